@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(breakeven VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Measures whether a GPU beats the CPU on small matrix-vector kernels")
+
+option(BREAKEVEN_OPENCL "Build the OpenCL paths" ON)
+option(BREAKEVEN_PEERS "Build the paths of the peer libraries that are installed" ON)
+option(BREAKEVEN_PROGRAMS "Build breakeven and bench" ${PROJECT_IS_TOP_LEVEL})
+option(BREAKEVEN_TESTS "Build the tests" OFF)
+option(BREAKEVEN_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Targets.cmake)
+
+add_subdirectory(cases)
+add_subdirectory(kernels)
+add_subdirectory(model)
+add_subdirectory(plan)
+if(BREAKEVEN_PROGRAMS)
+  add_subdirectory(kernels/peers)
+  add_subdirectory(bench)
+  add_subdirectory(report)
+  add_subdirectory(cli)
+endif()
+if(BREAKEVEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+// Writing files so that a failure loses nothing, and names so that they stay text.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace breakeven {
+
+/// Replaces `file` with `content` in one step, or throws std::runtime_error naming the file and the
+/// cause and leaves the old file whole. A folder that is missing or not writable is an InputError.
+/// A link is followed, and a device or pipe such as /dev/stdout is written directly.
+void write_file_atomically(const std::filesystem::path& file, std::string_view content);
+
+/// A user's or a driver's text on one line of valid UTF-8: control characters become spaces, and
+/// bytes that are not UTF-8 become U+FFFD.
+std::string printable(std::string_view text);
+
+}  // namespace breakeven

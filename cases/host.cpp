@@ -1,0 +1,45 @@
+#include "cases/host.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace breakeven {
+
+std::string host_cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (!line.starts_with("model name")) continue;
+    const std::size_t first = line.find_first_not_of(" \t", line.find(':') + 1);
+    if (first != std::string::npos) {
+      return line.substr(first, line.find_last_not_of(" \t") - first + 1);
+    }
+  }
+  utsname system{};  // Arm kernels give no model name.
+  return uname(&system) == 0 ? system.machine : "unknown";
+}
+
+int allowed_cores() {
+  cpu_set_t mask;
+  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? std::max(1, CPU_COUNT(&mask)) : 1;
+}
+
+std::int64_t host_memory_bytes() {
+  std::int64_t bytes = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    std::int64_t limit = 0;
+    if (std::ifstream(file) >> limit && limit > 0) bytes = std::min(bytes, limit);
+  }
+  rlimit space{};
+  if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < static_cast<rlim_t>(bytes)) {
+    bytes = static_cast<std::int64_t>(space.rlim_cur);
+  }
+  return bytes;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,18 @@
+// Facts about the computer that this process runs on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace breakeven {
+
+/// The processor's name, as results and profiles record it.
+std::string host_cpu_name();
+
+/// The cores in this process's affinity mask.
+int allowed_cores();
+
+/// The memory that this process may use: the machine's, or a lower cgroup or address-space limit.
+std::int64_t host_memory_bytes();
+
+}  // namespace breakeven

@@ -1,0 +1,23 @@
+// LPCNet's sizes and deadlines (drowe67/LPCNet at commit c8e51ac).
+#pragma once
+
+#include <vector>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+inline constexpr double lpcnet_sample_us = 62.5;
+inline constexpr double lpcnet_frame_us = 10000;
+
+/// The seven distinct dense shapes.
+std::vector<Shape> lpcnet_dense_shapes();
+Shape lpcnet_sparse_shape();
+/// The seven dense shapes and the sparse one.
+std::vector<Shape> lpcnet_shapes();
+
+/// The two tiny cases of LPCNet's own test_vec.
+Shape test_vec_dense_shape();
+Shape test_vec_sparse_shape();
+
+}  // namespace breakeven

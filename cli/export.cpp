@@ -1,0 +1,5 @@
+#include "cli/command.h"
+
+namespace breakeven {
+void add_export(Command /*parent*/) {}
+}  // namespace breakeven

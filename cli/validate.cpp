@@ -1,0 +1,5 @@
+#include "cli/command.h"
+
+namespace breakeven {
+void add_validate(Command /*parent*/) {}
+}  // namespace breakeven

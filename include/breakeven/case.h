@@ -1,0 +1,62 @@
+// One thing that can be measured, and its name in a results file.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+enum class Operation {
+  dense,         ///< sgemv_accum16
+  sparse,        ///< sparse_sgemv_accum16
+  lpcnet_frame,  ///< one frame of the whole network for `streams` streams
+  transfer,      ///< `bytes` moved in one direction, with a kernel that uses every one of them
+  launch,        ///< an empty kernel and the wait for it
+  sharing,       ///< a buffer of `bytes` handed to the device and back, with a few words touched
+  read_memory,   ///< a floor: one core, or the device, only reads `bytes` of its own memory
+};
+
+/// Whether the weights are handed over before timing or in every call.
+enum class Weights { once, each_call };
+/// Whether the caller's data lives in ordinary memory or in the path's own.
+enum class Io { staged, in_place };
+enum class Direction { to_device, to_host };
+
+/// Fields that an operation's name does not have keep their defaults.
+struct Case {
+  Operation operation = Operation::dense;
+  std::string path;
+  std::optional<Shape> shape;  ///< dense and sparse
+  Weights weights = Weights::once;
+  Io io = Io::staged;
+  int pace_us = 0;  ///< 0 is a hot loop
+  int streams = 0;
+  Direction direction = Direction::to_device;
+  std::int64_t bytes = 0;
+
+  auto operator<=>(const Case&) const = default;
+};
+
+Case matvec_case(std::string path, const Shape& shape, Weights weights = Weights::once,
+                 Io io = Io::staged);
+
+/// The first part of a case name, such as "sgemv_accum16".
+std::string_view operation_name(Operation operation);
+
+/// The whole name, ending in "/real_time".
+std::string case_name(const Case& id);
+
+/// Reads a name, ignoring the suffixes that Google Benchmark adds for how a case was run
+/// ("/min_time:0.1", "/repeats:5", "/iterations:100"). Empty for a name that is not ours, or that
+/// has an axis which this version does not know.
+std::optional<Case> parse_case_name(std::string_view name);
+
+/// A path whose name starts with "cpu_" runs on the host; any other is an offload.
+inline bool is_offload(std::string_view path) { return !path.starts_with("cpu_"); }
+
+}  // namespace breakeven

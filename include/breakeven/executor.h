@@ -1,0 +1,56 @@
+// One way to run a matrix-vector product.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+/// A caller's weights, with no promised alignment. They must outlive the executor.
+struct Matrix {
+  Shape shape;
+  /// Dense: column-major, `shape.stride()` apart. Sparse: 16 floats for each block of `idx`.
+  const float* weights = nullptr;
+  /// Sparse only: for each group of 16 rows, a count and then that many column numbers.
+  const int* idx = nullptr;
+
+  /// The length of `weights`. For a sparse matrix `idx` decides it, whatever the shape's density.
+  [[nodiscard]] std::int64_t weight_floats() const;
+};
+
+/// Where an offload's time goes, with a wait after each step. The steps overlap in a real call, so
+/// their sum is more than its time.
+struct Phases {
+  double upload_us = 0;
+  double kernel_us = 0;
+  double download_us = 0;
+};
+
+/// The arrays of an `io:in_place` executor.
+struct OwnMemory {
+  float* out;
+  float* x;
+};
+
+class Executor {
+ public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// Adds the product to `out`, and blocks until it is there. Stream b of a batch has its input at
+  /// `x + b * cols` and its output at `out + b * rows`. Throws DeviceError.
+  virtual void run(float* out, const float* x) = 0;
+
+  /// Runs one call step by step and times the steps. Empty, and no call, for a path without steps.
+  virtual std::optional<Phases> run_in_phases(float* /*out*/, const float* /*x*/) { return {}; }
+
+  /// For `io:in_place`: the only arrays that `run` accepts. They keep their contents of `out` from
+  /// call to call but may move, so ask again after each.
+  virtual std::optional<OwnMemory> own_memory() { return {}; }
+};
+
+}  // namespace breakeven

@@ -1,0 +1,5 @@
+breakeven_library(kernels .)
+target_link_libraries(breakeven_kernels PUBLIC breakeven::cases PRIVATE Threads::Threads)
+add_subdirectory(cpu)
+add_subdirectory(lpcnet)
+add_subdirectory(opencl)

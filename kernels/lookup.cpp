@@ -1,0 +1,94 @@
+// Asking the catalog what can run, and building it.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+#include "breakeven/kernels.h"
+#include "kernels/catalog.h"
+#include "kernels/lpcnet/paths.h"
+#include "kernels/matvec_trial.h"
+
+namespace breakeven {
+namespace {
+
+Obstacle any_obstacle(const CatalogEntry& entry, const Case& id, const Device* device) {
+  const DeviceInfo* info = device != nullptr ? &device->info() : nullptr;
+  const Obstacle obstacle = path_obstacle(entry, info);
+  return obstacle.empty() ? case_obstacle(entry, id, info) : obstacle;
+}
+
+void require_runnable(const CatalogEntry& entry, const Case& id, const DevicePtr& device) {
+  const Obstacle obstacle = any_obstacle(entry, id, device.get());
+  if (!obstacle.empty()) throw InputError(fmt::format("{}: {}", case_name(id), obstacle));
+}
+
+}  // namespace
+
+const CatalogEntry* find_entry(const Catalog& entries, Operation operation,
+                               const std::string& path) {
+  const auto found = std::find_if(entries.begin(), entries.end(), [&](const CatalogEntry& entry) {
+    return entry.operation == operation && entry.path == path;
+  });
+  return found == entries.end() ? nullptr : &*found;
+}
+
+Obstacle path_obstacle(const CatalogEntry& entry, const DeviceInfo* device) {
+  if (is_offload(entry.path) && device == nullptr) return "there is no device";
+  return entry.needs ? entry.needs(device) : "";
+}
+
+Obstacle case_obstacle(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
+  if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
+  if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
+  return entry.refuses ? entry.refuses(id, device) : "";
+}
+
+std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape) {
+  std::vector<Case> cases;
+  if (entry.operation != matvec_case("", shape).operation) return cases;
+  for (const Io io : {Io::staged, Io::in_place}) {
+    if (io == Io::in_place && !entry.in_place) continue;
+    cases.push_back(matvec_case(entry.path, shape, Weights::once, io));
+    if (entry.each_call) cases.push_back(matvec_case(entry.path, shape, Weights::each_call, io));
+  }
+  return cases;
+}
+
+std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& id,
+                                     const DevicePtr& device) {
+  require_runnable(entry, id, device);
+  if (const auto* make = std::get_if<MatvecFactory>(&entry.make)) {
+    return make_matvec_trial(*make, id, device);
+  }
+  if (const auto* make = std::get_if<FrameFactory>(&entry.make)) {
+    return make_frame_trial(*make, id, device);
+  }
+  return std::get<ProbeFactory>(entry.make)(id, device);
+}
+
+std::vector<std::string> runnable_paths(const Shape& shape, const Device* device) {
+  std::vector<std::string> paths;
+  for (const CatalogEntry& entry : catalog()) {
+    const Case id = matvec_case(entry.path, shape);
+    if (entry.operation == id.operation && any_obstacle(entry, id, device).empty()) {
+      paths.push_back(entry.path);
+    }
+  }
+  return paths;
+}
+
+std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& matrix,
+                                        const std::shared_ptr<Device>& device, Weights weights,
+                                        Io io) {
+  const Case id = matvec_case(path, matrix.shape, weights, io);
+  const CatalogEntry* entry = find_entry(catalog(), id.operation, path);
+  if (entry == nullptr) {
+    throw InputError(fmt::format("{} has no path '{}'", operation_name(id.operation), path));
+  }
+  require_runnable(*entry, id, device);
+  check_matrix(matrix);
+  return std::get<MatvecFactory>(entry->make)(matrix, id, device);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,2 @@
+breakeven_sources(sources .)
+target_sources(breakeven_kernels PRIVATE ${sources})

@@ -1,0 +1,108 @@
+#include "kernels/matvec_trial.h"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+
+#include "cases/statistics.h"
+
+namespace breakeven {
+namespace {
+
+// A problem with what every path's trial of it needs.
+struct SharedProblem {
+  explicit SharedProblem(const Shape& shape)
+      : problem(shape), reference(problem.reference()), negated_x(problem.x) {
+    std::transform(negated_x.begin(), negated_x.end(), negated_x.begin(), std::negate<>());
+  }
+
+  Problem problem;
+  Reference reference;
+  Floats negated_x;
+};
+
+std::shared_ptr<const SharedProblem> shared_problem(const Shape& shape) {
+  thread_local std::map<Shape, std::weak_ptr<const SharedProblem>> alive;
+  std::erase_if(alive, [](const auto& known) { return known.second.expired(); });
+  auto problem = alive[shape].lock();
+  if (!problem) alive[shape] = problem = std::make_shared<const SharedProblem>(shape);
+  return problem;
+}
+
+// The input changes sign with every call, so `out` swings between two values and never grows.
+class MatvecTrial : public Trial {
+ public:
+  MatvecTrial(const MatvecFactory& make, const Case& id, const DevicePtr& device)
+      : shared_(shared_problem(*id.shape)),
+        executor_(make(shared_->problem.matrix(), id, device)),
+        out_(shared_->problem.starting_out),
+        x_(shared_->problem.x.data()),
+        other_x_(shared_->negated_x.data()),
+        in_place_(id.io == Io::in_place) {}
+
+  void run() override {
+    std::swap(x_, other_x_);
+    if (!in_place_) return executor_->run(out_.data(), x_);
+    // The caller of an in-place path still writes every input and reads every output.
+    const OwnMemory own = *executor_->own_memory();
+    std::copy_n(x_, shared_->problem.x.size(), own.x);
+    executor_->run(own.out, own.x);
+    std::copy_n(executor_->own_memory()->out, out_.size(), out_.data());
+  }
+
+  void check() override {
+    const Problem& problem = shared_->problem;
+    // A call with the other input comes first, so that a stale result cannot pass.
+    run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
+    std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
+    run_once(*executor_, problem.shape, out_.data(), problem.x.data());
+    shared_->reference.check(out_.data());
+  }
+
+  std::map<std::string, double> counters() override {
+    constexpr std::size_t most_calls = 9;
+    const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    std::vector<double> upload;
+    std::vector<double> kernel;
+    std::vector<double> download;
+    do {
+      std::swap(x_, other_x_);
+      const auto own = executor_->own_memory();
+      if (own) std::copy_n(x_, shared_->problem.x.size(), own->x);
+      const auto phases = executor_->run_in_phases(own ? own->out : out_.data(), own ? own->x : x_);
+      if (!phases) return {};
+      upload.push_back(phases->upload_us);
+      kernel.push_back(phases->kernel_us);
+      download.push_back(phases->download_us);
+    } while (upload.size() < most_calls && std::chrono::steady_clock::now() < enough);
+    return {{"upload_us", median(upload)},
+            {"kernel_us", median(kernel)},
+            {"download_us", median(download)}};
+  }
+
+ private:
+  std::shared_ptr<const SharedProblem> shared_;
+  std::unique_ptr<Executor> executor_;
+  Floats out_;
+  const float* x_;
+  const float* other_x_;
+  bool in_place_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> make_matvec_trial(const MatvecFactory& make, const Case& id,
+                                         const DevicePtr& device) {
+  return std::make_unique<MatvecTrial>(make, id, device);
+}
+
+void run_once(Executor& executor, const Shape& shape, float* out, const float* x) {
+  const auto own = executor.own_memory();
+  if (!own) return executor.run(out, x);
+  std::copy_n(x, shape.input_floats(), own->x);
+  std::copy_n(out, shape.output_floats(), own->out);
+  executor.run(own->out, own->x);
+  std::copy_n(executor.own_memory()->out, shape.output_floats(), out);
+}
+
+}  // namespace breakeven

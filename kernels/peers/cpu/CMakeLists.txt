@@ -1,0 +1,1 @@
+target_sources(breakeven_peers PRIVATE paths.cpp)

@@ -1,0 +1,41 @@
+// A peer's library, loaded on first use, so that its absence never stops a program from starting.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <initializer_list>
+#include <string>
+
+namespace breakeven {
+
+/// It is never unloaded: such libraries keep threads and exit handlers.
+class SharedLibrary {
+ public:
+  /// Loads the first of these files that can be loaded.
+  explicit SharedLibrary(std::initializer_list<std::string> files) {
+    for (const std::string& file : files) {
+      if (handle_ == nullptr) handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    }
+    if (handle_ == nullptr) missing_ = *files.begin() + " cannot be loaded";
+  }
+
+  /// Null, with `missing` set, where the library or the function is absent.
+  template <typename Function>
+  Function* function(const char* name) {
+    void* address = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
+    if (address == nullptr && missing_.empty()) missing_ = std::string(name) + " is missing";
+    return reinterpret_cast<Function*>(address);
+  }
+
+  /// What was asked for and not found; empty where all is there.
+  [[nodiscard]] const std::string& missing() const { return missing_; }
+
+ private:
+  void* handle_ = nullptr;
+  std::string missing_;
+};
+
+}  // namespace breakeven
+
+/// A library's function, with the type that its header declares.
+#define BREAKEVEN_FUNCTION(library, name) (library).function<decltype(::name)>(#name)

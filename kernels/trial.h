@@ -1,0 +1,29 @@
+// A case made ready to run: its data, its executor and its check.
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace breakeven {
+
+class Trial {
+ public:
+  Trial() = default;
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  virtual ~Trial() = default;
+
+  /// One timed iteration. Its input differs from the last one's, and values stay finite and normal
+  /// however often it is called.
+  virtual void run() = 0;
+
+  /// Runs the case and compares its whole output with the reference; throws WrongAnswer. It may be
+  /// called at any time between runs.
+  virtual void check() = 0;
+
+  /// Counters that take calls of their own, outside the timed loop: "upload_us", "kernel_us",
+  /// "download_us", "device_bytes".
+  virtual std::map<std::string, double> counters() { return {}; }
+};
+
+}  // namespace breakeven
