@@ -1,0 +1,125 @@
+#include "kernels/lpcnet/frame_trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "breakeven/error.h"
+#include "cases/host.h"
+#include "kernels/lpcnet/inputs.h"
+
+namespace breakeven {
+namespace {
+
+// Odd, so that each twin visits every place in a batch or work-group whose size is a power of two.
+constexpr int replayed_streams = 5;
+// The first frame in which the convolutions have their whole history.
+constexpr int checked_frames = 3;
+// The timed frames take their inputs in turn from this many.
+constexpr int prepared_frames = 4;
+
+void require_equal_twins(const Floats& samples, int frame) {
+  constexpr std::size_t period = std::size_t{replayed_streams} * lpcnet::frame_samples;
+  for (std::size_t i = period; i < samples.size(); ++i) {
+    const float twin = samples[i % period];
+    if (std::bit_cast<std::uint32_t>(samples[i]) == std::bit_cast<std::uint32_t>(twin)) continue;
+    const std::size_t stream = i / lpcnet::frame_samples;
+    throw WrongAnswer(fmt::format(
+        "wrong answer: stream {}, frame {}, sample {}: the output is {}, but {} in stream {}, "
+        "which has the same input",
+        stream, frame, i % lpcnet::frame_samples, samples[i], twin, stream % replayed_streams));
+  }
+}
+
+class FrameTrial : public Trial {
+ public:
+  FrameTrial(const FrameFactory& make, int streams, const DevicePtr& device)
+      : streams_(streams),
+        executor_(make(benchmark_network(), streams, device)),
+        samples_(std::int64_t{streams} * lpcnet::frame_samples) {
+    for (int frame = 0; frame < prepared_frames; ++frame) {
+      inputs_[frame] = random_frame_inputs(streams, checked_frames + frame);
+    }
+  }
+
+  void run() override {
+    turn_ = (turn_ + 1) % prepared_frames;
+    executor_->run(inputs_[turn_].data(), samples_.data(), {});
+  }
+
+  void check() override { check_frames(*executor_, benchmark_network(), streams_, checked_frames); }
+
+  std::map<std::string, double> counters() override {
+    const std::int64_t bytes = executor_->device_bytes();
+    if (bytes == 0) return {};
+    return {{"device_bytes", static_cast<double>(bytes)}};
+  }
+
+ private:
+  int streams_;
+  std::unique_ptr<FrameExecutor> executor_;
+  std::array<std::vector<FrameInput>, prepared_frames> inputs_;
+  Floats samples_;
+  int turn_ = 0;
+};
+
+}  // namespace
+
+const Network& benchmark_network() {
+  static const Network network;
+  return network;
+}
+
+FrameReplay::Errors check_frames(FrameExecutor& executor, const Network& network, int streams,
+                                 int frames) {
+  const int distinct = std::min(streams, replayed_streams);
+  std::vector<FrameReplay> replays(distinct, FrameReplay(network));
+  FrameReplay::Errors largest;
+  executor.reset();
+  for (int frame = 0; frame < frames; ++frame) {
+    std::vector<FrameInput> inputs = random_frame_inputs(distinct, frame);
+    inputs.resize(streams);
+    for (int stream = distinct; stream < streams; ++stream) {
+      inputs[stream] = inputs[stream - distinct];
+    }
+    Floats samples(std::int64_t{streams} * lpcnet::frame_samples,
+                   std::numeric_limits<float>::quiet_NaN());
+    std::vector<FrameTrace> traces(distinct);
+    executor.run(inputs.data(), samples.data(), traces);
+    for (int stream = 0; stream < distinct; ++stream) {
+      FrameReplay& replay = replays[stream];
+      try {
+        replay.check(inputs[stream], traces[stream], &samples[stream * lpcnet::frame_samples]);
+      } catch (const WrongAnswer& error) {
+        throw WrongAnswer(fmt::format("wrong answer: stream {}, {}", stream, error.what()));
+      }
+      largest = {std::max(largest.state, replay.largest_errors().state),
+                 std::max(largest.probability, replay.largest_errors().probability)};
+    }
+    require_equal_twins(samples, frame);
+  }
+  return largest;
+}
+
+std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id,
+                                        const DevicePtr& device) {
+  if (id.streams < 1) {
+    throw InputError(fmt::format("a frame needs at least 1 stream, not {}", id.streams));
+  }
+  return std::make_unique<FrameTrial>(make, id.streams, device);
+}
+
+Obstacle frame_host_obstacle(int streams, std::int64_t bytes_per_stream) {
+  // The check has one more frame of inputs and of samples.
+  constexpr std::int64_t trial_bytes =
+      (prepared_frames + 1) * sizeof(FrameInput) + 2 * sizeof(float) * lpcnet::frame_samples;
+  const std::int64_t each = trial_bytes + bytes_per_stream;
+  const std::int64_t available = host_memory_bytes();
+  if (streams <= available / each) return "";
+  return fmt::format("{} streams need {} MiB of host memory, and there are {} MiB: at most {} fit",
+                     streams, streams * each >> 20, available >> 20, available / each);
+}
+
+}  // namespace breakeven
