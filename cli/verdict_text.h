@@ -1,0 +1,28 @@
+// The model's answers as text for people. Each function returns whole lines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/levers.h"
+#include "model/sharing.h"
+#include "model/streams.h"
+#include "model/validate.h"
+#include "model/workload_advice.h"
+
+namespace breakeven {
+
+/// The summary; `Validation::warnings` are left for standard error.
+std::string validation_text(const Validation& validation);
+
+std::string sharing_text(const std::vector<SharingEvidence>& modes);
+
+/// The totals, the whole's verdict and its caveats, without the layers.
+std::string workload_totals_text(const WorkloadAdvice& advice);
+
+std::string frame_text(const FrameAdvice& advice);
+
+/// One line for each lever.
+std::string levers_text(const Levers& levers, const Shape& shape);
+
+}  // namespace breakeven

@@ -1,0 +1,48 @@
+// What stands behind an advice: where the time goes, the tails, and the caveats.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "breakeven/advice.h"
+
+namespace breakeven {
+
+/// A path's time, split by the terms of its fitted law. The parts sum to the time.
+struct Breakdown {
+  double fixed_us = 0;  ///< launch, commands and waits: what a call of no size would cost
+  double upload_us = 0;
+  double kernel_us = 0;
+  double download_us = 0;
+  double weights_us = 0;  ///< this call's share of handing the weights over
+};
+
+/// `time` is an entry of `advise(profile, shape, usage)`. Empty for a path with too few shapes.
+std::optional<Breakdown> break_down(const Profile& profile, const Shape& shape, const Usage& usage,
+                                    const PathTime& time);
+
+/// The counters of single calls. Only a measured case has them.
+struct Tail {
+  std::optional<double> p50_us;
+  std::optional<double> p99_us;
+  std::optional<double> host_cpu_us;
+};
+
+Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usage,
+                   const PathTime& time);
+
+/// The paths that the profile knows of, but that have no data for this advice.
+std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
+                                          const Advice& advice);
+
+/// Sentences that hold for every answer of this profile: the device is a CPU, there is none, the
+/// resident kernel was not tried.
+std::vector<std::string> machine_caveats(const Profile& profile);
+
+/// Sentences about this answer: it is extrapolated, or only a resident kernel or `io:in_place`
+/// wins.
+std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shape,
+                                       const Usage& usage, const Advice& advice);
+
+}  // namespace breakeven

@@ -1,0 +1,23 @@
+// From measurements to a profile, and from a profile to its file.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "breakeven/profile.h"
+#include "breakeven/results.h"
+
+namespace breakeven {
+
+/// A path with fewer shapes than this answers for those shapes alone.
+inline constexpr int min_shapes_to_fit = 3;
+
+/// Throws InputError where no CPU path has `min_shapes_to_fit` shapes.
+Profile fit_profile(const Results& results);
+
+/// The text of profile.json, which `Profile::parse` reads back to the same answers.
+std::string profile_json(const Profile& profile);
+/// Replaces the file atomically.
+void save_profile(const Profile& profile, const std::filesystem::path& file);
+
+}  // namespace breakeven

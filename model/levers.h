@@ -1,0 +1,41 @@
+// What would have to change for offloading to pay.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "breakeven/advice.h"
+
+namespace breakeven {
+
+/// One quantity, moved while all else stays as asked.
+struct Lever {
+  /// False where the profile has no data to move it by; there are no crossings then.
+  bool measured = false;
+  /// Whether offloading pays at the asked value.
+  bool pays_already = false;
+  /// The first value at which offloading pays: the asked one where it already does, and the least
+  /// that pays for an unlimited reuse. Empty for never.
+  std::optional<double> break_even;
+  /// Whether `break_even` lies outside the measured range.
+  bool extrapolated = false;
+  /// Every value at which the winner changes, ascending.
+  std::vector<double> crossings;
+  /// The largest value that was tried: "never" holds up to here.
+  double searched_to = 0;
+};
+
+struct Levers {
+  Lever batch;
+  Lever scale;  ///< the factor on both rows and cols
+  Lever reuse;
+  Lever fixed_cost_us;  ///< of the best offload; it pays below the crossing
+};
+
+/// Compares times alone, so it also answers where the device is a CPU. Throws as `advise` does.
+Levers find_levers(const Profile& profile, const Shape& shape, const Usage& usage = {});
+
+/// The shape with rows, cols and stride multiplied; empty where that is past Shape's limits.
+std::optional<Shape> scaled_shape(const Shape& shape, double factor);
+
+}  // namespace breakeven

@@ -1,0 +1,33 @@
+// Whether the device touches main memory directly, for each memory mode.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "breakeven/profile.h"
+
+namespace breakeven {
+
+enum class Sharing { shared, copied, inconclusive, unsupported };
+
+/// "shared", "copied", "inconclusive", "unsupported".
+std::string_view name_of(Sharing sharing);
+
+struct SharingEvidence {
+  std::string path;
+  Sharing answer = Sharing::inconclusive;
+  /// The largest buffer that was probed, the time to hand it over and back, and that of a real
+  /// copy of the same size. All 0 where there is no probe.
+  std::int64_t bytes = 0;
+  double time_us = 0;
+  double copy_us = 0;
+  /// The evidence in one sentence, or why the mode is unsupported.
+  std::string reason;
+};
+
+/// One entry for each memory mode that was measured or is unsupported.
+std::vector<SharingEvidence> memory_sharing(const Profile& profile);
+
+}  // namespace breakeven

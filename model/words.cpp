@@ -1,0 +1,51 @@
+#include "model/words.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace breakeven {
+namespace {
+
+std::string three_digits(double value) {
+  return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+}
+
+}  // namespace
+
+std::string time_text(double time_us) {
+  if (time_us == 0) return "0";
+  if (time_us < 0.9995) return three_digits(time_us * 1e3) + " ns";
+  if (time_us < 999.5) return three_digits(time_us) + " µs";
+  if (time_us < 999.5e3) return three_digits(time_us / 1e3) + " ms";
+  return three_digits(time_us / 1e6) + " s";
+}
+
+std::string bytes_text(double bytes) {
+  constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.3g} {}", bytes, units.at(unit));
+}
+
+std::string path_text(const PathTime& time) {
+  return time.io == Io::in_place ? time.path + " (in place)" : time.path;
+}
+
+std::string_view verdict_text(Verdict verdict) {
+  constexpr std::array texts = {"stay on the CPU", "offload", "too close to call",
+                                "no GPU measured"};
+  return texts.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names = {"cpu", "offload", "too_close", "no_gpu"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view name_of(Source source) {
+  constexpr std::array names = {"measured", "model", "extrapolated"};
+  return names.at(static_cast<std::size_t>(source));
+}
+
+}  // namespace breakeven

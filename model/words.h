@@ -1,0 +1,20 @@
+// Quantities and verdicts in the words that every output uses.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "breakeven/advice.h"
+
+namespace breakeven {
+
+/// Three digits and a unit: "35.2 ns", "5.60 µs", "1.25 ms".
+std::string time_text(double time_us);
+/// "512 B", "64 KiB", "1.5 MiB".
+std::string bytes_text(double bytes);
+/// "cl_host_ptr", or "cl_host_ptr (in place)".
+std::string path_text(const PathTime& time);
+/// "stay on the CPU", "offload", "too close to call", "no GPU measured".
+std::string_view verdict_text(Verdict verdict);
+
+}  // namespace breakeven
