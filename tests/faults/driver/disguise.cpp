@@ -1,0 +1,163 @@
+#include "tests/faults/driver/disguise.h"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/faults/driver/settings.h"
+
+namespace breakeven::test {
+namespace {
+
+const cl_icd_dispatch* real = nullptr;
+const cl_icd_dispatch* outer = nullptr;
+
+cl_platform_id empty_platform() {
+  static const cl_icd_dispatch* object = real;  // A handle starts with its dispatch table.
+  return reinterpret_cast<cl_platform_id>(&object);
+}
+
+// The last three arguments of every clGet...Info.
+struct Reply {
+  std::size_t capacity;
+  void* value;
+  std::size_t* size;
+
+  [[nodiscard]] cl_int bytes(const void* data, std::size_t count) const {
+    if (value != nullptr && capacity < count) return CL_INVALID_VALUE;
+    if (value != nullptr) std::memcpy(value, data, count);
+    if (size != nullptr) *size = count;
+    return CL_SUCCESS;
+  }
+  [[nodiscard]] cl_int text(const std::string& words) const {
+    return bytes(words.c_str(), words.size() + 1);
+  }
+  [[nodiscard]] cl_int number(cl_ulong whole) const { return bytes(&whole, sizeof whole); }
+};
+
+cl_int platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  if (!settings().empty_platform) return real->clGetPlatformIDs(capacity, platforms, count);
+  cl_uint others = 0;
+  real->clGetPlatformIDs(0, nullptr, &others);
+  std::vector<cl_platform_id> all(others + 1, empty_platform());
+  if (others > 0) real->clGetPlatformIDs(others, &all[1], nullptr);
+  if (platforms != nullptr) std::copy_n(all.begin(), std::min(capacity, others + 1), platforms);
+  if (count != nullptr) *count = others + 1;
+  return CL_SUCCESS;
+}
+
+cl_int platform_info(cl_platform_id platform, cl_platform_info key, std::size_t capacity,
+                     void* value, std::size_t* size) {
+  const Reply reply{capacity, value, size};
+  if (platform == empty_platform()) {
+    return reply.text(key == CL_PLATFORM_VERSION ? "OpenCL 3.0" : "rusticl");
+  }
+  if (key == CL_PLATFORM_VERSION && settings().opencl_1_2) return reply.text("OpenCL 1.2 faulty");
+  return real->clGetPlatformInfo(platform, key, capacity, value, size);
+}
+
+cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                  cl_device_id* devices, cl_uint* count) {
+  if (platform != empty_platform() && !settings().no_device) {
+    return real->clGetDeviceIDs(platform, type, capacity, devices, count);
+  }
+  if (count != nullptr) *count = 0;
+  return CL_DEVICE_NOT_FOUND;
+}
+
+std::string real_extensions(cl_device_id device) {
+  std::size_t size = 0;
+  real->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, nullptr, &size);
+  std::vector<char> names(size + 1);
+  real->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, names.data(), nullptr);
+  return names.data();
+}
+
+cl_int device_info(cl_device_id device, cl_device_info key, std::size_t capacity, void* value,
+                   std::size_t* size) {
+  const Reply reply{capacity, value, size};
+  const Settings& asked = settings();
+  if (key == CL_DEVICE_VERSION && asked.opencl_1_2) return reply.text("OpenCL 1.2 faulty");
+  if (key == CL_DEVICE_SVM_CAPABILITIES && asked.opencl_1_2) return CL_INVALID_VALUE;
+  if (key == CL_DEVICE_SVM_CAPABILITIES && asked.no_svm) return reply.number(0);
+  if (key == CL_DEVICE_MAX_MEM_ALLOC_SIZE && asked.max_allocation > 0) {
+    return reply.number(asked.max_allocation);
+  }
+  if (key == CL_DEVICE_EXTENSIONS && asked.nv_buffers) {
+    return reply.text(real_extensions(device) + " cl_nv_create_buffer");
+  }
+  return real->clGetDeviceInfo(device, key, capacity, value, size);
+}
+
+bool too_large(std::size_t bytes) {
+  const auto limit = static_cast<std::size_t>(settings().max_allocation);
+  return limit > 0 && bytes > limit;
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void* host,
+                     cl_int* error) {
+  if (!too_large(bytes)) return real->clCreateBuffer(context, flags, bytes, host, error);
+  if (error != nullptr) *error = CL_INVALID_BUFFER_SIZE;
+  return nullptr;
+}
+
+void* svm_alloc(cl_context context, cl_svm_mem_flags flags, std::size_t bytes, cl_uint alignment) {
+  if (settings().opencl_1_2 || settings().no_svm || too_large(bytes)) return nullptr;
+  return real->clSVMAlloc(context, flags, bytes, alignment);
+}
+
+cl_mem create_buffer_nv(cl_context context, cl_mem_flags flags, cl_bitfield /*nv_flags*/,
+                        std::size_t bytes, void* host, cl_int* error) {
+  return outer->clCreateBuffer(context, flags | CL_MEM_ALLOC_HOST_PTR, bytes, host, error);
+}
+
+void* extension_function(cl_platform_id platform, const char* name) {
+  if (platform == empty_platform()) return nullptr;
+  if (settings().nv_buffers && std::string_view(name) == "clCreateBufferNV") {
+    return reinterpret_cast<void*>(&create_buffer_nv);
+  }
+  return real->clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
+cl_program create_program(cl_context context, cl_uint count, const char** parts,
+                          const std::size_t* lengths, cl_int* error) {
+  std::string source;
+  for (cl_uint i = 0; i < count; ++i) {
+    const bool counted = lengths != nullptr && lengths[i] != 0;
+    source.append(parts[i], counted ? lengths[i] : std::strlen(parts[i]));
+  }
+  if (settings().broken_compiler) source += "\n#error this compiler is broken\n";
+  const char* whole = source.c_str();
+  const std::size_t length = source.size();
+  return real->clCreateProgramWithSource(context, 1, &whole, &length, error);
+}
+
+cl_int build_info(cl_program program, cl_device_id device, cl_program_build_info key,
+                  std::size_t capacity, void* value, std::size_t* size) {
+  if (key == CL_PROGRAM_BUILD_LOG && settings().no_log) {
+    return Reply{capacity, value, size}.text("");
+  }
+  return real->clGetProgramBuildInfo(program, device, key, capacity, value, size);
+}
+
+}  // namespace
+
+cl_icd_dispatch disguised(const cl_icd_dispatch& driver, const cl_icd_dispatch& layer) {
+  real = &driver;
+  outer = &layer;
+  cl_icd_dispatch table = driver;
+  table.clGetPlatformIDs = platform_ids;
+  table.clGetPlatformInfo = platform_info;
+  table.clGetDeviceIDs = device_ids;
+  table.clGetDeviceInfo = device_info;
+  table.clCreateBuffer = create_buffer;
+  table.clSVMAlloc = svm_alloc;
+  table.clGetExtensionFunctionAddressForPlatform = extension_function;
+  table.clCreateProgramWithSource = create_program;
+  table.clGetProgramBuildInfo = build_info;
+  return table;
+}
+
+}  // namespace breakeven::test
