@@ -1,2 +1,15 @@
+include(${PROJECT_SOURCE_DIR}/cmake/InstructionSets.cmake)
+
+# The C drop-in, which holds the kernels themselves. It uses nothing of the C++ run-time library,
+# so that a C compiler can link it.
+set(no_runtime -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS)
+add_library(breakeven_sgemv STATIC sgemv/sgemv.cpp)
+add_library(breakeven::sgemv ALIAS breakeven_sgemv)
+set_target_properties(breakeven_sgemv PROPERTIES EXPORT_NAME sgemv)
+breakeven_defaults(breakeven_sgemv)
+target_compile_options(breakeven_sgemv PRIVATE ${no_runtime})
+breakeven_per_instruction_set(breakeven_sgemv sgemv simd/kernels.cpp OPTIONS ${no_runtime})
+
 breakeven_sources(sources .)
 target_sources(breakeven_kernels PRIVATE ${sources})
+target_link_libraries(breakeven_kernels PUBLIC breakeven::sgemv)

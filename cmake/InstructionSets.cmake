@@ -1,0 +1,47 @@
+# Compiling one source once for each instruction set. kernels/cpu/instruction_set.h chooses among
+# the results at run time.
+include_guard(GLOBAL)
+
+# Adds `source` to `target` as the object libraries breakeven_<name>_<set>.
+#
+#   breakeven_per_instruction_set(<target> <name> <source> [LIBRARIES ...] [OPTIONS ...]
+#                                 [NAMESPACES ...])
+#
+# The linker keeps one copy of each inline function, and a copy built for AVX-512 would crash older
+# processors. So the source keeps its own code in an anonymous namespace; xsimd, and each library
+# under NAMESPACES, gets a namespace of its own for each set; and every build type optimises, which
+# inlines the standard library's small functions. A test checks the objects' symbols.
+function(breakeven_per_instruction_set target name source)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "LIBRARIES;OPTIONS;NAMESPACES")
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+    set(sets sse2 avx2 avx512)
+  elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+    set(sets neon)
+  else()
+    message(FATAL_ERROR "breakeven has kernels for x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+  endif()
+  set(avx2_flags -mavx2 -mfma)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+  find_package(xsimd REQUIRED)
+
+  foreach(set ${sets})
+    set(objects breakeven_${name}_${set})
+    add_library(${objects} OBJECT ${source})
+    breakeven_defaults(${objects})
+    set_target_properties(${objects} PROPERTIES UNITY_BUILD OFF INTERPROCEDURAL_OPTIMIZATION OFF)
+    target_link_libraries(${objects} PRIVATE xsimd ${arg_LIBRARIES})
+    target_compile_definitions(${objects} PRIVATE BREAKEVEN_SET=${set} NDEBUG)
+    foreach(namespace xsimd ${arg_NAMESPACES})
+      target_compile_definitions(${objects} PRIVATE ${namespace}=${namespace}_${set})
+    endforeach()
+    # xsimd 8 writes AVX-512's fma as a multiply and an add, which the compiler must fuse.
+    target_compile_options(${objects} PRIVATE -O3 -ffp-contract=fast -fno-lto ${${set}_flags}
+                                              ${arg_OPTIONS})
+    if(set STREQUAL "avx512" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      # g++ 12 warns of its own _mm512_undefined_ps.
+      target_compile_options(${objects} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
+    endif()
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    set_property(GLOBAL APPEND PROPERTY BREAKEVEN_INSTRUCTION_SET_OBJECTS ${objects})
+  endforeach()
+endfunction()

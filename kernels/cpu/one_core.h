@@ -1,0 +1,20 @@
+// The executors that run on the calling thread.
+#pragma once
+
+#include <memory>
+
+#include "breakeven/executor.h"
+#include "kernels/cpu/kernels.h"
+
+namespace breakeven {
+
+/// Our kernels. It reads the caller's weights where they are, as <breakeven/sgemv.h> does.
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set);
+
+/// LPCNet's loop order, stream by stream.
+std::unique_ptr<Executor> make_lpcnet_executor(const Matrix& matrix);
+
+/// The plain loop, stream by stream.
+std::unique_ptr<Executor> make_scalar_executor(const Matrix& matrix);
+
+}  // namespace breakeven

@@ -1,0 +1,84 @@
+// The sparse product, for one stream and for many.
+#pragma once
+
+#include "breakeven/shape.h"
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/simd/tile.h"
+
+namespace breakeven {
+namespace {
+
+constexpr int block_vectors = block_rows / lanes;
+constexpr int sparse_streams = std::min(8, (registers - block_vectors - 2) / block_vectors);
+
+/// Adds the `count` blocks of one group to 16 rows of `out`, for each of `streams` streams.
+template <int streams>
+[[gnu::always_inline]] inline void add_group(float* out, std::ptrdiff_t out_stride,
+                                             const float* weights, const int* columns, int count,
+                                             const float* x, std::ptrdiff_t x_stride) {
+  constexpr int sets = std::clamp(chains_in_flight / (block_vectors * streams), 1, 4);
+  const Tile block{.rows = block_rows, .x_stride = x_stride};
+  Vector sums[sets][streams][block_vectors];
+  clear(sums);
+  const auto add_next_block = [&](auto& set) __attribute__((always_inline)) {
+    add_column<block_vectors, streams, Reads::matrix>(set, block, weights, nullptr, x + *columns++);
+    weights += block_rows;
+  };
+  in_turn(sums, count, add_next_block);
+  add_sums(sums, {.out = out, .rows = block_rows, .out_stride = out_stride});
+}
+
+// A last group of fewer than 16 rows.
+[[gnu::noinline]] inline void add_partial_group(float* out, int rows, const float* weights,
+                                                const int* idx, const float* x) {
+  float sums[block_rows] = {};
+  add_group<1>(sums, 0, weights, idx + 1, *idx, x, 0);
+  for (int row = 0; row < rows; ++row) out[row] += sums[row];
+}
+
+template <int streams>
+[[gnu::always_inline]] inline void add_groups(float* out, std::ptrdiff_t out_stride,
+                                              const float* weights, int rows, const int* idx,
+                                              const float* x, std::ptrdiff_t x_stride) {
+  for (; rows >= block_rows; rows -= block_rows, out += block_rows) {
+    const int count = *idx++;
+    add_group<streams>(out, out_stride, weights, idx, count, x, x_stride);
+    idx += count;
+    weights += std::ptrdiff_t{count} * block_rows;
+  }
+  for (int s = 0; rows > 0 && s < streams; ++s) {
+    add_partial_group(out + s * out_stride, rows, weights, idx, x + s * x_stride);
+  }
+}
+
+inline void sparse(float* out, const float* weights, int rows, const int* idx, const float* x) {
+  add_groups<1>(out, 0, weights, rows, idx, x, 0);
+}
+
+// A few streams at a time, whose inputs stay in the L1 cache, go through a slab of groups that
+// stays in the L2 cache.
+inline void sparse_batch(float* out, const float* weights, int rows, const int* idx, const float* x,
+                         const Streams& streams) {
+  constexpr std::ptrdiff_t slab_blocks = 3072;
+  for (int row = 0; row < rows;) {
+    int groups = 0;
+    std::ptrdiff_t blocks = 0;
+    for (; blocks < slab_blocks && groups * block_rows < rows - row; ++groups) {
+      blocks += idx[blocks + groups];
+    }
+    const int height = std::min(groups * block_rows, rows - row);
+    for (int s = 0; s < streams.count; s += sparse_streams) {
+      with_constant<1, sparse_streams>(
+          std::min(sparse_streams, streams.count - s), [&](auto count) __attribute__((noinline)) {
+            add_groups<count>(out + s * streams.out_stride + row, streams.out_stride, weights,
+                              height, idx, x + s * streams.x_stride, streams.x_stride);
+          });
+    }
+    row += height;
+    idx += blocks + groups;
+    weights += blocks * block_rows;
+  }
+}
+
+}  // namespace
+}  // namespace breakeven

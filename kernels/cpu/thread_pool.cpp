@@ -1,0 +1,204 @@
+#include "kernels/cpu/thread_pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "cases/host.h"
+
+namespace breakeven {
+namespace {
+
+class ThreadPool {
+ public:
+  /// It is never destroyed, so that a job may run during exit.
+  static ThreadPool& shared() {
+    static const bool made = [] {
+      current = new ThreadPool;
+      // A forked child has none of the workers, and perhaps their locks.
+      return pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); }) == 0;
+    }();
+    static_cast<void>(made);
+    return *current;
+  }
+
+  int fit_to_mask() {
+    const std::lock_guard in_use(in_use_);
+    const int cores = allowed_cores();
+    cpu_set_t mask;
+    if (sched_getaffinity(0, sizeof mask, &mask) == 0 && !CPU_EQUAL(&mask, &mask_)) {
+      mask_ = mask;
+      for (Worker& worker : workers_) pthread_setaffinity_np(worker.thread, sizeof mask, &mask);
+    }
+    while (static_cast<int>(workers_.size()) < cores - 1 && start_worker()) {
+    }
+    return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
+  }
+
+  void run(int parts, PartFunction* function, const void* context, Wake wake) {
+    const std::unique_lock in_use(in_use_, std::try_to_lock);
+    Share share{function, context, 0, 1, parts};
+    if (!in_use) return share.run();
+    share.step = std::min(parts, threads_);
+    const auto helpers = workers_.begin() + (share.step - 1);
+    const auto any_asleep = [&] {
+      return std::any_of(workers_.begin(), helpers,
+                         [](Worker& each) { return each.asleep.load(); });
+    };
+    if (wake == Wake::if_busy && any_asleep() && Clock::now() - last_job_ > spin_time) {
+      share.step = 1;
+      share.run();
+      last_job_ = Clock::now();
+      return;
+    }
+
+    Share offer = share;
+    for (auto worker = workers_.begin(); worker != helpers; ++worker) {
+      ++offer.first;
+      worker->share = offer;
+      worker->state.store(State::offered, std::memory_order_release);
+    }
+    const bool woke = any_asleep();
+    if (woke) {
+      {
+        const std::lock_guard lock(sleep_);
+        std::for_each(workers_.begin(), helpers, [](Worker& each) { each.asleep = false; });
+      }
+      alarm_.notify_all();
+    }
+    share.run();
+    std::for_each(workers_.begin(), helpers, take_offer);
+    std::for_each(workers_.begin(), helpers, wait_until_idle);
+    if (woke) last_job_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::microseconds spin_time{100};
+  static inline ThreadPool* current = nullptr;
+
+  // The parts that one thread runs.
+  struct Share {
+    PartFunction* function;
+    const void* context;
+    int first;
+    int step;
+    int end;
+
+    void run() const {
+      for (int part = first; part < end; part += step) function(context, part);
+    }
+  };
+
+  enum class State { idle, offered, taken };
+
+  // Each group of fields has a pair of cache lines to itself, since lines are fetched in pairs.
+  struct Worker {
+    alignas(128) std::atomic<State> state{State::idle};
+    Share share{};
+    alignas(128) std::atomic<bool> asleep{false};
+    pthread_t thread{};
+  };
+
+  explicit ThreadPool(ThreadPool* parents = nullptr) : parents_(parents) {}
+
+  static void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    asm volatile("yield");
+#endif
+  }
+
+  // The worker and the caller both try; one of them runs the share.
+  static bool take_offer(Worker& worker) {
+    State expected = State::offered;
+    if (worker.state.load(std::memory_order_relaxed) != expected ||
+        !worker.state.compare_exchange_strong(expected, State::taken, std::memory_order_acquire)) {
+      return false;
+    }
+    worker.share.run();
+    worker.state.store(State::idle, std::memory_order_release);
+    return true;
+  }
+
+  static void wait_until_idle(const Worker& worker) {
+    for (unsigned spins = 1; worker.state.load(std::memory_order_acquire) != State::idle; ++spins) {
+      relax();
+      if (spins % 2048 == 0) std::this_thread::yield();  // It may be waiting for this very core.
+    }
+  }
+
+  static bool offer_comes_soon(const Worker& worker) {
+    Clock::time_point give_up{};
+    for (unsigned spins = 1; worker.state.load(std::memory_order_relaxed) != State::offered;
+         ++spins) {
+      relax();
+      if (spins % 128 != 0) continue;
+      const auto now = Clock::now();
+      if (spins == 128) give_up = now + spin_time;
+      if (now > give_up) return false;
+    }
+    return true;
+  }
+
+  // An offer that comes just as its worker falls asleep is not lost: the caller takes it back.
+  [[noreturn]] void serve(Worker& worker) {
+    for (;;) {
+      while (offer_comes_soon(worker)) take_offer(worker);
+      std::unique_lock lock(sleep_);
+      worker.asleep = true;
+      alarm_.wait(lock, [&] { return !worker.asleep || worker.state == State::offered; });
+      worker.asleep = false;
+    }
+  }
+
+  // False where the system allows no more threads. Signals are left to the program's own threads.
+  bool start_worker() {
+    Worker& worker = workers_.emplace_back();
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = true;
+    try {
+      std::thread thread([this, &worker] { serve(worker); });
+      worker.thread = thread.native_handle();
+      thread.detach();
+    } catch (const std::system_error&) {
+      workers_.pop_back();
+      started = false;
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return started;
+  }
+
+  [[maybe_unused]] ThreadPool* parents_;  // kept reachable, for leak checkers
+  std::mutex in_use_;
+  std::deque<Worker> workers_;
+  int threads_ = 1;
+  cpu_set_t mask_{};
+  Clock::time_point last_job_;  // of those that found a worker asleep
+  std::mutex sleep_;
+  std::condition_variable alarm_;
+};
+
+}  // namespace
+
+int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
+
+void run_parts(int parts, PartFunction* function, const void* context, Wake wake) {
+  if (parts > 1) return ThreadPool::shared().run(parts, function, context, wake);
+  if (parts == 1) function(context, 0);
+}
+
+}  // namespace breakeven

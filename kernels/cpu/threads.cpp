@@ -1,0 +1,238 @@
+#include "kernels/cpu/threads.h"
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "cases/statistics.h"
+#include "kernels/aligned.h"
+#include "kernels/cpu/one_core.h"
+
+namespace breakeven {
+namespace {
+
+// Handing out a job and collecting it moves several cache lines between cores, so a call of fewer
+// multiply-adds never gains.
+constexpr std::int64_t least_split_work = 1 << 14;
+// From this many multiply-adds on a call takes about a millisecond, and needs no trial.
+constexpr std::int64_t sure_split_work = 1 << 25;
+// A call that takes one core this long repays waking the workers.
+constexpr double wake_worth_us = 250;
+// A slab of fewer rows than fill a page would use only some sets of its core's cache, and defeat
+// its prefetcher. It gets a copy of its own, unless the matrix is too large to hold twice.
+constexpr int page_rows = 1024;
+constexpr std::int64_t most_copied_floats = 1 << 24;
+
+// Where part `part` of `parts` starts, on a multiple of `unit`.
+int part_start(int total, int unit, int part, int parts) {
+  const std::int64_t units = (total + unit - 1) / unit;
+  return static_cast<int>(std::min<std::int64_t>(total, units * part / parts * unit));
+}
+
+// Some rows and columns of the matrix.
+struct Slab {
+  int first_row = 0;
+  int rows = 0;
+  int first_col = 0;
+  int cols = 0;
+  int col_stride = 0;
+  const float* weights = nullptr;
+  const int* idx = nullptr;
+  Floats own_weights;
+};
+
+std::vector<Slab> dense_slabs(const Matrix& matrix, const Split& split) {
+  const Shape& shape = matrix.shape;
+  std::vector<Slab> slabs;
+  for (int part = 0; part < split.rows * split.cols; ++part) {
+    Slab slab{.first_row = part_start(shape.rows(), block_rows, part % split.rows, split.rows),
+              .first_col = part_start(shape.cols(), 1, part / split.rows, split.cols),
+              .col_stride = shape.stride()};
+    slab.rows =
+        part_start(shape.rows(), block_rows, part % split.rows + 1, split.rows) - slab.first_row;
+    slab.cols = part_start(shape.cols(), 1, part / split.rows + 1, split.cols) - slab.first_col;
+    if (slab.rows == 0 || slab.cols == 0) continue;
+    slab.weights = matrix.weights + std::int64_t{slab.first_col} * shape.stride() + slab.first_row;
+    if (slab.rows < std::min(page_rows, shape.stride()) && shape.nonzeros() <= most_copied_floats) {
+      slab.own_weights.resize(std::int64_t{slab.rows} * slab.cols);
+      for (std::int64_t col = 0; col < slab.cols; ++col) {
+        std::copy_n(slab.weights + col * shape.stride(), slab.rows,
+                    &slab.own_weights[col * slab.rows]);
+      }
+      slab.weights = slab.own_weights.data();
+      slab.col_stride = slab.rows;
+    }
+    slabs.push_back(std::move(slab));
+  }
+  return slabs;
+}
+
+// Slabs of whole groups, with about the same share of `idx` each.
+std::vector<Slab> sparse_slabs(const Matrix& matrix, int parts) {
+  const Shape& shape = matrix.shape;
+  const std::int64_t words = matrix.weight_floats() / block_rows + shape.groups();
+  std::vector<Slab> slabs;
+  std::int64_t blocks = 0;
+  for (int group = 0; group < shape.groups(); ++group) {
+    if ((blocks + group) * parts >= words * std::ssize(slabs)) {
+      slabs.push_back({.first_row = group * block_rows,
+                       .weights = matrix.weights + blocks * block_rows,
+                       .idx = matrix.idx + blocks + group});
+    }
+    slabs.back().rows += std::min(block_rows, shape.rows() - group * block_rows);
+    blocks += matrix.idx[blocks + group];
+  }
+  return slabs;
+}
+
+class SplitExecutor final : public Executor {
+ public:
+  SplitExecutor(const Matrix& matrix, const Split& split, Wake wake)
+      : kernels_(table_for<CpuKernels>(best_set())),
+        shape_(matrix.shape),
+        slabs_(shape_.is_sparse() ? sparse_slabs(matrix, split.rows) : dense_slabs(matrix, split)),
+        stream_parts_(std::min(split.streams, shape_.batch())),
+        partial_sums_(slabs_.size() * stream_parts_),
+        wake_(wake) {
+    for (int part = 0; part < std::ssize(partial_sums_); ++part) {
+      const Piece piece = piece_of(part);
+      if (piece.slab.first_col == 0) continue;
+      partial_sums_[part].resize(std::int64_t{piece.slab.rows} * piece.streams);
+    }
+  }
+
+  void run(float* out, const float* x) override {
+    const int parts = static_cast<int>(partial_sums_.size());
+    run_parts(
+        parts, [=, this](int part) { run_part(part, out, x); }, wake_);
+    for (int part = 0; part < parts; ++part) {
+      if (!partial_sums_[part].empty()) add_partial_sums(part, out);
+    }
+  }
+
+ private:
+  struct Piece {
+    const Slab& slab;
+    std::int64_t first_stream;
+    int streams;
+  };
+
+  [[nodiscard]] Piece piece_of(int part) const {
+    const int first = part_start(shape_.batch(), 1, part % stream_parts_, stream_parts_);
+    const int end = part_start(shape_.batch(), 1, part % stream_parts_ + 1, stream_parts_);
+    return {slabs_[part / stream_parts_], first, end - first};
+  }
+
+  void run_part(int part, float* out, const float* x) {
+    const auto [slab, first_stream, count] = piece_of(part);
+    Streams streams{count, shape_.cols(), shape_.rows()};
+    out += first_stream * shape_.rows() + slab.first_row;
+    x += first_stream * shape_.cols() + slab.first_col;
+    if (Floats& sums = partial_sums_[part]; !sums.empty()) {
+      std::fill(sums.begin(), sums.end(), 0.0F);
+      out = sums.data();
+      streams.out_stride = slab.rows;
+    }
+    if (shape_.is_sparse()) {
+      kernels_.sparse_batch(out, slab.weights, slab.rows, slab.idx, x, streams);
+    } else {
+      kernels_.dense_batch(out, slab.weights, slab.rows, slab.cols, slab.col_stride, x, streams);
+    }
+  }
+
+  void add_partial_sums(int part, float* out) const {
+    const auto [slab, first_stream, count] = piece_of(part);
+    for (std::int64_t s = 0; s < count; ++s) {
+      float* to = out + (first_stream + s) * shape_.rows() + slab.first_row;
+      std::transform(to, to + slab.rows, &partial_sums_[part][s * slab.rows], to, std::plus<>());
+    }
+  }
+
+  const CpuKernels& kernels_;
+  Shape shape_;
+  std::vector<Slab> slabs_;
+  int stream_parts_;
+  std::vector<Floats> partial_sums_;  // of each part; empty where it adds to `out` itself
+  Wake wake_;
+};
+
+// The median of a few calls in a hot loop, after enough others to wake the workers.
+double hot_call_us(Executor& executor, Floats& out, const Floats& x) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds warm_up{300};
+  for (const auto start = Clock::now(); Clock::now() - start < warm_up;) {
+    executor.run(out.data(), x.data());
+  }
+  std::vector<double> times_us;
+  const auto enough = Clock::now() + warm_up;
+  while (times_us.size() < 3 || (times_us.size() < 31 && Clock::now() < enough)) {
+    const auto start = Clock::now();
+    executor.run(out.data(), x.data());
+    times_us.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+  }
+  return median(times_us);
+}
+
+}  // namespace
+
+Split choose_split(const Shape& shape, int threads) {
+  // Rough costs in multiply-adds: of a float that a core reads from its own cache, and of one that
+  // goes from core to core.
+  constexpr double own_float = 4;
+  constexpr double moved_float = 32;
+  const double density = shape.density();
+  Split best;
+  double least = std::numeric_limits<double>::infinity();
+  for (int by_stream = 1; by_stream <= std::min(threads, shape.batch()); ++by_stream) {
+    for (int by_row = 1; by_row <= std::min(threads / by_stream, shape.groups()); ++by_row) {
+      const int spare = shape.is_sparse() ? 1 : threads / by_stream / by_row;
+      for (const int by_col : {1, std::min(spare, shape.cols())}) {
+        const double streams = (shape.batch() + by_stream - 1) / by_stream;
+        const double rows = (shape.groups() + by_row - 1) / by_row * block_rows;
+        const double cols = (shape.cols() + by_col - 1) / by_col;
+        const double partial_sums = static_cast<double>(shape.output_floats()) * (by_col - 1);
+        const double cost = rows * cols * density * (streams + own_float) +
+                            own_float * streams * (rows + cols) + moved_float * partial_sums;
+        if (cost >= least) continue;
+        least = cost;
+        best = {by_row, by_col, by_stream};
+      }
+    }
+  }
+  return best;
+}
+
+std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake) {
+  return std::make_unique<SplitExecutor>(matrix, split, wake);
+}
+
+std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
+  const Shape& shape = matrix.shape;
+  auto best = make_simd_executor(matrix, best_set());
+  // Reading a weight costs about as much as four multiply-adds with it.
+  const double work = static_cast<double>(shape.nonzeros()) * (shape.batch() + 4.0);
+  if (work < 5 * least_split_work) return best;
+  const int threads = pool_threads();
+  if (threads == 1) return best;
+  if (work >= sure_split_work) {
+    return make_split_executor(matrix, choose_split(shape, threads), Wake::always);
+  }
+
+  Floats out(shape.output_floats());
+  const Floats x(shape.input_floats());
+  const double one_core_us = hot_call_us(*best, out, x);
+  const Wake wake = one_core_us >= wake_worth_us ? Wake::always : Wake::if_busy;
+  double to_beat_us = 0.9 * one_core_us;
+  for (int count = threads; count > 1; count /= 2) {
+    auto candidate = make_split_executor(matrix, choose_split(shape, count), wake);
+    const double time_us = hot_call_us(*candidate, out, x);
+    if (time_us >= to_beat_us) continue;
+    to_beat_us = time_us;
+    best = std::move(candidate);
+  }
+  return best;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,27 @@
+// cpu_threads: our kernels over the allowed cores.
+#pragma once
+
+#include <memory>
+
+#include "breakeven/executor.h"
+#include "kernels/cpu/thread_pool.h"
+
+namespace breakeven {
+
+/// How a product is cut into parts. Parts that share rows and streams add up their results after.
+struct Split {
+  int rows = 1;
+  int cols = 1;  ///< dense only
+  int streams = 1;
+};
+
+/// The split into at most `threads` parts that moves the least data to each core.
+Split choose_split(const Shape& shape, int threads);
+
+/// Always splits the product so, or into fewer parts where it is too small for that.
+std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake);
+
+/// Times a few thread counts, one included, and keeps the fastest.
+std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix);
+
+}  // namespace breakeven
