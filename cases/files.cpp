@@ -32,8 +32,9 @@ int write_all(int descriptor, std::string_view content) {
   throw std::runtime_error(message);
 }
 
-// The length of the UTF-8 character at the front of `text`, or 0 where there is none.
-std::size_t character_length(std::string_view text) {
+}  // namespace
+
+std::size_t utf8_length(std::string_view text) {
   const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
   if (byte(0) < 0x80) return 1;
   const std::size_t length = byte(0) >= 0xF0 ? 4 : byte(0) >= 0xE0 ? 3 : 2;
@@ -46,8 +47,6 @@ std::size_t character_length(std::string_view text) {
   const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
   return overlong || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : length;
 }
-
-}  // namespace
 
 void write_file_atomically(const std::filesystem::path& file, std::string_view content) {
   struct stat old {};
@@ -72,7 +71,7 @@ void write_file_atomically(const std::filesystem::path& file, std::string_view c
 std::string printable(std::string_view text) {
   std::string clean;
   while (!text.empty()) {
-    const std::size_t length = character_length(text);
+    const std::size_t length = utf8_length(text);
     const auto first = static_cast<unsigned char>(text[0]);
     if (length == 0) {
       clean += "\uFFFD";

@@ -12,6 +12,9 @@ namespace breakeven {
 /// A link is followed, and a device or pipe such as /dev/stdout is written directly.
 void write_file_atomically(const std::filesystem::path& file, std::string_view content);
 
+/// The length of the UTF-8 character at the front of a non-empty text, or 0 where there is none.
+std::size_t utf8_length(std::string_view text);
+
 /// A user's or a driver's text on one line of valid UTF-8: control characters become spaces, and
 /// bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);

@@ -6,6 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "breakeven/results.h"
 #include "breakeven/workload.h"
@@ -25,9 +26,10 @@ std::string read_file(const std::filesystem::path& file);
 /// One whole JSON value, at most `max_json_depth` deep.
 nlohmann::json parse_json(std::string_view bytes, const std::string& source);
 Results parse_results(std::string_view bytes, const std::string& source);
-Workload parse_workload(std::string_view bytes, const std::string& source);
+Workload parse_workload(std::string_view bytes, const std::string& source,
+                        std::vector<std::string>* warnings = nullptr);
 
-/// "lpcnet", or the name of a CSV file.
+/// "lpcnet", or the name of a CSV file, whose warnings go to standard error.
 Workload load_workload(const std::string& name_or_file);
 
 }  // namespace breakeven
