@@ -1,0 +1,65 @@
+// Running a program's calls on the path that a profile advises.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "breakeven/case.h"
+#include "breakeven/device.h"
+#include "breakeven/error.h"
+#include "breakeven/executor.h"
+#include "breakeven/profile.h"
+
+namespace breakeven {
+
+struct PlanOptions {
+  /// `once` promises that the weights never change. With `each_call` their values may change
+  /// between calls, and the choice of path pays for handing them over every time. It leaves out
+  /// cpu_threads.
+  Weights weights = Weights::once;
+  /// 1 keeps the plan on the calling thread; 0 allows cpu_threads.
+  int cores = 0;
+  /// Allows cl_persistent, which occupies the device between calls.
+  bool persistent = false;
+  /// Null is the device that the profile names.
+  std::shared_ptr<Device> device;
+  /// Gets each warning as a sentence. By default each distinct one goes to standard error once.
+  std::function<void(const std::string&)> warn;
+};
+
+/// One matrix, bound to the path that is fastest for it. One thread at a time may use a plan.
+class Plan {
+ public:
+  /// The matrix's arrays must be filled, and outlive the plan; the profile need not. OpenCL is
+  /// started only where an offload is advised. Throws InputError for a matrix or options that make
+  /// no sense. A device that is missing, fails or gives a wrong answer is a warning.
+  Plan(const Profile& profile, const Matrix& matrix, PlanOptions options = {});
+
+  /// As `Executor::run`. Where the device fails, this call and all later ones run on the CPU.
+  void run(float* out, const float* x) {
+    try {
+      executor_->run(out, x);
+    } catch (const DeviceError& error) {
+      leave_device(error);  // An executor that throws has not touched `out`.
+      executor_->run(out, x);
+    }
+  }
+
+  /// Where the next call will run, such as "cpu_simd".
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  void offload(const Profile& profile, const PlanOptions& options);
+  void leave_device(const std::exception& error);
+  void use_cpu();
+
+  Matrix matrix_;
+  std::function<void(const std::string&)> warn_;
+  std::string cpu_path_;
+  std::string path_;
+  std::shared_ptr<Device> device_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,154 @@
+// Measures what following a plan costs: each shape through a Plan and on every fixed path that the
+// plan could have taken, in interleaved rounds.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <random>
+#include <set>
+#include <string_view>
+
+#include "breakeven/kernels.h"
+#include "breakeven/plan.h"
+#include "breakeven/workload.h"
+#include "cases/files.h"
+#include "cases/statistics.h"
+#include "kernels/problem.h"
+#include "plan/profiled_device.h"
+
+namespace breakeven {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+constexpr double sample_us = 300;
+constexpr Microseconds time_for_a_shape{200'000};
+constexpr int screening_rounds = 3;
+/// A fixed path this much slower than the best in the screening rounds is timed no further.
+constexpr double hopeless_factor = 2;
+
+struct Contestant {
+  std::string path;
+  std::function<void(int calls)> call;
+  int calls_a_sample = 1;
+  std::vector<double> times_us;
+
+  void sample() {
+    // The one before has had the caches and the device; a very long call warms itself.
+    if (times_us.empty() || times_us.back() < 10 * sample_us) call(calls_a_sample / 4 + 1);
+    const auto start = Clock::now();
+    call(calls_a_sample);
+    times_us.push_back(Microseconds(Clock::now() - start).count() / calls_a_sample);
+    calls_a_sample = static_cast<int>(std::clamp(sample_us / times_us.back(), 1.0, 1e5));
+  }
+  [[nodiscard]] double time_us() const { return median(times_us); }
+};
+
+// Checks the runner's answer. The contestants of a shape all use the same arrays.
+template <typename Runner>
+Contestant contestant(std::string path, std::shared_ptr<Runner> runner, const Problem& problem,
+                      const Reference& reference, Floats& out) {
+  std::copy(problem.starting_out.begin(), problem.starting_out.end(), out.begin());
+  runner->run(out.data(), problem.x.data());
+  reference.check(out.data());
+  return {std::move(path), [runner, sums = out.data(), x = problem.x.data()](int calls) {
+            for (int i = 0; i < calls; ++i) runner->run(sums, x);
+          }};
+}
+
+const Contestant& fastest(const std::vector<Contestant>& field) {
+  return *std::min_element(field.begin(), field.end(),
+                           [](const auto& a, const auto& b) { return a.time_us() < b.time_us(); });
+}
+
+void race(Contestant& plan, std::vector<Contestant>& fixed) {
+  std::vector<Contestant*> order{&plan};
+  for (Contestant& each : fixed) order.push_back(&each);
+  std::mt19937 random(1);
+  const auto round = [&] {
+    std::shuffle(order.begin(), order.end(), random);
+    for (Contestant* each : order) each->sample();
+  };
+  for (int i = 0; i < screening_rounds; ++i) round();
+  const double limit_us = hopeless_factor * fastest(fixed).time_us();
+  std::erase_if(
+      order, [&](const Contestant* each) { return each != &plan && each->time_us() > limit_us; });
+  for (const auto end = Clock::now() + time_for_a_shape; Clock::now() < end;) round();
+}
+
+std::set<Shape> shapes_to_time() {
+  std::set<Shape> shapes{Shape::dense(1024, 1024), Shape::dense(2048, 2048)};
+  for (const Layer& layer : lpcnet_workload().layers) {
+    for (const int batch : {1, 16, 256}) shapes.insert(layer.shape.with_batch(batch));
+  }
+  return shapes;
+}
+
+void print_plan_cost(const Profile& profile) {
+  const bool has_gpu = profile.device_type() == "gpu" || profile.device_type() == "unknown";
+  PlanOptions options;
+  if (has_gpu) options.device = open_profiled_device(profile);
+  fmt::print("Fixed paths: the CPU's{}. Times are medians, in us a call.\n\n",
+             has_gpu ? " and those of " + printable(options.device->info().name) : "");
+  fmt::print("{:<32} {:<14} {:>9}  {:<14} {:>9} {:>7}\n", "shape", "plan", "time", "best fixed",
+             "time", "ratio");
+
+  const std::set<Shape> shapes = shapes_to_time();
+  std::map<std::string, std::vector<double>> log_ratios;  // to each shape's best, by contestant
+  for (const Shape& shape : shapes) {
+    const Problem problem(shape);
+    const Reference reference = problem.reference();
+    Floats out(shape.output_floats());
+    const auto planned = std::make_shared<Plan>(profile, problem.matrix(), options);
+    Contestant plan = contestant("plan", planned, problem, reference, out);
+    std::vector<Contestant> fixed;
+    for (const std::string& path : runnable_paths(shape, options.device.get())) {
+      if (path == "cl_persistent") continue;  // A plan takes it only when allowed to.
+      std::shared_ptr executor = make_executor(path, problem.matrix(), options.device);
+      fixed.push_back(contestant(path, std::move(executor), problem, reference, out));
+    }
+    race(plan, fixed);
+
+    const Contestant& best = fastest(fixed);
+    fmt::print("{:<32} {:<14} {:>9.3f}  {:<14} {:>9.3f} {:>7.3f}\n", shape.text(), planned->path(),
+               plan.time_us(), best.path, best.time_us(), plan.time_us() / best.time_us());
+    log_ratios[plan.path].push_back(std::log(plan.time_us() / best.time_us()));
+    for (const Contestant& each : fixed) {
+      log_ratios[each.path].push_back(std::log(each.time_us() / best.time_us()));
+    }
+  }
+
+  fmt::print("\nTime over each shape's best fixed path, for one choice on all {} shapes:\n",
+             shapes.size());
+  for (const auto& [path, logs] : log_ratios) {
+    if (logs.size() < shapes.size()) continue;
+    const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / std::ssize(logs);
+    fmt::print("  {:<14} geometric mean {:>7.3f}, worst {:>8.3f}\n", path, std::exp(mean),
+               std::exp(*std::max_element(logs.begin(), logs.end())));
+  }
+}
+
+}  // namespace
+}  // namespace breakeven
+
+int main(int argc, char** argv) {
+  const std::string_view argument = argc == 2 ? argv[1] : "";
+  if (argument.empty() || argument.starts_with('-')) {
+    const bool asked = argument == "--help" || argument == "-h";
+    std::fputs("Usage: plan_cost PROFILE.json, with a profile of this machine\n",
+               asked ? stdout : stderr);
+    return asked ? 0 : 2;
+  }
+  try {
+    breakeven::print_plan_cost(breakeven::Profile::load(argument));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "plan_cost: %s\n", error.what());
+    return dynamic_cast<const breakeven::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}
