@@ -9,3 +9,7 @@ target_link_libraries(breakeven PRIVATE breakeven::model breakeven::peers CLI11:
 foreach(part report supervise soak)
   target_link_libraries(breakeven PRIVATE $<TARGET_NAME_IF_EXISTS:breakeven_${part}>)
 endforeach()
+
+# The plot scripts are at ../share/breakeven from the program, here as in an installation.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/share/breakeven SYMBOLIC)

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Uses a finished build as other projects would: the Debian package's programs, the examples against
+# its CMake package and pkg-config files, and FetchContent of the checked-out commit.
+#   tests/package/run.sh BUILD_DIR
+set -euo pipefail
+root=$(readlink -f -- "$(dirname -- "$0")/../..")
+build=$(readlink -f -- "${1:?name the build folder}")
+scratch=$(mktemp -d)
+trap 'rm -rf -- "$scratch"' EXIT
+cd "$scratch"
+
+# Shows a command's output only where it fails.
+quietly() { "$@" &>log || { cat log && echo "FAILED: $*" && exit 1; }; }
+
+expect() {
+  local pattern=$1
+  shift
+  quietly "$@"
+  grep -qE "$pattern" log || { cat log && echo "FAILED: no '$pattern' from $*" && exit 1; }
+  echo "ok: $*"
+}
+
+expect_drop_in() { expect '^last row: dense 98, sparse 63$' "$1"; }
+expect_plan() { expect '^1152x128 batch 256: .* last output 1280$' "$1" measured/profile.json; }
+
+build_consumer() {
+  quietly cmake -G Ninja -S "$root/$1" -B "${1##*/}" "${@:2}"
+  quietly cmake --build "${1##*/}"
+}
+
+# Unpacked here, the package is away from the prefix that it was made for, as a moved install is.
+quietly cpack --config "$build/CPackConfig.cmake" -B "$scratch"
+dpkg-deb --extract breakeven_*.deb unpacked
+prefix=$scratch/unpacked/usr
+expect 'libbenchmark.*libstdc\+\+' dpkg-deb --field breakeven_*.deb Depends
+if grep -rlF "$root/" "$prefix"; then echo "FAILED: these name the source folder" && exit 1; fi
+
+for program in breakeven breakeven-bench; do
+  expect '[0-9]+\.[0-9]+\.[0-9]+' "$prefix/bin/$program" --version
+  expect '^Examples' "$prefix/bin/$program" --help
+done
+quietly "$prefix/bin/breakeven" run --quick -o measured
+expect '\.png$' ls measured
+
+# The drop-in needs neither a C++ compiler nor any other package.
+CXX=false build_consumer examples/drop_in -DCMAKE_PREFIX_PATH="$prefix" \
+  -DCMAKE_DISABLE_FIND_PACKAGE_{OpenCL,fmt}=ON
+expect_drop_in drop_in/drop_in
+build_consumer examples/plan -DCMAKE_PREFIX_PATH="$prefix"
+expect_plan plan/plan
+
+PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name breakeven.pc)")
+export PKG_CONFIG_PATH
+read -ra flags < <(pkg-config --cflags --libs breakeven-sgemv)
+quietly cc -std=c99 -Wall -Werror -pedantic "$root/examples/drop_in/main.c" "${flags[@]}" -o drop_in_pc
+expect_drop_in ./drop_in_pc
+read -ra flags < <(pkg-config --cflags --libs breakeven)
+quietly c++ -std=c++20 "$root/examples/plan/main.cpp" "${flags[@]}" -o plan_pc
+expect_plan ./plan_pc
+
+# Without OpenCL, so that this build is tested too.
+build_consumer tests/package/fetch_content -DREPOSITORY="file://$root" \
+  -DREVISION="$(git -C "$root" rev-parse HEAD)" -DBREAKEVEN_OPENCL=OFF -DBREAKEVEN_WERROR=ON \
+  -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+expect_drop_in fetch_content/drop_in
+expect_plan fetch_content/plan
