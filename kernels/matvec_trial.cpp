@@ -56,8 +56,11 @@ class MatvecTrial : public Trial {
     run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
     std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
     run_once(*executor_, problem.shape, out_.data(), problem.x.data());
+    rest();
     shared_->reference.check(out_.data());
   }
+
+  void rest() override { executor_->rest(); }
 
   std::map<std::string, double> counters() override {
     constexpr std::size_t most_calls = 9;

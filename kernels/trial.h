@@ -21,6 +21,10 @@ class Trial {
   /// called at any time between runs.
   virtual void check() = 0;
 
+  /// Called after a burst of runs and before anything else is timed: a resident kernel leaves the
+  /// device, where it would slow the next case.
+  virtual void rest() {}
+
   /// Counters that take calls of their own, outside the timed loop: "upload_us", "kernel_us",
   /// "download_us", "device_bytes".
   virtual std::map<std::string, double> counters() { return {}; }

@@ -45,6 +45,9 @@ class Executor {
   /// `x + b * cols` and its output at `out + b * rows`. Throws DeviceError.
   virtual void run(float* out, const float* x) = 0;
 
+  /// Says that no call will follow soon, so that a resident kernel leaves the device at once.
+  virtual void rest() {}
+
   /// Runs one call step by step and times the steps. Empty, and no call, for a path without steps.
   virtual std::optional<Phases> run_in_phases(float* /*out*/, const float* /*x*/) { return {}; }
 
