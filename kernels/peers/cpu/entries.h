@@ -1,0 +1,17 @@
+// The CPU peers. Each runs on one thread, with the instruction set of cpu_simd, and uses its
+// matrix-matrix routine for a batch. None has a product for blocks of 16 by 1.
+#pragma once
+
+#include "kernels/cpu/paths.h"
+
+namespace breakeven {
+
+CatalogEntry openblas_entry();
+CatalogEntry libxsmm_entry();
+
+/// BLAS, and what follows its rules, refuses overlapping columns.
+inline Obstacle blas_obstacle(const Case& id, const DeviceInfo* /*device*/) {
+  return id.shape->stride() < id.shape->rows() ? "it needs a stride of at least the rows" : "";
+}
+
+}  // namespace breakeven
