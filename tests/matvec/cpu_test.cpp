@@ -1,0 +1,148 @@
+// What only the CPU paths have: the thread pool, the splits over it, and the floor.
+#include <gmock/gmock.h>
+#include <sched.h>
+
+#include <atomic>
+#include <chrono>
+#include <ctime>
+#include <set>
+#include <thread>
+
+#include "cases/host.h"
+#include "kernels/catalog.h"
+#include "kernels/cpu/executor_of.h"
+#include "kernels/cpu/one_core.h"
+#include "kernels/cpu/threads.h"
+#include "tests/matvec/guarded_call.h"
+
+namespace breakeven::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The threads that ran a job's parts. The caller stays in part 0 until `patience` is over or all
+// other parts have run.
+std::vector<std::thread::id> threads_of_job(int parts, Wake wake,
+                                            std::chrono::milliseconds patience) {
+  std::vector<std::thread::id> threads(parts);
+  std::atomic<int> done = 0;
+  const auto give_up = std::chrono::steady_clock::now() + patience;
+  const auto part = [&](int number) {
+    threads[number] = std::this_thread::get_id();
+    for (++done; number == 0 && done < parts && std::chrono::steady_clock::now() < give_up;) {
+      std::this_thread::yield();
+    }
+  };
+  run_parts(parts, part, wake);
+  return threads;
+}
+
+// The workers are asleep once the process has used next to no processor time for a while.
+bool workers_fall_asleep() {
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(50ms);
+    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return true;
+  }
+  return false;
+}
+
+TEST(cpu_pool, runs_every_part_once_for_many_callers) {
+  pool_threads();
+  const auto caller = [] {
+    for (int job = 0; job < 2000; ++job) {
+      std::vector<int> runs(job % 40);
+      run_parts(static_cast<int>(runs.size()), [&](int part) { ++runs[part]; });
+      ASSERT_THAT(runs, testing::Each(1));
+    }
+  };
+  const std::jthread first(caller);
+  const std::jthread second(caller);
+}
+
+TEST(cpu_pool, uses_all_allowed_cores_and_then_sleeps) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  const int threads = pool_threads();
+  ASSERT_EQ(threads, allowed_cores());
+  ASSERT_TRUE(workers_fall_asleep());
+  const auto used = threads_of_job(threads, Wake::always, 10s);
+  EXPECT_EQ(std::set(used.begin(), used.end()).size(), threads);
+  EXPECT_TRUE(workers_fall_asleep());
+}
+
+TEST(cpu_pool, leaves_workers_asleep_for_a_lone_short_job) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  const int threads = pool_threads();
+  ASSERT_TRUE(workers_fall_asleep());
+  EXPECT_THAT(threads_of_job(threads, Wake::if_busy, 50ms),
+              testing::Each(std::this_thread::get_id()));
+}
+
+TEST(cpu_pool, follows_the_affinity_mask) {
+  const int all = pool_threads();
+  std::jthread([] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_EQ(pool_threads(), 1);
+    EXPECT_THAT(threads_of_job(4, Wake::always, 20ms), testing::Each(std::this_thread::get_id()));
+  }).join();
+  EXPECT_EQ(pool_threads(), all);
+}
+
+TEST(cpu_split, is_right_however_the_product_is_cut) {
+  pool_threads();
+  for (const Shape& shape :
+       {Shape::dense(1, 1), Shape::dense(100, 37), Shape::dense(35, 50, 9).with_batch(7),
+        Shape::dense(2100, 5, 2200).with_batch(2), Shape::sparse(17, 3, 0.2),
+        Shape::sparse(300, 20, 0.3).with_batch(5)}) {
+    const GuardedCall call(shape);
+    for (const Split split : {Split{2, 1, 1}, {1, 3, 1}, {1, 1, 4}, {16, 1, 1}, {3, 2, 2}}) {
+      const auto make = [&](const Matrix& matrix) {
+        return make_split_executor(matrix, split, Wake::always);
+      };
+      EXPECT_TRUE(call.check(make, {1, 2, 3}));
+    }
+  }
+}
+
+TEST(cpu_split, cuts_the_long_side) {
+  EXPECT_EQ(choose_split(Shape::dense(4096, 64), 8).rows, 8);
+  EXPECT_EQ(choose_split(Shape::dense(16, 100'000), 8).cols, 8);
+  EXPECT_EQ(choose_split(Shape::dense(48, 16).with_batch(4096), 8).streams, 8);
+  EXPECT_EQ(choose_split(Shape::sparse(16, 100'000, 0.5), 8).cols, 1);
+}
+
+TEST(cpu_read_memory, reads_every_float) {
+  const CatalogEntry* entry = find_entry(catalog(), Operation::read_memory, "cpu_simd");
+  ASSERT_NE(entry, nullptr);
+  const Case id{.operation = Operation::read_memory, .path = "cpu_simd", .bytes = 100'001};
+  EXPECT_NO_THROW(prepare_trial(*entry, id, nullptr)->check());
+  for (const InstructionSet set : all_instruction_sets) {
+    for (int count = 0; has_set(set) && count < 300; ++count) {
+      const std::vector<float> ones(count, 1);
+      ASSERT_EQ(table_for<CpuKernels>(set).sum(ones.data(), count), count) << set_name(set);
+    }
+  }
+}
+
+// The tests of all paths are worth only as much as these checks.
+TEST(cpu_guarded_call, notices_a_wrong_executor) {
+  const GuardedCall call(Shape::dense(17, 3));
+  const auto with_fault = [&](void (*fault)(float* out)) {
+    return call.check([=](const Matrix& matrix) {
+      return executor_of([=, right = make_scalar_executor(matrix)](float* out, const float* x) {
+        right->run(out, x);
+        fault(out);
+      });
+    });
+  };
+  EXPECT_TRUE(with_fault([](float*) {}));
+  EXPECT_FALSE(with_fault([](float* out) { out[16] += 1e-3F; }));
+  EXPECT_FALSE(with_fault([](float* out) { out[17] += 0.0F; }));
+  EXPECT_FALSE(with_fault([](float* out) { out[-1] = 1; }));
+}
+
+}  // namespace
+}  // namespace breakeven::test

@@ -1,0 +1,49 @@
+// Tests that run for every path of the catalog, as "<path>.<dense or sparse>_<name>".
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/catalog.h"
+#include "tests/matvec/guarded_call.h"
+
+namespace breakeven::test {
+
+/// A path that this machine has.
+class Path {
+ public:
+  explicit Path(const CatalogEntry& entry);
+
+  [[nodiscard]] bool is_host() const { return !is_offload(entry_.path); }
+  [[nodiscard]] Obstacle obstacle() const;
+  /// How to make each variant (weights, io) that takes this shape.
+  std::vector<std::pair<std::string, MakeExecutor>> variants(const Shape& shape);
+
+  /// Checks every variant.
+  testing::AssertionResult check(const GuardedCall& call, const Placement& placement = {});
+  /// The same for each shape, as a test's expectation. Small runs leave out the large shapes.
+  void expect_right(const std::vector<Shape>& shapes, const Placement& placement = {});
+
+  /// Why the path has taken no case at all; empty where it has taken one.
+  [[nodiscard]] Obstacle refusal() const { return took_a_case_ ? "" : last_refusal_; }
+
+ private:
+  const CatalogEntry& entry_;
+  DevicePtr device_;
+  bool took_a_case_ = false;
+  Obstacle last_refusal_ = "its shapes are too large for BREAKEVEN_TEST_SMALL";
+};
+
+enum class Paths { all, host };
+
+struct PathTest {
+  Operation operation;
+  std::string name;
+  std::function<void(Path&)> body;
+  Paths paths = Paths::all;
+};
+
+/// A path that the machine lacks, or that refuses all of a test's shapes, is skipped.
+bool register_path_tests(const std::vector<PathTest>& tests);
+
+}  // namespace breakeven::test

@@ -1,0 +1,66 @@
+/* The drop-in as a C program uses it. All threads make their first call at once. The data are small
+ * whole numbers, so that every answer is exact. */
+#include <breakeven/sgemv.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum { threads = 4, most_rows = 500, cols = 7 };
+
+static pthread_barrier_t start;
+static float weights[cols * most_rows];
+static const float x[cols] = {1, 2, -3, 4, 5, -6, 7};
+
+static int dense_is_right(int rows, int stride) {
+  float out[most_rows + 1];
+  for (int i = 0; i <= rows; ++i) out[i] = (float)i;
+  breakeven_sgemv_accum16(out, weights, rows, cols, stride, x);
+  for (int i = 0; i < rows; ++i) {
+    for (int j = 0; j < cols; ++j) out[i] -= weights[j * stride + i] * x[j];
+  }
+  for (int i = 0; i <= rows; ++i) {
+    if (out[i] != (float)i) return 0;
+  }
+  return 1;
+}
+
+/* LPCNet's own test case. */
+static int sparse_is_right(void) {
+  const int idx[] = {1, 0, 2, 0, 1};
+  float out[32] = {0};
+  breakeven_sparse_sgemv_accum16(out, weights, 32, idx, x);
+  for (int i = 0; i < 32; ++i) {
+    if (out[i] != (float)(i < 16 ? i : 3 * i + 32)) return 0;
+  }
+  return 1;
+}
+
+static void* call_many_times(void* failures) {
+  pthread_barrier_wait(&start);
+  for (int rows = 1; rows <= most_rows; rows += 3) {
+    *(int*)failures += !dense_is_right(rows, rows) + !dense_is_right(rows, 1) + !sparse_is_right();
+  }
+  return NULL;
+}
+
+int main(void) {
+  pthread_t callers[threads];
+  int failures[threads] = {0};
+  int total = 0;
+  for (int i = 0; i < cols * most_rows; ++i) weights[i] = (float)i;
+  pthread_barrier_init(&start, NULL, threads);
+  for (int i = 0; i < threads; ++i) {
+    if (pthread_create(&callers[i], NULL, call_many_times, &failures[i]) != 0) return 1;
+  }
+  for (int i = 0; i < threads; ++i) {
+    pthread_join(callers[i], NULL);
+    total += failures[i];
+  }
+
+  /* Empty products touch nothing. */
+  breakeven_sgemv_accum16(NULL, NULL, 0, 5, 1, NULL);
+  breakeven_sgemv_accum16(NULL, NULL, 16, 0, 16, NULL);
+  breakeven_sparse_sgemv_accum16(NULL, NULL, -1, NULL, NULL);
+
+  printf("%d wrong answers\n", total);
+  return total != 0;
+}
