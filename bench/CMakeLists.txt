@@ -1,1 +1,24 @@
+find_package(benchmark REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
+# Which cases to measure, and which of them fit in memory together.
+breakeven_library(suite suite)
+target_link_libraries(breakeven_suite PUBLIC breakeven::kernels)
+
+# Watching over a child process that calls the drivers.
+breakeven_library(supervise supervise)
+target_link_libraries(breakeven_supervise PUBLIC breakeven::suite
+                                          PRIVATE nlohmann_json::nlohmann_json)
+
+# All of bench but its catalog, so that the tests can give it faulty paths.
+breakeven_library(timing timing)
+target_link_libraries(breakeven_timing PUBLIC breakeven::supervise
+                                       PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
+
+add_executable(bench main.cpp)
+breakeven_defaults(bench)
+target_link_libraries(bench PRIVATE breakeven::timing breakeven::peers)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/soak/CMakeLists.txt)
+  add_subdirectory(soak)
+endif()

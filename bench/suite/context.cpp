@@ -1,0 +1,31 @@
+#include "bench/suite/context.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+#include "breakeven/case.h"
+
+namespace breakeven {
+
+void print_obstacles(const ContextKeys& context) {
+  if (const auto note = context.find("note:hidden_gpu"); note != context.end()) {
+    fmt::print(stderr, "A GPU of this machine is not measured. {}\n", note->second);
+  }
+  const auto no_device = context.find("note:no_device");
+  if (no_device != context.end()) fmt::print(stderr, "CPU paths only. {}\n", no_device->second);
+
+  constexpr std::string_view prefix = "unsupported:";
+  std::map<std::string, std::vector<std::string>> paths_by_reason;
+  for (const auto& [key, reason] : context) {
+    if (!key.starts_with(prefix)) continue;
+    const std::string path = key.substr(prefix.size());
+    if (no_device == context.end() || !is_offload(path)) paths_by_reason[reason].push_back(path);
+  }
+  for (const auto& [reason, paths] : paths_by_reason) {
+    fmt::print(stderr, "Unsupported here: {} ({})\n", fmt::join(paths, ", "), reason);
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,85 @@
+#include "bench/suite/grid.h"
+
+#include <algorithm>
+
+namespace breakeven {
+namespace {
+
+struct GridPoint {
+  int rows;
+  int cols;
+  int batch = 1;
+  double density = 1;
+};
+
+// Some sizes are no power of two on purpose: real layers are not, and powers of two meet the
+// caches' worst case.
+const std::vector<GridPoint>& grid_points(int layer) {
+  // clang-format off
+  static const std::vector<std::vector<GridPoint>> layers = {
+      {{16, 16}, {64, 64}, {256, 256}, {512, 512}, {1024, 1024}, {2048, 2048},
+       {2048, 32}, {32, 2048},
+       {96, 96, 16}, {1152, 128, 16}, {1152, 128, 128}, {512, 512, 4},
+       {128, 128, 1, 0.25}, {2048, 1024, 1, 0.05}, {2048, 2048, 1, 0.25}, {1152, 384, 16, 0.1}},
+
+      {{32, 48}, {160, 160}, {384, 384}, {720, 720}, {1440, 1440}, {4096, 4096},
+       {384, 8}, {16, 384}, {768, 96}, {80, 640}, {8192, 128}, {128, 8192},
+       {32, 32, 4}, {32, 32, 256}, {256, 256, 2}, {256, 256, 64}, {1024, 1024, 16},
+       {64, 768, 8}, {64, 768, 128}, {768, 24, 8}, {768, 24, 128}, {1152, 128, 4},
+       {64, 16, 1, 0.5}, {768, 512, 1, 0.12}, {4096, 256, 1, 0.3}, {256, 4096, 1, 0.1},
+       {512, 256, 4, 0.2}, {1024, 512, 64, 0.08}, {1152, 384, 128, 0.1}},
+
+      {{96, 96}, {2896, 2896}, {8192, 8192}, {64, 8}, {1536, 192}, {192, 448}, {40, 280},
+       {16384, 16}, {16, 16384}, {3072, 768}, {640, 3072}, {250, 100},
+       {192, 320, 16}, {192, 320, 256}, {512, 512, 32}, {1024, 1024, 128}, {2048, 2048, 4},
+       {2048, 2048, 32}, {2048, 96, 64}, {48, 48, 32}, {128, 128, 1024}, {1152, 128, 1024},
+       {48, 512, 16}, {48, 512, 256}, {512, 16, 16}, {512, 16, 256}, {48, 16, 16}, {48, 16, 256},
+       {384, 384, 1, 0.05}, {1024, 1024, 1, 0.5}, {4096, 4096, 1, 0.02}, {8192, 4096, 1, 0.2},
+       {256, 256, 32, 0.1}, {2048, 2048, 8, 0.1}, {768, 384, 256, 0.15}, {1152, 384, 1024, 0.1}},
+
+      {{24, 24}, {200, 200}, {600, 600}, {880, 880}, {1200, 1200}, {1760, 1760}, {5792, 5792},
+       {640, 32}, {4096, 64}, {64, 1024}, {144, 256}, {1000, 150}, {256, 1536}, {32768, 256},
+       {256, 32768}, {64, 24, 2}, {64, 24, 1024}, {160, 128, 4}, {160, 128, 64}, {384, 384, 8},
+       {384, 384, 128}, {720, 720, 2}, {720, 720, 256}, {1536, 160, 32}, {896, 112, 256},
+       {32, 448, 32}, {56, 640, 1024}, {448, 12, 32}, {640, 20, 1024}, {96, 4096, 16},
+       {4096, 4096, 8}, {128, 384, 16}, {128, 384, 256}, {1152, 128, 48},
+       {32, 8, 1, 0.5}, {1536, 320, 1, 0.08}, {512, 512, 1, 0.3}, {1536, 1536, 1, 0.15},
+       {4096, 4096, 1, 0.15}, {128, 1024, 8, 0.2}, {1536, 448, 2, 0.1}, {960, 320, 16, 0.12},
+       {1280, 448, 128, 0.1}, {512, 256, 1024, 0.1}, {4096, 2048, 64, 0.1}}};
+  // clang-format on
+  return layers.at(layer);
+}
+
+constexpr std::int64_t kib = 1 << 10;
+constexpr std::int64_t mib = 1 << 20;
+
+}  // namespace
+
+std::vector<Shape> grid_shapes(int layer) {
+  std::vector<Shape> shapes;
+  for (const GridPoint& point : grid_points(layer)) {
+    const Shape shape = point.density < 1 ? Shape::sparse(point.rows, point.cols, point.density)
+                                          : Shape::dense(point.rows, point.cols);
+    shapes.push_back(shape.with_batch(point.batch));
+  }
+  std::stable_sort(shapes.begin(), shapes.end(),
+                   [](const Shape& a, const Shape& b) { return work_of(a) < work_of(b); });
+  return shapes;
+}
+
+std::vector<std::int64_t> transfer_sizes(bool fine) {
+  if (!fine) return {kib, 64 * kib, 4 * mib};
+  return {64, kib, 8 * kib, 64 * kib, 256 * kib, mib, 4 * mib, 16 * mib, 64 * mib};
+}
+
+std::vector<std::int64_t> sharing_sizes(bool fine) {
+  if (!fine) return {4 * kib, mib, 16 * mib};
+  return {4 * kib, 64 * kib, mib, 4 * mib, 16 * mib, 64 * mib};
+}
+
+std::vector<std::int64_t> read_sizes(bool fine) {
+  if (!fine) return {};
+  return {16 * kib, 256 * kib, 4 * mib, 64 * mib, 256 * mib};
+}
+
+}  // namespace breakeven

@@ -1,0 +1,28 @@
+// The shapes and sizes that the fit needs.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+/// The grid comes in layers. Each spans tall, wide, square, sparse and batched shapes and fills
+/// the gaps of those before it, so that a run which stops after any of them can be fitted.
+inline constexpr int grid_layers = 4;
+
+/// Smallest first.
+std::vector<Shape> grid_shapes(int layer);
+
+/// For `transfer`, `sharing` and `read_memory`; `fine` adds the sizes between and beyond.
+std::vector<std::int64_t> transfer_sizes(bool fine);
+std::vector<std::int64_t> sharing_sizes(bool fine);
+std::vector<std::int64_t> read_sizes(bool fine);
+
+/// Multiply-adds in one call.
+inline double work_of(const Shape& shape) {
+  return static_cast<double>(shape.nonzeros()) * shape.batch();
+}
+
+}  // namespace breakeven

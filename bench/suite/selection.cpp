@@ -1,0 +1,77 @@
+#include "bench/suite/selection.h"
+
+#include <set>
+
+#include "bench/suite/grid.h"
+
+namespace breakeven {
+namespace {
+
+// `like` on every path that has its operation.
+void add_on_each_path(Cases& cases, const Catalog& paths, Case like) {
+  for (const CatalogEntry& entry : paths) {
+    like.path = entry.path;
+    if (entry.operation == like.operation) cases.push_back(like);
+  }
+}
+
+}  // namespace
+
+Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes) {
+  Cases cases;
+  for (const Shape& shape : shapes) {
+    for (const CatalogEntry& entry : paths) append(cases, matvec_cases(entry, shape));
+  }
+  return cases;
+}
+
+Cases grid_cases(const Catalog& paths, int layer) {
+  Cases cases = shape_cases(paths, grid_shapes(layer));
+  if (layer + 1 < grid_layers) return cases;
+  std::erase_if(cases, [&](const Case& id) {
+    return find_entry(paths, id.operation, id.path)->role == Role::instruction_set ||
+           id.path == "cpu_scalar" || (id.weights == Weights::each_call && id.io == Io::in_place);
+  });
+  return cases;
+}
+
+Cases probe_cases(const Catalog& paths, bool fine) {
+  Cases cases;
+  add_on_each_path(cases, paths, {.operation = Operation::launch});
+  for (const std::int64_t bytes : transfer_sizes(fine)) {
+    for (const Direction direction : {Direction::to_device, Direction::to_host}) {
+      add_on_each_path(cases, paths,
+                       {.operation = Operation::transfer, .direction = direction, .bytes = bytes});
+    }
+  }
+  for (const std::int64_t bytes : sharing_sizes(fine)) {
+    add_on_each_path(cases, paths, {.operation = Operation::sharing, .bytes = bytes});
+  }
+  for (const std::int64_t bytes : read_sizes(fine)) {
+    add_on_each_path(cases, paths, {.operation = Operation::read_memory, .bytes = bytes});
+  }
+  return cases;
+}
+
+Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts) {
+  Cases cases;
+  for (const int streams : stream_counts) {
+    add_on_each_path(cases, paths, {.operation = Operation::lpcnet_frame, .streams = streams});
+  }
+  return cases;
+}
+
+void append(Cases& cases, const Cases& more) {
+  cases.insert(cases.end(), more.begin(), more.end());
+}
+
+void remove_repeats(Cases& cases) {
+  std::set<Case> seen;
+  Cases firsts;
+  for (const Case& id : cases) {
+    if (seen.insert(id).second) firsts.push_back(id);
+  }
+  cases = std::move(firsts);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,117 @@
+#include "bench/timing/choice.h"
+
+#include <fmt/format.h>
+#include <regex.h>
+
+#include <array>
+#include <set>
+
+#include "bench/suite/footprint.h"
+#include "bench/suite/grid.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
+#include "cases/host.h"
+#include "cases/lpcnet_shapes.h"
+
+namespace breakeven {
+namespace {
+
+// Google Benchmark's filter: an extended regular expression, which a leading '-' negates.
+class NameFilter {
+ public:
+  explicit NameFilter(const std::string& filter) : negated_(filter.starts_with('-')) {
+    const std::string pattern = filter == "all" ? "" : filter.substr(negated_ ? 1 : 0);
+    const int error = regcomp(&regex_, pattern.c_str(), REG_EXTENDED | REG_NOSUB);
+    if (error == 0) return;
+    std::array<char, 200> reason{};
+    regerror(error, &regex_, reason.data(), reason.size());
+    throw InputError(fmt::format("--benchmark_filter={}: {}", filter, reason.data()));
+  }
+  NameFilter(const NameFilter&) = delete;
+  NameFilter& operator=(const NameFilter&) = delete;
+  ~NameFilter() { regfree(&regex_); }
+
+  [[nodiscard]] bool accepts(const Case& id) const {
+    return (regexec(&regex_, case_name(id).c_str(), 0, nullptr, 0) == 0) != negated_;
+  }
+
+ private:
+  regex_t regex_{};
+  bool negated_;
+};
+
+Cases named_cases(const Flags& flags, const Catalog& paths) {
+  const bool defaults = flags.shapes.empty();
+  std::vector<Shape> plain = flags.shapes;
+  if (defaults) {
+    plain = lpcnet_shapes();
+    plain.insert(plain.end(), {test_vec_dense_shape(), test_vec_sparse_shape()});
+  }
+  std::vector<Shape> shapes;
+  for (const Shape& shape : plain) {
+    for (const int batch : flags.batches) shapes.push_back(shape.with_batch(batch));
+  }
+  Cases cases = shape_cases(paths, shapes);
+  append(cases,
+         frame_cases(paths, defaults && flags.streams.empty() ? std::vector{1} : flags.streams));
+  if (defaults) append(cases, probe_cases(paths, false));
+
+  const Cases hot = cases;
+  for (const int pace_us : flags.paces_us) {
+    for (Case id : hot) {
+      id.pace_us = pace_us;
+      cases.push_back(id);
+    }
+  }
+  return cases;
+}
+
+// Without the cases that would take a second a call, and their reference several.
+Cases sweep_cases(const Setup& setup) {
+  const bool gpu = setup.device && setup.device_info()->type != "cpu";
+  Cases cases = probe_cases(setup.paths, true);
+  for (int layer = 0; layer < grid_layers; ++layer) append(cases, grid_cases(setup.paths, layer));
+  const auto memory = static_cast<double>(host_memory_bytes());
+  std::erase_if(cases, [&](const Case& id) {
+    const bool slow = !gpu || id.path == "cpu_scalar";
+    return (slow && id.shape && work_of(*id.shape) > 0x1p24) || footprint_bytes(id) > memory / 2;
+  });
+  return cases;
+}
+
+}  // namespace
+
+Cases chosen_cases(const Flags& flags, const Setup& setup) {
+  const NameFilter filter(flags.filter);
+  Cases cases = named_cases(flags, setup.paths);
+  if (flags.sweep) append(cases, sweep_cases(setup));
+  remove_repeats(cases);
+
+  Cases runnable;
+  std::set<std::string> told;
+  std::vector<std::string> refusals;
+  for (const Case& id : cases) {
+    if (!filter.accepts(id)) continue;
+    require_memory(id);
+    const Obstacle obstacle =
+        case_obstacle(*find_entry(setup.paths, id.operation, id.path), id, setup.device_info());
+    if (obstacle.empty()) {
+      runnable.push_back(id);
+      continue;
+    }
+    const std::string refusal = printable(fmt::format("{}: {}", case_name(id), obstacle));
+    if (id.operation == Operation::lpcnet_frame && !flags.streams.empty())
+      throw InputError(refusal);
+    if (told.insert(id.path + obstacle).second) refusals.push_back(refusal);
+  }
+  if (runnable.empty()) {
+    if (!refusals.empty()) throw InputError(refusals.front());
+    throw InputError(fmt::format(
+        "--benchmark_filter={} matches no case that can run here (see --benchmark_list_tests)",
+        flags.filter));
+  }
+  for (const std::string& refusal : refusals) fmt::print(stderr, "Not run: {}\n", refusal);
+  return runnable;
+}
+
+}  // namespace breakeven

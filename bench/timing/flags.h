@@ -1,0 +1,47 @@
+// The command line of bench.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+struct Flags {
+  std::vector<Shape> shapes;
+  std::vector<int> batches;
+  std::vector<int> streams;
+  std::vector<int> paces_us;
+  bool sweep = false;
+  bool persistent = false;
+  std::string device;
+  bool help = false;
+  bool version = false;
+  /// The socket on which `breakeven` says what to measure. Not part of the public interface.
+  std::optional<int> supervisor;
+
+  // Google Benchmark's flags that bench applies itself, since it calls the library once for each
+  // group of cases and mends what it reports.
+  std::string filter;
+  bool list = false;
+  double min_seconds = 0.05;
+  std::optional<std::int64_t> iterations;
+  double warm_up_seconds = 0;
+  int repetitions = 1;
+  bool interleave = false;
+  std::string format = "console";
+  std::string out;
+  std::string out_format = "json";
+  bool report_aggregates_only = false;
+  bool display_aggregates_only = false;
+};
+
+/// Reads the flags and hands the rest to Google Benchmark. Throws InputError.
+Flags read_flags(int argc, char** argv);
+
+void print_help();
+
+}  // namespace breakeven

@@ -1,0 +1,123 @@
+#include "bench/timing/serve.h"
+
+#include <benchmark/benchmark.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "bench/supervise/child.h"
+#include "bench/timing/setup.h"
+#include "bench/timing/timer.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
+
+namespace breakeven {
+namespace {
+
+using nlohmann::json;
+
+class LastRow : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& rows) override { row = rows.front(); }
+
+  Run row;
+};
+
+// What the library says of the machine, less what would name it or its user.
+json shareable_context() {
+  std::ostringstream text;
+  benchmark::JSONReporter reporter;
+  reporter.SetOutputStream(&text);
+  benchmark::BenchmarkReporter::Context::executable_name = "breakeven-bench";
+  reporter.ReportContext({});
+  reporter.Finalize();
+  const json whole = json::parse(printable(text.str()), nullptr, false);
+  json context = whole.is_object() ? whole.at("context") : json::object();
+  context.erase("host_name");
+  return context;
+}
+
+json greeting(const Setup& setup) {
+  json paths = json::array();
+  for (const CatalogEntry& entry : setup.paths) {
+    paths.push_back({entry.operation, entry.path, entry.role, entry.each_call, entry.in_place});
+  }
+  return {{"library", shareable_context().dump()}, {"context", setup.context}, {"paths", paths}};
+}
+
+class Server {
+ public:
+  explicit Server(const Setup& setup) : setup_(&setup) {}
+
+  json answer(const json& request) {
+    if (request.at("do") == "release") {
+      timers_.clear();
+      return json::object();
+    }
+    const Case id = parse_case_name(request.at("case").get<std::string>()).value();
+    if (request.at("do") == "prepare") return prepare(id);
+    return repeat(timers_.at(id), request.at("seconds"), request.at("least_calls"));
+  }
+
+ private:
+  json prepare(const Case& id) {
+    const CatalogEntry* entry = find_entry(setup_->paths, id.operation, id.path);
+    const Obstacle obstacle =
+        entry != nullptr ? case_obstacle(*entry, id, setup_->device_info()) : "it cannot run here";
+    if (!obstacle.empty()) return {{"refused", obstacle}};
+
+    const auto start = std::chrono::steady_clock::now();
+    problem_.hold_for(id);
+    const std::chrono::duration<double> shared = std::chrono::steady_clock::now() - start;
+    CaseTimer& timer =
+        timers_.try_emplace(id, *entry, id, setup_->device, CaseTimer::Tails::pooled).first->second;
+    timer.prepare(0);
+    if (!timer.error().empty()) return {{"error", timer.error()}};
+    return {{"call_seconds", timer.call_seconds()}, {"problem_seconds", shared.count()}};
+  }
+
+  static json repeat(CaseTimer& timer, double seconds, std::int64_t least_calls) {
+    timer.register_case(std::max(least_calls, timer.calls_in(seconds)), 1);
+    LastRow last;
+    benchmark::RunSpecifiedBenchmarks(&last, ".");
+    benchmark::ClearRegisteredBenchmarks();
+    if (!timer.error().empty()) return {{"error", timer.error()}};
+    json counters = json::object();
+    for (const auto& [name, counter] : last.row.counters) counters[name] = counter.value;
+    const auto calls = static_cast<double>(last.row.iterations);
+    return {{"calls", last.row.iterations},
+            {"real_us", last.row.real_accumulated_time / calls * 1e6},
+            {"cpu_us", last.row.cpu_accumulated_time / calls * 1e6},
+            {"counters", counters}};
+  }
+
+  const Setup* setup_;
+  ProblemHolder problem_;
+  std::map<Case, CaseTimer> timers_;
+};
+
+}  // namespace
+
+void serve_supervisor(const Flags& flags, const Catalog& entries) {
+  Channel channel(*flags.supervisor);
+  const auto send = [&](const json& message) {
+    channel.send(message.dump(-1, ' ', false, json::error_handler_t::replace));
+  };
+  Setup setup;
+  try {
+    setup = open_setup(flags, entries);
+  } catch (const InputError& error) {
+    return send({{"refused", error.what()}});
+  } catch (const std::exception& error) {
+    return send({{"error", error.what()}});
+  }
+  send(greeting(setup));
+  Server server(setup);
+  while (!channel.closed()) {
+    if (const auto request = channel.poll()) send(server.answer(json::parse(*request)));
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,57 @@
+#include "bench/timing/setup.h"
+
+#include <algorithm>
+
+#include "cases/files.h"
+#include "cases/host.h"
+#include "kernels/cpu/paths.h"
+
+namespace breakeven {
+namespace {
+
+void note_unsupported(Setup& setup, const CatalogEntry& entry, const Obstacle& obstacle) {
+  // A path that runs some operations, as cuda_cublas runs no sparse one, is not unsupported.
+  const bool runs =
+      std::any_of(setup.paths.begin(), setup.paths.end(),
+                  [&](const CatalogEntry& other) { return other.path == entry.path; });
+  if (!runs) setup.context.emplace("unsupported:" + entry.path, obstacle);
+}
+
+}  // namespace
+
+Setup open_setup(const Flags& flags, const Catalog& entries) {
+  Setup setup;
+  auto& context = setup.context;
+  if (flags.device == "none") {
+    context["note:no_device"] = "No device was measured, as --device none asks.";
+  } else {
+    const DeviceSurvey survey = survey_devices();
+    setup.device = open_device(flags.device);
+    if (!setup.device) context["note:no_device"] = survey.no_device_reason;
+    if (!survey.hidden_gpu.empty()) context["note:hidden_gpu"] = survey.hidden_gpu;
+  }
+  const DeviceInfo* device = setup.device_info();
+  context["cpu"] = host_cpu_name();
+  context["instruction_set"] = best_instruction_set();
+  context["allowed_cores"] = std::to_string(allowed_cores());
+  context["device"] = device != nullptr ? device->name : "none";
+  context["device_type"] = device != nullptr ? device->type : "none";
+  context["driver"] = device != nullptr ? device->driver : "none";
+  context["breakeven_version"] = BREAKEVEN_VERSION;
+
+  std::vector<std::pair<const CatalogEntry*, Obstacle>> refused;
+  for (const CatalogEntry& entry : entries) {
+    if (entry.role == Role::resident && !flags.persistent) continue;
+    const Obstacle obstacle = path_obstacle(entry, device);
+    if (obstacle.empty()) {
+      setup.paths.push_back(entry);
+    } else {
+      refused.emplace_back(&entry, obstacle);
+    }
+  }
+  for (const auto& [entry, obstacle] : refused) note_unsupported(setup, *entry, obstacle);
+  for (auto& [key, value] : context) value = printable(value);
+  return setup;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,262 @@
+#include "bench/timing/timer.h"
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <ctime>
+#include <new>
+#include <thread>
+
+#include "breakeven/workload.h"
+#include "cases/lpcnet_shapes.h"
+#include "cases/statistics.h"
+#include "kernels/matvec_trial.h"
+
+namespace breakeven {
+namespace {
+
+using CallClock = std::chrono::steady_clock;
+
+// A call of this length warms the caches itself.
+constexpr double too_long_to_cool_seconds = 0.03;
+
+double seconds_between(CallClock::time_point start, CallClock::time_point end) {
+  return std::chrono::duration<double>(end - start).count();
+}
+
+double cpu_clock_seconds(clockid_t clock) {
+  timespec used{};
+  clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
+}
+
+// What one reading of the clock adds to an interval.
+double clock_cost_seconds() {
+  static const double cost = [] {
+    constexpr int readings = 32;
+    std::vector<double> costs;
+    while (costs.size() < 31) {
+      const auto start = CallClock::now();
+      auto end = start;
+      for (int i = 0; i < readings; ++i) end = CallClock::now();
+      costs.push_back(seconds_between(start, end) / readings);
+    }
+    return median(costs);
+  }();
+  return cost;
+}
+
+// A sleep ends up to 0.1 ms late, so the last stretch is spun.
+void wait_until(CallClock::time_point start) {
+  std::this_thread::sleep_until(start - std::chrono::microseconds(150));
+  while (CallClock::now() < start) {
+  }
+}
+
+// The bytes that a call must read or write at least once.
+double bytes_touched(const Case& id) {
+  if (id.operation == Operation::sharing) return 0;  // It may move nothing.
+  if (!id.shape) return static_cast<double>(id.bytes);
+  const Shape& shape = *id.shape;
+  const std::int64_t indices = shape.is_sparse() ? shape.blocks() + shape.groups() : 0;
+  return sizeof(float) *
+         static_cast<double>(std::min(shape.weight_floats(), shape.nonzeros()) + indices +
+                             shape.input_floats() + 2 * shape.output_floats());
+}
+
+double multiply_adds(const Case& id) {
+  if (id.shape) return static_cast<double>(id.shape->nonzeros()) * id.shape->batch();
+  static const double one_frame = [] {
+    double sum = 0;
+    for (const Layer& layer : lpcnet_workload().layers) {
+      sum += static_cast<double>(layer.shape.nonzeros()) * layer.calls_per_second;
+    }
+    return sum * lpcnet_frame_us * 1e-6;
+  }();
+  return one_frame * id.streams;
+}
+
+}  // namespace
+
+CaseTimer::CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails tails)
+    : entry_(&entry), id_(std::move(id)), device_(std::move(device)), tails_(tails) {}
+
+template <typename Step>
+void CaseTimer::guarded(Step step) {
+  if (!error_.empty()) return;
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    error_ = "out of memory";
+  } catch (const std::exception& error) {
+    error_ = *error.what() != '\0' ? error.what() : "unknown error";
+  }
+  if (!error_.empty()) trial_.reset();
+}
+
+void CaseTimer::prepare(double warm_up_seconds) {
+  if (trial_) return;
+  guarded([&] {
+    trial_ = prepare_trial(*entry_, id_, device_);
+    trial_->check();
+    // Twice, so that one interruption cannot spoil the estimate.
+    warm_up(warm_up_seconds);
+    if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
+    // A sample that is not several times the clock's cost says little about the call.
+    if (id_.pace_us == 0) burst_ = 1 + static_cast<int>(8 * clock_cost_seconds() / call_seconds_);
+    trial_counters_ = trial_->counters();
+  });
+}
+
+// Other cases have cooled the caches, and a thread pool or a resident kernel may have gone to
+// sleep. It takes 0.3 ms, and up to 4 ms to make four calls.
+void CaseTimer::warm_up(double least_seconds) {
+  const auto start = CallClock::now();
+  auto last = start;
+  // Calls that are shorter than a reading of the clock are timed several together.
+  for (int round = 1, calls = 1;; ++round) {
+    for (int i = 0; i < calls; ++i) trial_->run();
+    const auto now = CallClock::now();
+    const double taken = seconds_between(last, now);
+    if (taken > 0) call_seconds_ = std::min(call_seconds_, taken / calls);
+    if (taken < 20e-6) calls *= 2;
+    last = now;
+    if (seconds_between(start, now) > std::max(least_seconds, round < 4 ? 4e-3 : 0.3e-3)) return;
+  }
+}
+
+void CaseTimer::time_hot(benchmark::State& state) {
+  Trial& trial = *trial_;
+  // Single calls are timed inside the loop only where the clock adds under a quarter of a percent.
+  const bool inside = call_seconds_ > 400 * clock_cost_seconds();
+  const auto calls = static_cast<std::size_t>(state.max_iterations);
+  const std::size_t samples = inside ? calls : std::clamp<std::size_t>(calls / burst_, 1, 1000);
+  std::vector<CallClock::time_point> stamps(samples + 1);
+  auto stamp = stamps.begin();
+
+  const double cpu_before = cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+  if (inside) {
+    for ([[maybe_unused]] auto call : state) {
+      if (stamp == stamps.begin()) *stamp = CallClock::now();
+      trial.run();
+      *++stamp = CallClock::now();
+    }
+  } else {
+    for ([[maybe_unused]] auto call : state) trial.run();
+  }
+  cpu_seconds_ += cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
+
+  if (!inside) {
+    for (*stamp = CallClock::now(); ++stamp != stamps.end(); *stamp = CallClock::now()) {
+      for (int i = 0; i < burst_; ++i) trial.run();
+    }
+  }
+  for (std::size_t i = 0; i < samples; ++i) {
+    sample_seconds_.push_back(seconds_between(stamps[i], stamps[i + 1]) * (inside ? burst_ : 1));
+  }
+  if (inside) call_seconds_ = std::min(call_seconds_, sample_seconds_.back() / burst_);
+}
+
+void CaseTimer::time_paced(benchmark::State& state) {
+  const double cpu_before = cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+  double cpu_waiting = 0;
+  auto start = CallClock::now();
+  for ([[maybe_unused]] auto call : state) {
+    cpu_waiting -= cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    wait_until(start + std::chrono::microseconds(id_.pace_us));
+    cpu_waiting += cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    start = CallClock::now();
+    trial_->run();
+    const double taken = seconds_between(start, CallClock::now());
+    sample_seconds_.push_back(taken);
+    state.SetIterationTime(std::max(taken - clock_cost_seconds(), call_seconds_ / 2));
+  }
+  cpu_seconds_ += cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_before - cpu_waiting;
+}
+
+void CaseTimer::set_counters(benchmark::State& state) const {
+  const auto rate = [&](const char* name, double each_call) {
+    if (each_call == 0) return;
+    state.counters[name] = {each_call, benchmark::Counter::kIsIterationInvariantRate};
+  };
+  rate("flops", 2 * multiply_adds(id_));
+  rate("bytes_per_second", bytes_touched(id_));
+  rate("real_time_factor", id_.streams * lpcnet_frame_us * 1e-6);
+
+  // All that a slow burst took more than a usual one is laid on one of its calls.
+  const double usual = median(sample_seconds_);
+  const double p50 = std::max((usual - clock_cost_seconds()) / burst_,
+                              std::min(usual / burst_, call_seconds_) / 2);
+  state.counters["p50_us"] = p50 * 1e6;
+  state.counters["p99_us"] = (p50 + quantile(sample_seconds_, 0.99) - usual) * 1e6;
+  state.counters["host_cpu_us"] = std::max(0.0, cpu_seconds_) / static_cast<double>(calls_) * 1e6;
+  for (const auto& [name, value] : trial_counters_) state.counters[name] = value;
+}
+
+void CaseTimer::repeat(benchmark::State& state) {
+  bool in_loop = false;
+  guarded([&] {
+    if (tails_ == Tails::each_repetition) {
+      sample_seconds_.clear();
+      cpu_seconds_ = 0;
+      calls_ = 0;
+    }
+    if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
+    in_loop = true;
+    id_.pace_us != 0 ? time_paced(state) : time_hot(state);
+    calls_ += state.max_iterations;
+    set_counters(state);
+  });
+  if (error_.empty()) return;
+  state.SkipWithError(error_.c_str());
+  // Google Benchmark 1.7 aborts where repetitions differ in their count of iterations, as one that
+  // never started its loop does.
+  if (!in_loop) static_cast<void>(state.KeepRunning());
+}
+
+void CaseTimer::register_case(std::int64_t calls, int repetitions) {
+  std::string name = case_name(id_);
+  name.resize(name.rfind('/'));  // The library adds "/real_time".
+  auto* registered = benchmark::RegisterBenchmark(
+      name.c_str(), [this](benchmark::State& state) { repeat(state); });
+  registered->Repetitions(repetitions);
+  registered->Iterations(calls);
+  if (id_.pace_us == 0) {
+    registered->UseRealTime();
+  } else {
+    registered->UseManualTime();
+  }
+}
+
+// The library's own search for this number starts at one call and stops at the first try that is
+// long enough, so one interruption leaves it timing single calls of 20 ns.
+std::int64_t CaseTimer::calls_in(double seconds) const {
+  constexpr double most_calls = 1e9;
+  const double least_calls = id_.pace_us != 0 ? 5 : 1;
+  const double calls = std::ceil(seconds / std::max(call_seconds_, id_.pace_us * 1e-6));
+  return static_cast<std::int64_t>(std::clamp(calls, least_calls, most_calls));
+}
+
+void ProblemHolder::hold_for(const Case& id) {
+  if (id.shape == shape_) return;
+  holder_.reset();
+  shape_ = id.shape;
+  if (!shape_) return;
+  const auto no_executor = [](const Matrix&, const Case&, const DevicePtr&) { return nullptr; };
+  try {
+    holder_ = make_matvec_trial(no_executor, id, nullptr);
+  } catch (const std::bad_alloc&) {
+    shape_.reset();  // The case itself will fail, and say so.
+  }
+}
+
+const std::vector<std::string>& counter_names() {
+  static const std::vector<std::string> names = {
+      "flops",     "bytes_per_second", "p50_us",      "p99_us",           "host_cpu_us",
+      "upload_us", "kernel_us",        "download_us", "real_time_factor", "device_bytes"};
+  return names;
+}
+
+}  // namespace breakeven

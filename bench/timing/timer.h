@@ -1,0 +1,80 @@
+// Timing one case: set up and checked once, and then entered by Google Benchmark many times.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/catalog.h"
+
+namespace benchmark {
+class State;
+}  // namespace benchmark
+
+namespace breakeven {
+
+class CaseTimer {
+ public:
+  /// Whether p50_us, p99_us and host_cpu_us are of the last repetition or of all so far.
+  enum class Tails { each_repetition, pooled };
+
+  CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails tails);
+
+  /// Allocates the case, checks its answer and takes a first time, unless that is done.
+  void prepare(double warm_up_seconds);
+  /// Frees its memory.
+  void release() { trial_.reset(); }
+  /// How many calls fill this time.
+  [[nodiscard]] std::int64_t calls_in(double seconds) const;
+  /// Registers the prepared case with Google Benchmark, which must run it before it is released.
+  void register_case(std::int64_t calls, int repetitions);
+
+  [[nodiscard]] const Case& id() const { return id_; }
+  /// The fastest that a call has been, once the case is prepared.
+  [[nodiscard]] double call_seconds() const { return call_seconds_; }
+  /// Why the case failed; it then stays failed. Otherwise empty.
+  [[nodiscard]] const std::string& error() const { return error_; }
+
+ private:
+  template <typename Step>
+  void guarded(Step step);
+  void repeat(benchmark::State& state);
+  void warm_up(double least_seconds);
+  void time_hot(benchmark::State& state);
+  void time_paced(benchmark::State& state);
+  void set_counters(benchmark::State& state) const;
+
+  const CatalogEntry* entry_;
+  Case id_;
+  DevicePtr device_;
+  Tails tails_;
+  std::unique_ptr<Trial> trial_;
+  std::string error_;
+  double call_seconds_ = HUGE_VAL;
+  std::map<std::string, double> trial_counters_;
+
+  /// How many calls one sample spans: more than 1 only where the clock is too slow for one.
+  int burst_ = 1;
+  std::vector<double> sample_seconds_;
+  double cpu_seconds_ = 0;
+  std::int64_t calls_ = 0;
+};
+
+/// Keeps the last shape's data and reference alive, for cases of it that are not set up together.
+class ProblemHolder {
+ public:
+  void hold_for(const Case& id);
+
+ private:
+  std::optional<Shape> shape_;
+  std::unique_ptr<Trial> holder_;
+};
+
+/// Every counter that a row may have.
+const std::vector<std::string>& counter_names();
+
+}  // namespace breakeven
