@@ -1,5 +1,205 @@
+// breakeven soak: running the paths for long, to find leaks, slowdowns and rare wrong answers.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <utility>
+
+#include "bench/soak/watch.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
 #include "cli/command.h"
+#include "cli/driver_process.h"
 
 namespace breakeven {
-void add_soak(Command /*parent*/) {}
+namespace {
+
+struct SoakFlags {
+  SoakOptions options;
+  std::string device;
+  std::optional<double> max_growth_mib;
+  bool json = false;
+};
+
+std::string local_time_text() {
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", localtime_r(&now, &local))};
+}
+
+// The running log. Each line is flushed, so that it is whole even where the machine goes down.
+class SoakLog {
+ public:
+  SoakLog(std::FILE* stream, double interval_seconds)
+      : stream_(stream), interval_seconds_(interval_seconds) {}
+
+  void update(const SoakState& state) {
+    if (!std::exchange(started_, true)) {
+      if (!state.advice.empty()) fmt::print(stderr, "breakeven: {}\n", state.advice);
+      line(opening(state));
+    }
+    show_failures(state);
+    if (state.warm && state.seconds - shown_seconds_ >= interval_seconds_) show_rate(state);
+  }
+
+  void finish(const SoakState& state) {
+    show_failures(state);
+    if (state.tally.calls() > shown_calls_) show_rate(state);
+  }
+
+ private:
+  static std::string opening(const SoakState& state) {
+    if (state.device.empty()) return "warming up the CPU paths, with no device";
+    return fmt::format("warming up on {} (a {})", printable(state.device),
+                       state.device_type == "cpu" ? "CPU" : "GPU");
+  }
+
+  void show_rate(const SoakState& state) {
+    const SoakTally& tally = state.tally;
+    const auto new_calls = static_cast<double>(tally.calls() - shown_calls_);
+    line(fmt::format(
+        "{:6.1f} s {:10} calls {:8.0f} calls/s  resident {:.1f} MiB ({:+.2f})  errors {}",
+        state.seconds, tally.calls(), new_calls / (state.seconds - shown_seconds_),
+        mebibytes(tally.rss_bytes()), mebibytes(tally.rss_growth_bytes()),
+        tally.failures().size()));
+    shown_seconds_ = state.seconds;
+    shown_calls_ = tally.calls();
+  }
+
+  void show_failures(const SoakState& state) {
+    for (; shown_failures_ < state.tally.failures().size(); ++shown_failures_) {
+      const auto& [name, message] = state.tally.failures()[shown_failures_];
+      // One broken kernel fails many cases, and its build log is worth reading once.
+      const bool is_new = shown_messages_.insert(message).second;
+      fmt::print(stderr, "breakeven: {}{}\n", name.empty() ? "" : name + ": ",
+                 is_new ? message : message.substr(0, message.find('\n')));
+    }
+  }
+
+  void line(const std::string& text) const {
+    fmt::print(stream_, "{}  {}\n", local_time_text(), text);
+    std::fflush(stream_);
+  }
+
+  std::FILE* stream_;
+  double interval_seconds_;
+  bool started_ = false;
+  double shown_seconds_ = 0;
+  std::int64_t shown_calls_ = 0;
+  std::size_t shown_failures_ = 0;
+  std::set<std::string> shown_messages_;
+};
+
+void print_soak_table(const SoakState& state) {
+  const SoakTally& tally = state.tally;
+  constexpr auto row = "{:<16}{:>12}{:>8}{:>14}{:>14}\n";
+  fmt::print("\n");
+  fmt::print(row, "path", "calls", "errors", "growth (MiB)", "slowdown");
+  for (const auto& [name, path] : tally.paths()) {
+    fmt::print(row, name, path.calls, path.errors,
+               path.calls > 0 ? fmt::format("{:+.2f}", mebibytes(path.rss_growth_bytes)) : "-",
+               path.slowdown ? fmt::format("{:.2f}x", *path.slowdown) : "-");
+  }
+  const char* ending = state.interrupted ? "Interrupted" : "Passed";
+  if (!tally.failures().empty()) ending = "Failed";
+  if (!state.warm)
+    return fmt::print("\n{} in the warm-up; errors: {}.\n", ending, tally.failures().size());
+  fmt::print(
+      "\n{}: {} calls ({} on the device) in {:.1f} s; errors: {}; memory growth: {:+.2f} MiB.\n",
+      ending, tally.calls(), tally.device_calls(), state.seconds, tally.failures().size(),
+      mebibytes(tally.rss_growth_bytes()));
+}
+
+void print_soak_json(const SoakState& state) {
+  using nlohmann::ordered_json;
+  const SoakTally& tally = state.tally;
+  auto paths = ordered_json::array();
+  for (const auto& [name, path] : tally.paths()) {
+    paths.push_back({{"path", name},
+                     {"calls", path.calls},
+                     {"errors", path.errors},
+                     {"rss_growth_bytes", path.rss_growth_bytes},
+                     {"slowdown", path.slowdown ? ordered_json(*path.slowdown) : ordered_json()}});
+  }
+  auto failures = ordered_json::array();
+  for (const auto& [name, message] : tally.failures()) {
+    failures.push_back(
+        {{"case", name.empty() ? ordered_json() : ordered_json(name)}, {"message", message}});
+  }
+  const ordered_json whole{{"device", state.device},
+                           {"device_type", state.device_type},
+                           {"paths", paths},
+                           {"failures", failures},
+                           {"interrupted", state.interrupted},
+                           {"seconds", state.seconds},
+                           {"device_calls", tally.device_calls()},
+                           {"calls", tally.calls()},
+                           {"errors", tally.failures().size()},
+                           {"rss_growth_bytes", tally.rss_growth_bytes()}};
+  fmt::print("{}\n", whole.dump(2, ' ', false, ordered_json::error_handler_t::replace));
+}
+
+// Growth below the limit may be a pool that is still filling, or a slow leak.
+void warn_of_growth(const SoakTally& tally) {
+  constexpr double usual_growth_mib = 8;
+  if (mebibytes(tally.rss_growth_bytes()) < usual_growth_mib || !tally.failures().empty()) return;
+  fmt::print(
+      stderr,
+      "breakeven: warning: memory grew by {:.1f} MiB; a longer soak shows whether it leaks\n",
+      mebibytes(tally.rss_growth_bytes()));
+}
+
+SoakOptions checked_soak_options(const SoakFlags& flags) {
+  SoakOptions options = flags.options;
+  const double max_growth_mib = flags.max_growth_mib.value_or(32);
+  if (options.seconds && *options.seconds <= 0) throw InputError("--seconds must be above 0");
+  if (options.calls && *options.calls <= 0) throw InputError("--calls must be above 0");
+  if (max_growth_mib <= 0 || max_growth_mib > 1e9) {
+    throw InputError("--max-growth-mib must be above 0 and at most 1000000000");
+  }
+  if (!options.seconds && !options.calls) options.seconds = 60;
+  options.max_growth_bytes = static_cast<std::int64_t>(max_growth_mib * (1 << 20));
+  return options;
+}
+
+int soak(const SoakFlags& flags) {
+  const SoakOptions options = checked_soak_options(flags);
+  SoakLog log(flags.json ? stderr : stdout,
+              std::clamp(options.seconds.value_or(100) / 20, 1.0, 10.0));
+  const SoakState state = watch_soak(flags.device, options, driver_hang_seconds,
+                                     [&](const SoakState& now) { log.update(now); });
+  log.finish(state);
+  warn_of_growth(state.tally);
+  flags.json ? print_soak_json(state) : print_soak_table(state);
+  return state.tally.failures().empty() && !state.interrupted ? 0 : 1;
+}
+
+}  // namespace
+
+void add_soak(Command parent) {
+  const auto flags = std::make_shared<SoakFlags>();
+  Command command = parent.subcommand(
+      "soak", "Run the paths in a loop with checked results, and watch memory and speed",
+      {"breakeven soak --seconds 600", "breakeven soak --calls 1000000 --json",
+       "breakeven soak --path cl_pinned --path cl_clblast"});
+  command.option("--device", flags->device, device_option_help);
+  command.option("--seconds", flags->options.seconds,
+                 "Stop this long after the warm-up (default 60, or no limit with --calls)");
+  command.option("--calls", flags->options.calls,
+                 "Stop after this many calls on the device, or on the CPU where none is used");
+  command.option("--path", flags->options.paths,
+                 "Only this path, which may be a peer library's; repeatable");
+  command.flag("--persistent", flags->options.persistent, "Also run the resident kernel");
+  command.option("--max-growth-mib", flags->max_growth_mib,
+                 "Fail once memory has grown by this much after the warm-up (default 32)");
+  command.flag("--json", flags->json, "Print one JSON value, and the log on standard error");
+  command.action([flags] { return soak(*flags); });
+}
+
 }  // namespace breakeven

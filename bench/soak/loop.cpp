@@ -1,0 +1,140 @@
+#include "bench/soak/loop.h"
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <stdexcept>
+
+#include "bench/soak/checked_calls.h"
+#include "cases/host.h"
+#include "cases/statistics.h"
+
+namespace breakeven {
+namespace {
+
+// Free memory is handed back first, so that what remains is memory that somebody still holds.
+std::int64_t held_rss_bytes() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+  std::int64_t all_pages = 0;
+  std::int64_t resident_pages = 0;
+  if (!(std::ifstream("/proc/self/statm") >> all_pages >> resident_pages)) {
+    throw std::runtime_error("cannot watch memory: /proc/self/statm cannot be read");
+  }
+  return resident_pages * sysconf(_SC_PAGESIZE);
+}
+
+class SoakLoop {
+ public:
+  SoakLoop(const SoakOptions& options, const DevicePtr& device, const SoakObserver& observer)
+      : options_(&options),
+        observer_(&observer),
+        device_(device),
+        cases_(soak_cases(options.paths, options.persistent, device ? &device->info() : nullptr)),
+        counts_only_offloads_(has_offload()) {
+    times_us_.reserve(calls_a_turn);
+  }
+
+  void run() {
+    // The first round compiles and tunes the kernels. The second fills the drivers' pools.
+    run_round(1);
+    run_round(calls_a_turn);
+    warm_since_ = Clock::now();
+    warm_rss_bytes_ = rss_bytes_;
+    while (!finished()) run_round(calls_a_turn);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  // Short turns create and free many buffers, and let even a fast leak be seen in time.
+  static constexpr std::size_t calls_a_turn = 1000;
+  static constexpr std::chrono::milliseconds time_a_turn{20};
+
+  [[nodiscard]] bool has_offload() const {
+    return std::any_of(cases_.begin(), cases_.end(),
+                       [](const SoakCase& soaked) { return is_offload(soaked.id.path); });
+  }
+
+  [[nodiscard]] bool finished() const {
+    if (!warm_since_) return false;
+    if (cases_.empty() || (counts_only_offloads_ && !has_offload())) return true;
+    const std::chrono::duration<double> elapsed = Clock::now() - *warm_since_;
+    return (options_->seconds && elapsed.count() >= *options_->seconds) ||
+           (options_->calls && counted_calls_ >= *options_->calls);
+  }
+
+  void run_round(std::size_t most_calls) {
+    for (auto next = cases_.begin(); next != cases_.end() && !finished();) {
+      next = run_turn(*next, most_calls) ? next + 1 : cases_.erase(next);
+      stop_a_leak();
+    }
+  }
+
+  // False where the case failed.
+  bool run_turn(const SoakCase& soaked, std::size_t most_calls) {
+    const bool warm = warm_since_.has_value();
+    const bool counted = warm && (!counts_only_offloads_ || is_offload(soaked.id.path));
+    if (counted && options_->calls) {
+      most_calls = std::min<std::size_t>(most_calls, *options_->calls - counted_calls_);
+    }
+    observer_->turn_begins(soaked.id, warm);
+    bool passed = true;
+    times_us_.clear();
+    try {
+      const auto calls = make_checked_calls(soaked, device_);
+      const auto enough = Clock::now() + time_a_turn;
+      do {
+        times_us_.push_back(calls->call_us());
+      } while (times_us_.size() < most_calls && Clock::now() < enough);
+    } catch (const std::exception& error) {
+      observer_->turn_fails(error.what());
+      passed = false;
+    }
+    const auto calls = static_cast<std::int64_t>(times_us_.size());
+    if (counted) counted_calls_ += calls;
+    rss_bytes_ = held_rss_bytes();
+    observer_->turn_ends({calls, calls > 0 ? median(times_us_) : 0, rss_bytes_});
+    return passed;
+  }
+
+  void stop_a_leak() const {
+    if (rss_bytes_ > max_rss_bytes_) {
+      throw std::runtime_error(fmt::format(
+          "memory leaks: {:.0f} MiB are held with no buffer in use, over the limit of {:.0f} MiB",
+          mebibytes(rss_bytes_), mebibytes(max_rss_bytes_)));
+    }
+    if (warm_since_ && rss_bytes_ - warm_rss_bytes_ > options_->max_growth_bytes) {
+      throw std::runtime_error(fmt::format(
+          "memory leaks: it grew by {:.1f} MiB after the warm-up, over --max-growth-mib {:g}",
+          mebibytes(rss_bytes_ - warm_rss_bytes_), mebibytes(options_->max_growth_bytes)));
+    }
+  }
+
+  const SoakOptions* options_;
+  const SoakObserver* observer_;
+  DevicePtr device_;
+  std::vector<SoakCase> cases_;
+  bool counts_only_offloads_;
+  // This holds in the warm-up too, where compilers rightly take some hundred MiB.
+  std::int64_t max_rss_bytes_ =
+      std::min(host_memory_bytes() / 2, (std::int64_t{2} << 30) + options_->max_growth_bytes);
+  std::vector<double> times_us_;
+  std::optional<Clock::time_point> warm_since_;
+  std::int64_t warm_rss_bytes_ = 0;
+  std::int64_t rss_bytes_ = 0;
+  std::int64_t counted_calls_ = 0;
+};
+
+}  // namespace
+
+void run_soak_loop(const SoakOptions& options, const DevicePtr& device,
+                   const SoakObserver& observer) {
+  SoakLoop(options, device, observer).run();
+}
+
+}  // namespace breakeven
