@@ -1,7 +1,42 @@
 #include "kernels/lpcnet/paths.h"
 
-namespace breakeven {
+#include "kernels/cpu/thread_pool.h"
+#include "kernels/lpcnet/call_by_call.h"
+#include "kernels/lpcnet/tiled.h"
 
-void add_frame_paths(Catalog& /*entries*/) {}
+namespace breakeven {
+namespace {
+
+CatalogEntry call_by_call_entry(const std::string& path, InstructionSet set) {
+  return {.operation = Operation::lpcnet_frame,
+          .path = path,
+          .make = FrameFactory([=](const Network& network, int streams, const DevicePtr& device) {
+            return make_call_by_call_frame(network, streams, path, device, set);
+          }),
+          .refuses = call_by_call_obstacle};
+}
+
+CatalogEntry tiled_entry(const std::string& path, int (*threads)()) {
+  return {.operation = Operation::lpcnet_frame,
+          .path = path,
+          .make = FrameFactory([=](const Network& network, int streams, const DevicePtr&) {
+            return make_tiled_frame(network, streams, best_set(), threads());
+          }),
+          .refuses = [](const Case& id, const DeviceInfo*) {
+            return frame_host_obstacle(id.streams, tiled_frame_bytes_per_stream());
+          }};
+}
+
+}  // namespace
+
+void add_frame_paths(Catalog& entries) {
+  entries.push_back(call_by_call_entry("cpu_lpcnet", lpcnet_set()));
+  entries.push_back(tiled_entry("cpu_simd", [] { return 1; }));
+  entries.push_back(tiled_entry("cpu_threads", pool_threads));
+  // A build without OpenCL has no products to offload.
+  if (find_entry(entries, Operation::dense, "cl_copy") != nullptr) {
+    entries.push_back(call_by_call_entry("cl_copy", best_set()));
+  }
+}
 
 }  // namespace breakeven
