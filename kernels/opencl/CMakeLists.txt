@@ -1,2 +1,24 @@
-breakeven_sources(sources .)
+if(NOT BREAKEVEN_OPENCL)
+  target_sources(breakeven_kernels PRIVATE absent/no_opencl.cpp)
+  return()
+endif()
+
+find_package(OpenCL REQUIRED GLOBAL)
+find_path(BREAKEVEN_CLHPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
+
+# Each .cl file becomes a raw string in sources.inc.
+file(GLOB kernel_files CONFIGURE_DEPENDS cl/*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+set(embedded "")
+foreach(kernel_file ${kernel_files})
+  cmake_path(GET kernel_file FILENAME name)
+  file(READ ${kernel_file} text)
+  string(APPEND embedded "{\"${name}\", R\"opencl(${text})opencl\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/sources.inc CONTENT "@embedded@" @ONLY)
+
+breakeven_sources(sources . runtime matvec frame)
 target_sources(breakeven_kernels PRIVATE ${sources})
+target_include_directories(breakeven_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(breakeven_kernels SYSTEM PRIVATE ${BREAKEVEN_CLHPP_DIR})
+target_link_libraries(breakeven_kernels PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})

@@ -1,0 +1,71 @@
+#include "kernels/offload.h"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "breakeven/error.h"
+
+namespace breakeven {
+
+void SteppedExecutor::run(float* out, const float* x) {
+  try {
+    upload(x);
+    compute();
+    download(out);
+  } catch (const DeviceError&) {
+    // A copy from the caller's memory may still be under way.
+    try {
+      wait();
+    } catch (const DeviceError&) {  // The first error is the one to report.
+    }
+    throw;
+  }
+}
+
+std::optional<Phases> SteppedExecutor::run_in_phases(float* out, const float* x) {
+  Phases phases;
+  Stopwatch watch;
+  upload(x);
+  wait();
+  phases.upload_us = watch.lap_us();
+  compute();
+  wait();
+  phases.kernel_us = watch.lap_us();
+  download(out);
+  phases.download_us = watch.lap_us();
+  return phases;
+}
+
+void SteppedExecutor::add_to(float* out, const float* product, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) out[i] += product[i];
+}
+
+Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
+                         const DeviceInfo& device) {
+  constexpr std::int64_t padding = 128;
+  std::int64_t total = 0;
+  for (const std::int64_t bytes : buffer_bytes) {
+    total += bytes + padding;
+    if (bytes + padding <= device.max_allocation_bytes) continue;
+    return fmt::format(
+        "a buffer of {} bytes is over the device's limit of {} bytes for one allocation", bytes,
+        device.max_allocation_bytes);
+  }
+  if (total <= device.global_memory_bytes) return "";
+  return fmt::format("it needs {} bytes, over the device's limit of {} bytes of memory", total,
+                     device.global_memory_bytes);
+}
+
+Obstacle product_memory_obstacle(const Case& id, const DeviceInfo* device) {
+  constexpr std::int64_t word = sizeof(float);
+  const Shape& shape = *id.shape;
+  if (shape.is_sparse() && shape.blocks() + shape.groups() >= std::numeric_limits<int>::max()) {
+    return "the number of blocks is over the limit of 2^31";
+  }
+  return memory_obstacle(
+      {shape.weight_floats() * word, shape.input_floats() * word, shape.output_floats() * word},
+      *device);
+}
+
+}  // namespace breakeven

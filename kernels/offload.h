@@ -1,0 +1,36 @@
+// What every offload of a product shares, whichever interface reaches the device.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/catalog.h"
+#include "kernels/stopwatch.h"
+
+namespace breakeven {
+
+/// A call in three steps. The device computes only the product and the host adds it to `out`: that
+/// saves sending `out`, and leaves `out` as it was where the device fails.
+class SteppedExecutor : public Executor {
+ public:
+  void run(float* out, const float* x) final;
+  std::optional<Phases> run_in_phases(float* out, const float* x) final;
+
+ protected:
+  /// These two only enqueue.
+  virtual void upload(const float* x) = 0;
+  virtual void compute() = 0;
+  /// Waits until the result is in `out`.
+  virtual void download(float* out) = 0;
+  virtual void wait() = 0;
+
+  static void add_to(float* out, const float* product, std::int64_t count);
+};
+
+/// Why buffers of these sizes do not fit the device; empty where they do.
+Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
+                         const DeviceInfo& device);
+
+/// The same for the weights, the input and the output of a product.
+Obstacle product_memory_obstacle(const Case& id, const DeviceInfo* device);
+
+}  // namespace breakeven

@@ -1,0 +1,154 @@
+// The dense and the sparse product, for one stream or a few in each work-item.
+//
+// A work-item owns four neighbouring rows, and `lanes` neighbouring items own a tile of rows, so a
+// column is read in one coalesced piece. The rest of the group splits the columns, and the group
+// adds up its sums in local memory. Where that still gives too few groups, the columns are cut into
+// `slices`, each with groups and an output of its own, which add_slices then adds.
+//
+// A sparse `index` holds the number of blocks before each group of rows, then their total, then
+// the blocks' columns.
+
+#define INLINE static inline __attribute__((always_inline))
+#define MOST_STREAMS 8
+
+// Columns start on 16 bytes only where the stride is a multiple of 4.
+enum Layout { aligned_columns, unaligned_columns, sparse_blocks };
+
+#define PRODUCT_PARAMETERS                                                                      \
+  global const float *restrict weights, global const int *restrict index,                       \
+      global const float *restrict x, global float *restrict out, local float4 *sums, int rows, \
+      int cols, int stride, int batch, int lanes, int slices, int accumulate
+#define PRODUCT_ARGUMENTS \
+  weights, index, x, out, sums, rows, cols, stride, batch, lanes, slices, accumulate
+
+INLINE float4 load_four(global const float* address, enum Layout layout) {
+  return layout == unaligned_columns ? vload4(0, address) : *(global const float4*)address;
+}
+
+// A work-group's share of the product.
+typedef struct {
+  int tile;
+  int first_stream;
+  int slice;
+} Share;
+
+// Groups that read the same weights are neighbours, so that the cache serves all but the first.
+INLINE Share group_share(int rows, int tile_rows, int batch, int tile_streams) {
+  const uint stream_tiles = (batch + tile_streams - 1) / tile_streams;
+  const uint row_tiles = (rows + tile_rows - 1) / tile_rows;
+  const uint group = get_group_id(0);
+  const Share share = {group / stream_tiles % row_tiles, group % stream_tiles * tile_streams,
+                       group / stream_tiles / row_tiles};
+  return share;
+}
+
+INLINE void store_sum(global float* out, float sum, int accumulate) {
+  *out = accumulate ? *out + sum : sum;
+}
+
+INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int streams) {
+  const int item = get_local_id(0);
+  const int items = get_local_size(0);
+  const int depth = items / lanes;
+  const int lane = item & (lanes - 1);
+  const Share share = group_share(rows, 4 * lanes, batch, streams);
+  const int first_row = share.tile * 4 * lanes;
+
+  // A step is one column of a dense matrix, or one block of a sparse one.
+  int steps = cols;
+  size_t step_floats = stride;
+  if (layout == sparse_blocks) {
+    const int first_block = index[share.tile];
+    steps = index[share.tile + 1] - first_block;
+    step_floats = 16;
+    weights += (size_t)first_block * 16 + 4 * lane;
+    index += (rows + 15) / 16 + 1 + first_block;
+  } else {
+    weights += first_row + 4 * lane;
+  }
+  const int slice_steps = (steps + slices - 1) / slices;
+  const int end = first_row + 4 * lane < rows ? min(steps, (share.slice + 1) * slice_steps) : 0;
+
+  // Streams past the end of the batch repeat its last one, and are not stored.
+  global const float* input[MOST_STREAMS];
+  float4 sum[MOST_STREAMS];
+#pragma unroll
+  for (int s = 0; s < streams; ++s) {
+    input[s] = x + (size_t)min(share.first_stream + s, batch - 1) * cols;
+    sum[s] = 0;
+  }
+
+  int step = share.slice * slice_steps + item / lanes;
+  // Four steps at once keep enough loads in flight to fill the memory bus.
+  for (; step + 3 * depth < end; step += 4 * depth) {
+    float4 w[4];
+    int column[4];
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      w[k] = load_four(weights + (step + k * depth) * step_floats, layout);
+      column[k] = layout == sparse_blocks ? index[step + k * depth] : step + k * depth;
+    }
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+#pragma unroll
+      for (int s = 0; s < streams; ++s) sum[s] += w[k] * input[s][column[k]];
+    }
+  }
+  for (; step < end; step += depth) {
+    const float4 w = load_four(weights + step * step_floats, layout);
+    const int column = layout == sparse_blocks ? index[step] : step;
+#pragma unroll
+    for (int s = 0; s < streams; ++s) sum[s] += w * input[s][column];
+  }
+
+#pragma unroll
+  for (int s = 0; s < streams; ++s) sums[s * items + item] = sum[s];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int active = items / 2; active >= lanes; active /= 2) {
+    if (item < active) {
+#pragma unroll
+      for (int s = 0; s < streams; ++s) sums[s * items + item] += sums[s * items + item + active];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  out += ((size_t)share.slice * batch + share.first_stream) * rows + first_row;
+  for (int i = item; i < 4 * lanes * streams; i += items) {
+    const int s = i / (4 * lanes);
+    const int row = i & (4 * lanes - 1);
+    if (first_row + row < rows && share.first_stream + s < batch) {
+      store_sum(out + (size_t)s * rows + row, ((local float*)(sums + s * items))[row], accumulate);
+    }
+  }
+}
+
+#define PRODUCT_KERNEL(layout, streams)                \
+  kernel void layout##_##streams(PRODUCT_PARAMETERS) { \
+    product(PRODUCT_ARGUMENTS, layout, streams);       \
+  }
+
+PRODUCT_KERNEL(aligned_columns, 1)
+PRODUCT_KERNEL(aligned_columns, 4)
+PRODUCT_KERNEL(aligned_columns, 8)
+PRODUCT_KERNEL(unaligned_columns, 1)
+PRODUCT_KERNEL(unaligned_columns, 4)
+PRODUCT_KERNEL(unaligned_columns, 8)
+PRODUCT_KERNEL(sparse_blocks, 1)
+PRODUCT_KERNEL(sparse_blocks, 4)
+PRODUCT_KERNEL(sparse_blocks, 8)
+
+kernel void add_slices(global const float* restrict parts, global float* restrict out, ulong count,
+                       int slices, int accumulate) {
+  const size_t i = get_global_id(0);
+  if (i >= count) return;
+  float sum = 0;
+#pragma unroll 8
+  for (int slice = 0; slice < slices; ++slice) sum += parts[slice * count + i];
+  store_sum(out + i, sum, accumulate);
+}
+
+// Brings far memory onto the device. A kernel starts sooner after another than a copy command does.
+kernel void copy_near(global const float4* restrict from, global float4* restrict to, ulong count) {
+  const size_t i = get_global_id(0);
+  if (i < count) to[i] = from[i];
+}

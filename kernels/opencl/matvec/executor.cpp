@@ -1,0 +1,112 @@
+#include "kernels/opencl/matvec/executor.h"
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+#include "kernels/offload.h"
+
+namespace breakeven::opencl {
+namespace {
+
+class LaunchExecutor : public SteppedExecutor {
+ public:
+  LaunchExecutor(const Matrix& matrix, const Case& id, Runtime& runtime, const MemoryMode& mode,
+                 const ProductFactory& make_product)
+      : runtime_(runtime),
+        matrix_(matrix),
+        each_call_(id.weights == Weights::each_call),
+        in_place_(id.io == Io::in_place) {
+    const Shape& shape = matrix.shape;
+    // A sparse matrix may have no blocks, and OpenCL has no empty buffers.
+    static constexpr float no_weights = 0;
+    const std::size_t weight_floats = matrix.weight_floats();
+    if (weight_floats == 0) matrix_.weights = &no_weights;
+    device_index(shape, matrix.idx, index_copy_);
+
+    // Weights that stay in place must keep their contents when the host takes them back.
+    const Flow weights_flow = in_place_ && each_call_ ? Flow::both : Flow::to_device;
+    const BufferFactory make_weights = each_call_ ? mode.make : mode.make_for_weights;
+    weights_ = make_weights(runtime, std::max<std::size_t>(weight_floats, 1) * sizeof(float),
+                            weights_flow);
+    index_ = make_weights(runtime, index_copy_.size() * sizeof(int), weights_flow);
+    x_ = mode.make(runtime, shape.input_floats() * sizeof(float), Flow::to_device);
+    out_ = mode.make(runtime, shape.output_floats() * sizeof(float),
+                     in_place_ ? Flow::both : Flow::to_host);
+
+    weights_->send(matrix_.weights);
+    index_->send(index_copy_.data());
+    std::fill_n(x_->floats(), shape.input_floats(), 1.0F);
+    x_->to_device();
+    product_ = make_product(runtime, {shape, *weights_, *index_, *x_, *out_, in_place_, mode.is_far,
+                                      mode.is_far && each_call_});
+    take_back();
+    if (in_place_) std::fill_n(out_->floats(), shape.output_floats(), 0.0F);
+  }
+
+  std::optional<OwnMemory> own_memory() override {
+    if (!in_place_) return {};
+    return OwnMemory{out_->floats(), x_->floats()};
+  }
+
+ private:
+  void upload(const float* x) override {
+    if (in_place_) {
+      if (x != x_->host())
+        throw InputError("an io:in_place executor runs only on its own_memory()");
+      if (each_call_) weights_->to_device();
+      if (sends_index()) index_->to_device();
+      x_->to_device();
+    } else {
+      if (each_call_) weights_->send(matrix_.weights);
+      if (sends_index()) {
+        device_index(matrix_.shape, matrix_.idx, index_copy_);
+        if (index_copy_.size() * sizeof(int) != index_->bytes()) {
+          throw InputError("the number of blocks has changed since the executor was made");
+        }
+        index_->send(index_copy_.data());
+      }
+      x_->send(x);
+    }
+    out_->to_device();
+  }
+
+  void compute() override { product_(); }
+
+  void download(float* out) override {
+    take_back();
+    if (!in_place_) add_to(out, out_->floats(), matrix_.shape.output_floats());
+  }
+
+  void wait() override { runtime_.finish(); }
+
+  // One wait serves all buffers, so that the next call finds its inputs ready to be written.
+  void take_back() {
+    if (each_call_) weights_->to_host(Wait::no);
+    if (sends_index()) index_->to_host(Wait::no);
+    x_->to_host(Wait::no);
+    out_->to_host(Wait::yes);
+  }
+
+  [[nodiscard]] bool sends_index() const { return each_call_ && matrix_.shape.is_sparse(); }
+
+  Runtime& runtime_;
+  Matrix matrix_;
+  bool each_call_;
+  bool in_place_;
+  std::vector<int> index_copy_;
+  std::unique_ptr<SharedBuffer> weights_;
+  std::unique_ptr<SharedBuffer> index_;
+  std::unique_ptr<SharedBuffer> x_;
+  std::unique_ptr<SharedBuffer> out_;
+  Product product_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_launch_executor(const Matrix& matrix, const Case& id,
+                                               Runtime& runtime, const MemoryMode& mode,
+                                               const ProductFactory& make_product) {
+  return std::make_unique<LaunchExecutor>(matrix, id, runtime, mode, make_product);
+}
+
+}  // namespace breakeven::opencl

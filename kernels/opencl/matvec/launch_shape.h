@@ -1,0 +1,30 @@
+// The ways to spread one product over a device, among which tuning chooses.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "breakeven/device.h"
+#include "breakeven/shape.h"
+
+namespace breakeven::opencl {
+
+struct LaunchShape {
+  int group_size;
+  int tile_rows;     ///< rows of one work-group
+  int tile_streams;  ///< streams of one work-group
+  int slices = 1;    ///< parts of the columns that have work-groups of their own
+  /// Whether inputs in far memory are first copied onto the device.
+  bool copies_near = false;
+
+  /// tiled.cl's kernels, as against matvec.cl's.
+  [[nodiscard]] bool is_tiled() const { return tile_streams >= 64; }
+  [[nodiscard]] std::size_t groups(const Shape& shape) const;
+  [[nodiscard]] std::size_t local_bytes() const;
+};
+
+/// The launch shapes that are worth timing, the most promising first. They come from the device's
+/// own limits.
+std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo& device);
+
+}  // namespace breakeven::opencl

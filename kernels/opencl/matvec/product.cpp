@@ -1,0 +1,164 @@
+#include "kernels/opencl/matvec/product.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "breakeven/error.h"
+#include "kernels/opencl/runtime/kernel.h"
+#include "kernels/stopwatch.h"
+
+namespace breakeven::opencl {
+namespace {
+
+// The kernels of one product in their order, and the device memory between them.
+struct KernelChain {
+  std::vector<Kernel> kernels;
+  std::vector<cl::Buffer> scratch;
+
+  void operator()() const {
+    for (const Kernel& kernel : kernels) kernel.enqueue();
+  }
+};
+
+Kernel product_kernel(Runtime& runtime, const Shape& shape, const LaunchShape& launch) {
+  const char* layout = shape.is_sparse()         ? "sparse_blocks"
+                       : shape.stride() % 4 == 0 ? "aligned_columns"
+                                                 : "unaligned_columns";
+  if (launch.is_tiled()) {
+    return {runtime, runtime.program({"matvec.cl", "tiled.cl"}),
+            fmt::format("{}_{}x{}", layout, launch.tile_rows, launch.tile_streams)};
+  }
+  return {runtime, runtime.program({"matvec.cl"}),
+          fmt::format("{}_{}", layout, launch.tile_streams)};
+}
+
+// Appends a copy of `far` onto the device, and returns the copy.
+cl::Buffer append_near_copy(KernelChain& chain, Runtime& runtime, const SharedBuffer& far) {
+  const cl_ulong quads = divide_up(far.bytes(), sizeof(cl_float4));
+  // One more, since kernels load four floats at the last element.
+  const cl::Buffer& near =
+      chain.scratch.emplace_back(runtime.new_buffer((quads + 1) * sizeof(cl_float4)));
+  Kernel& copy = chain.kernels.emplace_back(runtime, runtime.program({"matvec.cl"}), "copy_near");
+  copy.set_arguments(far, near, quads);
+  copy.cover(quads);
+  return near;
+}
+
+// The time that one more product adds to the queue, which leaves out the jitter of the wait.
+double queued_time_us(Runtime& runtime, const Product& product, double best_us) {
+  const auto burst_us = [&](int calls) {
+    const Stopwatch watch;
+    for (int call = 0; call < calls; ++call) product();
+    runtime.finish();
+    return watch.elapsed_us() / calls;
+  };
+  burst_us(1);  // The driver may compile, or move memory, at the first launch.
+  const double single_us = burst_us(1);
+  if (single_us > 1000 || single_us > 3 * best_us + 50) return single_us;
+  const int calls = std::clamp(static_cast<int>(200 / single_us), 2, 12);
+  return std::min(burst_us(calls), burst_us(calls));
+}
+
+LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
+  // The budget counts the products' own time, not compiling. A CPU device says nothing of a GPU and
+  // would spend a run's time here.
+  double budget_us = runtime.info().type == "cpu" ? 300 : 8000;
+  std::optional<LaunchShape> best;
+  double best_us = std::numeric_limits<double>::infinity();
+  const auto attempt = [&](const LaunchShape& launch) {
+    const Product product = product_with(runtime, operands, launch);
+    if (!product) return;
+    const double time_us = queued_time_us(runtime, product, best_us);
+    budget_us -= time_us;
+    // A later candidate must win clearly, or noise would pick a different one in each run.
+    if (time_us > 0.97 * best_us) return;
+    best = launch;
+    best_us = time_us;
+  };
+  std::vector<LaunchShape> candidates = launch_candidates(operands.shape, runtime.info());
+  candidates.push_back({4, block_rows, 1});  // Fits any device.
+  for (LaunchShape& launch : candidates) {
+    const bool is_last_resort = &launch == &candidates.back();
+    if (best && (budget_us < 0 || is_last_resort)) break;
+    launch.copies_near = operands.x_is_far;
+    attempt(launch);
+    // Reading in place saves a launch, and can pay only where few groups read the same memory.
+    launch.copies_near = false;
+    const auto bytes_read = static_cast<double>(launch.groups(operands.shape)) / launch.slices *
+                            launch.tile_streams * operands.shape.cols() * sizeof(float);
+    const bool reads_little =
+        bytes_read < 1e6 + (operands.weights_are_far ? 4.0 * operands.shape.nonzeros() : 0);
+    if (operands.x_is_far && reads_little) attempt(launch);
+  }
+  if (!best) throw DeviceError("the device cannot run work-groups of even 4 work-items");
+  return *best;
+}
+
+}  // namespace
+
+Product product_with(Runtime& runtime, const Operands& operands, const LaunchShape& launch) {
+  const Shape& shape = operands.shape;
+  Kernel kernel = product_kernel(runtime, shape, launch);
+  if (kernel.largest_group() < static_cast<std::size_t>(launch.group_size)) return {};
+  kernel.set_size(launch.groups(shape), launch.group_size);
+
+  KernelChain chain;
+  cl_uint argument = 0;
+  const auto set_input = [&](const SharedBuffer& input, bool is_far) {
+    if (is_far && launch.copies_near) {
+      kernel.set(argument++, append_near_copy(chain, runtime, input));
+    } else {
+      kernel.set(argument++, input);
+    }
+  };
+  set_input(operands.weights, operands.weights_are_far);
+  set_input(operands.index, operands.weights_are_far && shape.is_sparse());
+  set_input(operands.x, operands.x_is_far);
+
+  const bool is_sliced = launch.slices > 1;
+  const cl_ulong outputs = shape.output_floats();
+  if (is_sliced) {
+    kernel.set(argument++, chain.scratch.emplace_back(
+                               runtime.new_buffer(outputs * launch.slices * sizeof(float))));
+  } else {
+    kernel.set(argument++, operands.out);
+  }
+  kernel.set(argument++, cl::Local(launch.local_bytes()));
+  for (const cl_int value :
+       {shape.rows(), shape.cols(), shape.stride(), shape.batch(), launch.tile_rows / 4,
+        launch.slices, cl_int{operands.accumulate && !is_sliced}}) {
+    kernel.set(argument++, value);
+  }
+  chain.kernels.push_back(kernel);
+
+  if (is_sliced) {
+    Kernel& add = chain.kernels.emplace_back(runtime, runtime.program({"matvec.cl"}), "add_slices");
+    add.set_arguments(chain.scratch.back(), operands.out, outputs, launch.slices,
+                      cl_int{operands.accumulate});
+    add.cover(outputs);
+  }
+  return chain;
+}
+
+Product tuned_product(Runtime& runtime, const Operands& operands) {
+  const std::string key = fmt::format("launch {} {} {}", operands.shape.text(), operands.x_is_far,
+                                      operands.weights_are_far);
+  return product_with(runtime, operands,
+                      runtime.remember(key, [&] { return fastest_launch(runtime, operands); }));
+}
+
+void device_index(const Shape& shape, const int* idx, std::vector<int>& index) {
+  index.assign(shape.is_sparse() ? shape.groups() + 1 : 1, 0);
+  if (!shape.is_sparse()) return;
+  for (int group = 0; group < shape.groups(); ++group) {
+    const int count = *idx++;
+    index[group + 1] = index[group] + count;
+    index.insert(index.end(), idx, idx + count);
+    idx += count;
+  }
+}
+
+}  // namespace breakeven::opencl

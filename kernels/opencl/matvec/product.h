@@ -1,0 +1,39 @@
+// The device's part of a call: from input buffers to the output buffer.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "kernels/opencl/matvec/launch_shape.h"
+#include "kernels/opencl/runtime/shared_buffer.h"
+
+namespace breakeven::opencl {
+
+/// The device holds all of these buffers while a product is built.
+struct Operands {
+  Shape shape;
+  SharedBuffer& weights;
+  SharedBuffer& index;  ///< see `device_index`
+  SharedBuffer& x;
+  SharedBuffer& out;
+  bool accumulate = false;  ///< add to `out`, or overwrite it
+  bool x_is_far = false;
+  bool weights_are_far = false;
+};
+
+/// Enqueues one product. It does not wait.
+using Product = std::function<void()>;
+using ProductFactory = std::function<Product(Runtime&, const Operands&)>;
+
+/// Empty where the kernel cannot have so large a work-group.
+Product product_with(Runtime& runtime, const Operands& operands, const LaunchShape& launch);
+
+/// Our product in the launch shape that was fastest in a short tuning pass, which is made once for
+/// each shape and overwrites `out`.
+Product tuned_product(Runtime& runtime, const Operands& operands);
+
+/// A sparse matrix's `idx` as kernels want it: the number of blocks before each group of rows, then
+/// their total, then the blocks' columns. For a dense matrix it is one unused number.
+void device_index(const Shape& shape, const int* idx, std::vector<int>& index);
+
+}  // namespace breakeven::opencl

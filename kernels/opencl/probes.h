@@ -1,0 +1,13 @@
+// The cases that time the device and the bus alone: launch, transfer, sharing and read_memory.
+#pragma once
+
+#include "kernels/catalog.h"
+#include "kernels/opencl/runtime/shared_buffer.h"
+
+namespace breakeven::opencl {
+
+std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const MemoryMode& mode);
+
+Obstacle probe_obstacle(const Case& id, const DeviceInfo* device);
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,56 @@
+// The OpenCL headers, and its errors in words.
+#pragma once
+
+// Nothing newer than OpenCL 1.2 is imported, so that the programs start with an old loader. The C
+// headers are still read at 3.0 for the declarations of the SVM functions, which are looked up.
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl_ext.h>
+
+#include <CL/opencl.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace breakeven::opencl {
+
+/// "clCreateBuffer failed with CL_OUT_OF_HOST_MEMORY (-6) on 4096 bytes". A size of 0 is left out.
+std::string describe_error(cl_int status, std::string_view call, std::size_t size = 0,
+                           std::string_view unit = "bytes");
+
+[[noreturn]] void throw_error(cl_int status, std::string_view call, std::size_t size,
+                              std::string_view unit);
+
+/// Throws DeviceError unless the call succeeded.
+inline void check(cl_int status, std::string_view call, std::size_t size = 0,
+                  std::string_view unit = "bytes") {
+  if (status != CL_SUCCESS) throw_error(status, call, size, unit);
+}
+
+/// For a call that returns an object or a pointer: some drivers return null and report success.
+inline void check_created(const void* created, cl_int status, std::string_view call,
+                          std::size_t bytes = 0) {
+  check(status == CL_SUCCESS && created == nullptr ? CL_OUT_OF_HOST_MEMORY : status, call, bytes);
+}
+
+/// The loader's SVM functions. All are null under a 1.2 loader.
+struct SvmFunctions {
+  decltype(&clSVMAlloc) allocate = nullptr;
+  decltype(&clSVMFree) free = nullptr;
+  decltype(&clEnqueueSVMMap) map = nullptr;
+  decltype(&clEnqueueSVMUnmap) unmap = nullptr;
+  decltype(&clSetKernelArgSVMPointer) set_argument = nullptr;
+};
+const SvmFunctions& svm_functions();
+
+constexpr std::size_t divide_up(std::size_t value, std::size_t step) {
+  return (value + step - 1) / step;
+}
+constexpr std::size_t round_up(std::size_t value, std::size_t step) {
+  return divide_up(value, step) * step;
+}
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,73 @@
+#include "kernels/opencl/runtime/build_log.h"
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+
+#include "cases/files.h"
+
+namespace breakeven::opencl {
+namespace {
+
+constexpr std::size_t nowhere = std::string::npos;
+
+// What NVIDIA, Apple, Mesa, Intel, PoCL and AMD call the source that they were handed.
+bool is_temporary_name(const std::string& name) {
+  if (name.empty()) return false;
+  const std::string last = name.substr(name.rfind('/') + 1);
+  return (name.front() == '<' && name.back() == '>') || name == "input.cl" ||
+         name.find_first_not_of("0123456789") == nowhere || last.starts_with("tempfile") ||
+         last.starts_with("CompileSource") || (last.starts_with("OCL") && last != name);
+}
+
+// The colon before the first line number, or `nowhere`.
+std::size_t line_number_at(const std::string& line) {
+  std::size_t colon = line.find(':');
+  while (colon != nowhere && std::isdigit(static_cast<unsigned char>(line[colon + 1])) == 0) {
+    colon = line.find(':', colon + 1);
+  }
+  return colon;
+}
+
+std::string tidy_line(std::string line, const std::string& file_name) {
+  // AMD's older compiler: "/tmp/OCL1.cl", line 3: error: ...
+  const std::string amd_marker = "\", line ";
+  if (const std::size_t at = line.find(amd_marker); line.starts_with('"') && at != nowhere) {
+    line = line.substr(1, at - 1) + ':' + line.substr(at + amd_marker.size());
+  }
+  // PoCL: error: FILE:3:5: ...
+  for (const std::string severity : {"error: ", "warning: ", "note: "}) {
+    const std::size_t place_end = line.find(": ", line_number_at(line));
+    if (!line.starts_with(severity) || place_end == nowhere) continue;
+    line = line.substr(severity.size(), place_end + 2 - severity.size()) + severity +
+           line.substr(place_end + 2);
+  }
+  const std::size_t colon = line_number_at(line);
+  if (colon != nowhere && is_temporary_name(line.substr(0, colon))) {
+    line.replace(0, colon, file_name);
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string line_directive(const std::string& file_name) {
+  std::string directive = "#line 1 \"";
+  for (const char c : printable(file_name)) {
+    if (c == '"' || c == '\\' || c == '?') directive += '\\';
+    directive += c;
+  }
+  return directive + "\"\n";
+}
+
+std::string tidy_build_log(const std::string& log, const std::string& file_name) {
+  std::istringstream lines(log.substr(0, log.find('\0')));
+  std::string tidy;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find_first_not_of(" \t\r") == nowhere) continue;
+    tidy += printable(tidy_line(line, file_name)) + '\n';
+  }
+  return tidy;
+}
+
+}  // namespace breakeven::opencl

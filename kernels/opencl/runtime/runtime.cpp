@@ -1,0 +1,91 @@
+#include "kernels/opencl/runtime/runtime.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+#include <utility>
+
+#include "breakeven/error.h"
+#include "kernels/opencl/runtime/build_log.h"
+
+namespace breakeven::opencl {
+namespace {
+
+std::string embedded_source(const std::string& file) {
+  static const std::map<std::string_view, std::string_view> sources = {
+#include "sources.inc"
+  };
+  return line_directive(file) + std::string(sources.at(file));
+}
+
+}  // namespace
+
+Runtime::Runtime(const cl::Device& device, DeviceInfo info)
+    : device_(device), info_(std::move(info)) {
+  cl_int status = CL_SUCCESS;
+  context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
+  check_created(context_(), status, "clCreateContext");
+  queue_ = new_queue();
+}
+
+cl::CommandQueue Runtime::new_queue() const {
+  cl_int status = CL_SUCCESS;
+  cl::CommandQueue queue(context_, device_, 0, &status);
+  check_created(queue(), status, "clCreateCommandQueue");
+  return queue;
+}
+
+cl::Buffer Runtime::new_buffer(std::size_t bytes, cl_mem_flags flags, void* host) const {
+  cl_int status = CL_SUCCESS;
+  cl::Buffer buffer(context_, flags, bytes, host, &status);
+  check_created(buffer(), status, "clCreateBuffer", bytes);
+  return buffer;
+}
+
+Device::Build Runtime::build(cl::Program& program, const std::string& source,
+                             const std::string& file_name, const std::string& options) const {
+  cl_int status = CL_SUCCESS;
+  program = cl::Program(context_, source, false, &status);
+  check_created(program(), status, "clCreateProgramWithSource", source.size());
+  // The C call, because the wrapper's also fetches the log and can hide one error behind another.
+  cl_device_id device = device_();
+  status = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr);
+  std::string log;
+  if (program.getBuildInfo(device_, CL_PROGRAM_BUILD_LOG, &log) != CL_SUCCESS) log.clear();
+  Build outcome{.succeeded = status == CL_SUCCESS, .log = tidy_build_log(log, file_name)};
+  if (!outcome.succeeded) {
+    outcome.error = describe_error(status, "clBuildProgram", source.size(), "bytes of source");
+  }
+  return outcome;
+}
+
+Device::Build Runtime::try_build(const std::string& source, const std::string& file_name,
+                                 const std::string& options) {
+  cl::Program program;
+  Build outcome = build(program, line_directive(file_name) + source, file_name, options);
+  if (!outcome.succeeded) return outcome;
+  std::size_t count = 0;
+  check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "clGetProgramInfo");
+  std::string names;
+  if (count > 0) check(program.getInfo(CL_PROGRAM_KERNEL_NAMES, &names), "clGetProgramInfo");
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, ';');) outcome.kernels.push_back(name);
+  return outcome;
+}
+
+cl::Program Runtime::program(std::initializer_list<std::string> files, const std::string& options) {
+  const std::string& name = *(files.end() - 1);
+  return remember(name + ' ' + options, [&] {
+    std::string source;
+    for (const std::string& file : files) source += embedded_source(file);
+    cl::Program built;
+    // Without -w, PoCL prints a count of warnings about its own headers on standard error.
+    const Build outcome = build(built, source, name, "-w " + options);
+    if (outcome.succeeded) return built;
+    throw DeviceError(
+        fmt::format("{} does not build: {}{}", name, outcome.error,
+                    outcome.log.empty() ? "; the driver gave no build log" : '\n' + outcome.log));
+  });
+}
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,70 @@
+// An open OpenCL device: its context, its queue and the programs built for it.
+#pragma once
+
+#include <any>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "breakeven/device.h"
+#include "kernels/opencl/runtime/api.h"
+
+namespace breakeven::opencl {
+
+class Runtime : public Device {
+ public:
+  Runtime(const cl::Device& device, DeviceInfo info);
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  Build try_build(const std::string& source, const std::string& file_name,
+                  const std::string& options) override;
+
+  [[nodiscard]] const cl::Device& device() const { return device_; }
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  /// In order, and without profiling, which doubles the cost of a launch on NVIDIA.
+  [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
+  [[nodiscard]] cl::CommandQueue new_queue() const;
+  void finish() const { check(queue_.finish(), "clFinish"); }
+
+  [[nodiscard]] cl::Buffer new_buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
+                                      void* host = nullptr) const;
+  /// A read-only device buffer with a copy of a non-empty container's elements.
+  template <typename Container>
+  [[nodiscard]] cl::Buffer constant_buffer(const Container& values) const {
+    return new_buffer(values.size() * sizeof(values[0]), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                      const_cast<typename Container::value_type*>(values.data()));
+  }
+
+  /// The program of these embedded .cl files, built once. Throws DeviceError with the build log.
+  cl::Program program(std::initializer_list<std::string> files, const std::string& options = "");
+
+  /// The value that `find` gives, found once for each key while the device is open: what tuning
+  /// and probing have learnt.
+  template <typename Find>
+  auto remember(const std::string& key, const Find& find) -> decltype(find()) {
+    const std::lock_guard lock(remembering_);
+    std::any& known = remembered_[key];
+    if (!known.has_value()) known = find();
+    return std::any_cast<decltype(find())>(known);
+  }
+
+ private:
+  Build build(cl::Program& program, const std::string& source, const std::string& file_name,
+              const std::string& options) const;
+
+  cl::Device device_;
+  DeviceInfo info_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  std::recursive_mutex remembering_;
+  std::map<std::string, std::any> remembered_;
+};
+
+/// Devices that `open_device` returned stay open for the life of the process.
+inline Runtime& runtime_of(const std::shared_ptr<Device>& device) {
+  return dynamic_cast<Runtime&>(*device);
+}
+
+}  // namespace breakeven::opencl

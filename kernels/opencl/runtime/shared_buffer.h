@@ -1,0 +1,88 @@
+// The ways for the host and a device to share memory, behind one interface.
+#pragma once
+
+#include <cstring>
+#include <memory>
+
+#include "kernels/opencl/runtime/runtime.h"
+
+namespace breakeven::opencl {
+
+/// Which way a buffer's contents travel. A mode moves nothing the other way.
+enum class Flow { to_device, to_host, both };
+enum class Wait { no, yes };
+
+/// The host holds the buffer between calls. A call hands it `to_device`, runs kernels on it, and
+/// takes it back `to_host`; all of that goes through the runtime's queue.
+class SharedBuffer {
+ public:
+  SharedBuffer(Runtime& runtime, std::size_t bytes, Flow flow)
+      : runtime_(runtime), bytes_(bytes), flow_(flow) {}
+  SharedBuffer(const SharedBuffer&) = delete;
+  SharedBuffer& operator=(const SharedBuffer&) = delete;
+  virtual ~SharedBuffer() = default;
+
+  /// The host's view, once the queue has finished `to_host`. It may move from call to call.
+  virtual void* host() = 0;
+  virtual void to_device() = 0;
+  /// With Wait::yes, everything before it in the queue has finished too.
+  virtual void to_host(Wait wait) = 0;
+
+  /// Hands over ordinary memory, which must stay as it is until the queue has finished.
+  virtual void send(const void* source) {
+    std::memcpy(host(), source, bytes_);
+    to_device();
+  }
+  /// Takes the contents into ordinary memory, and waits.
+  virtual void receive(void* destination) {
+    to_host(Wait::yes);
+    std::memcpy(destination, host(), bytes_);
+  }
+
+  virtual void bind(cl::Kernel& kernel, cl_uint index) const;
+
+  /// Null for SVM.
+  [[nodiscard]] cl_mem handle() const { return buffer_(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  float* floats() { return static_cast<float*>(host()); }
+
+ protected:
+  /// What is allocated: whole cache lines, as Intel's zero-copy wants, and room for kernels to
+  /// load four floats at the last element.
+  [[nodiscard]] std::size_t padded_bytes() const { return round_up(bytes_ + 12, 64); }
+
+  Runtime& runtime_;
+  std::size_t bytes_;
+  Flow flow_;
+  cl::Buffer buffer_;
+};
+
+using BufferFactory = std::unique_ptr<SharedBuffer> (*)(Runtime&, std::size_t bytes, Flow);
+
+struct MemoryMode {
+  const char* path;
+  BufferFactory make;
+  /// For weights that are handed over once.
+  BufferFactory make_for_weights;
+  /// Whether the mode permits sharing, and so has io:in_place.
+  bool can_share;
+  /// Kernels reach it across the bus, so what they read many times is worth a copy on the device.
+  bool is_far;
+  /// What the device lacks for it, or null.
+  const char* (*lacks)(const DeviceInfo&);
+};
+
+extern const MemoryMode copy_mode;
+extern const MemoryMode pinned_mode;
+extern const MemoryMode host_ptr_mode;
+extern const MemoryMode alloc_host_mode;
+extern const MemoryMode svm_coarse_mode;
+extern const MemoryMode svm_fine_mode;
+extern const MemoryMode host_mem_mode;
+
+/// Memory whose changes a running kernel may see: cl_host_mem's, else fine-grained SVM with
+/// atomics.
+std::unique_ptr<SharedBuffer> make_mailbox(Runtime& runtime, std::size_t bytes);
+const char* mailbox_lacks(const DeviceInfo& device);
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,196 @@
+// Listing the platforms and devices, and choosing one.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <mutex>
+#include <tuple>
+
+#include "breakeven/error.h"
+#include "cases/files.h"
+#include "kernels/opencl/runtime/hidden_gpu.h"
+#include "kernels/opencl/runtime/runtime.h"
+
+namespace breakeven::opencl {
+namespace {
+
+template <typename Value, typename Object>
+Value ask(const Object& object, cl_uint what) {
+  Value value{};
+  check(object.getInfo(what, &value),
+        std::is_same_v<Object, cl::Device> ? "clGetDeviceInfo" : "clGetPlatformInfo");
+  return value;
+}
+
+// Drivers pad their strings with spaces and nulls.
+template <typename Object>
+std::string ask_text(const Object& object, cl_uint what) {
+  std::string text = printable(ask<std::string>(object, what));
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+struct FoundDevice {
+  cl::Device handle;
+  DeviceInfo info;
+  unsigned vendor;
+  // A GPU before anything else, a card before a built-in one, then the larger.
+  std::tuple<bool, bool, std::int64_t> rank;
+};
+
+FoundDevice read_device(const cl::Device& device, const std::string& platform, int index) {
+  const auto size = [&](cl_uint what) {
+    return static_cast<std::int64_t>(ask<cl_ulong>(device, what));
+  };
+  const auto type = ask<cl_device_type>(device, CL_DEVICE_TYPE);
+  DeviceInfo info{
+      .index = index,
+      .name = ask_text(device, CL_DEVICE_NAME),
+      .platform = platform,
+      .type = (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "gpu",
+      .version = ask_text(device, CL_DEVICE_VERSION),
+      .driver = ask_text(device, CL_DRIVER_VERSION),
+      .compute_units =
+          std::max(1, static_cast<int>(ask<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS))),
+      .global_memory_bytes = size(CL_DEVICE_GLOBAL_MEM_SIZE),
+      .max_allocation_bytes = size(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+      .local_memory_bytes = size(CL_DEVICE_LOCAL_MEM_SIZE),
+      .max_work_group_size =
+          static_cast<std::int64_t>(ask<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+      .unified_memory = ask<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+      .loader_has_svm = svm_functions().allocate != nullptr,
+      .host_memory_buffers =
+          ask_text(device, CL_DEVICE_EXTENSIONS).find("cl_nv_create_buffer") != std::string::npos};
+  // Mesa's software renderer runs on the CPU, whatever type it is told to claim.
+  if (info.name.starts_with("llvmpipe")) info.type = "cpu";
+  if (!info.version.starts_with("OpenCL 1.")) {
+    const auto svm = ask<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
+    info.svm_coarse = (svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
+    info.svm_fine = (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
+    info.svm_atomics = (svm & CL_DEVICE_SVM_ATOMICS) != 0;
+  }
+  const std::int64_t clock_mhz = ask<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  return {device,
+          info,
+          ask<cl_uint>(device, CL_DEVICE_VENDOR_ID),
+          {info.type == "gpu", !info.unified_memory, info.compute_units * clock_mhz}};
+}
+
+struct Findings {
+  DeviceSurvey survey;
+  std::vector<FoundDevice> devices;
+  std::string error;  // The last call that failed, as against having nothing to list.
+};
+
+// One broken platform or device does not hide the others.
+void read_platform(const cl::Platform& platform, Findings& found) {
+  PlatformInfo& info = found.survey.platforms.emplace_back();
+  const auto guarded = [&](const auto& read) {
+    try {
+      read();
+    } catch (const DeviceError& error) {
+      found.error = info.error = error.what();
+    }
+  };
+  std::vector<cl::Device> devices;
+  guarded([&] {
+    info.name = ask_text(platform, CL_PLATFORM_NAME);
+    info.version = ask_text(platform, CL_PLATFORM_VERSION);
+    const cl_int status = platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    if (status != CL_DEVICE_NOT_FOUND) check(status, "clGetDeviceIDs");
+  });
+  for (const cl::Device& device : devices) {
+    guarded([&] {
+      found.devices.push_back(
+          read_device(device, info.name, static_cast<int>(found.devices.size())));
+      info.devices.push_back(found.devices.back().info);
+    });
+  }
+}
+
+Findings find_devices() {
+  Findings found;
+  std::vector<cl::Platform> platforms;
+  cl_uint count = 0;
+  cl_int status = clGetPlatformIDs(0, nullptr, &count);
+  if (status == CL_SUCCESS && count > 0) status = cl::Platform::get(&platforms);
+  if (status != CL_SUCCESS && status != CL_PLATFORM_NOT_FOUND_KHR) {
+    found.error = describe_error(status, "clGetPlatformIDs");
+  }
+  for (const cl::Platform& platform : platforms) read_platform(platform, found);
+
+  std::set<unsigned> gpu_vendors_shown;
+  for (const FoundDevice& device : found.devices) {
+    if (device.info.type == "gpu") gpu_vendors_shown.insert(device.vendor);
+    int& best = found.survey.default_index;
+    if (best < 0 || device.rank > found.devices[best].rank) best = device.info.index;
+  }
+  found.survey.hidden_gpu = find_hidden_gpu(gpu_vendors_shown);
+  if (found.devices.empty()) {
+    found.survey.no_device_reason =
+        (!found.error.empty() ? "the OpenCL driver is broken: " + found.error
+         : platforms.empty()  ? "no OpenCL driver is installed"
+                              : "the OpenCL drivers that are installed show no device") +
+        "; install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, ROCm, or "
+        "mesa-opencl-icd with RUSTICL_ENABLE set), or pocl-opencl-icd to try the code on the CPU";
+  }
+  return found;
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+const FoundDevice& named_device(const Findings& found, const std::string& choice) {
+  const bool is_index = choice.find_first_not_of("0123456789") == std::string::npos;
+  const std::string wanted = lower_case(choice);
+  std::vector<const FoundDevice*> exact;
+  std::vector<const FoundDevice*> partial;
+  std::string listing;
+  for (const FoundDevice& device : found.devices) {
+    const DeviceInfo& info = device.info;
+    listing += fmt::format("{}{} is {}", listing.empty() ? "" : ", ", info.index, info.name);
+    if (std::to_string(info.index) == choice || lower_case(info.name) == wanted) {
+      exact.push_back(&device);
+    } else if (!is_index &&
+               lower_case(info.name + '\n' + info.platform).find(wanted) != std::string::npos) {
+      partial.push_back(&device);
+    }
+  }
+  const auto& matches = exact.empty() ? partial : exact;
+  if (matches.size() == 1) return *matches.front();
+  if (!matches.empty()) {
+    throw InputError(fmt::format("several devices match '{}'; give an index: {}", choice, listing));
+  }
+  if (!found.error.empty()) throw DeviceError(found.error);
+  throw InputError(fmt::format("there is no device '{}': {}", choice,
+                               listing.empty() ? found.survey.no_device_reason : listing));
+}
+
+}  // namespace
+}  // namespace breakeven::opencl
+
+namespace breakeven {
+
+DeviceSurvey survey_devices() { return opencl::find_devices().survey; }
+
+std::shared_ptr<Device> open_device(const std::string& choice) {
+  if (choice == "none") return nullptr;
+  static std::mutex opening;
+  const std::lock_guard lock(opening);
+  const opencl::Findings found = opencl::find_devices();
+  if (choice.empty() && found.devices.empty()) {
+    if (!found.error.empty()) throw DeviceError(found.error);
+    return nullptr;
+  }
+  const opencl::FoundDevice& device = choice.empty() ? found.devices[found.survey.default_index]
+                                                     : opencl::named_device(found, choice);
+  // Never destroyed: a driver may be gone before the process's static objects are.
+  static auto& opened = *new std::map<cl_device_id, std::shared_ptr<Device>>;
+  std::shared_ptr<Device>& runtime = opened[device.handle()];
+  if (!runtime) runtime = std::make_shared<opencl::Runtime>(device.handle, device.info);
+  return runtime;
+}
+
+}  // namespace breakeven
