@@ -38,11 +38,6 @@ double own_bytes(const Case& id) {
                                     4 * (id.shape->input_floats() + id.shape->output_floats()));
 }
 
-bool same_size(const Case& a, const Case& b) {
-  return a.operation == b.operation && a.shape == b.shape && a.bytes == b.bytes &&
-         a.streams == b.streams && a.direction == b.direction;
-}
-
 }  // namespace
 
 double footprint_bytes(const Case& id) { return shared_bytes(id) + own_bytes(id); }

@@ -1,5 +1,6 @@
 #include "bench/suite/selection.h"
 
+#include <algorithm>
 #include <set>
 
 #include "bench/suite/grid.h"
@@ -26,13 +27,20 @@ Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes) {
 }
 
 Cases grid_cases(const Catalog& paths, int layer) {
-  Cases cases = shape_cases(paths, grid_shapes(layer));
-  if (layer + 1 < grid_layers) return cases;
-  std::erase_if(cases, [&](const Case& id) {
-    return find_entry(paths, id.operation, id.path)->role == Role::instruction_set ||
-           id.path == "cpu_scalar" || (id.weights == Weights::each_call && id.io == Io::in_place);
-  });
+  const std::vector<Shape> shapes = grid_shapes(layer);
+  const std::size_t step = std::max(1, layer);
+  Cases cases;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    for (const Case& id : shape_cases(paths, {&shapes[i], 1})) {
+      if (i % step == 0 || is_contender(paths, id)) cases.push_back(id);
+    }
+  }
   return cases;
+}
+
+bool is_contender(const Catalog& paths, const Case& id) {
+  return id.weights == Weights::once && id.io == Io::staged && id.path != "cpu_scalar" &&
+         find_entry(paths, id.operation, id.path)->role != Role::instruction_set;
 }
 
 Cases probe_cases(const Catalog& paths, bool fine) {
@@ -59,6 +67,11 @@ Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts) {
     add_on_each_path(cases, paths, {.operation = Operation::lpcnet_frame, .streams = streams});
   }
   return cases;
+}
+
+bool same_size(const Case& a, const Case& b) {
+  return a.operation == b.operation && a.shape == b.shape && a.bytes == b.bytes &&
+         a.streams == b.streams && a.direction == b.direction;
 }
 
 void append(Cases& cases, const Cases& more) {

@@ -13,14 +13,21 @@ using Cases = std::vector<Case>;
 /// Every path, with each way that it has to hand over weights and to share memory.
 Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes);
 
-/// One layer of the grid. The last leaves out what the others have already pinned down: single
-/// instruction sets, cpu_scalar, and `weights:each_call` with `io:in_place`.
+/// One layer of the grid. In the last two, only the contenders get every shape: the other cases
+/// get every second, and then every third.
 Cases grid_cases(const Catalog& paths, int layer);
+
+/// Whether a verdict rests on this case by default. It does not on `weights:each_call`,
+/// `io:in_place`, cpu_scalar or a single instruction set.
+bool is_contender(const Catalog& paths, const Case& id);
 
 /// `launch`, `transfer`, `sharing` and, where `fine`, `read_memory`.
 Cases probe_cases(const Catalog& paths, bool fine);
 
 Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);
+
+/// Whether two cases do the same work, on whatever path.
+bool same_size(const Case& a, const Case& b);
 
 void append(Cases& cases, const Cases& more);
 

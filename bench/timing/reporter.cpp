@@ -70,6 +70,13 @@ void mend_median(Row& row, const std::vector<Row>& repetitions) {
 
 }  // namespace
 
+void mend_paced_cpu_time(Row& row) {
+  const double value = row.counters.at("host_cpu_us");
+  const bool relative =
+      row.run_type == Row::RT_Aggregate && row.aggregate_unit == benchmark::kPercentage;
+  row.cpu_accumulated_time = relative ? value : value * 1e-6 * static_cast<double>(row.iterations);
+}
+
 class Outlet {
  public:
   /// The library's own reporter for the display.
@@ -200,6 +207,7 @@ void JoinedReporter::ReportRuns(const std::vector<Run>& reported) {
   if (!aggregates) repetitions_ = rows;
   for (Run& row : rows) {
     if (aggregates && row.aggregate_name == "median") mend_median(row, repetitions_);
+    if (timer.id().pace_us != 0) mend_paced_cpu_time(row);
   }
   for (const auto& outlet : outlets_) outlet->report(rows, !aggregates && rows.size() > 1);
 }

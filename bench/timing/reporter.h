@@ -15,6 +15,9 @@
 
 namespace breakeven {
 
+/// The library's CPU time of a paced case includes the pauses; this puts `host_cpu_us` there.
+void mend_paced_cpu_time(benchmark::BenchmarkReporter::Run& row);
+
 /// One destination, in one of the library's formats.
 class Outlet;
 

@@ -107,6 +107,7 @@ void CaseTimer::prepare(double warm_up_seconds) {
     // A sample that is not several times the clock's cost says little about the call.
     if (id_.pace_us == 0) burst_ = 1 + static_cast<int>(8 * clock_cost_seconds() / call_seconds_);
     trial_counters_ = trial_->counters();
+    trial_->rest();
   });
 }
 
@@ -206,6 +207,7 @@ void CaseTimer::repeat(benchmark::State& state) {
     if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
     in_loop = true;
     id_.pace_us != 0 ? time_paced(state) : time_hot(state);
+    trial_->rest();
     calls_ += state.max_iterations;
     set_counters(state);
   });

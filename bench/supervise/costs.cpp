@@ -1,0 +1,99 @@
+#include "bench/supervise/costs.h"
+
+#include <algorithm>
+
+#include "bench/suite/footprint.h"
+#include "bench/suite/grid.h"
+
+namespace breakeven {
+namespace {
+
+// Checking, warming up and timing the phases.
+constexpr int calls_in_set_up = 5;
+
+// What a call's time grows with.
+double size_of(const Case& id) {
+  if (id.shape) return work_of(*id.shape);
+  return std::max({1.0, static_cast<double>(id.bytes), static_cast<double>(id.streams)});
+}
+
+double log_batch_of(const Case& id) { return id.shape ? std::log(id.shape->batch()) : 0; }
+
+Case without_size(Case id) {
+  id.shape.reset();
+  id.bytes = id.streams = id.pace_us = 0;
+  return id;
+}
+
+}  // namespace
+
+void CostModel::learn(const Case& id, double call_seconds, double set_up_seconds) {
+  known_[without_size(id)].push_back(
+      {std::log(size_of(id)), log_batch_of(id), call_seconds,
+       std::max(0.0, set_up_seconds - calls_in_set_up * call_seconds)});
+}
+
+std::vector<CostModel::Known> CostModel::neighbours(const Case& id) const {
+  const auto found = known_.find(without_size(id));
+  if (found == known_.end()) return {};
+  const double log_work = std::log(size_of(id));
+  const double log_batch = log_batch_of(id);
+  const auto distance = [&](const Known& known) {
+    return std::abs(known.log_work - log_work) + std::abs(known.log_batch - log_batch) / 2;
+  };
+  std::vector<Known> nearest(std::min<std::size_t>(3, found->second.size()));
+  std::partial_sort_copy(found->second.begin(), found->second.end(), nearest.begin(), nearest.end(),
+                         [&](const Known& a, const Known& b) { return distance(a) < distance(b); });
+  return nearest;
+}
+
+double CostModel::call_seconds(const Case& id) const {
+  const std::vector<Known> nearest = neighbours(id);
+  if (nearest.empty()) {
+    // Without data: 2 GFLOP/s or 1 GB/s, and 2 ms for one stream's frame.
+    return size_of(id) * (id.streams != 0 ? 2e-3 : 1e-9);
+  }
+  return nearest[0].call_seconds * size_of(id) / std::exp(nearest[0].log_work);
+}
+
+double CostModel::set_up_seconds(const Case& id) const {
+  // The least of the neighbours, and none for a lone one: a path's first cases pay for compiling.
+  const std::vector<Known> nearest = neighbours(id);
+  double overhead = nearest.size() < 2 ? 0 : HUGE_VAL;
+  for (const Known& known : nearest) overhead = std::min(overhead, known.overhead_seconds);
+  constexpr double first_touch_seconds_a_byte = 0.3e-9;
+  return calls_in_set_up * call_seconds(id) + 1e-3 +
+         std::max(overhead, footprint_bytes(id) * first_touch_seconds_a_byte);
+}
+
+double CostModel::repetition_seconds(const Case& id, const Effort& effort) const {
+  const double call = call_seconds(id);
+  const double step = std::max(call, id.pace_us * 1e-6);
+  const double calls =
+      std::max(static_cast<double>(effort.least_calls), std::ceil(effort.seconds / step));
+  // Short calls run twice, the second time for their percentiles.
+  const double loops = step < 10e-6 ? 1.5 : 1;
+  const double warm_up = std::max(call, std::min(4 * call, 4e-3));
+  return loops * calls * step + warm_up + 0.5e-3;
+}
+
+double CostModel::case_seconds(const Case& id, const Effort& effort) const {
+  return set_up_seconds(id) + effort.repetitions * repetition_seconds(id, effort);
+}
+
+double CostModel::problem_seconds(const Case& id) {
+  return id.shape
+             ? 1e-9 * (work_of(*id.shape) + 5.0 * static_cast<double>(id.shape->weight_floats()))
+             : 0;
+}
+
+double affordable_cost(std::vector<double> costs, double seconds) {
+  std::sort(costs.begin(), costs.end());
+  for (const double cost : costs) {
+    seconds -= cost;
+    if (seconds < 0) return cost;
+  }
+  return HUGE_VAL;
+}
+
+}  // namespace breakeven

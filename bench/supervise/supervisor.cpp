@@ -1,0 +1,297 @@
+#include "bench/supervise/supervisor.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+
+#include "bench/suite/footprint.h"
+#include "bench/supervise/clock.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
+
+namespace breakeven {
+namespace {
+
+constexpr int most_failures_in_a_row = 3;
+// Of the whole time, what crashes and hangs may take before the device is given up.
+constexpr double most_lost_share = 0.4;
+constexpr std::size_t row_bytes = 215;
+
+std::string left_out_sentence(const std::set<Case>& cases) {
+  std::map<Operation, std::vector<const Case*>> by_operation;
+  for (const Case& id : cases) by_operation[id.operation].push_back(&id);
+  std::vector<std::string> kinds;
+  for (const auto& [operation, ids] : by_operation) {
+    std::string kind = fmt::format("{} of {}", ids.size(), operation_name(operation));
+    // Each path's cases come by ascending streams, so `emplace` keeps the fewest.
+    std::map<std::string, std::string> counts;
+    for (const Case* id : ids) {
+      if (id->streams != 0)
+        counts.emplace(id->path, fmt::format("{} from {}", id->path, id->streams));
+    }
+    std::vector<std::string> firsts;
+    for (const auto& count : counts) firsts.push_back(count.second);
+    if (!firsts.empty()) kind += fmt::format(" (streams: {})", fmt::join(firsts, ", "));
+    kinds.push_back(kind);
+  }
+  return fmt::format("Left out {} cases that were predicted to be too slow for the time limit: {}.",
+                     cases.size(), fmt::join(kinds, ", "));
+}
+
+}  // namespace
+
+Supervisor::Supervisor(SupervisorOptions options)
+    : options_(std::move(options)),
+      hang_seconds_(hang_seconds(std::clamp(options_.seconds / 10, 5.0, 10.0))),
+      progress_(options_.seconds + options_.seconds_after),
+      deadline_(now_seconds() + options_.seconds),
+      stage_end_(deadline_) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
+  if (!start_worker() && !interrupted())
+    throw std::runtime_error("breakeven-bench did not start in time");
+  print_obstacles(log_.context());
+}
+
+double Supervisor::seconds_left() const { return std::max(0.0, deadline_ - now_seconds()); }
+
+double Supervisor::slowdown() const { return slowdown_sum_ / slowdown_count_; }
+
+bool Supervisor::stopped() const {
+  return seconds_left() == 0 || interrupted() || !log_.write_error().empty();
+}
+
+void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
+                         double share) {
+  remove_repeats(cases);
+  if (!effort.again)
+    std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });
+  if (cases.empty()) return;
+  if (!stopped()) progress_.stage(stage);
+  stage_end_ = now_seconds() + share * seconds_left();
+
+  std::mt19937 random;
+  std::span<const Case> pending = cases;
+  for (const Cases& planned : memory_groups(cases)) {
+    Cases group = start_group(pending, planned.size(), effort);
+    pending = pending.subspan(planned.size());
+    // Three repetitions give a median, and are worth going over the stage's time for.
+    for (int round = 1; round < effort.repetitions; ++round) {
+      if (round >= 3 && now_seconds() > stage_end_) break;
+      std::shuffle(group.begin(), group.end(), random);
+      std::erase_if(group, [&](const Case& id) { return !repeat(id, effort); });
+    }
+    release();
+  }
+}
+
+// Sets up each of the first `size` cases that there is time for, and takes its first repetition.
+Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
+                              const Effort& effort) {
+  Cases group;
+  double promised_seconds = 0;
+  double limit = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    const Case& id = pending[i];
+    if (given_up(id)) continue;
+    const double seconds = (stage_end_ - now_seconds()) / slowdown() - promised_seconds;
+    const bool new_size = i == 0 || !same_size(id, pending[i - 1]);
+    if (new_size && seconds > 0) limit = cost_limit(pending.subspan(i), effort, seconds);
+    const double cost = costs_.case_seconds(id, effort);
+    const bool new_problem = group.empty() || !same_size(id, group.back());
+    const bool fits =
+        !stopped() && cost <= limit &&
+        cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
+        costs_.call_seconds(id) <= effort.longest_call_seconds &&
+        log_.bytes() + group.size() * (effort.repetitions - 1) * row_bytes <= effort.most_bytes;
+    if (!fits) {
+      left_out_.insert(id);
+    } else if (repeat(id, effort)) {
+      group.push_back(id);
+      promised_seconds += (effort.repetitions - 1) * costs_.repetition_seconds(id, effort);
+    }
+  }
+  return group;
+}
+
+double Supervisor::cost_limit(std::span<const Case> pending, const Effort& effort,
+                              double seconds) const {
+  std::vector<double> costs;
+  for (const Case& id : pending) {
+    if (given_up(id) || costs_.call_seconds(id) > effort.longest_call_seconds) continue;
+    costs.push_back(costs_.case_seconds(id, effort));
+  }
+  // Cases of about one cost are taken in their order, and not by the noise in their predictions.
+  return 2 * affordable_cost(std::move(costs), seconds);
+}
+
+bool Supervisor::given_up(const Case& id) const {
+  const auto failures = failures_in_a_row_.find({id.operation, id.path});
+  const auto record = log_.records().find(id);
+  return (device_lost_ && is_offload(id.path)) ||
+         (failures != failures_in_a_row_.end() && failures->second >= most_failures_in_a_row) ||
+         (record != log_.records().end() && !record->second.error.empty());
+}
+
+bool Supervisor::repeat(const Case& id, const Effort& effort) {
+  progress_.tick();
+  if (stopped() || given_up(id) || !prepare(id, effort)) return false;
+  const double started = now_seconds();
+  Reply reply =
+      worker_->repeat(id, effort.seconds, effort.least_calls,
+                      patience(costs_.repetition_seconds(id, effort), false, effort.cut_off));
+  if (!accept(id, reply, started)) return false;
+  failures_in_a_row_.erase({id.operation, id.path});
+  if (!is_offload(id.path) && id.path != "cpu_threads" && id.pace_us == 0) {
+    slowdown_sum_ +=
+        std::clamp(reply.repetition.real_us / (reply.repetition.cpu_us + 1e-9), 1.0, 10.0);
+    ++slowdown_count_;
+  }
+  log_.add(id, std::move(reply.repetition), effort.counters_in_every_row);
+  return true;
+}
+
+bool Supervisor::prepare(const Case& id, const Effort& effort) {
+  if (prepared_.contains(id)) return true;
+  if ((!worker_ && !start_worker()) || given_up(id)) return false;
+  const double predicted = costs_.set_up_seconds(id) + CostModel::problem_seconds(id);
+  const double started = now_seconds();
+  const Reply reply = worker_->prepare(id, patience(predicted, true, effort.cut_off));
+  if (!accept(id, reply, started)) return false;
+  costs_.learn(id, reply.call_seconds, now_seconds() - started - reply.problem_seconds);
+  prepared_.insert(id);
+  return true;
+}
+
+void Supervisor::release() {
+  if (prepared_.empty() || stopped()) return;
+  const Case last = *prepared_.rbegin();
+  const std::size_t count = prepared_.size();
+  prepared_.clear();
+  const double started = now_seconds();
+  const Reply reply = worker_->release(patience(0, true, false));
+  if (reply.kind == Reply::Kind::done) return;
+  drop_worker();
+  if (reply.kind != Reply::Kind::died) return;
+  tell_failure("died", fmt::format("bench {} while it freed {} cases, {} among them.", reply.reason,
+                                   count, case_name(last)));
+  count_lost(started);
+}
+
+bool Supervisor::start_worker() {
+  while (true) {
+    const bool with_device = !device_lost_ && options_.device != "none";
+    worker_.emplace(with_device ? options_.device : "none", options_.persistent);
+    Patience opening = patience(0, false, false);
+    opening.busy_seconds = opening.idle_seconds = 2 * hang_seconds_;
+    Reply reply = worker_->greeting(opening);
+    const bool first = paths_.empty();
+    if (reply.kind == Reply::Kind::done) {
+      if (!first) return true;
+      paths_ = std::move(reply.paths);
+      if (device_lost_) reply.context["note:no_device"] = "The device could not be opened.";
+      log_.set_context(std::move(reply.library_context), std::move(reply.context));
+      return true;
+    }
+    drop_worker();
+    if (reply.kind == Reply::Kind::called_off) return false;
+    if (reply.kind == Reply::Kind::refused && first) throw InputError(reply.reason);
+    const bool died = reply.kind == Reply::Kind::died;
+    if (!with_device) throw std::runtime_error("breakeven-bench did not start: " + reply.reason);
+    tell_failure(died ? "died" : "failed",
+                 died ? fmt::format("The driver {} while the device was opened.", reply.reason)
+                      : fmt::format("The device could not be opened: {}", reply.reason));
+    device_lost_ = true;
+  }
+}
+
+void Supervisor::drop_worker() {
+  worker_.reset();
+  prepared_.clear();
+}
+
+Patience Supervisor::patience(double predicted_seconds, bool may_compile, bool cut_off) {
+  const double allowance = 10 * predicted_seconds;
+  return {.idle_seconds = hang_seconds_ + allowance,
+          .busy_seconds = (may_compile ? 10 : 2) * hang_seconds_ + allowance,
+          .blame_seconds = cut_off ? HUGE_VAL : 3 * hang_seconds_ + allowance,
+          .call_off = [this, cut_off] {
+            progress_.tick();
+            return stopped() || (cut_off && now_seconds() > stage_end_);
+          }};
+}
+
+bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
+  if (reply.kind == Reply::Kind::done) return true;
+  progress_.clear();
+  const std::string name = case_name(id);
+  if (reply.kind == Reply::Kind::refused) {
+    if (told_refusals_.insert(id.path + reply.reason).second) {
+      fmt::print(stderr, "Not run: {}: {}\n", name, printable(reply.reason));
+    }
+    return false;
+  }
+  if (reply.kind == Reply::Kind::called_off) {
+    drop_worker();
+    left_out_.insert(id);
+    cut_short_ = name;
+    return false;
+  }
+  const bool died = reply.kind == Reply::Kind::died;
+  // After some errors a driver fails every later call, so a device gets a new process too.
+  if (died || is_offload(id.path)) drop_worker();
+  log_.fail(id, reply.reason);
+  tell_failure(died ? "died" : "failed", died ? fmt::format("{} {}.", name, reply.reason)
+                                              : fmt::format("{} failed: {}", name, reply.reason));
+  if (++failures_in_a_row_[{id.operation, id.path}] == most_failures_in_a_row) {
+    tell_failure("given_up",
+                 fmt::format("{}/{} is given up after {} failures in a row.",
+                             operation_name(id.operation), id.path, most_failures_in_a_row));
+  }
+  if (is_offload(id.path)) count_lost(started);
+  return false;
+}
+
+void Supervisor::count_lost(double since) {
+  seconds_lost_ += now_seconds() - since;
+  if (device_lost_ || seconds_lost_ < most_lost_share * options_.seconds) return;
+  device_lost_ = true;
+  tell_failure("given_up",
+               "The device is given up, since its failures have taken too much of the time.");
+}
+
+void Supervisor::tell_failure(const std::string& note, const std::string& sentence) {
+  failed_ = true;
+  progress_.clear();
+  fmt::print(stderr, "breakeven: {}\n", sentence);
+  // Every failed case has a row, so the note need only hold the first few, without build logs.
+  constexpr std::size_t longest_note = 600;
+  const std::string first_line = sentence.substr(0, sentence.find('\n'));
+  const auto earlier = log_.context().find("note:" + note);
+  if (earlier == log_.context().end()) {
+    log_.note(note, first_line);
+  } else if (earlier->second.size() < longest_note) {
+    log_.note(note, fmt::format("{} {}", earlier->second, first_line));
+  }
+}
+
+void Supervisor::finish() {
+  drop_worker();
+  progress_.clear();
+  std::erase_if(left_out_, [&](const Case& id) { return log_.records().contains(id); });
+  const std::string during =
+      cut_short_.empty() ? "" : fmt::format(" {} was cut short.", cut_short_);
+  if (interrupted()) {
+    tell_failure("interrupted", "The run was interrupted." + during);
+  } else if (!log_.write_error().empty()) {
+    tell_failure("interrupted", "The run was stopped: " + log_.write_error());
+  } else if (!left_out_.empty()) {
+    const std::string sentence = left_out_sentence(left_out_) + during;
+    fmt::print(stderr, "{}\n", sentence);
+    log_.note("left_out", sentence);
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,101 @@
+// Measuring lists of cases in a child process, within a time limit, whatever a driver does.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+
+#include "bench/suite/selection.h"
+#include "bench/supervise/costs.h"
+#include "bench/supervise/interrupt.h"
+#include "bench/supervise/progress.h"
+#include "bench/supervise/results_log.h"
+#include "bench/supervise/worker.h"
+
+namespace breakeven {
+
+struct SupervisorOptions {
+  std::string device;  ///< as --device takes it
+  bool persistent = false;
+  /// Measuring ends this long after the supervisor is made, whatever is running then.
+  double seconds = 150;
+  /// What the caller needs after that, for the progress bar.
+  double seconds_after = 0;
+};
+
+/// A case that fails, crashes or hangs is named on standard error and in the results, and the
+/// others go on, in a new child where need be. While it lives, Ctrl-C only stops the measuring.
+class Supervisor {
+ public:
+  /// Opens the device, or goes on without where its driver fails. Throws InputError for an unknown
+  /// device.
+  explicit Supervisor(SupervisorOptions options);
+
+  /// What this machine can run. The entries have no factories.
+  [[nodiscard]] const Catalog& paths() const { return paths_; }
+
+  /// Measures the cases in interleaved repetitions, in `share` of the time that is left. Those
+  /// that are predicted not to fit are left out, the costliest first, so let small sizes lead.
+  void measure(const std::string& stage, Cases cases, const Effort& effort, double share = 1);
+
+  /// Ends the child, and says in the results and on standard error what was left out.
+  void finish();
+
+  [[nodiscard]] ResultsLog& log() { return log_; }
+  [[nodiscard]] const ResultsLog& log() const { return log_; }
+  [[nodiscard]] Progress& progress() { return progress_; }
+
+  [[nodiscard]] double seconds_left() const;
+  /// Moves the end of the measuring this much earlier.
+  void shorten(double seconds) { deadline_ -= seconds; }
+  /// The wall-clock time that a second of one core's work has taken: over 1 on a busy machine.
+  [[nodiscard]] double slowdown() const;
+
+  [[nodiscard]] bool interrupted() const { return interrupt_.caught(); }
+  /// Nothing more will be measured: the time is over, Ctrl-C came, or the disk is full.
+  [[nodiscard]] bool stopped() const;
+  /// Whether a case, or the opening of the device, went wrong.
+  [[nodiscard]] bool failed() const { return failed_; }
+
+ private:
+  Cases start_group(std::span<const Case> pending, std::size_t size, const Effort& effort);
+  [[nodiscard]] double cost_limit(std::span<const Case> pending, const Effort& effort,
+                                  double seconds) const;
+  [[nodiscard]] bool given_up(const Case& id) const;
+  bool repeat(const Case& id, const Effort& effort);
+  bool prepare(const Case& id, const Effort& effort);
+  void release();
+  bool start_worker();
+  void drop_worker();
+  [[nodiscard]] Patience patience(double predicted_seconds, bool may_compile, bool cut_off);
+  bool accept(const Case& id, const Reply& reply, double started);
+  void count_lost(double since);
+  void tell_failure(const std::string& note, const std::string& sentence);
+
+  SupervisorOptions options_;
+  double hang_seconds_;
+  InterruptCatcher interrupt_;
+  Progress progress_;
+  double deadline_;
+  double stage_end_;
+  ResultsLog log_;
+  CostModel costs_;
+  Catalog paths_;
+  std::optional<Worker> worker_;
+  std::set<Case> prepared_;
+  std::set<Case> left_out_;
+  std::string cut_short_;
+  std::set<std::string> told_refusals_;
+  /// For each operation and path, the failures since its last good case.
+  std::map<std::pair<Operation, std::string>, int> failures_in_a_row_;
+  double seconds_lost_ = 0;
+  bool device_lost_ = false;
+  bool failed_ = false;
+  // It starts as if from some undisturbed repetitions, so that the first few cannot decide it.
+  double slowdown_sum_ = 20;
+  double slowdown_count_ = 20;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,67 @@
+// bench as a child process that takes one step at a time (the other side is bench/timing/serve.h).
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "bench/supervise/child.h"
+#include "bench/supervise/results_log.h"
+#include "kernels/catalog.h"
+
+namespace breakeven {
+
+/// How long a step may go without an answer.
+struct Patience {
+  /// While the child uses no processor time: it waits for something that does not come.
+  double idle_seconds = 0;
+  /// While it computes, as a driver does when it compiles, and also when it spins.
+  double busy_seconds = 0;
+  /// A step that has not had this long when it is called off is not blamed for it.
+  double blame_seconds = 0;
+  /// Asked ten times a second; true calls the step off.
+  std::function<bool()> call_off;
+};
+
+struct Reply {
+  enum class Kind {
+    done,
+    refused,     ///< unsupported, or bad input
+    failed,      ///< a wrong answer or a device error; the child lives
+    died,        ///< it crashed or hung
+    called_off,  ///< by `Patience::call_off`
+  };
+  Kind kind = Kind::done;
+  std::string reason;
+
+  // Of `greeting`. The paths have no factories.
+  std::string library_context;
+  ContextKeys context;
+  Catalog paths;
+  // Of `prepare`: one call, and making the data and reference that a shape's cases share.
+  double call_seconds = 0;
+  double problem_seconds = 0;
+  // Of `repeat`.
+  Repetition repetition;
+};
+
+/// After a step that died or was called off, it is of no further use.
+class Worker {
+ public:
+  /// Starts the bench that stands beside this program. Throws where there is none.
+  Worker(const std::string& device, bool persistent);
+
+  /// Comes first: it waits until the device is open.
+  Reply greeting(const Patience& patience);
+  /// Sets a case up and checks its answer.
+  Reply prepare(const Case& id, const Patience& patience);
+  Reply repeat(const Case& id, double seconds, std::int64_t least_calls, const Patience& patience);
+  /// Frees every prepared case.
+  Reply release(const Patience& patience);
+
+ private:
+  Reply await(const Patience& patience);
+
+  Child child_;
+};
+
+}  // namespace breakeven
