@@ -8,11 +8,16 @@
 namespace breakeven {
 namespace {
 
-constexpr int panel_vectors = registers == 32 ? 4 : 3;
-constexpr int panel_floats = 8192;
+constexpr int panel_vectors = 4;
+constexpr int panel_cols = 128;
+constexpr std::int64_t beyond_l2_floats = 1 << 18;
 
-/// Three quarters of the registers hold sums. Beyond eight streams their addresses would spill.
-constexpr int tile_streams(int vectors) { return std::min(8, registers * 3 / 4 / vectors); }
+/// Three quarters of the registers hold sums, or fewer where each product needs one of its own.
+/// Beyond eight streams their addresses would spill.
+constexpr int tile_streams(int vectors) {
+  const int sums = this_set == InstructionSet::sse2 ? 10 : registers * 3 / 4;
+  return std::min(8, sums / vectors);
+}
 
 template <int vectors, int streams, Reads reads>
 [[gnu::noinline]] void batch_tile(const Tile& tile) {
@@ -22,19 +27,33 @@ template <int vectors, int streams, Reads reads>
 // The first tile copies the panel as it goes. The copy is aligned and has no stride, so the other
 // tiles find it in the L1 cache whatever the matrix's layout.
 template <int vectors>
-void batch_panel(Tile tile, int streams) {
+[[gnu::noinline]] void batch_panel(const Tile& panel, int streams) {
   constexpr int most = tile_streams(vectors);
   if (streams <= most) {
     return with_constant<1, most>(
-        streams, [&](auto count) { batch_tile<vectors, count, Reads::matrix>(tile); });
+        streams, [&](auto count) { batch_tile<vectors, count, Reads::matrix>(panel); });
   }
-  batch_tile<vectors, most, Reads::matrix_into_copy>(tile);
+  batch_tile<vectors, most, Reads::matrix_into_copy>(panel);
+  Tile tile = panel;
+  tile.second_row = lanes;  // as it always is here; now the compiler knows
   for (streams -= most; streams > 0; streams -= most) {
     tile.x += most * tile.x_stride;
     tile.out += most * tile.out_stride;
-    with_constant<1, most>(std::min(streams, most),
-                           [&](auto count) { batch_tile<vectors, count, Reads::copy>(tile); });
+    if (streams >= most) {
+      add_tile<vectors, most, Reads::copy>(tile);
+    } else {
+      with_constant<1, most - 1>(
+          streams, [rest = tile](auto count) { batch_tile<vectors, count, Reads::copy>(rest); });
+    }
   }
+}
+
+// A few streams through a large matrix still wait for memory, which serves few columns at a time
+// best.
+inline int batch_cols(int rows, std::int64_t floats, int streams) {
+  const bool large = rows >= 512 && floats >= 4 * beyond_l2_floats;
+  if (!large || streams > 8) return panel_cols;
+  return streams <= tile_streams(panel_vectors) ? 8 : 16;
 }
 
 inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
@@ -46,9 +65,10 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
     }
     return;
   }
-  alignas(64) float copy[panel_floats];
-  constexpr int panel_cols = std::min(256, panel_floats / (panel_vectors * lanes));
-  for (std::ptrdiff_t col = 0; col < cols; col += panel_cols) {
+  alignas(64) float copy[panel_vectors * lanes * panel_cols];
+  const std::int64_t floats = std::int64_t{rows} * cols;
+  const int width = batch_cols(rows, floats, streams.count);
+  for (std::ptrdiff_t col = 0; col < cols; col += width) {
     for (int row = 0; row < rows;) {
       // The last panel gets at least two vectors, so that a partial one has a neighbour to overlap.
       const int left = vectors_for(rows - row);
@@ -58,10 +78,11 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
                       .x = x + col,
                       .col_stride = col_stride,
                       .rows = std::min(vectors * lanes, rows - row),
-                      .cols = std::min<int>(panel_cols, cols - col),
+                      .cols = std::min<int>(width, cols - col),
                       .x_stride = streams.x_stride,
                       .out_stride = streams.out_stride,
-                      .copy = copy};
+                      .copy = copy,
+                      .prefetches = floats >= beyond_l2_floats};
       with_constant<1, panel_vectors>(vectors,
                                       [&](auto count) { batch_panel<count>(tile, streams.count); });
       row += tile.rows;

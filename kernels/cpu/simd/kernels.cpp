@@ -8,23 +8,30 @@
 namespace breakeven {
 namespace {
 
+// Adds in pairs, so that a short array's time is not that of one long chain.
+template <int count, typename Value>
+[[gnu::always_inline]] inline Value fold(const Value* values) {
+  if constexpr (count == 1) {
+    return *values;
+  } else {
+    return fold<count / 2>(values) + fold<count / 2>(values + count / 2);
+  }
+}
+
 float sum(const float* values, std::size_t count) {
   constexpr std::size_t step = chains_in_flight * lanes;
-  Vector sums[chains_in_flight][1][1];
-  clear(sums);
+  Vector sums[chains_in_flight];
+  for (Vector& chain : sums) chain = Vector(0.0F);
   for (; count >= step; count -= step, values += step) {
     BREAKEVEN_UNROLL
-    for (int v = 0; v < chains_in_flight; ++v) sums[v][0][0] += load(values + v * lanes);
+    for (int v = 0; v < chains_in_flight; ++v) sums[v] += load(values + v * lanes);
   }
-  for (; count >= lanes; count -= lanes, values += lanes) sums[0][0][0] += load(values);
-  float parts[lanes] = {};
-  add_sums(sums, {.out = parts, .rows = lanes});
-  BREAKEVEN_UNROLL
-  for (int half = lanes / 2; half > 0; half /= 2) {
-    for (int lane = 0; lane < half; ++lane) parts[lane] += parts[lane + half];
-  }
-  for (; count > 0; --count) parts[0] += *values++;
-  return parts[0];
+  for (; count >= lanes; count -= lanes, values += lanes) sums[0] += load(values);
+  float parts[lanes];
+  store(parts, fold<chains_in_flight>(sums));
+  float total = fold<lanes>(parts);
+  for (; count > 0; --count) total += *values++;
+  return total;
 }
 
 }  // namespace

@@ -17,15 +17,15 @@ template <int streams>
                                              const float* weights, const int* columns, int count,
                                              const float* x, std::ptrdiff_t x_stride) {
   constexpr int sets = std::clamp(chains_in_flight / (block_vectors * streams), 1, 4);
-  const Tile block{.rows = block_rows, .x_stride = x_stride};
-  Vector sums[sets][streams][block_vectors];
-  clear(sums);
-  const auto add_next_block = [&](auto& set) __attribute__((always_inline)) {
-    add_column<block_vectors, streams, Reads::matrix>(set, block, weights, nullptr, x + *columns++);
-    weights += block_rows;
-  };
-  in_turn(sums, count, add_next_block);
-  add_sums(sums, {.out = out, .rows = block_rows, .out_stride = out_stride});
+  const Tile group{.out = out, .rows = block_rows, .x_stride = x_stride, .out_stride = out_stride};
+  Sums<sets, streams, block_vectors> sums(group);
+  sums.add(
+      count, [&](auto& set) __attribute__((always_inline)) {
+        add_column<block_vectors, streams, Reads::matrix>(set, group, weights, nullptr,
+                                                          x + *columns++);
+        weights += block_rows;
+      });
+  sums.finish(group);
 }
 
 // A last group of fewer than 16 rows.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "kernels/cpu/simd/vector.h"
 
@@ -29,6 +30,7 @@ struct Tile {
   std::ptrdiff_t x_stride = 0;
   std::ptrdiff_t out_stride = 0;
   float* copy = nullptr;  ///< room for the tile's weights, aligned and without gaps
+  bool prefetches = false;
 };
 
 enum class Reads { matrix, matrix_into_copy, copy };
@@ -43,23 +45,37 @@ template <int vectors>
 template <int vectors, int streams, Reads reads>
 [[gnu::always_inline]] inline void add_column(Vector (&sums)[streams][vectors], const Tile& tile,
                                               const float* weights, float* copy, const float* x) {
+  // Each weight and factor is loaded at its first use. The order of the products lets only the
+  // fewer of the two kinds stay in registers.
   Vector column[vectors];
+  Vector factors[streams];
   BREAKEVEN_UNROLL
-  for (int s = 0; s < streams; ++s) {
-    const Vector factor(x[s * tile.x_stride]);
-    BREAKEVEN_UNROLL
-    for (int v = 0; v < vectors; ++v) {
-      if (s == 0) {
-        column[v] =
-            load(reads == Reads::copy ? copy + v * lanes : weights + first_row<vectors>(tile, v));
-        if (reads == Reads::matrix_into_copy) store(copy + v * lanes, column[v]);
-      }
-      sums[s][v] = xsimd::fma(column[v], factor, sums[s][v]);
+  for (int i = 0; i < vectors * streams; ++i) {
+    const int v = vectors <= streams ? i % vectors : i / streams;
+    const int s = vectors <= streams ? i / vectors : i % streams;
+    if (v == 0) factors[s] = Vector(x[s * tile.x_stride]);
+    if (s == 0) {
+      column[v] =
+          load(reads == Reads::copy ? copy + v * lanes : weights + first_row<vectors>(tile, v));
+      if (reads == Reads::matrix_into_copy) store(copy + v * lanes, column[v]);
     }
+    sums[s][v] = xsimd::fma(column[v], factors[s], sums[s][v]);
   }
 }
 
-// A small tile keeps several sets of sums, which take the columns in turn.
+// A batch walks more columns at once than the processor's own prefetcher can follow. This helps
+// only a matrix that does not fit the L2 cache, and slows any other.
+template <int vectors>
+[[gnu::always_inline]] inline void prefetch_next_panel(const float* weights) {
+  constexpr int line_bytes = 64;
+  constexpr int panel_bytes = vectors * sizeof(Vector);
+  // The address may lie past the weights, so it is not formed as a pointer into them.
+  const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(weights) + panel_bytes;
+  BREAKEVEN_UNROLL
+  for (int byte = 0; byte < panel_bytes; byte += line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(next + byte), 0, 2);
+  }
+}
 
 template <int sets, int streams, int vectors>
 [[gnu::always_inline]] inline void clear(Vector (&sums)[sets][streams][vectors]) {
@@ -69,6 +85,7 @@ template <int sets, int streams, int vectors>
   }
 }
 
+/// Calls `add_next` `count` times, with each set of sums in turn.
 template <typename Set, int sets, typename Add>
 [[gnu::always_inline]] inline void in_turn(Set (&sums)[sets], int count, const Add& add_next) {
   for (; count >= sets; count -= sets) {
@@ -81,39 +98,64 @@ template <typename Set, int sets, typename Add>
   }
 }
 
+/// A tile's output in registers. A small tile keeps several sets, to have enough chains in flight.
 template <int sets, int streams, int vectors>
-[[gnu::always_inline]] inline void add_sums(Vector (&sums)[sets][streams][vectors],
-                                            const Tile& tile) {
-  BREAKEVEN_UNROLL
-  for (int s = 0; s < streams; ++s) {
-    float* out = tile.out + s * tile.out_stride;
-    // Vectors may overlap, so all are read before any is written.
+class Sums {
+ public:
+  [[gnu::always_inline]] explicit Sums(const Tile& tile) {
+    clear(sums_);
     BREAKEVEN_UNROLL
-    for (int v = 0; v < vectors; ++v) {
+    for (int i = 0; i < streams * vectors; ++i) {
+      if (starts_from_out) at(0, i) = load(out_of(tile, i));
+    }
+  }
+
+  template <typename Add>
+  [[gnu::always_inline]] void add(int count, const Add& add_next) {
+    in_turn(sums_, count, add_next);
+  }
+
+  // Vectors may overlap, so all are read before any is written.
+  [[gnu::always_inline]] void finish(const Tile& tile) {
+    BREAKEVEN_UNROLL
+    for (int i = 0; i < streams * vectors; ++i) {
       BREAKEVEN_UNROLL
-      for (int set = 1; set < sets; ++set) sums[0][s][v] += sums[set][s][v];
-      sums[0][s][v] += load(out + first_row<vectors>(tile, v));
+      for (int set = 1; set < sets; ++set) at(0, i) += at(set, i);
+      if (!starts_from_out) at(0, i) += load(out_of(tile, i));
     }
     BREAKEVEN_UNROLL
-    for (int v = 0; v < vectors; ++v) store(out + first_row<vectors>(tile, v), sums[0][s][v]);
+    for (int i = 0; i < streams * vectors; ++i) store(out_of(tile, i), at(0, i));
   }
-}
+
+ private:
+  // A batch saves the additions at the end. A single stream adds `out` last, so that its products
+  // need not wait for whatever wrote it.
+  static constexpr bool starts_from_out = streams > 1;
+
+  [[gnu::always_inline]] Vector& at(int set, int i) { return sums_[set][i / vectors][i % vectors]; }
+  [[gnu::always_inline]] static float* out_of(const Tile& tile, int i) {
+    return tile.out + i / vectors * tile.out_stride + first_row<vectors>(tile, i % vectors);
+  }
+
+  Vector sums_[sets][streams][vectors];
+};
 
 template <int vectors, int streams, Reads reads = Reads::matrix>
 [[gnu::always_inline]] inline void add_tile(const Tile tile) {
   constexpr int sets = (chains_in_flight + vectors * streams - 1) / (vectors * streams);
-  Vector sums[sets][streams][vectors];
-  clear(sums);
+  Sums<sets, streams, vectors> sums(tile);
   const float* weights = tile.weights;
   const float* x = tile.x;
   float* copy = tile.copy;
-  in_turn(
-      sums, tile.cols, [&](auto& set) __attribute__((always_inline)) {
+  sums.add(
+      tile.cols, [&](auto& set) __attribute__((always_inline)) {
         add_column<vectors, streams, reads>(set, tile, weights, copy, x++);
+        if (reads != Reads::copy && streams > 1 && tile.prefetches)
+          prefetch_next_panel<vectors>(weights);
         weights += tile.col_stride;
         if (reads != Reads::matrix) copy += vectors * lanes;
       });
-  add_sums(sums, tile);
+  sums.finish(tile);
 }
 
 /// Calls `function` with `value`, which is from `least` to `most`, as a compile-time constant.

@@ -1,0 +1,7 @@
+#include "kernels/peers/peers.h"
+
+namespace breakeven {
+
+const Catalog& catalog_with_peers() { return catalog(); }
+
+}  // namespace breakeven
