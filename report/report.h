@@ -13,6 +13,9 @@
 
 namespace breakeven {
 
+/// More would not be legible side by side.
+inline constexpr std::size_t max_compared_runs = 12;
+
 /// What was measured and fitted on one machine and device.
 struct FittedRun {
   Results results;

@@ -1,0 +1,91 @@
+// A plot as data. Everything is computed here; scripts/plot.py only draws it.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace breakeven {
+
+using PlotPoint = std::array<double, 2>;
+
+struct PlotAxis {
+  /// With its unit.
+  std::string label;
+  /// "log", "bytes" (logarithmic too), "percent", or "rows": 0, 1, 2... from the top.
+  std::string scale = "log";
+  /// For "rows": the text to the left of each, and to the right.
+  std::vector<std::string> rows;
+  std::vector<std::string> row_ends;
+};
+
+struct Series {
+  /// Empty leaves it out of the legend.
+  std::string label;
+  std::string colour;
+  /// As matplotlib names markers and line styles.
+  std::string marker;
+  std::string line = "-";
+  /// A factor on the size of the markers.
+  double size = 1;
+  std::vector<PlotPoint> points;
+  /// Drawn as outlines.
+  std::vector<PlotPoint> hollow_points;
+  std::vector<PlotPoint> curve;
+  /// x, low and high of a shaded interval.
+  std::vector<std::array<double, 3>> band;
+};
+
+/// Filled rectangles: the parts of bars, and the regions of a map.
+struct Area {
+  std::string label;
+  std::string colour;
+  std::string hatch;
+  /// Left, right, bottom and top.
+  std::vector<std::array<double, 4>> boxes;
+};
+
+/// A dashed line across the panel at this value of the "x" or "y" axis.
+struct Rule {
+  std::string label;
+  std::string axis;
+  double value = 0;
+};
+
+/// Text about a point, put wherever there is room near it.
+struct Callout {
+  std::string text;
+  PlotPoint at{};
+};
+
+struct Panel {
+  std::string title;
+  PlotAxis x;
+  PlotAxis y;
+  std::vector<Series> series;
+  std::vector<Area> areas;
+  std::vector<Rule> rules;
+  std::vector<Callout> callouts;
+};
+
+/// The panels of one machine.
+struct PanelGroup {
+  std::string machine;
+  std::vector<Panel> panels;
+};
+
+struct Figure {
+  /// The file's name without its extension.
+  std::string name;
+  std::string title;
+  std::vector<PanelGroup> groups;
+};
+
+/// An empty series with the label, colour and marker that this path has in every plot.
+Series path_series(std::string_view path);
+
+/// A name cut to at most `characters`, so that it cannot crowd out the plot.
+std::string shortened(std::string_view name, int characters);
+
+}  // namespace breakeven

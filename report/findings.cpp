@@ -1,0 +1,131 @@
+#include "report/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "breakeven/error.h"
+#include "report/figure.h"
+
+namespace breakeven {
+namespace {
+
+WorkloadFinding find_workload(const Profile& profile, const Workload& workload) {
+  try {
+    return {.advice = advise_workload(profile, workload)};
+  } catch (const InputError& error) {
+    return {.why_not = error.what()};
+  }
+}
+
+std::string machine_label(const Machine& machine, bool has_offload) {
+  const std::string cpu = machine.cpu.empty() ? "an unnamed CPU" : shortened(machine.cpu, 60);
+  if (!has_offload) return cpu + ", no device measured";
+  if (machine.device_type == "cpu") {
+    return machine.device.empty()
+               ? cpu + ", OpenCL on the CPU"
+               : fmt::format("{}, OpenCL on the CPU ({})", cpu, shortened(machine.device, 60));
+  }
+  return cpu + " with " +
+         (machine.device.empty() ? "an unnamed device" : shortened(machine.device, 60));
+}
+
+Lever square_side_lever(const Findings& findings, const Usage& usage) {
+  constexpr int smallest_side = 16;
+  Lever lever = findings.levers(Shape::dense(smallest_side, smallest_side), usage).scale;
+  const auto to_side = [](double& factor) { factor = std::round(factor * smallest_side); };
+  std::erase_if(lever.crossings, [](double factor) { return factor < 1; });
+  std::for_each(lever.crossings.begin(), lever.crossings.end(), to_side);
+  if (lever.break_even) to_side(*lever.break_even);
+  to_side(lever.searched_to);
+  return lever;
+}
+
+}  // namespace
+
+Findings::Findings(const FittedRun& run, const Workload& workload)
+    : results(run.results),
+      profile(run.profile),
+      validation(run.validation),
+      has_offload(std::any_of(results.measurements.begin(), results.measurements.end(),
+                              [](const Measurement& m) { return is_offload(m.id.path); })),
+      device_is_cpu(profile.device_type() == "cpu"),
+      lpcnet(find_workload(profile, lpcnet_workload())),
+      frame(advise_frame(profile)),
+      sharing(memory_sharing(profile)) {
+  machine = machine_label(results.machine, has_offload);
+  if (!workload.is_lpcnet) own_workload = find_workload(profile, workload);
+  square_side = square_side_lever(*this, {});
+  square_side_one_core = square_side_lever(*this, {.cores = 1});
+}
+
+std::string Findings::offload_name() const {
+  return device_is_cpu ? "OpenCL on the CPU" : "the GPU";
+}
+
+std::optional<Advice> Findings::advice(const Shape& shape, const Usage& usage) const {
+  try {
+    return advise(profile, shape, usage);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+Levers Findings::levers(const Shape& shape, const Usage& usage) const {
+  return advice(shape, usage) ? find_levers(profile, shape, usage) : Levers{};
+}
+
+const FramePath* Findings::most_streams(std::string_view approach) const {
+  if (!frame) return nullptr;
+  const FramePath* best = nullptr;
+  for (const FramePath& path : frame->paths) {
+    if (frame_approach(path.path) != approach) continue;
+    if (best == nullptr || path.most_streams > best->most_streams) best = &path;
+  }
+  return best;
+}
+
+Usage Findings::with_launch() const {
+  std::set<std::string> paths;
+  for (const Measurement& measurement : results.measurements) paths.insert(measurement.id.path);
+  paths.erase("cl_persistent");
+  return {.paths = {paths.begin(), paths.end()}};
+}
+
+const PathTime* time_of(const Advice& advice, std::string_view path) {
+  const auto found = std::find_if(advice.paths.begin(), advice.paths.end(),
+                                  [&](const PathTime& time) { return time.path == path; });
+  return found == advice.paths.end() ? nullptr : &*found;
+}
+
+std::vector<Layer> distinct_layers(const Workload& workload) {
+  std::vector<Layer> layers;
+  for (const Layer& layer : workload.layers) {
+    if (!layers.empty() && layers.back().shape == layer.shape) {
+      layers.back().name += ", " + layer.name;
+    } else {
+      layers.push_back(layer);
+    }
+  }
+  return layers;
+}
+
+std::string held_streams_text(const FramePath& path) {
+  // A first count that is too slow says nothing of the counts below it.
+  const int fewest = path.points.empty() ? 1 : path.points.front().streams;
+  if (path.most_streams == 0) return fewest > 1 ? "fewer than " + count_text(fewest) : "none";
+  const std::string count = count_text(path.most_streams);
+  if (path.most_streams != path.most_streams_measured) return "about " + count;
+  return path.most_streams == path.points.back().streams ? count + " or more" : count;
+}
+
+std::string count_text(double count) {
+  if (count != std::floor(count) && count < 1000) return fmt::format("{:.3g}", count);
+  std::string text = fmt::format("{:.0f}", count);
+  for (auto at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(text.begin() + at, ',');
+  return text;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,146 @@
+#include "report/opening.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "model/words.h"
+#include "report/panels.h"
+
+namespace breakeven {
+namespace {
+
+std::string headline_of(const Findings& findings) {
+  const std::optional<WorkloadAdvice>& advice = findings.main().advice;
+  if (findings.device_is_cpu && findings.has_offload) {
+    return "No GPU was measured: the OpenCL device is a CPU.";
+  }
+  if (!findings.has_offload) return "No GPU was measured.";
+  if (!advice || advice->verdict == Verdict::no_gpu)
+    return "Too little was measured for a verdict.";
+  if (advice->verdict == Verdict::too_close) return "Too close to call.";
+  return advice->verdict == Verdict::cpu
+             ? "Stay on the CPU: offloading call by call does not pay here."
+             : "Offload: the GPU wins here, with every copy and wait paid.";
+}
+
+std::string reason_of(const Findings& findings) {
+  const std::optional<WorkloadAdvice>& advice = findings.main().advice;
+  if (!advice) return fmt::format("The workload cannot be judged: {}.", findings.main().why_not);
+  std::string reason = fmt::format("For {}, the matrix products of {} take {} on the CPU",
+                                   work_unit(*advice, !findings.own_workload),
+                                   findings.own_workload ? shortened(advice->name, 60) : "LPCNet",
+                                   time_text(advice->cpu.time_us));
+  if (!advice->offloaded) return reason + ".";
+  const double ratio = advice->offloaded->time_us / advice->cpu.time_us;
+  return fmt::format("{}, and {} when each call goes to {}: {:.1f} times as {}.", reason,
+                     time_text(advice->offloaded->time_us), findings.offload_name(),
+                     std::max(ratio, 1 / ratio), ratio >= 1 ? "long" : "fast");
+}
+
+std::string layers_point(const WorkloadAdvice& advice) {
+  std::vector<std::string> winners;
+  std::size_t close = 0;
+  for (const LayerAdvice& layer : advice.layers) {
+    close += layer.advice.verdict == Verdict::too_close ? 1 : 0;
+    if (layer.advice.verdict != Verdict::offload) continue;
+    winners.push_back(
+        fmt::format("{} with {}", shortened(layer.layer.name, 40), layer.advice.best.path));
+  }
+  std::string point = fmt::format("Layer by layer, the GPU wins on {} of {}",
+                                  winners.empty() ? "none" : count_text(std::ssize(winners)),
+                                  count_text(std::ssize(advice.layers)));
+  if (!winners.empty() && winners.size() <= 3)
+    point += fmt::format(" ({})", fmt::join(winners, ", "));
+  if (close > 0)
+    point += fmt::format("; {} {} too close to call", close, close == 1 ? "is" : "are");
+  return point + ".";
+}
+
+// "from 9", or "nowhere up to 4,096".
+std::string from_text(const Lever& lever, std::string_view format) {
+  if (!lever.break_even) {
+    return "nowhere up to " + fmt::format(fmt::runtime(format), count_text(lever.searched_to));
+  }
+  return fmt::format("from {}{}", fmt::format(fmt::runtime(format), count_text(*lever.break_even)),
+                     lever.extrapolated ? " (extrapolated)" : "");
+}
+
+std::string size_point(const Findings& findings) {
+  constexpr std::string_view square = "{0}x{0}";
+  const Lever& all = findings.square_side;
+  std::string point = fmt::format("Size: on a square matrix at batch 1, {} is faster {}",
+                                  findings.offload_name(), from_text(all, square));
+  bool offload_wins = all.pays_already;
+  for (const double side : all.crossings) {
+    offload_wins = !offload_wins;
+    if (side <= all.break_even.value_or(0)) continue;
+    point += fmt::format(", {0} again from {1}x{1}", offload_wins ? "faster" : "slower",
+                         count_text(side));
+  }
+  const Lever& one = findings.square_side_one_core;
+  if (one.measured && one.break_even != all.break_even) {
+    point += "; against one core, " + from_text(one, square);
+  }
+  return point + ".";
+}
+
+std::string frame_point(const Findings& findings) {
+  std::vector<std::string> holds;
+  for (const std::string_view approach : frame_approaches) {
+    const FramePath* best = findings.most_streams(approach);
+    if (best == nullptr) continue;
+    holds.push_back(fmt::format("{} ({}) {}", approach, best->path, held_streams_text(*best)));
+  }
+  std::string point =
+      fmt::format("LPCNet's whole frame, with random weights, in real-time streams: {}.",
+                  fmt::join(holds, "; "));
+  if (findings.frame->gpu_wins_from.measured) {
+    point += fmt::format(" In streams, {} is faster {}.", findings.offload_name(),
+                         from_text(findings.frame->gpu_wins_from, "{0}"));
+  }
+  return point;
+}
+
+}  // namespace
+
+std::string break_even_text(const Lever& lever, std::string_view format) {
+  if (!lever.measured) return "not measured";
+  return lever.pays_already ? "already" : from_text(lever, format);
+}
+
+std::string work_unit(const WorkloadAdvice& advice, bool is_lpcnet) {
+  return is_lpcnet ? "one second of speech" : advice.has_rates ? "one second of work" : "one pass";
+}
+
+Opening opening_of(const Findings& findings) {
+  Opening opening{headline_of(findings), reason_of(findings), {}};
+  const auto add = [&](const std::string& point) {
+    if (std::count(opening.points.begin(), opening.points.end(), point) == 0) {
+      opening.points.push_back(point);
+    }
+  };
+  for (const char* key : {"hidden_gpu", "no_device", "died"}) {
+    const auto note = findings.results.notes.find(key);
+    if (note != findings.results.notes.end()) add(note->second);
+  }
+  const std::optional<WorkloadAdvice>& advice = findings.main().advice;
+  if (advice && advice->verdict != Verdict::no_gpu) add(layers_point(*advice));
+  if (findings.square_side.measured) add(size_point(findings));
+  if (advice && advice->gpu_wins_from.measured) {
+    add(fmt::format(
+        "Batch: with the streams of every layer batched into one call, {} is faster {}.",
+        findings.offload_name(), from_text(advice->gpu_wins_from, "a batch of {0}")));
+  }
+  if (findings.frame) add(frame_point(findings));
+  if (advice) std::for_each(advice->caveats.begin(), advice->caveats.end(), add);
+  for (const std::string& caveat : machine_caveats(findings.profile)) add(caveat);
+  if (findings.validation) {
+    std::for_each(findings.validation->warnings.begin(), findings.validation->warnings.end(), add);
+  }
+  add("All of this is for float32, and for blocks of 16x1 where a matrix is sparse.");
+  return opening;
+}
+
+}  // namespace breakeven
