@@ -1,0 +1,1 @@
+breakeven_test(cases breakeven::cases)

@@ -1,0 +1,44 @@
+// Writes each fuzzer's first inputs into a folder of its name, below the given one.
+#include "cases/files.h"
+#include "model/fit.h"
+#include "model/input/readers.h"
+#include "tests/input/samples.h"
+
+int main(int argc, char** argv) {
+  using namespace breakeven;
+  using namespace breakeven::test;
+  const std::filesystem::path root = argc > 1 ? argv[1] : ".";
+  int count = 0;
+  const auto write = [&](const char* fuzzer, const std::vector<std::string>& seeds) {
+    std::filesystem::create_directories(root / fuzzer);
+    for (const std::string& seed : seeds)
+      write_file_atomically(root / fuzzer / std::to_string(++count), seed);
+  };
+
+  std::vector<SampleRow> rows = {
+      {"launch/cl_copy/min_time:0.1/real_time_median", "9000", "ns", "NaN"},
+      {"transfer/cl_copy/to_host/bytes:4096/real_time", "12"},
+      {"sharing/cl_host_ptr/bytes:4096/real_time", "12"},
+      {"lpcnet_frame/cpu_simd/streams:1/real_time", "1.5", "ms"},
+      {"lpcnet_frame/cl_fused/streams:64/real_time", "3", "ms"},
+      {case_name(
+           matvec_case("cl_copy", Shape::sparse(32, 2, 0.75), Weights::each_call, Io::in_place)),
+       "30"},
+      {"launch/cl_copy/pace_us:62/real_time", "0", "us", "0", true}};
+  for (const SampleRow& row : rows) write("case_name", {row.name, dense_name(16)});
+  const char* context = R"("cpu": "Zen", "device_type": "gpu", "caches": [{"size": 32768}],
+                           "note:died": "x", "unsupported:cl_svm_fine": "y", "dry_run": false)";
+  write("results", saved_forms(benchmark_json(rows, context)));
+  write("results", saved_forms(benchmark_csv(rows, "cpu: Zen\ndevice_type: none\n")));
+  write("results", {benchmark_json(rows, context) + benchmark_json(rows),
+                    benchmark_csv(rows) + benchmark_csv(rows)});
+  write("workload", saved_forms(clean_workload));
+  write("workload", typed_workloads());
+
+  for (const int size : {16, 64, 256, 1024}) {
+    rows.push_back({dense_name(size), std::to_string(size), "ns"});
+    rows.push_back({dense_name(size, "cl_copy"), std::to_string(20000 + size), "ns"});
+  }
+  write("profile",
+        {profile_json(fit_profile(parse_results(benchmark_json(rows, context), "seed")))});
+}

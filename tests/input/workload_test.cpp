@@ -1,0 +1,139 @@
+#include <gmock/gmock.h>
+
+#include "model/input/readers.h"
+#include "tests/input/refusal.h"
+#include "tests/input/samples.h"
+#include "tests/support/program.h"
+
+namespace breakeven::test {
+namespace {
+
+std::string layers_of(const std::string& bytes) {
+  std::string text;
+  const std::string outcome = refusal([&] {
+    for (const Layer& layer : parse_workload(bytes, "w.csv").layers) {
+      text += fmt::format("{}: {} at {}\n", layer.name, layer.shape.text(), layer.calls_per_second);
+    }
+  });
+  return text.empty() ? outcome : text;
+}
+
+void expect_outcomes(const std::vector<std::pair<std::string, std::string>>& files) {
+  for (const auto& [bytes, part] : files)
+    EXPECT_THAT(layers_of(bytes), testing::HasSubstr(part)) << bytes;
+}
+
+TEST(Workload, ReadsEveryFormAsTheCleanFile) {
+  for (const auto& forms : {saved_forms(clean_workload), typed_workloads()}) {
+    for (const std::string& bytes : forms) {
+      EXPECT_EQ(layers_of(bytes),
+                "gru_a recurrent: 1152x384 density 0.1 at 16000\n"
+                "dual_fc: 512x16 stride 1536 batch 4 at 62.5\n")
+          << bytes;
+    }
+  }
+}
+
+TEST(Workload, KeepsNamesAsTyped) {
+  expect_outcomes(
+      {{"name,rows,cols\ncaf\xE9 \x96 1,4,4\n", "café – 1: "},
+       {std::string("\xFF\xFEn\0a\0m\0e\0,\0r\0o\0w\0s\0,\0c\0o\0l\0s\0\n\0\x3C\xD8\xA7\xDF,"
+                    "\0\x34\0,\0\x34\0",
+                    44),
+        "🎧: "},
+       {"name,rows,cols\n\"a, \"\"b\"\"\nc\",4,4\n", "a, \"b\" c: "},
+       {"name,rows,cols\n#1,4,4\nTotal,8,8\nNA,2,2\n", "#1: 4x4 at 1\nTotal: 8x8 at 1\nNA: "},
+       {"rows,cols\n4,8\n", "4x8: 4x8"}});
+}
+
+TEST(Workload, SettlesThousandsByTheRestOfTheFileOrNamesTheCell) {
+  const std::string commas = "rows,cols,calls_per_second\n";
+  const std::string semicolons = "rows;cols;calls_per_second\n";
+  expect_outcomes({{semicolons + "4;4;16.000\n", "row 2: calls_per_second '16.000' is ambiguous"},
+                   {semicolons + "4;4;1,234\n", "could be 1.234 or 1234; write 1.23400 or 1234"},
+                   {semicolons + "16.000;4;1\n", "row 2: rows '16.000' is ambiguous"},
+                   {commas + "4,4,44.100\n", "'44.100' is ambiguous"},
+                   {semicolons + "4;4;0.5\n4;4;0,5\n4;4;1.234\n",
+                    "row 4: calls_per_second '1.234' is ambiguous"},
+                   {semicolons + "1.152;4;16.000\n", "1152x4 at 16000\n"},
+                   {semicolons + "4;4;16.000\n4;4;0.5\n", "4x4 at 16\n"},
+                   {semicolons + "4;4;16.000\n4;4;1.000.000\n", "4x4 at 16000\n"},
+                   {commas + "4,4,1.234\n", "4x4 at 1.234\n"},
+                   {commas + "4,4,\"16,000\"\n", "4x4 at 16000\n"},
+                   {commas + "4,4,\"1,60,000\"\n", "4x4 at 160000\n"},
+                   {commas + "1.152,4,0.5\n", "rows '1.152' is not a whole number"},
+                   {"rows,cols,density\n16,4,0.7%\n", "density 0.007 at"}});
+}
+
+TEST(Workload, NamesTheRowThatMakesNoSense) {
+  const std::string start =
+      "title\nname,rows,cols,stride,density,calls_per_second\n\"two\nlines\",4,4\n";
+  expect_outcomes(
+      {{start + "fc,0,4\n", "w.csv: row 5 ('fc'): rows '0' must be at least 1"},
+       {start + "fc,4\n", "row 5 ('fc'): cols has no value"},
+       {start + "fc\n", "row 5 ('fc'): rows has no value"},
+       {start + "fc,4.5,4\n", "rows '4.5' is not a whole number"},
+       {start + "fc,4,4 cols\n", "cols '4 cols' is not a number"},
+       {start + "fc,0x10,4\n", "rows '0x10' is not a number"},
+       {start + "fc,1e30,4\n", "rows '1e30' is over the limit"},
+       {start + "fc,1e9,1e9\n", "row 5 ('fc'): shape 1000000000x1000000000 is too large"},
+       {start + "fc,16,4,,10\n", "density '10' must be above 0 and at most 1"},
+       {start + "fc,16,4,48,0.5\n", "a sparse layer has no stride"},
+       {start + "fc,16,4,,,-1\n", "calls_per_second '-1' must be above 0"},
+       {start + "fc,16,4,,,inf\n", "calls_per_second 'inf' is not a number"},
+       {start + "fc,16,4,,,16,000\n", "row 5: the cell '000' is past the header's 6 columns"},
+       {start + "\"fc,16,4\nnext,4,4\n", "row 5: a quote is never closed"}});
+}
+
+TEST(Workload, RefusesWhatIsNotMeasuredByName) {
+  const std::string header = "rows,cols,density,dtype,block\n";
+  expect_outcomes({{header + "16,4,,int8,\n", "row 2: dtype 'int8' is not measured"},
+                   {header + "16,4,,bfloat16,\n", "dtype 'bfloat16'"},
+                   {header + "16,4,0.5,,8x4\n", "row 2: block '8x4' is not measured"},
+                   {header + "16,4,0.5,,1x16\n", "block '1x16'"},
+                   {header + "16,4,0.5,,1x1\n", "block '1x1'"},
+                   {header + "16,4,0.5,,161\n", "block '161'"},
+                   {header + "16,4,,,1x1\n", "16x4 at 1"}});
+}
+
+TEST(Workload, RefusesAFileWithoutLayers) {
+  expect_outcomes({{"", "w.csv: the file is empty"},
+                   {"rows,cols\n\n", "no layer"},
+                   {"name,rows\na,4\n", "no column 'cols'"},
+                   {"4,4\n", "needs a header"},
+                   {"rows,cols,Rows\n4,4,8\n", "two columns are named 'rows'"},
+                   {"PK\3\4", "save it as CSV"}});
+}
+
+TEST(Workload, WarnsOfUnusedColumnsAndMissingRates) {
+  std::vector<std::string> warnings;
+  EXPECT_TRUE(parse_workload(clean_workload, "w.csv", &warnings).has_rates);
+  EXPECT_FALSE(parse_workload("rows,cols\n4,4\n", "w.csv", &warnings).has_rates);
+  EXPECT_TRUE(warnings.empty());
+  EXPECT_FALSE(
+      parse_workload("rows,cols,sparsity,calls_per_second\n4,4,0.9,1\n4,4\n", "w.csv", &warnings)
+          .has_rates);
+  EXPECT_THAT(warnings,
+              testing::ElementsAre(testing::HasSubstr("'sparsity'"), testing::HasSubstr("row 3")));
+}
+
+TEST(Workload, IsBuiltInOrAFile) {
+  const ScratchFolder folder;
+  EXPECT_TRUE(load_workload("LPCNet").is_lpcnet);
+  EXPECT_EQ(load_workload(folder.write("my net.csv", clean_workload)).name, "my net");
+  EXPECT_THAT(refusal([] { load_workload("lpcnett"); }),
+              testing::HasSubstr("'lpcnet' or a CSV file"));
+  EXPECT_THAT(refusal([&] { load_workload(folder.path()); }), testing::HasSubstr("directory"));
+}
+
+TEST(Limits, AWorkloadHasAtMost100000Rows) {
+  std::string text = "rows,cols\n";
+  for (int i = 0; i < max_workload_rows; ++i) text += "4,4\n\n";
+  EXPECT_EQ(parse_workload(text, "w.csv").layers.size(), 100000U);
+  EXPECT_THAT(layers_of(text + "4,4\n"), testing::HasSubstr("limit of 100,000 rows"));
+  EXPECT_THAT(layers_of("rows,cols\n4,4" + std::string(20000, ',')),
+              testing::HasSubstr("limit of 16384 columns"));
+}
+
+}  // namespace
+}  // namespace breakeven::test
