@@ -61,9 +61,7 @@ def draw_callouts(axes: Axes, panel: Fields) -> None:
     for callout in panel["callouts"]:
         x, y = axes.transData.transform(callout["at"])
         backing = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-        text = axes.text(
-            *callout["at"], callout["text"], ha="center", va="center", bbox=backing, zorder=5
-        )
+        text = axes.text(0, 0, callout["text"], ha="center", va="center", bbox=backing, zorder=5)
         ink_x, ink_y = numpy.array([*ink, (x, y)]).T
         best: tuple[float, Bbox] | None = None
         for distance, box in places(x, y, text.get_window_extent()):
