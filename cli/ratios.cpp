@@ -1,5 +1,74 @@
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "bench/supervise/supervisor.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
 #include "cli/command.h"
+#include "cli/ratio_scores.h"
+#include "model/input/readers.h"
 
 namespace breakeven {
-void add_ratios(Command /*parent*/) {}
+namespace {
+
+struct RatiosOptions {
+  std::string stored;
+  std::string device;
+  bool persistent = false;
+  std::string output;
+};
+
+int print_stored_ratios(const RatiosOptions& options) {
+  if (!options.device.empty() || options.persistent || !options.output.empty()) {
+    throw InputError(
+        fmt::format("{} is a stored run, so --device, --persistent and -o do not apply; leave it "
+                    "out to measure",
+                    printable(options.stored)));
+  }
+  const Results results = read_results({options.stored});
+  for (const std::string& warning : results.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  for (const auto& note : results.notes) fmt::print(stderr, "note: {}\n", printable(note.second));
+  fmt::print("{}", ratios_text(results));
+  return 0;
+}
+
+int measure_ratios(const RatiosOptions& options) {
+  // The limit is far more than a run needs, so that no comparison is left out for lack of time.
+  Supervisor supervisor(
+      {.device = options.device, .persistent = options.persistent, .seconds = 180});
+  ResultsLog& log = supervisor.log();
+  if (!options.output.empty()) log.mirror_to(options.output);
+
+  const auto can_run = [&](const Case& id) {
+    return find_entry(supervisor.paths(), id.operation, id.path) != nullptr;
+  };
+  const auto type = log.context().find("device_type");
+  const bool has_gpu = type != log.context().end() && type->second == "gpu";
+  // Many short repetitions, since a round trip's time moves in steps from one moment to the next.
+  supervisor.measure("ours and the peers", ratio_cases(can_run, has_gpu),
+                     {.repetitions = 15, .seconds = 0.002, .counters_in_every_row = false});
+  supervisor.finish();
+
+  if (log.records().empty()) throw std::runtime_error("nothing was measured");
+  fmt::print("{}", ratios_text(parse_results(log.text(), "this run")));
+  return supervisor.failed() ? 1 : 0;
+}
+
+}  // namespace
+
+void add_ratios(Command parent) {
+  Command command = parent.subcommand(
+      "ratios", "Compare breakeven's kernels with the peer libraries, and with their speed targets",
+      {"breakeven ratios --persistent -o peers.json", "breakeven ratios peers.json"});
+  const auto options = std::make_shared<RatiosOptions>();
+  command.option("FILE", options->stored, "Print this stored run instead of measuring");
+  command.option("--device", options->device, "INDEX, NAME or none (default: the best GPU)");
+  command.flag("--persistent", options->persistent, "Also measure the resident kernel");
+  command.option("-o,--output", options->output, "Keep the measurements in this JSON file");
+  command.action([options] {
+    return options->stored.empty() ? measure_ratios(*options) : print_stored_ratios(*options);
+  });
+}
+
 }  // namespace breakeven

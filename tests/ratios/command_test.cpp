@@ -1,0 +1,67 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <gmock/gmock.h>
+
+#include "tests/ratios/generated.h"
+#include "tests/support/program.h"
+
+namespace breakeven::test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+std::string as_json(const Results& results) {
+  std::vector<std::string> rows;
+  for (const Measurement& measurement : results.measurements) {
+    for (const double time_us : measurement.times_us) {
+      rows.push_back(fmt::format(R"({{"name": "{}", "real_time": {}, "time_unit": "us"}})",
+                                 case_name(measurement.id), time_us));
+    }
+  }
+  return fmt::format(
+      R"({{"context": {{"device": "{}", "device_type": "{}"}}, "benchmarks": [{}]}})",
+      results.machine.device, results.machine.device_type, fmt::join(rows, ","));
+}
+
+Outcome ratios(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {built("breakeven"), "ratios"});
+  return run_program(arguments);
+}
+
+TEST(RatiosCommand, PrintsAStoredRunWhateverItsResult) {
+  Results run = generated_run();
+  for (Measurement& measurement : run.measurements) {
+    if (measurement.id.path == "cl_clblast") measurement.times_us = {16};
+  }
+  const ScratchFolder folder;
+  const Outcome outcome = ratios({folder.write("peers.json", as_json(run))});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("Device: Some GPU"));
+  EXPECT_THAT(outcome.out,
+              ContainsRegex("cpu_lpcnet +speed mean >= 1.5x, each >= 0.952x +2.000x +2.000x +met"));
+  EXPECT_THAT(outcome.out, ContainsRegex("cl_clblast +time each <= 0.8x +1.250x +1.250x +MISSED"));
+  EXPECT_THAT(
+      outcome.out,
+      ContainsRegex("48x512 +20.0 µs cl_pinned +16.0 µs cl_clblast +1.250x +12.5 µs +MISSED"));
+}
+
+TEST(RatiosCommand, RefusesBadUsageBeforeMeasuring) {
+  const ScratchFolder folder;
+  const std::string stored = folder.write("peers.json", as_json(generated_run()));
+  const std::vector<std::pair<std::vector<std::string>, std::string>> mistakes = {
+      {{folder / "absent.json"}, "absent.json"},
+      {{stored, "--persistent"}, "is a stored run"},
+      {{"--device", "no such device", "-o", stored}, "no such device"},
+      {{"--device", "none", "-o", folder / "absent/peers.json"}, "absent"}};
+  for (const auto& [arguments, cause] : mistakes) {
+    const Outcome outcome = ratios(arguments);
+    EXPECT_EQ(outcome.status, 2) << cause;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(outcome.out, "");
+  }
+  EXPECT_EQ(contents(stored), as_json(generated_run()));
+}
+
+}  // namespace
+}  // namespace breakeven::test
