@@ -12,23 +12,23 @@
 namespace breakeven {
 namespace {
 
-bool past_limit(double figure, std::optional<double> limit, Figure kind) {
+bool past_limit(double figure, std::optional<double> limit, FigureKind kind) {
   if (!limit) return false;
   // The mean of figures that all equal the limit may come out a rounding error beyond it.
   constexpr double rounding = 1e-12;
-  return kind == Figure::speed_up ? figure < *limit - rounding : figure > *limit + rounding;
+  return kind == FigureKind::speed_up ? figure < *limit - rounding : figure > *limit + rounding;
 }
 
 std::optional<ComparisonScore> score_comparison(const Comparison& comparison,
                                                 const SpeedTarget& target, const Results& results) {
   const auto ours = fastest_of(comparison.ours, results);
   const auto rival = fastest_of(comparison.rivals, results);
-  if (!ours || (!rival && target.figure != Figure::microseconds)) return {};
+  if (!ours || (!rival && target.figure != FigureKind::microseconds)) return {};
   ComparisonScore score{comparison.label, *ours, rival};
   if (comparison.floor) score.floor = fastest_of({*comparison.floor}, results);
   score.figure = ours->median_us;
-  if (target.figure == Figure::time_ratio) score.figure = ours->median_us / rival->median_us;
-  if (target.figure == Figure::speed_up) score.figure = rival->median_us / ours->median_us;
+  if (target.figure == FigureKind::time_ratio) score.figure = ours->median_us / rival->median_us;
+  if (target.figure == FigureKind::speed_up) score.figure = rival->median_us / ours->median_us;
   score.past_each_limit = past_limit(score.figure, target.each_limit, target.figure);
   return score;
 }
@@ -92,8 +92,8 @@ TargetScore score_target(const SpeedTarget& target, const Results& results) {
   score.worst = score.comparisons[0].figure;
   for (const ComparisonScore& one : score.comparisons) {
     log_sum += std::log(one.figure);
-    score.worst = target.figure == Figure::speed_up ? std::min(score.worst, one.figure)
-                                                    : std::max(score.worst, one.figure);
+    score.worst = target.figure == FigureKind::speed_up ? std::min(score.worst, one.figure)
+                                                        : std::max(score.worst, one.figure);
   }
   score.mean = std::exp(log_sum / static_cast<double>(score.comparisons.size()));
 

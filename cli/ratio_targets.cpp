@@ -92,7 +92,7 @@ std::vector<SpeedTarget> speed_targets() {
   return {
       {.ours = "cpu_simd, seven dense shapes",
        .against = "cpu_lpcnet",
-       .figure = Figure::speed_up,
+       .figure = FigureKind::speed_up,
        .mean_limit = 1.5,
        .each_limit = 1 / 1.05,
        .comparisons = compare_on(seven, simd, lpcnet)},
@@ -120,7 +120,7 @@ std::vector<SpeedTarget> speed_targets() {
        .comparisons = compare_on(batched_lpcnet_shapes(), simd, peers)},
       {.ours = "cpu_simd, whole frames (random weights)",
        .against = "cpu_lpcnet",
-       .figure = Figure::speed_up,
+       .figure = FigureKind::speed_up,
        .each_limit = 1.3,
        .comparisons = compare_frames()},
       {.ours = "best standard OpenCL path, seven shapes",
@@ -137,7 +137,7 @@ std::vector<SpeedTarget> speed_targets() {
        .comparisons = large},
       {.ours = "cl_persistent, seven shapes",
        .against = "a limit for H100, H200",
-       .figure = Figure::microseconds,
+       .figure = FigureKind::microseconds,
        .each_limit = 6,
        .comparisons = compare_on(seven, {"cl_persistent"}, {})},
   };

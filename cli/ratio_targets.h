@@ -18,7 +18,7 @@ struct Comparison {
   std::optional<Case> floor;
 };
 
-enum class Figure {
+enum class FigureKind {
   time_ratio,    ///< our time over the rival's; limits are upper ones
   speed_up,      ///< the rival's time over ours; limits are lower ones
   microseconds,  ///< our time; limits are upper ones
@@ -27,7 +27,7 @@ enum class Figure {
 struct SpeedTarget {
   std::string ours;
   std::string against;
-  Figure figure = Figure::time_ratio;
+  FigureKind figure = FigureKind::time_ratio;
   std::optional<double> mean_limit;  ///< on the geometric mean
   std::optional<double> each_limit;
   std::vector<Comparison> comparisons;

@@ -27,8 +27,8 @@ std::string ratio_table(const RatioRows& rows, std::string_view indent) {
   return text;
 }
 
-std::string figure_text(double value, Figure figure) {
-  return figure == Figure::microseconds ? time_text(value) : fmt::format("{:.3f}x", value);
+std::string figure_text(double value, FigureKind figure) {
+  return figure == FigureKind::microseconds ? time_text(value) : fmt::format("{:.3f}x", value);
 }
 
 std::string limits_text(const SpeedTarget& target) {
@@ -36,12 +36,12 @@ std::string limits_text(const SpeedTarget& target) {
   const auto add = [&](const char* statistic, std::optional<double> limit) {
     if (!limit) return;
     limits.push_back(fmt::format("{} {} {:.3g}{}", statistic,
-                                 target.figure == Figure::speed_up ? ">=" : "<=", *limit,
-                                 target.figure == Figure::microseconds ? " µs" : "x"));
+                                 target.figure == FigureKind::speed_up ? ">=" : "<=", *limit,
+                                 target.figure == FigureKind::microseconds ? " µs" : "x"));
   };
   add("mean", target.mean_limit);
   add("each", target.each_limit);
-  return fmt::format("{} {}", target.figure == Figure::speed_up ? "speed" : "time",
+  return fmt::format("{} {}", target.figure == FigureKind::speed_up ? "speed" : "time",
                      fmt::join(limits, ", "));
 }
 
@@ -57,7 +57,7 @@ std::string path_time_text(const std::optional<FastestPath>& time) {
 
 std::string comparisons_text(const SpeedTarget& target, const TargetScore& score) {
   RatioRows rows = {{"case", "ours", "against",
-                     target.figure == Figure::speed_up ? "speed" : "time", "floor", ""}};
+                     target.figure == FigureKind::speed_up ? "speed" : "time", "floor", ""}};
   for (const ComparisonScore& one : score.comparisons) {
     rows.push_back({one.label, path_time_text(one.ours), path_time_text(one.rival),
                     figure_text(one.figure, target.figure),
