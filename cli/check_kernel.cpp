@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
-#include <sstream>
 
 #include "bench/supervise/forked.h"
 #include "breakeven/device.h"
@@ -35,18 +34,13 @@ std::string include_option_name(const std::string& folder) {
   return fmt::format("/proc/{}/fd/{}", getpid(), open(folder.c_str(), O_PATH | O_DIRECTORY));
 }
 
-// Drivers that quote the source pass on whatever control characters it holds.
-std::string readable_log(const std::string& log, const std::string& folder_option,
-                         const std::string& folder) {
-  std::string text;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (const std::size_t at = line.find(folder_option + "/"); at != std::string::npos) {
-      line.replace(at, folder_option.size(), folder);
-    }
-    text += printable(line) + "\n";
+std::string log_with_folder(std::string log, const std::string& folder_option,
+                            const std::string& folder) {
+  for (std::size_t at = 0; (at = log.find(folder_option + "/", at)) != std::string::npos;
+       at += folder.size()) {
+    log.replace(at, folder_option.size(), folder);
   }
-  return text;
+  return log;
 }
 
 int build_in_child(const KernelCheck& check, const std::string& source, const Parent& parent) {
@@ -69,8 +63,8 @@ int build_in_child(const KernelCheck& check, const std::string& source, const Pa
   const Device::Build build =
       device->try_build(source, check.file, fmt::format("-I {} {}", folder_option, check.options));
 
-  const bool has_log = !trimmed(build.log).empty();
-  if (has_log) parent.send(readable_log(build.log, folder_option, folder));
+  const bool has_log = !build.log.empty();
+  if (has_log) parent.send(log_with_folder(build.log, folder_option, printable(folder)));
   if (build.succeeded) {
     parent.send(
         build.kernels.empty()
@@ -93,6 +87,7 @@ int check_kernel(const KernelCheck& check) {
                  driver_hang_seconds);
   fmt::print("{}", outcome.output);
   if (outcome.death.empty()) return outcome.status;
+  if (outcome.interrupted) throw std::runtime_error("interrupted while " + outcome.step);
   throw DeviceError(fmt::format("the OpenCL driver {} while {}", outcome.death, outcome.step));
 }
 

@@ -190,6 +190,7 @@ int survey_in_child(bool json, const Parent& parent) {
   keep_drivers_off_stdout();
   const DeviceSurvey survey = survey_devices();
   parent.send(json ? survey_json(survey) : survey_text(survey));
+  if (survey.platforms.empty()) open_device();  // Throws where the loader itself failed.
   const auto failed = [](const PlatformInfo& platform) { return !platform.error.empty(); };
   return std::any_of(survey.platforms.begin(), survey.platforms.end(), failed) ? 1 : 0;
 }
@@ -198,6 +199,7 @@ int list_devices(bool json) {
   constexpr double survey_hang_seconds = 30;
   const ForkedOutcome outcome = run_forked(
       [json](const Parent& parent) { return survey_in_child(json, parent); }, survey_hang_seconds);
+  if (outcome.interrupted) throw std::runtime_error("interrupted");
   if (!outcome.death.empty()) {
     throw DeviceError(
         fmt::format("an OpenCL driver {} while listing its devices. To find which, set "

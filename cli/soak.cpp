@@ -45,7 +45,9 @@ class SoakLog {
       line(opening(state));
     }
     show_failures(state);
-    if (state.warm && state.seconds - shown_seconds_ >= interval_seconds_) show_rate(state);
+    // Rates compare only over whole rounds, since the paths differ a thousandfold in speed.
+    if (state.between_rounds && state.seconds - shown_seconds_ >= interval_seconds_)
+      show_rate(state);
   }
 
   void finish(const SoakState& state) {

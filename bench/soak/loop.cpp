@@ -37,23 +37,34 @@ class SoakLoop {
         device_(device),
         cases_(soak_cases(options.paths, options.persistent, device ? &device->info() : nullptr)),
         counts_only_offloads_(has_offload()) {
-    times_us_.reserve(calls_a_turn);
+    // Turns shrink in a short soak, so that every case gets several.
+    const auto turns =
+        4 * std::max<std::int64_t>(
+                1, std::count_if(cases_.begin(), cases_.end(),
+                                 [&](const SoakCase& soaked) { return is_counted(soaked); }));
+    if (options.calls)
+      calls_a_turn_ = std::clamp<std::int64_t>(*options.calls / turns, 1, calls_a_turn_);
+    if (options.seconds)
+      time_a_turn_ = std::min(time_a_turn_, Seconds(*options.seconds) / (2 * turns));
+    times_us_.reserve(calls_a_turn_);
   }
 
   void run() {
     // The first round compiles and tunes the kernels. The second fills the drivers' pools.
     run_round(1);
-    run_round(calls_a_turn);
+    run_round(calls_a_turn_);
     warm_since_ = Clock::now();
     warm_rss_bytes_ = rss_bytes_;
-    while (!finished()) run_round(calls_a_turn);
+    for (; !finished(); every_case_counted_ = true) run_round(calls_a_turn_);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
-  // Short turns create and free many buffers, and let even a fast leak be seen in time.
-  static constexpr std::size_t calls_a_turn = 1000;
-  static constexpr std::chrono::milliseconds time_a_turn{20};
+  using Seconds = std::chrono::duration<double>;
+
+  [[nodiscard]] bool is_counted(const SoakCase& soaked) const {
+    return !counts_only_offloads_ || is_offload(soaked.id.path);
+  }
 
   [[nodiscard]] bool has_offload() const {
     return std::any_of(cases_.begin(), cases_.end(),
@@ -62,10 +73,9 @@ class SoakLoop {
 
   [[nodiscard]] bool finished() const {
     if (!warm_since_) return false;
-    if (cases_.empty() || (counts_only_offloads_ && !has_offload())) return true;
-    const std::chrono::duration<double> elapsed = Clock::now() - *warm_since_;
-    return (options_->seconds && elapsed.count() >= *options_->seconds) ||
-           (options_->calls && counted_calls_ >= *options_->calls);
+    if (cases_.empty() || (options_->calls && counted_calls_ >= *options_->calls)) return true;
+    if (!options_->seconds) return counts_only_offloads_ && !has_offload();
+    return every_case_counted_ && Clock::now() - *warm_since_ >= Seconds(*options_->seconds);
   }
 
   void run_round(std::size_t most_calls) {
@@ -78,7 +88,7 @@ class SoakLoop {
   // False where the case failed.
   bool run_turn(const SoakCase& soaked, std::size_t most_calls) {
     const bool warm = warm_since_.has_value();
-    const bool counted = warm && (!counts_only_offloads_ || is_offload(soaked.id.path));
+    const bool counted = warm && is_counted(soaked);
     if (counted && options_->calls) {
       most_calls = std::min<std::size_t>(most_calls, *options_->calls - counted_calls_);
     }
@@ -87,7 +97,7 @@ class SoakLoop {
     times_us_.clear();
     try {
       const auto calls = make_checked_calls(soaked, device_);
-      const auto enough = Clock::now() + time_a_turn;
+      const auto enough = Clock::now() + time_a_turn_;
       do {
         times_us_.push_back(calls->call_us());
       } while (times_us_.size() < most_calls && Clock::now() < enough);
@@ -98,7 +108,8 @@ class SoakLoop {
     const auto calls = static_cast<std::int64_t>(times_us_.size());
     if (counted) counted_calls_ += calls;
     rss_bytes_ = held_rss_bytes();
-    observer_->turn_ends({calls, calls > 0 ? median(times_us_) : 0, rss_bytes_});
+    observer_->turn_ends(
+        {calls, calls > 0 ? median(times_us_) : 0, rss_bytes_, &soaked == &cases_.back()});
     return passed;
   }
 
@@ -123,6 +134,10 @@ class SoakLoop {
   // This holds in the warm-up too, where compilers rightly take some hundred MiB.
   std::int64_t max_rss_bytes_ =
       std::min(host_memory_bytes() / 2, (std::int64_t{2} << 30) + options_->max_growth_bytes);
+  // Short turns create and free many buffers, and let even a fast leak be seen in time.
+  std::int64_t calls_a_turn_ = 1000;
+  Seconds time_a_turn_{0.02};
+  bool every_case_counted_ = false;
   std::vector<double> times_us_;
   std::optional<Clock::time_point> warm_since_;
   std::int64_t warm_rss_bytes_ = 0;

@@ -17,6 +17,7 @@ struct Turn {
   std::int64_t calls = 0;
   double median_us = 0;
   std::int64_t rss_bytes = 0;  ///< of the process, after the buffers were freed
+  bool ends_round = false;
 };
 
 struct SoakFailure {

@@ -56,6 +56,7 @@ class SoakListener {
     if (news != News::turn_end) return;
     Turn turn;
     std::memcpy(&turn, text.data(), sizeof turn);
+    state.between_rounds = turn.ends_round;
     state.tally.add(*std::exchange(running, std::nullopt), turn, state.warm);
     if (state.warm)
       state.seconds = std::chrono::duration<double>(Clock::now() - warm_since_).count();

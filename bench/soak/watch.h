@@ -14,7 +14,8 @@ struct SoakState {
   std::string advice;  ///< where no device was found, or a GPU is hidden from OpenCL
   SoakTally tally;
   bool warm = false;
-  double seconds = 0;  ///< since the warm-up
+  double seconds = 0;           ///< since the warm-up
+  bool between_rounds = false;  ///< every case has had as many turns
   bool interrupted = false;
 };
 

@@ -13,3 +13,13 @@ function(breakeven_stand_in target)
 endfunction()
 add_subdirectory(driver)
 add_subdirectory(old_loader)
+
+breakeven_test(faults breakeven::soak)
+target_compile_definitions(test_faults PRIVATE NM="${CMAKE_NM}")
+add_dependencies(test_faults faulty_driver old_loader breakeven bench)
+
+# cl_host_mem needs an NVIDIA extension, which the faulty driver can offer on any device.
+add_test(NAME matvec_host_mem COMMAND test_matvec --gtest_brief=1 --gtest_filter=*cl_host_mem*)
+set_tests_properties(matvec_host_mem PROPERTIES
+                     ENVIRONMENT "OPENCL_LAYERS=$<TARGET_FILE:faulty_driver>;BREAKEVEN_FAULTS=nv_buffers"
+                     FAIL_REGULAR_EXPRESSION "SKIPPED| 0 tests" TIMEOUT 900)

@@ -7,13 +7,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <optional>
 #include <string_view>
-#include <thread>
-#include <tuple>
 #include <type_traits>
 
 #include "tests/faults/driver/disguise.h"
@@ -87,7 +84,7 @@ bool strike(std::string_view function) {
     for (;;) pause();
   }
   if (asked.leak > 0) lose_memory(asked.leak);
-  std::this_thread::sleep_for(std::chrono::nanoseconds(asked.slow_ns * number));
+
   return asked.error != 0 || asked.ignore;
 }
 
@@ -128,8 +125,8 @@ struct Wrapper<member, Result (*)(Arguments...)> {
       (below.*member)(arguments...);
     } else {
       const bool struck = strike(name);
-      // A release that fails still lets go, or no caller could keep the ledger balanced.
-      if (struck && !name.starts_with("clRelease")) {
+      // A retain or release that fails still acts, or no caller could keep its references right.
+      if (struck && !name.starts_with("clRetain") && !name.starts_with("clRelease")) {
         auto* event = argument<cl_event*>(arguments...);
         if (settings().ignore && event != nullptr) {
           wrapped.clEnqueueMarkerWithWaitList(argument<cl_command_queue>(arguments...), 0, nullptr,

@@ -47,7 +47,6 @@ Settings read_settings() {
                 .from = number("from"),
                 .error = number("error"),
                 .leak = number("leak"),
-                .slow_ns = number("slow_ns"),
                 .max_allocation = number("max_allocation"),
                 .hang = flag("hang"),
                 .crash = flag("crash"),

@@ -4,9 +4,8 @@
 //   at=N, from=N     only its Nth call, or the Nth and all later ones (default: every call)
 //   error=-5         return this error, and null where the function returns an object
 //   hang, crash      never return; die of SIGSEGV
-//   ignore           report success and do nothing (a launch only), which gives wrong results
+//   ignore           do nothing and report success: wrong results, or null with no error
 //   leak=BYTES       lose this much memory
-//   slow_ns=N        wait this much longer with every call
 //
 //   broken_compiler  every build fails with a real log    no_log    build logs are empty
 //   empty_platform   the first platform has no device     no_device no platform has one
@@ -28,7 +27,6 @@ struct Settings {
   std::int64_t from = 0;
   std::int64_t error = 0;
   std::int64_t leak = 0;
-  std::int64_t slow_ns = 0;
   std::int64_t max_allocation = 0;
   bool hang = false;
   bool crash = false;
