@@ -83,10 +83,12 @@ TEST(Devices, EveryFailedQueryIsShownByName) {
     const auto outcome = run_faulty("call=any error=-6 at=" + std::to_string(call), command);
     const std::string function = outcome.ledger.last_failed_function.data();
     if (outcome.status == 0 && cannot_matter(function)) continue;
-    EXPECT_EQ(outcome.status, 1) << "call " << call << ", " << function;
+    // The loader is asked twice, so one failure of its own is only told.
+    EXPECT_EQ(outcome.status, function == "clGetPlatformIDs" ? 0 : 1) << call << ", " << function;
     EXPECT_THAT(outcome.out + outcome.err,
                 HasSubstr(function + " failed with CL_OUT_OF_HOST_MEMORY (-6)"));
   }
+  EXPECT_EQ(run_faulty("call=clGetPlatformIDs error=-6", command).status, 1);
 }
 
 TEST(Devices, SurvivesACrashAndAHang) {
