@@ -1,7 +1,10 @@
 #include "kernels/opencl/paths.h"
 
+#include "kernels/matvec_trial.h"
 #include "kernels/offload.h"
+#include "kernels/opencl/frame/fused.h"
 #include "kernels/opencl/matvec/executor.h"
+#include "kernels/opencl/matvec/resident.h"
 #include "kernels/opencl/probes.h"
 
 namespace breakeven {
@@ -17,8 +20,7 @@ std::function<Obstacle(const DeviceInfo*)> needs_of(const char* (*lacks)(const D
 }
 
 CatalogEntry product_entry(Operation operation, const MemoryMode& mode) {
-  const MatvecFactory make = [&mode](const Matrix& matrix, const Case& id,
-                                     const DevicePtr& device) {
+  const auto make = [&mode](const Matrix& matrix, const Case& id, const DevicePtr& device) {
     return make_launch_executor(matrix, id, runtime_of(device), mode, tuned_product);
   };
   return {.operation = operation,
@@ -31,7 +33,7 @@ CatalogEntry product_entry(Operation operation, const MemoryMode& mode) {
 }
 
 CatalogEntry probe_entry(Operation operation, const MemoryMode& mode) {
-  const ProbeFactory make = [&mode](const Case& id, const DevicePtr& device) {
+  const auto make = [&mode](const Case& id, const DevicePtr& device) {
     return make_probe(id, runtime_of(device), mode);
   };
   return {.operation = operation,
@@ -39,6 +41,41 @@ CatalogEntry probe_entry(Operation operation, const MemoryMode& mode) {
           .make = make,
           .needs = needs_of(mode.lacks),
           .refuses = probe_obstacle};
+}
+
+CatalogEntry resident_entry(Operation operation) {
+  const auto make = [](const Matrix& matrix, const Case& /*id*/, const DevicePtr& device) {
+    return make_resident_executor(matrix, runtime_of(device));
+  };
+  return {.operation = operation,
+          .path = "cl_persistent",
+          .make = make,
+          .role = Role::resident,
+          .needs = needs_of(mailbox_lacks),
+          .refuses = resident_obstacle};
+}
+
+// The resident kernel's empty round trip: one word there and one back.
+CatalogEntry resident_launch_entry() {
+  CatalogEntry entry = resident_entry(Operation::dense);
+  entry.operation = Operation::launch;
+  entry.refuses = nullptr;
+  entry.make = ProbeFactory(
+      [make = std::get<MatvecFactory>(entry.make)](const Case& id, const DevicePtr& device) {
+        return make_matvec_trial(make, matvec_case(id.path, Shape::dense(1, 1)), device);
+      });
+  return entry;
+}
+
+CatalogEntry fused_entry() {
+  const auto make = [](const Network& network, int streams, const DevicePtr& device) {
+    return make_fused_executor(network, streams, runtime_of(device));
+  };
+  return {.operation = Operation::lpcnet_frame,
+          .path = "cl_fused",
+          .make = make,
+          .needs = fused_needs,
+          .refuses = fused_obstacle};
 }
 
 }  // namespace
@@ -53,6 +90,10 @@ void add_opencl_paths(Catalog& entries) {
   }
   entries.push_back(probe_entry(Operation::launch, copy_mode));
   entries.push_back(probe_entry(Operation::read_memory, copy_mode));
+  entries.push_back(resident_entry(Operation::dense));
+  entries.push_back(resident_entry(Operation::sparse));
+  entries.push_back(resident_launch_entry());
+  entries.push_back(fused_entry());
 }
 
 }  // namespace breakeven

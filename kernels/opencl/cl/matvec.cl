@@ -25,6 +25,9 @@ INLINE float4 load_four(global const float* address, enum Layout layout) {
   return layout == unaligned_columns ? vload4(0, address) : *(global const float4*)address;
 }
 
+// Lanes are a power of two. A small product's time is mostly its set-up, where divisions show.
+INLINE int over_lanes(int value, int lanes) { return value >> (31 - clz(lanes)); }
+
 // A work-group's share of the product.
 typedef struct {
   int tile;
@@ -46,28 +49,65 @@ INLINE void store_sum(global float* out, float sum, int accumulate) {
   *out = accumulate ? *out + sum : sum;
 }
 
+// A work-item's way along its four rows. A step is one column of a dense matrix, or one block of a
+// sparse one.
+typedef struct {
+  global const float* weights;
+  global const int* columns;
+  size_t step_floats;
+  int steps;
+} Walk;
+
+INLINE Walk start_walk(global const float* weights, global const int* index, int rows, int cols,
+                       int stride, int lanes, int tile, const enum Layout layout) {
+  const int lane = get_local_id(0) & (lanes - 1);
+  const int row = 4 * (tile * lanes + lane);
+  Walk walk = {weights + row, index, stride, cols};
+  if (layout == sparse_blocks) {
+    const int first_block = index[tile];
+    walk.weights = weights + (size_t)first_block * 16 + 4 * lane;
+    walk.columns = index + (rows + 15) / 16 + 1 + first_block;
+    walk.step_floats = 16;
+    walk.steps = index[tile + 1] - first_block;
+  }
+  if (row >= rows) walk.steps = 0;
+  return walk;
+}
+
+INLINE float4 weights_at(Walk walk, int step, const enum Layout layout) {
+  return load_four(walk.weights + step * walk.step_floats, layout);
+}
+
+INLINE int column_at(Walk walk, int step, const enum Layout layout) {
+  return layout == sparse_blocks ? walk.columns[step] : step;
+}
+
+// `sums` holds one value for each stream and work-item. The first `lanes` of each stream get
+// totals.
+INLINE void add_up_columns(local float4* sums, int lanes, const int streams) {
+  const int item = get_local_id(0);
+  const int items = get_local_size(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 1
+  for (int active = items / 2; active >= lanes; active /= 2) {
+    if (item < active) {
+#pragma unroll
+      for (int s = 0; s < streams; ++s) sums[s * items + item] += sums[s * items + item + active];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
 INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int streams) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
-  const int depth = items / lanes;
-  const int lane = item & (lanes - 1);
+  const int depth = over_lanes(items, lanes);
   const Share share = group_share(rows, 4 * lanes, batch, streams);
   const int first_row = share.tile * 4 * lanes;
 
-  // A step is one column of a dense matrix, or one block of a sparse one.
-  int steps = cols;
-  size_t step_floats = stride;
-  if (layout == sparse_blocks) {
-    const int first_block = index[share.tile];
-    steps = index[share.tile + 1] - first_block;
-    step_floats = 16;
-    weights += (size_t)first_block * 16 + 4 * lane;
-    index += (rows + 15) / 16 + 1 + first_block;
-  } else {
-    weights += first_row + 4 * lane;
-  }
-  const int slice_steps = (steps + slices - 1) / slices;
-  const int end = first_row + 4 * lane < rows ? min(steps, (share.slice + 1) * slice_steps) : 0;
+  const Walk walk = start_walk(weights, index, rows, cols, stride, lanes, share.tile, layout);
+  const int slice_steps = (walk.steps + slices - 1) / slices;
+  const int end = min(walk.steps, (share.slice + 1) * slice_steps);
 
   // Streams past the end of the batch repeat its last one, and are not stored.
   global const float* input[MOST_STREAMS];
@@ -78,43 +118,35 @@ INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int stre
     sum[s] = 0;
   }
 
-  int step = share.slice * slice_steps + item / lanes;
-  // Four steps at once keep enough loads in flight to fill the memory bus.
-  for (; step + 3 * depth < end; step += 4 * depth) {
+  // Four steps at once keep enough loads in flight to fill the memory bus, and to wait only once
+  // for an input in far memory.
+#pragma unroll 1
+  for (int step = share.slice * slice_steps + over_lanes(item, lanes); step < end;
+       step += 4 * depth) {
     float4 w[4];
     int column[4];
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      w[k] = load_four(weights + (step + k * depth) * step_floats, layout);
-      column[k] = layout == sparse_blocks ? index[step + k * depth] : step + k * depth;
+      w[k] = step + k * depth < end ? weights_at(walk, step + k * depth, layout) : (float4)0;
+      column[k] = step + k * depth < end ? column_at(walk, step + k * depth, layout) : 0;
     }
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
 #pragma unroll
-      for (int s = 0; s < streams; ++s) sum[s] += w[k] * input[s][column[k]];
+      for (int s = 0; s < streams; ++s) {
+        sum[s] += w[k] * (step + k * depth < end ? input[s][column[k]] : 0);
+      }
     }
-  }
-  for (; step < end; step += depth) {
-    const float4 w = load_four(weights + step * step_floats, layout);
-    const int column = layout == sparse_blocks ? index[step] : step;
-#pragma unroll
-    for (int s = 0; s < streams; ++s) sum[s] += w * input[s][column];
   }
 
 #pragma unroll
   for (int s = 0; s < streams; ++s) sums[s * items + item] = sum[s];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int active = items / 2; active >= lanes; active /= 2) {
-    if (item < active) {
-#pragma unroll
-      for (int s = 0; s < streams; ++s) sums[s * items + item] += sums[s * items + item + active];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
+  add_up_columns(sums, lanes, streams);
 
   out += ((size_t)share.slice * batch + share.first_stream) * rows + first_row;
+#pragma unroll 1
   for (int i = item; i < 4 * lanes * streams; i += items) {
-    const int s = i / (4 * lanes);
+    const int s = over_lanes(i / 4, lanes);
     const int row = i & (4 * lanes - 1);
     if (first_row + row < rows && share.first_stream + s < batch) {
       store_sum(out + (size_t)s * rows + row, ((local float*)(sums + s * items))[row], accumulate);

@@ -24,9 +24,7 @@ struct KernelChain {
 };
 
 Kernel product_kernel(Runtime& runtime, const Shape& shape, const LaunchShape& launch) {
-  const char* layout = shape.is_sparse()         ? "sparse_blocks"
-                       : shape.stride() % 4 == 0 ? "aligned_columns"
-                                                 : "unaligned_columns";
+  const char* layout = layout_name(shape);
   if (launch.is_tiled()) {
     return {runtime, runtime.program({"matvec.cl", "tiled.cl"}),
             fmt::format("{}_{}x{}", layout, launch.tile_rows, launch.tile_streams)};
@@ -148,6 +146,11 @@ Product tuned_product(Runtime& runtime, const Operands& operands) {
                                       operands.weights_are_far);
   return product_with(runtime, operands,
                       runtime.remember(key, [&] { return fastest_launch(runtime, operands); }));
+}
+
+const char* layout_name(const Shape& shape) {
+  if (shape.is_sparse()) return "sparse_blocks";
+  return shape.stride() % 4 == 0 ? "aligned_columns" : "unaligned_columns";
 }
 
 void device_index(const Shape& shape, const int* idx, std::vector<int>& index) {

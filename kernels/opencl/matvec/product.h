@@ -32,6 +32,9 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
 /// each shape and overwrites `out`.
 Product tuned_product(Runtime& runtime, const Operands& operands);
 
+/// The part of a kernel's name that says how it loads weights.
+const char* layout_name(const Shape& shape);
+
 /// A sparse matrix's `idx` as kernels want it: the number of blocks before each group of rows, then
 /// their total, then the blocks' columns. For a dense matrix it is one unused number.
 void device_index(const Shape& shape, const int* idx, std::vector<int>& index);

@@ -166,6 +166,11 @@ class PinnedBuffer : public CopiedBuffer {
         staging_(runtime, bytes, Flow::both, MappedBuffer::Place::drivers_memory) {}
 
   void* host() override { return staging_.host(); }
+  // NVIDIA finishes a queue sooner than a blocking read, but only for page-locked memory.
+  void to_host(Wait wait) override {
+    CopiedBuffer::to_host(Wait::no);
+    if (wait == Wait::yes) runtime_.finish();
+  }
   // NOLINTBEGIN(bugprone-parent-virtual-call): the parent's copies skip the staging memory.
   void send(const void* source) override { SharedBuffer::send(source); }
   void receive(void* destination) override { SharedBuffer::receive(destination); }

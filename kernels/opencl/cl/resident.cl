@@ -1,0 +1,100 @@
+// A kernel that stays on the device and serves calls through shared memory. Built after matvec.cl.
+//
+// Each float travels with its call's tag in one 8-byte word, so no flag or fence is needed. Only
+// the first work-group polls the host; it passes the input on through device memory.
+//
+// Every spin is bounded by `patience`, and the number of calls by `most_calls`. So the kernel
+// leaves by itself when the host goes quiet, is interrupted or dies.
+
+INLINE uint tag_of(ulong word) { return (uint)(word >> 32); }
+INLINE ulong tagged(uint tag, float value) { return (ulong)tag << 32 | as_uint(value); }
+
+#define SERVE_PARAMETERS                                                                      \
+  global const float *restrict weights, global const int *restrict index,                     \
+      global volatile ulong *requests, global volatile ulong *relay,                          \
+      global volatile ulong *answers, local float *x, local float4 *sums, int rows, int cols, \
+      int stride, int batch, int lanes, uint most_calls, uint patience, uint tag, uint quit_tag
+#define SERVE_ARGUMENTS                                                                            \
+  weights, index, requests, relay, answers, x, sums, rows, cols, stride, batch, lanes, most_calls, \
+      patience, tag, quit_tag
+
+// Waits for this work-item's words of a call, two at a time. Sets `leaving` where they do not come.
+INLINE void receive_input(SERVE_PARAMETERS, local volatile int* leaving) {
+  const int items = get_local_size(0);
+  const bool is_leader = get_group_id(0) == 0;
+  global volatile ulong* source = is_leader ? requests : relay;
+  // The others poll nearer memory, and must outlast the leader.
+  ulong polls = is_leader ? patience : 16 * (ulong)patience;
+  for (int j = get_local_id(0); j < cols * batch && !*leaving; j += 2 * items) {
+    const bool has_second = j + items < cols * batch;
+    ulong first;
+    ulong second = tagged(tag, 0);
+    bool arrived;
+    do {
+      // Neither load may depend on the other: each is a round trip over the bus.
+      first = source[j];
+      if (has_second) second = source[j + items];
+      arrived = tag_of(first) == tag && tag_of(second) == tag;
+    } while (!arrived && tag_of(first) != quit_tag && --polls != 0);
+    if (!arrived) {
+      *leaving = 1;
+      break;
+    }
+    if (is_leader && get_num_groups(0) > 1) {
+      relay[j] = first;
+      if (has_second) relay[j + items] = second;
+    }
+    x[j] = as_float((uint)first);
+    if (has_second) x[j + items] = as_float((uint)second);
+  }
+}
+
+// One tile of rows of one stream, split over the group as in matvec.cl.
+INLINE void answer_tile(SERVE_PARAMETERS, const enum Layout layout, int tile, int stream) {
+  const int item = get_local_id(0);
+  const int items = get_local_size(0);
+  const int first_row = tile * 4 * lanes;
+  const Walk walk = start_walk(weights, index, rows, cols, stride, lanes, tile, layout);
+  local const float* input = x + stream * cols;
+
+  float4 sum = 0;
+#pragma unroll 4
+  for (int step = item / lanes; step < walk.steps; step += items / lanes) {
+    sum += weights_at(walk, step, layout) * input[column_at(walk, step, layout)];
+  }
+  sums[item] = sum;
+  add_up_columns(sums, lanes, 1);
+  for (int row = item; row < 4 * lanes && first_row + row < rows; row += items) {
+    answers[(size_t)stream * rows + first_row + row] = tagged(tag, ((local float*)sums)[row]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void serve(SERVE_PARAMETERS, const enum Layout layout, local volatile int* leaving) {
+  const int item = get_local_id(0);
+  if (item == 0) *leaving = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (uint call = 0; call < most_calls; ++call, ++tag) {
+    receive_input(SERVE_ARGUMENTS, leaving);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (*leaving) break;
+    for (int tile = get_group_id(0); tile * 4 * lanes < rows; tile += get_num_groups(0)) {
+      for (int stream = 0; stream < batch; ++stream)
+        answer_tile(SERVE_ARGUMENTS, layout, tile, stream);
+    }
+  }
+  if (get_group_id(0) != 0) return;
+  for (int j = item; j < cols * batch; j += get_local_size(0)) relay[j] = tagged(quit_tag, 0);
+  // The word after the outputs tells the host that this launch is over.
+  if (item == 0) answers[(size_t)rows * batch] = tagged(quit_tag, 0);
+}
+
+#define SERVE_KERNEL(layout)                     \
+  kernel void serve_##layout(SERVE_PARAMETERS) { \
+    local volatile int leaving;                  \
+    serve(SERVE_ARGUMENTS, layout, &leaving);    \
+  }
+
+SERVE_KERNEL(aligned_columns)
+SERVE_KERNEL(unaligned_columns)
+SERVE_KERNEL(sparse_blocks)

@@ -1,0 +1,15 @@
+// The peers that run on a GPU.
+#pragma once
+
+#include "kernels/catalog.h"
+
+namespace breakeven {
+
+CatalogEntry clblast_entry();
+CatalogEntry cublas_entry();
+CatalogEntry cublas_launch_entry();
+
+/// BLAS's rule on the stride, and the device's memory.
+Obstacle device_blas_obstacle(const Case& id, const DeviceInfo* device);
+
+}  // namespace breakeven

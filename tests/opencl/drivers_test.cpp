@@ -1,0 +1,65 @@
+// What is made of drivers' logs, errors and absence.
+#include <gmock/gmock.h>
+
+#include "kernels/opencl/runtime/api.h"
+#include "kernels/opencl/runtime/build_log.h"
+#include "kernels/opencl/runtime/hidden_gpu.h"
+#include "tests/support/program.h"
+
+namespace breakeven::opencl {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+TEST(OpenClError, HasItsNameNumberCallAndSize) {
+  EXPECT_EQ(describe_error(-6, "clCreateBuffer", 4096),
+            "clCreateBuffer failed with CL_OUT_OF_HOST_MEMORY (-6) on 4096 bytes");
+  EXPECT_EQ(describe_error(-9999, "clFinish"), "clFinish failed with a vendor's own error (-9999)");
+}
+
+TEST(BuildLog, NamesTheUsersFileForEveryDriver) {
+  for (const char* log :
+       {"<kernel>:3:5: error: bad\n", "<program source>:3:5: error: bad",
+        "input.cl:3:5: error: bad\n\n", "1:3:5: error: bad\n",
+        "error: /tmp/pocl/tempfile_a1.cl:3:5: bad\n",
+        "/tmp/comgr-12/input/CompileSource:3:5: error: bad\n", "error: my file.cl:3:5: bad\n"}) {
+    EXPECT_EQ(tidy_build_log(log, "my file.cl"), "my file.cl:3:5: error: bad\n") << log;
+  }
+  EXPECT_EQ(tidy_build_log("\"/tmp/OCL12.cl\", line 3: error: bad", "a.cl"),
+            "a.cl:3: error: bad\n");
+}
+
+TEST(BuildLog, KeepsIncludedFilesAndOtherLines) {
+  const std::string log = "./common.h:7:1: warning: odd\n  x = a ? 1 :2;\nerror: no input\n";
+  EXPECT_EQ(tidy_build_log(log, "a.cl"), log);
+  EXPECT_EQ(tidy_build_log(std::string(" \n\0", 3), "a.cl"), "");
+}
+
+TEST(HiddenGpu, IsFoundWithItsVendorsRemedy) {
+  const test::ScratchFolder root;
+  EXPECT_EQ(find_hidden_gpu({}, root.path()), "");
+  root.write("sys/class/drm/card0/device/vendor", "0x1a03\n");  // A server's display adapter.
+  EXPECT_EQ(find_hidden_gpu({}, root.path()), "");
+  root.write("sys/class/drm/card1/device/vendor", "0x1002\n");
+  EXPECT_THAT(find_hidden_gpu({}, root.path()),
+              AllOf(HasSubstr("AMD"), HasSubstr("not measured"), HasSubstr("RUSTICL_ENABLE")));
+  EXPECT_EQ(find_hidden_gpu({0x1002}, root.path()), "");
+  root.write("dev/nvidiactl", "");
+  EXPECT_THAT(find_hidden_gpu({0x1002}, root.path()), HasSubstr("nvidia-opencl-icd"));
+}
+
+TEST(HiddenGpu, IsFoundUnderWslAndInArmSystems) {
+  const test::ScratchFolder wsl;
+  wsl.write("dev/dxg", "");
+  EXPECT_THAT(find_hidden_gpu({}, wsl.path()), HasSubstr("WSL2"));
+
+  const test::ScratchFolder arm;
+  arm.write("sys/class/drm/card0/device/uevent", "");
+  std::filesystem::create_symlink("../drivers/panfrost", arm / "sys/class/drm/card0/device/driver");
+  EXPECT_THAT(find_hidden_gpu({}, arm.path()), HasSubstr("RUSTICL_ENABLE=panfrost"));
+  EXPECT_EQ(find_hidden_gpu({0x13b5}, arm.path()), "");
+}
+
+}  // namespace
+}  // namespace breakeven::opencl

@@ -1,0 +1,41 @@
+// Every shape of the fused kernel. The one that tuning picks here is in tests/frame.
+#include "kernels/opencl/frame/fused.h"
+
+#include <gmock/gmock.h>
+
+#include "kernels/lpcnet/frame_trial.h"
+#include "tests/support/device.h"
+
+namespace breakeven::opencl {
+namespace {
+
+TEST(FusedKernel, IsRightInEveryShape) {
+  const DevicePtr& device = test::test_device();
+  if (!device) GTEST_SKIP() << "there is no OpenCL device";
+  const std::vector<FusedShape> shapes = fused_shapes(device->info());
+  ASSERT_FALSE(shapes.empty());
+  for (const FusedShape& shape : shapes) {
+    const int streams = shape.group_streams + 1;
+    const auto executor =
+        make_fused_executor(benchmark_network(), streams, runtime_of(device), shape);
+    EXPECT_NO_THROW(check_frames(*executor, benchmark_network(), streams, 2))
+        << shape.group_streams << " streams a group, " << shape.item_streams << " an item";
+  }
+}
+
+TEST(FusedKernel, KeepsToTheDevicesLimits) {
+  DeviceInfo small{.global_memory_bytes = 1 << 28,
+                   .max_allocation_bytes = 1 << 26,
+                   .local_memory_bytes = 32768,
+                   .max_work_group_size = 128};
+  EXPECT_EQ(fused_needs(&small), "");
+  for (const FusedShape& shape : fused_shapes(small)) EXPECT_LE(shape.group_size(), 128);
+  EXPECT_EQ(fused_obstacle({.streams = 7000}, &small), "");
+  EXPECT_THAT(fused_obstacle({.streams = 8000}, &small),
+              testing::HasSubstr("8000 streams do not fit"));
+  small.max_work_group_size = 64;
+  EXPECT_THAT(fused_needs(&small), testing::HasSubstr("96 work-items"));
+}
+
+}  // namespace
+}  // namespace breakeven::opencl

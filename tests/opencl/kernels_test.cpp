@@ -1,0 +1,107 @@
+// Every launch shape that tuning could pick on some device, and the probes. The paths themselves,
+// in the shape that wins here, are in tests/matvec.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "kernels/matvec_trial.h"
+#include "kernels/opencl/matvec/executor.h"
+#include "kernels/peers/peers.h"
+#include "tests/support/device.h"
+
+namespace breakeven::opencl {
+namespace {
+
+class OnDevice : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!device) GTEST_SKIP() << "there is no OpenCL device";
+  }
+
+  void expect_right(const Problem& problem, const LaunchShape& launch, Io io) {
+    SCOPED_TRACE(fmt::format("{}: {} items, tile {}x{}, {} slices", problem.shape.text(),
+                             launch.group_size, launch.tile_rows, launch.tile_streams,
+                             launch.slices));
+    const auto with_launch = [&](Runtime& runtime, Operands operands) {
+      operands.x_is_far = operands.weights_are_far = true;
+      return product_with(runtime, operands, launch);
+    };
+    const auto executor =
+        make_launch_executor(problem.matrix(), matvec_case("", problem.shape, Weights::once, io),
+                             runtime_of(device), alloc_host_mode, with_launch);
+    Floats out = problem.starting_out;
+    run_once(*executor, problem.shape, out.data(), problem.x.data());
+    EXPECT_NO_THROW(problem.reference().check(out.data()));
+  }
+
+  DevicePtr device = test::test_device();
+};
+
+TEST_F(OnDevice, EveryKernelIsRightWithAndWithoutSlices) {
+  DeviceInfo as_gpu = device->info();
+  as_gpu.type = "gpu";
+  // A CPU's driver compiles each kernel again for each group size.
+  const bool both_group_sizes = device->info().type == "gpu" && !test::small_tests();
+  std::set<int> tile_streams;
+  for (const Shape& matrix :
+       {Shape::dense(132, 37), Shape::dense(131, 37, 67), Shape::sparse(37, 300, 0.4)}) {
+    for (const int batch : {1, 5, 67}) {
+      const Problem problem(matrix.with_batch(batch));
+      for (LaunchShape launch : launch_candidates(problem.shape, as_gpu)) {
+        const bool is_usual = launch.is_tiled() || (launch.group_size <= 64 && batch < 67);
+        if (launch.slices > 1 || !(is_usual || both_group_sizes)) continue;
+        tile_streams.insert(launch.tile_streams);
+        expect_right(problem, launch, Io::in_place);
+        launch.slices = 3;
+        launch.copies_near = true;
+        expect_right(problem, launch, launch.tile_rows == 16 ? Io::in_place : Io::staged);
+      }
+    }
+  }
+  EXPECT_EQ(tile_streams, (std::set<int>{1, 4, 8, 64, 128}));
+}
+
+TEST_F(OnDevice, EveryProbePassesItsCheck) {
+  int checked = 0;
+  for (const CatalogEntry& entry : catalog_with_peers()) {
+    if (!std::holds_alternative<ProbeFactory>(entry.make) || !is_offload(entry.path) ||
+        entry.role == Role::resident || !path_obstacle(entry, &device->info()).empty()) {
+      continue;
+    }
+    for (const Direction direction : {Direction::to_device, Direction::to_host}) {
+      const Case id{.operation = entry.operation,
+                    .path = entry.path,
+                    .direction = direction,
+                    .bytes = entry.operation == Operation::launch ? 0 : 65536 + 48};
+      const auto trial = prepare_trial(entry, id, device);
+      trial->run();
+      EXPECT_NO_THROW(trial->check()) << case_name(id);
+      ++checked;
+    }
+  }
+  EXPECT_GE(checked, 20);
+}
+
+TEST(LaunchCandidates, KeepToTheDevicesLimits) {
+  const DeviceInfo small{.type = "gpu",
+                         .compute_units = 2,
+                         .max_allocation_bytes = 1 << 16,
+                         .local_memory_bytes = 4096,
+                         .max_work_group_size = 48};
+  for (const Shape& shape :
+       {Shape::dense(1, 1), Shape::dense(48, 100000), Shape::dense(4096, 512).with_batch(256),
+        Shape::sparse(16, 100000, 0.5).with_batch(9)}) {
+    const auto candidates = launch_candidates(shape, small);
+    EXPECT_FALSE(candidates.empty());
+    for (const LaunchShape& launch : candidates) {
+      EXPECT_LE(launch.group_size, 48);
+      EXPECT_LE(launch.local_bytes(), 4096U);
+      EXPECT_TRUE(launch.slices == 1 || launch.slices * shape.output_floats() * 4 <= 1 << 16);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace breakeven::opencl
