@@ -36,6 +36,10 @@ Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usag
 std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
                                           const Advice& advice);
 
+/// Whether an offload is faster than the CPU, and every one that is, is of this kind.
+bool only_resident_wins(const Advice& advice);
+bool only_in_place_wins(const Advice& advice);
+
 /// Sentences that hold for every answer of this profile: the device is a CPU, there is none, the
 /// resident kernel was not tried.
 std::vector<std::string> machine_caveats(const Profile& profile);

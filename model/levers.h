@@ -37,5 +37,7 @@ Levers find_levers(const Profile& profile, const Shape& shape, const Usage& usag
 
 /// The shape with rows, cols and stride multiplied; empty where that is past Shape's limits.
 std::optional<Shape> scaled_shape(const Shape& shape, double factor);
+/// The largest batch that Shape's limits allow for these rows and cols.
+double largest_batch(const Shape& shape);
 
 }  // namespace breakeven

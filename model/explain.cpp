@@ -1,0 +1,140 @@
+#include "model/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cases/files.h"
+#include "model/contest.h"
+#include "model/words.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::string_view resident_path = "cl_persistent";
+
+bool offload_is_faster(const Advice& advice) {
+  return advice.best_offload && advice.best_offload->time_us < advice.best_cpu.time_us;
+}
+
+// Whether every offload that beats the CPU is of one kind.
+template <typename Kind>
+bool only_winners_are(const Advice& advice, Kind is_of_kind) {
+  return offload_is_faster(advice) &&
+         std::none_of(advice.paths.begin(), advice.paths.end(), [&](const PathTime& time) {
+           return is_offload(time.path) && time.time_us < advice.best_cpu.time_us &&
+                  !is_of_kind(time);
+         });
+}
+
+void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile,
+                       const Shape& shape, const Advice& advice) {
+  const bool offload_outside =
+      advice.best_offload && advice.best_offload->source == Source::extrapolated;
+  if (advice.best_cpu.source == Source::extrapolated || offload_outside) {
+    const Curve* curve = profile.data().find({advice.best_cpu.path, shape.is_sparse()});
+    const bool no_batches =
+        shape.batch() > 1 && curve != nullptr && curve->high[breakeven_batch] == 0;
+    caveats.emplace_back(no_batches ? "Batches were not measured, so the times are extrapolated."
+                                    : "This shape lies outside the measured range, so the times "
+                                      "are extrapolated.");
+  }
+  const PathTime& first = advice.paths.front();
+  const PathTime& leader = is_offload(first.path) ? *advice.best_offload : advice.best_cpu;
+  if (first.time_us < leader.time_us) {
+    caveats.push_back(fmt::format(
+        "{} is not advised, since its time lies further outside what was measured than that of {}.",
+        path_text(first), path_text(leader)));
+  }
+}
+
+}  // namespace
+
+bool only_resident_wins(const Advice& advice) {
+  return only_winners_are(advice, [](const PathTime& time) { return time.path == resident_path; });
+}
+
+bool only_in_place_wins(const Advice& advice) {
+  return only_winners_are(advice, [](const PathTime& time) { return time.io == Io::in_place; });
+}
+
+Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usage,
+                   const PathTime& time) {
+  const Weights weights =
+      is_offload(time.path) && usage.reuse == 1 ? Weights::each_call : Weights::once;
+  const Timing* timing = profile.data().timing(matvec_case(time.path, shape, weights, time.io));
+  if (time.source != Source::measured || timing == nullptr) return {};
+  const auto counter = [](double value) { return value > 0 ? std::optional(value) : std::nullopt; };
+  return {counter(timing->p50_us), counter(timing->p99_us), counter(timing->host_cpu_us)};
+}
+
+std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
+                                          const Advice& advice) {
+  const Contest contest(profile, usage);
+  std::set<std::string> paths;
+  for (const bool sparse : {false, true}) {
+    for (const Entrant& entrant : contest.entrants(sparse)) paths.insert(entrant.key->path);
+  }
+  for (const PathTime& time : advice.paths) paths.erase(time.path);
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> machine_caveats(const Profile& profile) {
+  const ProfileData& data = profile.data();
+  std::vector<std::string> caveats;
+  if (const auto hidden = data.notes.find("hidden_gpu"); hidden != data.notes.end()) {
+    caveats.push_back(printable(hidden->second));
+  }
+  if (!data.has_offload()) {
+    caveats.emplace_back("No offload was measured, so this says nothing of a GPU.");
+  } else if (profile.device_type() == "cpu") {
+    caveats.emplace_back(
+        "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU.");
+  } else if (std::none_of(data.curves.begin(), data.curves.end(),
+                          [](const Curve& curve) { return curve.key.path == resident_path; })) {
+    const auto reason = data.unsupported.find(std::string(resident_path));
+    caveats.push_back(
+        reason != data.unsupported.end()
+            ? fmt::format("The resident kernel was not tried: {}", printable(reason->second))
+            : "The resident kernel, which needs no launch per call, was not tried: measure it "
+              "with 'breakeven run --persistent'.");
+  }
+  return caveats;
+}
+
+std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shape,
+                                       const Usage& usage, const Advice& advice) {
+  std::vector<std::string> caveats;
+  add_range_caveats(caveats, profile, shape, advice);
+  if (!advice.best_offload && profile.data().has_offload()) {
+    caveats.emplace_back(std::isfinite(usage.reuse)
+                             ? "Handing over the weights (weights:each_call) was not measured for "
+                               "this kind of shape, so no offload has a time."
+                             : "Offloads were not measured for this kind of shape.");
+  }
+  if (advice.verdict == Verdict::no_gpu) return caveats;
+  if (only_resident_wins(advice)) {
+    caveats.emplace_back(
+        "Only the resident kernel (cl_persistent) beats the CPU; no path with a launch does.");
+  }
+  if (only_in_place_wins(advice)) {
+    caveats.emplace_back(
+        "Only io:in_place beats the CPU: the program must keep its data in the path's own memory.");
+  }
+  if (!usage.in_place && advice.verdict != Verdict::offload) {
+    Usage in_place = usage;
+    in_place.in_place = true;
+    const Advice other = advise(profile, shape, in_place);
+    if (other.verdict != advice.verdict && other.best_offload->io == Io::in_place) {
+      caveats.push_back(fmt::format(
+          "With io:in_place (--in-place), where the program keeps its data in the path's own "
+          "memory, the verdict is \"{}\": {} takes {}.",
+          verdict_text(other.verdict), other.best_offload->path,
+          time_text(other.best_offload->time_us)));
+    }
+  }
+  return caveats;
+}
+
+}  // namespace breakeven

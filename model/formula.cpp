@@ -1,0 +1,28 @@
+#include "model/formula.h"
+
+#include <fmt/format.h>
+
+namespace breakeven {
+
+std::string term_name(int term) {
+  constexpr std::array<const char*, breakeven_weights_past> names = {
+      "fixed",       "input_bytes",        "output_bytes",    "weight_bytes", "further_products",
+      "batch_setup", "batch_weight_bytes", "further_streams", "columns"};
+  if (term < breakeven_weights_past) return names.at(term);
+  const char* family = term < breakeven_io_past          ? "weights_past"
+                       : term < breakeven_products_until ? "io_past"
+                                                         : "products_until";
+  return fmt::format("{}_{:.0f}", family, breakeven_knee(term));
+}
+
+Anchors::Anchors(std::vector<Shape> shapes) : shapes_(std::move(shapes)) {
+  const std::size_t count = (shapes_.size() + breakeven_lanes - 1) / breakeven_lanes * breakeven_lanes;
+  constexpr float far_away = 1000;  // so that the padding is like no shape
+  places_.assign(count * breakeven_axes, far_away);
+  for (std::size_t j = 0; j < shapes_.size(); ++j) {
+    const Place place = Features(shapes_[j]).place;
+    for (std::size_t axis = 0; axis < place.size(); ++axis) places_[axis * count + j] = place[axis];
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,139 @@
+/* The equations that turn a shape into a time. They are C99 as well as C++, because the library and
+   every exported header hold this same text. Whoever includes it defines breakeven_log2. */
+
+/* The terms of a law. Each is a quantity of the shape, which a fitted coefficient turns into µs. */
+enum {
+  breakeven_fixed,
+  breakeven_input_bytes,
+  breakeven_output_bytes,
+  breakeven_weight_bytes,
+  breakeven_further_products, /* the multiply-adds of every stream but the first */
+  breakeven_batch_setup,
+  breakeven_batch_weight_bytes,
+  breakeven_further_streams,
+  breakeven_columns,
+  /* Families of terms, one for each knee. */
+  breakeven_weights_past,
+  breakeven_io_past = breakeven_weights_past + 15,
+  breakeven_products_until = breakeven_io_past + 8,
+  breakeven_terms = breakeven_products_until + 8
+};
+
+/* The axes that place a shape among the measured ones, in doublings. */
+enum {
+  breakeven_rows,
+  breakeven_cols,
+  breakeven_batch,
+  breakeven_weights,
+  breakeven_products,
+  breakeven_density,
+  breakeven_stride,
+  breakeven_axes
+};
+
+/* Arrays that are multiplied have a length that is a multiple of this. */
+enum { breakeven_lanes = 8, breakeven_max_anchors = 256 };
+
+/* The size at which a term of a family sets in or levels off. */
+static inline double breakeven_knee(int term) {
+  if (term >= breakeven_products_until) return 4096.0 * (1 << 2 * (term - breakeven_products_until));
+  if (term >= breakeven_io_past) return 4096.0 * (1 << 2 * (term - breakeven_io_past));
+  return 16384.0 * (1 << (term - breakeven_weights_past));
+}
+
+/* The part of `bytes` that a cache of `knee` bytes does not hold. */
+static inline double breakeven_spill(double bytes, double knee) {
+  const double ratio = bytes * (1 / knee);
+  const double cube = ratio * ratio * ratio;
+  return bytes * cube / (1 + cube);
+}
+
+/* `stride` is 0 for a sparse shape, and `nonzeros` is the multiply-adds of one stream. */
+static inline void breakeven_describe(double rows, double cols, double stride, double density,
+                                      double nonzeros, double batch, float *terms, float *place) {
+  const double span = (cols - 1) * stride + rows;
+  const double weight_bytes = 4 * (stride > 0 && span < nonzeros ? span : nonzeros);
+  const double io_bytes = 4 * batch * (rows + cols);
+  const double products = nonzeros * batch;
+  const double gap = stride > 0 ? stride / rows : 1;
+  int term;
+  terms[breakeven_fixed] = 1;
+  terms[breakeven_input_bytes] = (float)(4 * batch * cols);
+  terms[breakeven_output_bytes] = (float)(4 * batch * rows);
+  terms[breakeven_weight_bytes] = (float)weight_bytes;
+  terms[breakeven_further_products] = (float)(products - nonzeros);
+  terms[breakeven_batch_setup] = batch > 1 ? 1.0F : 0.0F;
+  terms[breakeven_batch_weight_bytes] = batch > 1 ? (float)weight_bytes : 0.0F;
+  terms[breakeven_further_streams] = (float)(batch - 1);
+  terms[breakeven_columns] = (float)(cols * density);
+  for (term = breakeven_weights_past; term < breakeven_io_past; ++term) {
+    terms[term] = (float)breakeven_spill(weight_bytes, breakeven_knee(term));
+  }
+  for (; term < breakeven_products_until; ++term) {
+    terms[term] = (float)breakeven_spill(io_bytes, breakeven_knee(term));
+  }
+  for (; term < breakeven_terms; ++term) {
+    terms[term] = (float)(products < breakeven_knee(term) ? products : breakeven_knee(term));
+  }
+  place[breakeven_rows] = (float)breakeven_log2(rows);
+  place[breakeven_cols] = (float)breakeven_log2(cols);
+  /* Batches have kernels of their own, so 1 lies further from 2 than 2 from 4. */
+  place[breakeven_batch] = batch > 1 ? (float)breakeven_log2(batch) + 1 : 0.0F;
+  place[breakeven_weights] = (float)breakeven_log2(weight_bytes + 64);
+  place[breakeven_products] = (float)breakeven_log2(products + 16);
+  place[breakeven_density] = (float)breakeven_log2(density < 1e-9 ? 1e-9 : density);
+  place[breakeven_stride] = (float)breakeven_log2(gap < 0.25 ? 0.25 : gap > 4 ? 4 : gap);
+}
+
+/* How much each of `count` anchors says about `place`, from 0 to 1. `anchors` holds one axis after
+   the other. */
+static inline void breakeven_likeness(const float *place, const float *anchors, int count,
+                                      float *likeness) {
+  int j;
+  for (j = 0; j < count; ++j) {
+    const float rows = place[breakeven_rows] - anchors[breakeven_rows * count + j];
+    const float cols = place[breakeven_cols] - anchors[breakeven_cols * count + j];
+    const float batch = place[breakeven_batch] - anchors[breakeven_batch * count + j];
+    const float weights = place[breakeven_weights] - anchors[breakeven_weights * count + j];
+    const float products = place[breakeven_products] - anchors[breakeven_products * count + j];
+    const float density = place[breakeven_density] - anchors[breakeven_density * count + j];
+    const float stride = place[breakeven_stride] - anchors[breakeven_stride * count + j];
+    /* Caches and threads go by size alone; blocking and launch shapes go by the outline. */
+    const float size = 1 + 0.1F * (weights * weights + products * products) + 0.05F * batch * batch;
+    const float outline = 1 + 0.05F * (rows * rows + cols * cols + batch * batch) +
+                          0.1F * (density * density + stride * stride);
+    likeness[j] = 0.5F * (size * size + outline * outline) / (size * size * outline * outline);
+  }
+}
+
+static inline double breakeven_dot(const float *a, const float *b, int count) {
+  float sums[breakeven_lanes] = {0};
+  int i;
+  int lane;
+  for (i = 0; i < count; i += breakeven_lanes) {
+    for (lane = 0; lane < breakeven_lanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  }
+  return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
+}
+
+/* The doublings by which the measurements near a shape lie above the law. */
+static inline double breakeven_correction(const float *pulls, const float *likeness, int count) {
+  const double sum = breakeven_dot(pulls, likeness, count);
+  return sum < -3 ? -3 : sum > 3 ? 3 : sum;
+}
+
+/* The doublings by which a time may be off because `place` lies outside the measured range, which
+   is from `low` to `high` on each axis; 0 inside it. */
+static inline double breakeven_doubt(const float *place, const float *low, const float *high) {
+  double worst = 0;
+  int axis;
+  for (axis = 0; axis < breakeven_axes; ++axis) {
+    const float above = place[axis] - high[axis];
+    const float below = low[axis] - place[axis];
+    /* An axis that never moved has no trend to follow. Below the range, the fixed cost rules. */
+    const double rate = axis == breakeven_batch && low[axis] == high[axis] ? 0.6 : 0.25;
+    const double doubt = above > 1e-4F ? rate * above : below > 1e-4F ? 0.5 * rate * below : 0;
+    if (doubt > worst) worst = doubt;
+  }
+  return worst < 6 ? worst : 6;
+}

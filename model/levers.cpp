@@ -1,0 +1,124 @@
+#include "model/levers.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "breakeven/error.h"
+#include "model/breakdown.h"
+#include "model/contest.h"
+
+namespace breakeven {
+namespace {
+
+class LeverFinder {
+ public:
+  LeverFinder(const Contest& contest, const Shape& shape)
+      : contest_(contest),
+        shape_(shape),
+        asked_(contest.leaders(shape, contest.reuse(), Trust::all)),
+        pays_(asked_.lead() && asked_.lead()->doublings > 0) {}
+
+  [[nodiscard]] bool has_cpu_path() const { return asked_.cpu.has_value(); }
+
+  [[nodiscard]] Lever batch() const {
+    const std::optional<double> limit = contest_.batch_limit(shape_.is_sparse());
+    if (!limit || !asked_.offload) return unmeasured_lever(shape_.batch(), pays_);
+    const auto lead = [&](double batch) -> std::optional<Lead> {
+      if (batch == shape_.batch()) return asked_.lead();
+      const Shape batched = shape_.with_batch(static_cast<std::int64_t>(batch));
+      return contest_.leaders(batched, contest_.reuse(), Trust::unsuspected).lead();
+    };
+    return search_lever({.to = std::min(*limit, largest_batch(shape_)),
+                         .step = std::numbers::sqrt2,
+                         .asked = static_cast<double>(shape_.batch()),
+                         .lead = lead});
+  }
+
+  // Scaled shapes are hardly ever measured ones, so this follows the model, which it shifts to meet
+  // the asked shape's own measurement.
+  [[nodiscard]] Lever scale() const {
+    const std::optional<double> reach = contest_.reach(shape_.is_sparse(), breakeven_weights);
+    const auto modelled = [&](double factor) -> std::optional<Lead> {
+      const std::optional<Shape> scaled = scaled_shape(shape_, factor);
+      if (!scaled) return {};
+      return contest_.leaders(*scaled, contest_.reuse(), Trust::none).lead();
+    };
+    const std::optional<Lead> here = modelled(1);
+    if (!reach || !here || !asked_.lead()) return unmeasured_lever(1, pays_);
+    const double shift = asked_.lead()->doublings - here->doublings;
+    const auto lead = [&](double factor) {
+      std::optional<Lead> found = factor == 1 ? asked_.lead() : modelled(factor);
+      if (found && factor != 1) {
+        found->doublings += shift * std::max(0.0, 1 - std::abs(std::log2(factor)));
+      }
+      return found;
+    };
+    const double room = *reach + search_margin_doublings - Features(shape_).place[breakeven_weights];
+    const double smallest = std::min(shape_.rows(), shape_.cols());
+    return search_lever({.from = 1 / smallest,
+                         .to = std::exp2(std::max(room / 2, 1.0)),
+                         .step = std::numbers::sqrt2,
+                         .whole_numbers = false,
+                         .lead = lead});
+  }
+
+  [[nodiscard]] Lever reuse() const {
+    const auto lead = [&](double reuse) {
+      return contest_.leaders(shape_, reuse, Trust::all).lead();
+    };
+    if (!lead(2)) return unmeasured_lever(contest_.reuse(), pays_);
+    return search_lever({.to = std::exp2(30), .step = 8, .asked = contest_.reuse(), .lead = lead});
+  }
+
+  [[nodiscard]] Lever fixed_cost() const {
+    const auto parts = asked_.offload ? break_down(*asked_.offload, shape_) : std::nullopt;
+    if (!parts) return {.pays_already = pays_};
+    Lever lever{.measured = true,
+                .pays_already = pays_,
+                .extrapolated = asked_.lead()->extrapolated,
+                .searched_to = parts->fixed_us};
+    const double crossing_us = parts->fixed_us + asked_.cpu->time_us - asked_.offload->time_us;
+    if (crossing_us > 0) {
+      lever.crossings = {crossing_us};
+      lever.break_even = pays_ ? parts->fixed_us : crossing_us;
+    }
+    return lever;
+  }
+
+ private:
+  const Contest& contest_;
+  const Shape& shape_;
+  Leaders asked_;
+  bool pays_;
+};
+
+}  // namespace
+
+Levers find_levers(const Profile& profile, const Shape& shape, const Usage& usage) {
+  const Contest contest(profile, usage);
+  const LeverFinder finder(contest, shape);
+  if (!finder.has_cpu_path()) throw_no_cpu_path(shape);
+  return {finder.batch(), finder.scale(), finder.reuse(), finder.fixed_cost()};
+}
+
+std::optional<Shape> scaled_shape(const Shape& shape, double factor) {
+  const auto scaled = [&](int size) {
+    return std::llround(std::clamp(size * factor, 1.0, 2.0 * Shape::max_dimension));
+  };
+  try {
+    const Shape one =
+        shape.is_sparse()
+            ? Shape::sparse(scaled(shape.rows()), scaled(shape.cols()), shape.density())
+            : Shape::dense(scaled(shape.rows()), scaled(shape.cols()), scaled(shape.stride()));
+    return one.with_batch(shape.batch());
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+double largest_batch(const Shape& shape) {
+  return static_cast<double>(
+      std::min(Shape::max_dimension, Shape::max_floats / std::max(shape.rows(), shape.cols())));
+}
+
+}  // namespace breakeven

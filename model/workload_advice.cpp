@@ -1,0 +1,217 @@
+#include "model/workload_advice.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+#include "cases/files.h"
+#include "model/breakdown.h"
+#include "model/contest.h"
+#include "model/words.h"
+
+namespace breakeven {
+namespace {
+
+// The intervals' ends add up, as the layers' errors need not be independent.
+void add_calls(Total& total, const PathTime& time, double calls) {
+  total.time_us += calls * time.time_us;
+  total.low_us += calls * time.low_us;
+  total.high_us += calls * time.high_us;
+}
+
+/// By shape and pace.
+using PacedCases = std::map<std::pair<Shape, int>, PacedTimes>;
+
+PacedCases paced_cases(const Contest& contest) {
+  PacedCases by_pace;
+  for (const auto& [id, timing] : contest.data().cases) {
+    if (!id.shape || id.pace_us == 0) continue;
+    const bool offload = is_offload(id.path);
+    const bool handing_over = offload && std::isfinite(contest.reuse());
+    if (handing_over && contest.reuse() != 1) continue;
+    if (id.weights != (handing_over ? Weights::each_call : Weights::once)) continue;
+    if (contest.entrant(id.shape->is_sparse(), id.path, id.io) == nullptr) continue;
+    PacedTimes& times = by_pace[{*id.shape, id.pace_us}];
+    times.pace_us = id.pace_us;
+    std::string& path = offload ? times.offload_path : times.cpu_path;
+    double& time_us = offload ? times.offload_us : times.cpu_us;
+    if (path.empty() || timing.time_us < time_us) {
+      path = id.path;
+      time_us = timing.time_us;
+    }
+  }
+  return by_pace;
+}
+
+// The case that was paced most like the layer, and within a factor of two.
+std::optional<PacedTimes> paced_like(const PacedCases& cases, const Layer& layer) {
+  std::optional<PacedTimes> best;
+  double least = 1;
+  for (auto next = cases.lower_bound({layer.shape, 0});
+       next != cases.end() && next->first.first == layer.shape; ++next) {
+    const PacedTimes& times = next->second;
+    const double off = std::abs(std::log2(times.pace_us * layer.calls_per_second / 1e6));
+    if (times.cpu_path.empty() || times.offload_path.empty() || off > least) continue;
+    best = times;
+    least = off;
+  }
+  return best;
+}
+
+// "a, b, c and 7 more", for the layers that `applies` to.
+template <typename Test>
+std::string layer_names(const WorkloadAdvice& whole, Test applies) {
+  constexpr std::size_t most = 5;
+  std::vector<std::string> names;
+  std::size_t count = 0;
+  for (const LayerAdvice& layer : whole.layers) {
+    if (!applies(layer) || ++count > most) continue;
+    names.push_back(layer.layer.name.empty() ? layer.layer.shape.text()
+                                             : printable(layer.layer.name));
+  }
+  return fmt::format("{}{}", fmt::join(names, ", "),
+                     count > most ? fmt::format(" and {} more", count - most) : "");
+}
+
+void weigh_pacing(WorkloadAdvice& whole) {
+  double cpu_us = 0;
+  double offload_us = 0;
+  for (const auto& [layer, advice, paced] : whole.layers) {
+    cpu_us += layer.calls_per_second * (paced ? paced->cpu_us : advice.best_cpu.time_us);
+    offload_us +=
+        layer.calls_per_second * (paced ? paced->offload_us : advice.best_offload->time_us);
+  }
+  if ((offload_us < cpu_us) != (whole.offloaded->time_us < whole.cpu.time_us)) {
+    whole.verdict = Verdict::too_close;
+    whole.caveats.push_back(fmt::format(
+        "The real pace changes the winner, as caches and clocks cool between calls: paced, the CPU "
+        "takes {} and offloading {}, against {} and {} in a hot loop.",
+        time_text(cpu_us), time_text(offload_us), time_text(whole.cpu.time_us),
+        time_text(whole.offloaded->time_us)));
+  }
+}
+
+void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usage& usage) {
+  const auto mention = [&](std::string_view sentence, auto applies) {
+    const std::string names = layer_names(whole, applies);
+    if (!names.empty()) whole.caveats.push_back(fmt::format("{}: {}.", sentence, names));
+  };
+  mention("Outside the measured range, and so extrapolated", [](const LayerAdvice& layer) {
+    const Advice& advice = layer.advice;
+    return advice.best_cpu.source == Source::extrapolated ||
+           (advice.best_offload && advice.best_offload->source == Source::extrapolated);
+  });
+  if (!contest.may_offload() || !contest.data().has_offload()) return;
+  mention("No offload was measured for",
+          [](const LayerAdvice& layer) { return !layer.advice.best_offload; });
+  mention("Only the resident kernel (cl_persistent) beats the CPU on",
+          [](const LayerAdvice& layer) { return only_resident_wins(layer.advice); });
+  mention("Only io:in_place beats the CPU on",
+          [](const LayerAdvice& layer) { return only_in_place_wins(layer.advice); });
+  mention("At the real pace the other side is faster on", [](const LayerAdvice& layer) {
+    return layer.paced && (layer.paced->offload_us < layer.paced->cpu_us) !=
+                              is_offload(layer.advice.best.path);
+  });
+  if (usage.in_place) return;
+  Usage in_place = usage;
+  in_place.in_place = true;
+  const Contest wider(contest.profile(), in_place);
+  mention("With io:in_place (--in-place) an offload would be faster on",
+          [&](const LayerAdvice& layer) {
+            const Leaders leaders = wider.leaders(layer.layer.shape, wider.reuse(), Trust::all);
+            return !is_offload(layer.advice.best.path) &&
+                   wider.winner(leaders)->entrant->key->io == Io::in_place;
+          });
+}
+
+std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const Contest& contest) {
+  std::map<double, double> trip_us_by_rate;
+  double kernels_us = 0;
+  for (const auto& [layer, advice, paced] : whole.layers) {
+    const auto parts = break_down(*contest.entry(layer.shape, *advice.best_offload), layer.shape);
+    if (!parts) return {};
+    const Timing* launch =
+        contest.data().timing({.operation = Operation::launch, .path = advice.best_offload->path});
+    const double trip_us = std::min(parts->fixed_us, launch ? launch->time_us : parts->fixed_us);
+    double& least_us = trip_us_by_rate.try_emplace(layer.calls_per_second, trip_us).first->second;
+    least_us = std::min(least_us, trip_us);
+    kernels_us += layer.calls_per_second * (parts->kernel_us + parts->weights_us);
+  }
+  double bound_us = kernels_us;
+  for (const auto& [rate, trip_us] : trip_us_by_rate) bound_us += rate * trip_us;
+  return bound_us;
+}
+
+Lever streams_lever(const WorkloadAdvice& whole, const Workload& workload, const Contest& contest) {
+  const Lead asked{std::log2(whole.cpu.time_us / whole.offloaded->time_us)};
+  std::map<Shape, double> rates;
+  for (const Layer& layer : workload.layers) rates[layer.shape] += layer.calls_per_second;
+  double most = Shape::max_dimension;
+  for (const auto& [shape, rate] : rates) {
+    const std::optional<double> limit = contest.batch_limit(shape.is_sparse());
+    if (!limit) return unmeasured_lever(whole.streams, asked.doublings > 0);
+    most = std::min(most, std::floor(std::min(*limit, largest_batch(shape)) / shape.batch()));
+  }
+  const auto lead = [&](double streams) -> std::optional<Lead> {
+    double cpu_us = 0;
+    double offload_us = 0;
+    bool extrapolated = false;
+    for (const auto& [shape, rate] : rates) {
+      const Leaders leaders = contest.leaders(
+          shape.with_batch(shape.batch() * static_cast<std::int64_t>(streams)), contest.reuse(),
+          streams == whole.streams ? Trust::all : Trust::unsuspected);
+      if (!leaders.lead()) return {};
+      cpu_us += rate * leaders.cpu->time_us;
+      offload_us += rate * leaders.offload->time_us;
+      extrapolated = extrapolated || leaders.lead()->extrapolated;
+    }
+    return Lead{std::log2(cpu_us / offload_us), extrapolated};
+  };
+  return search_lever(
+      {.to = std::max(most, 1.0), .asked = static_cast<double>(whole.streams), .lead = lead});
+}
+
+}  // namespace
+
+WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload, const Usage& usage,
+                               int streams) {
+  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  if (workload.layers.empty()) throw InputError("the workload has no layer");
+  const Contest contest(profile, usage);
+  const PacedCases paced = paced_cases(contest);
+  WorkloadAdvice whole{.name = workload.name,
+                       .has_rates = workload.has_rates,
+                       .streams = streams,
+                       .offloaded = Total{}};
+  whole.layers.reserve(workload.layers.size());
+  for (Layer layer : workload.layers) {
+    Advice advice;
+    try {
+      layer.shape = layer.shape.with_batch(std::int64_t{layer.shape.batch()} * streams);
+      advice = contest.advice(layer.shape);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("layer {} ({}): {}", whole.layers.size() + 1,
+                                   printable(layer.name), error.what()));
+    }
+    add_calls(whole.cpu, advice.best_cpu, layer.calls_per_second);
+    add_calls(whole.mixed, advice.best, layer.calls_per_second);
+    if (!advice.best_offload) whole.offloaded.reset();
+    if (whole.offloaded) add_calls(*whole.offloaded, *advice.best_offload, layer.calls_per_second);
+    const auto at_pace = workload.has_rates ? paced_like(paced, layer) : std::nullopt;
+    whole.layers.push_back({std::move(layer), std::move(advice), at_pace});
+  }
+  if (whole.offloaded) {
+    whole.one_trip_bound_us = one_trip_bound(whole, contest);
+    whole.gpu_wins_from = streams_lever(whole, workload, contest);
+    if (contest.may_offload()) {
+      whole.verdict = compare_intervals(whole.cpu, *whole.offloaded);
+      weigh_pacing(whole);
+    }
+  }
+  add_layer_caveats(whole, contest, usage);
+  return whole;
+}
+
+}  // namespace breakeven
