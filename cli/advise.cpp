@@ -1,5 +1,102 @@
+// breakeven advise: the verdict for one shape, or for a workload.
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "breakeven/error.h"
+#include "cli/advice_text.h"
 #include "cli/command.h"
+#include "cli/model_options.h"
+#include "cli/verdict_json.h"
+#include "model/input/readers.h"
 
 namespace breakeven {
-void add_advise(Command /*parent*/) {}
+namespace {
+
+struct AdviseOptions {
+  ProfileOptions profile;
+  std::optional<std::int64_t> rows;
+  std::optional<std::int64_t> cols;
+  std::optional<std::int64_t> stride;
+  std::optional<double> density;
+  std::optional<std::int64_t> batch;
+  std::string workload;
+  std::optional<std::int64_t> streams;
+  bool json = false;
+};
+
+Shape asked_shape(const AdviseOptions& options) {
+  if (!options.rows || !options.cols) {
+    throw InputError("give a shape with --rows and --cols, or a --workload (see --help)");
+  }
+  if (options.streams) throw InputError("--streams goes with --workload; for a shape use --batch");
+  if (options.stride && options.density) {
+    throw InputError("--stride is for a dense matrix and --density for a sparse one; give one");
+  }
+  // As in a workload file, a matrix with all of its blocks is dense.
+  const bool sparse = options.density && *options.density != 1;
+  const Shape shape =
+      sparse ? Shape::sparse(*options.rows, *options.cols, *options.density)
+             : Shape::dense(*options.rows, *options.cols, options.stride.value_or(*options.rows));
+  return shape.with_batch(options.batch.value_or(1));
+}
+
+void advise_on_shape(const AdviseOptions& options) {
+  const Shape shape = asked_shape(options);
+  const Usage usage = options.profile.usage();
+  const Profile profile = Profile::load(options.profile.file);
+  if (options.json) {
+    print_shape_json(profile, shape, usage);
+  } else {
+    fmt::print("{}", shape_advice_text(profile, shape, usage));
+  }
+}
+
+void advise_on_workload(const AdviseOptions& options) {
+  if (options.rows || options.cols || options.stride || options.density || options.batch) {
+    throw InputError(
+        "a --workload brings its own shapes: leave out --rows, --cols, --stride and --density, and "
+        "use --streams for --batch");
+  }
+  const int streams = checked_count("--streams", options.streams.value_or(1));
+  const Usage usage = options.profile.usage();
+  const Profile profile = Profile::load(options.profile.file);
+  const Workload workload = load_workload(options.workload);
+  const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
+  const std::optional<FrameAdvice> frame =
+      workload.is_lpcnet ? advise_frame(profile, usage, streams) : std::nullopt;
+  if (options.json) {
+    print_workload_json(profile, usage, advice, frame);
+    return;
+  }
+  fmt::print("{}", workload_advice_text(profile, usage, advice, frame));
+  if (workload.is_lpcnet && !frame)
+    fmt::print("The whole frame (lpcnet_frame) was not measured.\n");
+}
+
+}  // namespace
+
+void add_advise(Command parent) {
+  const auto options = std::make_shared<AdviseOptions>();
+  Command command = parent.subcommand(
+      "advise", "Say whether offloading pays, and what would change the answer",
+      {"breakeven advise --profile profile.json --rows 1152 --cols 128 --batch 16",
+       "breakeven advise --profile profile.json --rows 1152 --cols 384 --density 0.1 --json",
+       "breakeven advise --profile profile.json --workload lpcnet --streams 256",
+       "breakeven advise --profile profile.json --workload layers.csv --cores 1"});
+  options->profile.declare(command);
+  command.option("--rows", options->rows, "Rows of the matrix: the length of the output");
+  command.option("--cols", options->cols, "Columns of the matrix: the length of the input");
+  command.option("--stride", options->stride, "Floats from one column to the next (default: rows)");
+  command.option("--density", options->density, "Share of the 16x1 blocks that are present");
+  command.option("--batch", options->batch, "Streams in one call (default: 1)");
+  command.option("--workload", options->workload, "'lpcnet', or a CSV file of layers");
+  command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
+  command.flag("--json", options->json, "Print one JSON value");
+  command.action([options] {
+    options->workload.empty() ? advise_on_shape(*options) : advise_on_workload(*options);
+    return 0;
+  });
+}
+
 }  // namespace breakeven

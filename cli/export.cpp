@@ -1,5 +1,43 @@
+// breakeven export: a profile as one C header.
+#include <fmt/format.h>
+
+#include <memory>
+
+#include "cases/files.h"
 #include "cli/command.h"
+#include "cli/model_options.h"
+#include "model/c_header.h"
+#include "model/profile_data.h"
 
 namespace breakeven {
-void add_export(Command /*parent*/) {}
+
+void add_export(Command parent) {
+  struct Options {
+    ProfileOptions profile;
+    std::string output;
+  };
+  const auto options = std::make_shared<Options>();
+  Command command =
+      parent.subcommand("export", "Write a C header that says whether to offload a shape",
+                        {"breakeven export --profile profile.json -o offload.h",
+                         "breakeven export --profile profile.json --cores 1 -o offload.h"});
+  options->profile.declare(command);
+  command.option("-o,--output", options->output, "The header to write (default: standard output)");
+  command.action([options] {
+    refuse_overwriting(options->output, {options->profile.file});
+    const Usage usage = options->profile.usage();
+    const Profile profile = Profile::load(options->profile.file);
+    const std::string header = c_header(profile, usage);
+    if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
+      print_warnings({"the profile has no GPU, so the header never offloads"});
+    }
+    if (options->output.empty()) {
+      fmt::print("{}", header);
+    } else {
+      write_file_atomically(options->output, header);
+    }
+    return 0;
+  });
+}
+
 }  // namespace breakeven

@@ -12,6 +12,12 @@
 
 namespace breakeven {
 
+/// The CPU and the device.
+std::string machine_text(const Profile& profile);
+
+/// A "Note:" for each.
+std::string caveats_text(const std::vector<std::string>& caveats);
+
 /// The summary; `Validation::warnings` are left for standard error.
 std::string validation_text(const Validation& validation);
 

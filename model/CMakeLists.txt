@@ -5,4 +5,11 @@ breakeven_library(model . input)
 target_link_libraries(breakeven_model PUBLIC breakeven::cases)
 target_link_libraries(breakeven_model PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
                                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-include(input/Readers.cmake OPTIONAL)
+
+# `breakeven export` writes these two out, so c_header.cpp includes each as a string.
+foreach(file formula.inc offload.h.in)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${file}.text CONTENT "R\"text(@text@)text\"" @ONLY)
+endforeach()
+target_include_directories(breakeven_model PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -8,7 +8,8 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
   const Curve* curve = entry.entrant->once;
   if (curve == nullptr || !curve->fitted) return {};
   const Features features(shape);
-  const double input_share = static_cast<double>(shape.cols()) / (0.0 + shape.cols() + shape.rows());
+  const double input_share =
+      static_cast<double>(shape.cols()) / (0.0 + shape.cols() + shape.rows());
   Breakdown parts;
   for (int term = 0; term < breakeven_terms; ++term) {
     const double time_us = double{curve->law.at(term)} * features.terms.at(term);

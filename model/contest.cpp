@@ -26,11 +26,6 @@ void mark_overlap_takers(std::vector<Entrant>& entrants) {
   }
 }
 
-// One call in `reuse` pays the each_call price.
-double mix(double once, double each_call, double reuse) {
-  return reuse == 1 ? each_call : once + std::max(each_call - once, 0.0) / reuse;
-}
-
 std::optional<Entry> enter(const Entrant& entrant, const Probe& probe, double reuse) {
   if (!entrant.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
   Entry entry{.entrant = &entrant};
@@ -46,8 +41,8 @@ std::optional<Entry> enter(const Entrant& entrant, const Probe& probe, double re
   entry.each_call = probe.estimate(*entrant.each_call, has_base ? &*entry.once : nullptr);
   if (!entry.each_call || (!entry.once && reuse != 1)) return {};
   const Estimate once = entry.once.value_or(Estimate{});
-  entry.time_us = mix(once.time_us, entry.each_call->time_us, reuse);
-  entry.doubt = mix(once.doubt, entry.each_call->doubt, reuse);
+  entry.time_us = breakeven_mix(once.time_us, entry.each_call->time_us, reuse);
+  entry.doubt = breakeven_mix(once.doubt, entry.each_call->doubt, reuse);
   return entry;
 }
 
@@ -65,8 +60,8 @@ PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
   bool measured = main.measured != nullptr;
   if (entry.each_call && !only_each_call) {
     const Timing each_call = interval_of(*entry.each_call, *entrant.each_call, probe);
-    interval.low_us = mix(interval.low_us, each_call.low_us, reuse);
-    interval.high_us = mix(interval.high_us, each_call.high_us, reuse);
+    interval.low_us = breakeven_mix(interval.low_us, each_call.low_us, reuse);
+    interval.high_us = breakeven_mix(interval.high_us, each_call.high_us, reuse);
     measured = false;
   }
   const Source modelled = entry.doubt > 0 ? Source::extrapolated : Source::model;
@@ -91,14 +86,12 @@ Probe::Probe(const ProfileData& data, const Shape& shape, Trust trust) noexcept
 }
 
 Estimate Probe::predict(const Curve& curve, double base_us) const noexcept {
-  const double law_us = features_.law_us(curve.law);
-  const double plain_us = std::max(base_us + law_us, min_time_us);
+  const double plain_us = breakeven_law(curve.law.data(), features_.terms.data(), base_us);
   const double correction =
       breakeven_correction(curve.pulls.data(), likeness_.data(), anchor_count_);
   const double doubt = breakeven_doubt(features_.place.data(), curve.low.data(), curve.high.data());
-  // The base has a range of its own; this curve's is only about what it adds.
-  const double own_share = base_us > 0 ? std::max(law_us / plain_us, 0.1) : 1;
-  return {.time_us = plain_us * std::exp2(correction), .doubt = doubt * own_share};
+  return {.time_us = plain_us * std::exp2(correction),
+          .doubt = doubt * breakeven_own_share(plain_us, base_us)};
 }
 
 std::optional<Estimate> Probe::estimate(const Curve& curve, const Estimate* base) const noexcept {
@@ -243,10 +236,10 @@ bool is_allowed(const CurveKey& key, const Usage& usage) {
 }
 
 void throw_no_cpu_path(const Shape& shape) {
-    throw InputError(fmt::format(
-        "{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
-        "'breakeven run'",
-        shape.is_sparse() ? "sparse" : "dense", shape.text()));
+  throw InputError(fmt::format(
+      "{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
+      "'breakeven run'",
+      shape.is_sparse() ? "sparse" : "dense", shape.text()));
 }
 
 Advice advise(const Profile& profile, const Shape& shape, const Usage& usage) {

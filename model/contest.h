@@ -107,7 +107,8 @@ class Contest {
   /// Throws InputError where no CPU path has data for the shape.
   [[nodiscard]] Advice advice(const Shape& shape) const;
   /// Empty where the path has no data for the shape.
-  [[nodiscard]] std::optional<PathTime> time(const Shape& shape, const std::string& path, Io io) const;
+  [[nodiscard]] std::optional<PathTime> time(const Shape& shape, const std::string& path,
+                                             Io io) const;
   /// The entry behind one of an advice's times.
   [[nodiscard]] std::optional<Entry> entry(const Shape& shape, const PathTime& time) const;
 

@@ -63,7 +63,8 @@ void drop_noise(std::vector<Stretch>& stretches) {
 double bisect(const Search& search, const Stretch& before, double high) {
   double low = before.last;
   while (search.whole_numbers ? high - low > 1 : high / low > 1.002) {
-    const double middle = search.whole_numbers ? std::ceil((low + high) / 2) : std::sqrt(low * high);
+    const double middle =
+        search.whole_numbers ? std::ceil((low + high) / 2) : std::sqrt(low * high);
     if (middle >= high) break;
     const std::optional<Lead> lead = search.lead(middle);
     (lead && (lead->doublings > 0) != before.pays ? high : low) = middle;

@@ -113,6 +113,16 @@ std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shap
                                "this kind of shape, so no offload has a time."
                              : "Offloads were not measured for this kind of shape.");
   }
+  if (advice.best_cpu.path == "cpu_threads" && usage.cores > 1) {
+    caveats.push_back(
+        fmt::format("cpu_threads was timed on all the cores that its run was allowed, which may be "
+                    "more than {}.",
+                    usage.cores));
+  }
+  if (advice.best_cpu.path == "cpu_threads" && std::isfinite(usage.reuse)) {
+    caveats.emplace_back(
+        "cpu_threads was timed with weights that stay the same; --cores 1 leaves it out.");
+  }
   if (advice.verdict == Verdict::no_gpu) return caveats;
   if (only_resident_wins(advice)) {
     caveats.emplace_back(

@@ -53,15 +53,20 @@ Timing timing_of(const Measurement& measurement, double usual_spread) {
   const double middle = median(deviations);
   for (double& value : deviations) value = std::abs(value - middle);
   const double own_spread = normal_90 * 1.4826 * median(deviations);
-  const double factor = std::exp2(std::min(std::max({own_spread, usual_spread, least_spread}), 0.9));
+  const double factor =
+      std::exp2(std::min(std::max({own_spread, usual_spread, least_spread}), 0.9));
   const double time_us = six_digits(std::clamp(measurement.median_us(), min_time_us, max_time_us));
   const auto counter = [&](const char* name) {
     const auto found = measurement.counters.find(name);
     const bool usable = found != measurement.counters.end() && found->second > 0;
     return usable ? six_digits(std::min(found->second, max_time_us)) : 0.0;
   };
-  Timing timing{time_us,           six_digits(time_us / factor), six_digits(time_us * factor),
-                counter("p50_us"), counter("p99_us"), counter("host_cpu_us")};
+  Timing timing{time_us,
+                six_digits(time_us / factor),
+                six_digits(time_us * factor),
+                counter("p50_us"),
+                counter("p99_us"),
+                counter("host_cpu_us")};
   if (measurement.id.operation == Operation::lpcnet_frame && timing.p99_us == 0) {
     const auto& times_us = measurement.times_us;
     timing.p99_us = std::min(*std::max_element(times_us.begin(), times_us.end()), max_time_us);
@@ -121,8 +126,8 @@ class CurveFitter {
 
   [[nodiscard]] double law_error(std::size_t i) const {
     const Observation& seen = observations_[i];
-    const double law_us = breakeven_dot(curve_.law.data(), seen.terms.data(), breakeven_terms);
-    return std::log2(seen.time_us / std::max(seen.base_us + law_us, min_time_us));
+    return std::log2(seen.time_us /
+                     breakeven_law(curve_.law.data(), seen.terms.data(), seen.base_us));
   }
 
   void borrow_law(const Curve& relative) {
@@ -130,7 +135,8 @@ class CurveFitter {
     std::vector<double> errors;
     for (std::size_t i = 0; i < observations_.size(); ++i) errors.push_back(law_error(i));
     const double factor = std::exp2(median(errors));
-    for (float& value : curve_.law) value = static_cast<float>(std::min(value * factor, max_time_us));
+    for (float& value : curve_.law)
+      value = static_cast<float>(std::min(value * factor, max_time_us));
   }
 
   // No batch was measured. Each stream is taken to cost what the first does, and its input and

@@ -16,7 +16,8 @@ std::string term_name(int term) {
 }
 
 Anchors::Anchors(std::vector<Shape> shapes) : shapes_(std::move(shapes)) {
-  const std::size_t count = (shapes_.size() + breakeven_lanes - 1) / breakeven_lanes * breakeven_lanes;
+  const std::size_t count =
+      (shapes_.size() + breakeven_lanes - 1) / breakeven_lanes * breakeven_lanes;
   constexpr float far_away = 1000;  // so that the padding is like no shape
   places_.assign(count * breakeven_axes, far_away);
   for (std::size_t j = 0; j < shapes_.size(); ++j) {

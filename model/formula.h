@@ -25,10 +25,6 @@ struct Features {
                        place.data());
   }
 
-  [[nodiscard]] double law_us(const Terms& law) const {
-    return breakeven_dot(law.data(), terms.data(), breakeven_terms);
-  }
-
   Terms terms;
   Place place;
 };

@@ -116,6 +116,23 @@ static inline double breakeven_dot(const float *a, const float *b, int count) {
   return ((sums[0] + sums[4]) + (sums[1] + sums[5])) + ((sums[2] + sums[6]) + (sums[3] + sums[7]));
 }
 
+/* A time before its correction. `base_us` is what the law adds to. */
+static inline double breakeven_law(const float *law, const float *terms, double base_us) {
+  const double time_us = base_us + breakeven_dot(law, terms, breakeven_terms);
+  return time_us > 1e-6 ? time_us : 1e-6;
+}
+
+/* A base has a measured range of its own: a law's range bears only on the share that it adds. */
+static inline double breakeven_own_share(double time_us, double base_us) {
+  return base_us < 0.9 * time_us ? 1 - base_us / time_us : 0.1;
+}
+
+/* One call in `reuse` hands over the weights. */
+static inline double breakeven_mix(double once, double each_call, double reuse) {
+  if (reuse <= 1) return each_call;
+  return each_call > once ? once + (each_call - once) / reuse : once;
+}
+
 /* The doublings by which the measurements near a shape lie above the law. */
 static inline double breakeven_correction(const float *pulls, const float *likeness, int count) {
   const double sum = breakeven_dot(pulls, likeness, count);

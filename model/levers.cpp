@@ -53,7 +53,8 @@ class LeverFinder {
       }
       return found;
     };
-    const double room = *reach + search_margin_doublings - Features(shape_).place[breakeven_weights];
+    const double room =
+        *reach + search_margin_doublings - Features(shape_).place[breakeven_weights];
     const double smallest = std::min(shape_.rows(), shape_.cols());
     return search_lever({.from = 1 / smallest,
                          .to = std::exp2(std::max(room / 2, 1.0)),

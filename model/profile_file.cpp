@@ -158,7 +158,8 @@ class ProfileReader {
       throw InputError(fmt::format("'{}' does not have one number for each anchor", key));
     }
     std::vector<float> values;
-    for (const Json& item : list) values.push_back(static_cast<float>(number(item, low, high, key)));
+    for (const Json& item : list)
+      values.push_back(static_cast<float>(number(item, low, high, key)));
     values.resize(anchors.count());
     return values;
   }
@@ -168,7 +169,8 @@ class ProfileReader {
                        flag(item, "sparse"), flag(item, "in_place") ? Io::in_place : Io::staged,
                        flag(item, "each_call") ? Weights::each_call : Weights::once};
     Curve* curve = data_.find(key);
-    if (curve == nullptr) throw InputError(fmt::format("a curve of '{:.200}' has no case", key.path));
+    if (curve == nullptr)
+      throw InputError(fmt::format("a curve of '{:.200}' has no case", key.path));
     const Json& law = member(item, "law", Json::value_t::object);
     std::size_t known = 0;
     for (int term = 0; term < breakeven_terms; ++term) {
@@ -240,7 +242,8 @@ std::string profile_json(const Profile& profile) {
   }
   std::vector<std::string> curves;
   for (const Curve& curve : data.curves) {
-    if (curve.fitted) curves.push_back(curve_json(curve, anchors.at(curve.key.sparse ? 1 : 0).size()));
+    if (curve.fitted)
+      curves.push_back(curve_json(curve, anchors.at(curve.key.sparse ? 1 : 0).size()));
   }
   std::vector<std::string> cases;
   cases.reserve(data.cases.size());

@@ -76,11 +76,12 @@ class SubsetProblem {
   // timing is better than 1%, so a closer fit earns nothing.
   [[nodiscard]] double cost(const Solution& solution) const {
     const auto count = static_cast<double>(solution.terms.size());
-    const auto extra = static_cast<double>(std::count_if(
-        solution.terms.begin(), solution.terms.end(), [](int term) { return term >= basic_terms; }));
+    const auto extra =
+        static_cast<double>(std::count_if(solution.terms.begin(), solution.terms.end(),
+                                          [](int term) { return term >= basic_terms; }));
     if (extra > 0 && 2 * count > points_) return std::numeric_limits<double>::infinity();
-    return points_ * std::log(std::max(solution.squares, 0.0) / points_ + 1e-4) +
-           0.1 * count + extra * (std::log(points_) + 2) * points_ / std::max(points_ - count, 1.0);
+    return points_ * std::log(std::max(solution.squares, 0.0) / points_ + 1e-4) + 0.1 * count +
+           extra * (std::log(points_) + 2) * points_ / std::max(points_ - count, 1.0);
   }
 
   [[nodiscard]] Solution solve_non_negative(std::vector<int> terms) const {
@@ -135,9 +136,8 @@ Terms fit_law(const std::vector<Observation>& observations) {
   for (int round = 0; round < rounds; ++round) {
     for (Eigen::Index i = 0; i < design.rows(); ++i) {
       const Observation& seen = observations[i];
-      const double fitted_us =
-          seen.base_us + breakeven_dot(law.data(), seen.terms.data(), breakeven_terms);
-      const double around_us = round == 0 ? seen.time_us : std::max(fitted_us, min_time_us);
+      const double around_us =
+          round == 0 ? seen.time_us : breakeven_law(law.data(), seen.terms.data(), seen.base_us);
       const double error = std::log2(seen.time_us / around_us);
       const double weight = std::sqrt(robust_weight(error)) / around_us;
       for (int term = 0; term < breakeven_terms; ++term) {

@@ -56,9 +56,9 @@ class FrameCurve {
     for (const auto& [count, timing] : points_) {
       path.points.push_back({count, timing.time_us, timing.p99_us});
     }
-    const auto holds = std::find_if(path.points.rbegin(), path.points.rend(), [](const auto& point) {
-      return point.p99_us <= lpcnet_frame_us;
-    });
+    const auto holds =
+        std::find_if(path.points.rbegin(), path.points.rend(),
+                     [](const auto& point) { return point.p99_us <= lpcnet_frame_us; });
     if (holds == path.points.rend()) return path;
     path.most_streams = path.most_streams_measured = holds->streams;
     if (holds != path.points.rbegin()) {
@@ -192,9 +192,8 @@ std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usa
     FramePath& path = advice.paths.emplace_back(curve.summary(streams));
     path.layers_us = sum_of_layers(profile, path.path, streams);
   }
-  std::stable_sort(advice.paths.begin(), advice.paths.end(), [](const auto& a, const auto& b) {
-    return a.frame.time_us < b.frame.time_us;
-  });
+  std::stable_sort(advice.paths.begin(), advice.paths.end(),
+                   [](const auto& a, const auto& b) { return a.frame.time_us < b.frame.time_us; });
   if (!offload) return advice;
   advice.gpu_wins_from = frame_lever(curves, streams);
   if (profile.device_type() == "cpu") return advice;

@@ -123,6 +123,18 @@ std::optional<double> typical_noise(const Results& results) {
   return median(deviations);
 }
 
+Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
+  if (cases.empty()) return {};
+  std::vector<double> errors;
+  double covered = 0;
+  for (const auto& [id, measured_us, predicted] : cases) {
+    errors.push_back(std::abs(predicted.time_us / measured_us - 1));
+    if (predicted.low_us <= measured_us && measured_us <= predicted.high_us) ++covered;
+  }
+  return {static_cast<int>(cases.size()), median(errors), quantile(errors, 0.9),
+          covered / static_cast<double>(cases.size())};
+}
+
 void add_warnings(Validation& validation) {
   if (validation.noise > noisy_above) {
     validation.warnings.push_back(fmt::format(
@@ -140,16 +152,12 @@ void add_warnings(Validation& validation) {
 
 }  // namespace
 
-Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
-  if (cases.empty()) return {};
-  std::vector<double> errors;
-  double covered = 0;
-  for (const auto& [id, measured_us, predicted] : cases) {
-    errors.push_back(std::abs(predicted.time_us / measured_us - 1));
-    if (predicted.low_us <= measured_us && measured_us <= predicted.high_us) ++covered;
-  }
-  return {static_cast<int>(cases.size()), median(errors), quantile(errors, 0.9),
-          covered / static_cast<double>(cases.size())};
+std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation) {
+  std::map<std::string, std::vector<HeldOut>> cases;
+  for (const HeldOut& held : validation.held_out) cases[held.id.path].push_back(held);
+  std::map<std::string, Accuracy> accuracies;
+  for (const auto& [path, own] : cases) accuracies[path] = accuracy_of(own);
+  return accuracies;
 }
 
 Validation validate(const Results& results) {

@@ -1,6 +1,7 @@
 // How well the model predicts shapes that it never saw.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +45,6 @@ struct Validation {
 /// Throws InputError where there are too few shapes to hold any out.
 Validation validate(const Results& results);
 
-Accuracy accuracy_of(const std::vector<HeldOut>& cases);
+std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation);
 
 }  // namespace breakeven

@@ -21,6 +21,12 @@ std::string time_text(double time_us) {
   return three_digits(time_us / 1e6) + " s";
 }
 
+std::string interval_text(double low_us, double high_us) {
+  return time_text(low_us) + " to " + time_text(high_us);
+}
+
+std::string percent_text(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
+
 std::string bytes_text(double bytes) {
   constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;

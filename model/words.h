@@ -10,6 +10,10 @@ namespace breakeven {
 
 /// Three digits and a unit: "35.2 ns", "5.60 µs", "1.25 ms".
 std::string time_text(double time_us);
+/// "5.40 µs to 5.90 µs".
+std::string interval_text(double low_us, double high_us);
+/// "4.2%" for 0.042.
+std::string percent_text(double fraction);
 /// "512 B", "64 KiB", "1.5 MiB".
 std::string bytes_text(double bytes);
 /// "cl_host_ptr", or "cl_host_ptr (in place)".

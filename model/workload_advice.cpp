@@ -111,8 +111,8 @@ void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usag
   mention("Only io:in_place beats the CPU on",
           [](const LayerAdvice& layer) { return only_in_place_wins(layer.advice); });
   mention("At the real pace the other side is faster on", [](const LayerAdvice& layer) {
-    return layer.paced && (layer.paced->offload_us < layer.paced->cpu_us) !=
-                              is_offload(layer.advice.best.path);
+    return layer.paced &&
+           (layer.paced->offload_us < layer.paced->cpu_us) != is_offload(layer.advice.best.path);
   });
   if (usage.in_place) return;
   Usage in_place = usage;

@@ -1,0 +1,62 @@
+#include "cli/model_options.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "breakeven/error.h"
+#include "cases/files.h"
+
+namespace breakeven {
+
+Results load_results(const std::vector<std::string>& files) {
+  Results results = read_results({files.begin(), files.end()});
+  print_warnings(results.warnings);
+  return results;
+}
+
+void print_warnings(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) {
+    fmt::print(stderr, "breakeven: warning: {}\n", printable(warning));
+  }
+}
+
+void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (std::filesystem::is_regular_file(output, missing) &&
+        std::filesystem::equivalent(output, input, missing)) {
+      throw InputError(
+          fmt::format("-o {} would replace the input {}; choose another name", output, input));
+    }
+  }
+}
+
+int checked_count(const char* option, std::int64_t value) {
+  if (value < 1 || value > Shape::max_dimension) {
+    throw InputError(fmt::format("{} must be from 1 to the limit of {}, not {}", option,
+                                 Shape::max_dimension, value));
+  }
+  return static_cast<int>(value);
+}
+
+void ProfileOptions::declare(Command& command) {
+  command.option("--profile", file, "The profile.json of 'breakeven run' or 'breakeven fit'",
+                 Command::Need::required);
+  command.option("--reuse", reuse,
+                 "Calls that one hand-over of the weights serves (default: unlimited)");
+  command.option("--cores", cores, "CPU cores that the program may use; 1 leaves out cpu_threads");
+  command.flag("--in-place", in_place, "The program can keep its data in the path's own memory");
+}
+
+Usage ProfileOptions::usage() const {
+  Usage chosen{.in_place = in_place};
+  if (reuse && *reuse < 1) {
+    throw InputError(fmt::format("--reuse must be at least 1, not {}", *reuse));
+  }
+  if (reuse) chosen.reuse = *reuse;
+  if (cores) chosen.cores = checked_count("--cores", *cores);
+  return chosen;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,37 @@
+// The options and the loading that fit, validate, advise and export share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "breakeven/advice.h"
+#include "breakeven/results.h"
+#include "cli/command.h"
+
+namespace breakeven {
+
+/// Reads results files, and prints what the reader had to skip to standard error.
+Results load_results(const std::vector<std::string>& files);
+
+void print_warnings(const std::vector<std::string>& warnings);
+
+/// Throws InputError where writing `output` would replace one of the `inputs`.
+void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
+
+/// Throws InputError, naming the option, for a count below 1 or above 2^30.
+int checked_count(const char* option, std::int64_t value);
+
+/// --profile, --reuse, --cores and --in-place.
+struct ProfileOptions {
+  std::string file;
+  std::optional<double> reuse;
+  std::optional<std::int64_t> cores;
+  bool in_place = false;
+
+  void declare(Command& command);
+  [[nodiscard]] Usage usage() const;
+};
+
+}  // namespace breakeven

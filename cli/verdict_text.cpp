@@ -1,0 +1,184 @@
+#include "cli/verdict_text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "cases/files.h"
+#include "cli/text_table.h"
+#include "model/words.h"
+
+namespace breakeven {
+namespace {
+
+// `value_text` words a value of the lever, such as "batch 16".
+template <typename Words>
+std::string lever_text(const Lever& lever, Words value_text) {
+  if (!lever.measured) return "not measured";
+  if (!lever.break_even && !lever.pays_already) {
+    return fmt::format("never (tried up to {})", value_text(lever.searched_to));
+  }
+  std::string text = lever.pays_already ? "pays already" : "from " + value_text(*lever.break_even);
+  if (lever.extrapolated) text += " (extrapolated)";
+  if (lever.crossings.size() > (lever.pays_already ? 0U : 1U) ||
+      (lever.crossings.size() == 1 && lever.crossings[0] != lever.break_even)) {
+    std::vector<std::string> values;
+    values.reserve(lever.crossings.size());
+    for (const double value : lever.crossings) values.push_back(value_text(value));
+    text += fmt::format("; the winner changes at {}", fmt::join(values, ", "));
+  }
+  return text;
+}
+
+std::string count_text(double count, std::string_view noun) {
+  return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string streams_lever_text(const Lever& lever) {
+  return lever_text(lever, [](double count) { return count_text(count, "stream"); });
+}
+
+std::string fixed_cost_text(const Lever& lever) {
+  if (!lever.measured) return "not measured";
+  if (lever.crossings.empty()) return "never, not even with none";
+  return fmt::format("{}below {} a call (it is {}){}", lever.pays_already ? "pays already, " : "",
+                     time_text(lever.crossings[0]), time_text(lever.searched_to),
+                     lever.extrapolated ? " (extrapolated)" : "");
+}
+
+std::string capacity_text(const FramePath& path) {
+  if (path.most_streams == 0) {
+    return path.points.front().streams == 1 ? "none"
+                                            : fmt::format("under {}", path.points.front().streams);
+  }
+  if (path.most_streams_measured == path.points.back().streams) {
+    return fmt::format("{} or more", path.most_streams);
+  }
+  if (path.most_streams == path.most_streams_measured) return std::to_string(path.most_streams);
+  return fmt::format("about {} ({} measured)", path.most_streams, path.most_streams_measured);
+}
+
+}  // namespace
+
+std::string machine_text(const Profile& profile) {
+  const Machine& machine = profile.machine();
+  const auto named = [](const std::string& name) {
+    return name.empty() ? "not named" : printable(name);
+  };
+  const std::string_view type = profile.device_type();
+  return fmt::format("CPU:    {}\nDevice: {}{}\n", named(machine.cpu),
+                     type == "none" ? "none" : named(machine.device),
+                     type == "cpu" ? " (a CPU)" : "");
+}
+
+std::string caveats_text(const std::vector<std::string>& caveats) {
+  std::string text;
+  for (const std::string& caveat : caveats) text += fmt::format("Note: {}\n", caveat);
+  return text;
+}
+
+std::string validation_text(const Validation& validation) {
+  std::string text = fmt::format(
+      "On {} held-out cases: median error {}, p90 {}, regret {}; the 90% intervals cover {}.\n",
+      validation.all.cases, percent_text(validation.all.median_error),
+      percent_text(validation.all.p90_error), percent_text(validation.regret),
+      percent_text(validation.all.coverage));
+  if (validation.lpcnet.cases > 0) {
+    text += fmt::format("LPCNet's shapes, held out together: median error {}, p90 {}.\n",
+                        percent_text(validation.lpcnet.median_error),
+                        percent_text(validation.lpcnet.p90_error));
+  }
+  if (validation.unpredicted > 0) {
+    text += fmt::format("Not predicted, for want of other shapes on the path: {}.\n",
+                        count_text(validation.unpredicted, "case"));
+  }
+  return text;
+}
+
+std::string sharing_text(const std::vector<SharingEvidence>& modes) {
+  if (modes.empty()) return "";
+  std::vector<TextRow> rows = {{"memory mode", "answer", "evidence"}};
+  for (const SharingEvidence& mode : modes) {
+    const std::string answer(mode.answer == Sharing::copied ? "copied underneath"
+                                                            : name_of(mode.answer));
+    rows.push_back({mode.path, answer, mode.reason});
+  }
+  return "Can the device touch main memory directly?\n" + text_table(rows, "<<<");
+}
+
+std::string workload_totals_text(const WorkloadAdvice& advice) {
+  const auto real_time = [&](double time_us) {
+    if (!advice.has_rates) return "";
+    return Total{time_us}.meets_real_time() ? "met" : "missed";
+  };
+  std::vector<TextRow> rows = {{"", "time", "90% interval", "real time"}};
+  const auto add = [&](const char* label, const Total& total) {
+    rows.push_back({label, time_text(total.time_us), interval_text(total.low_us, total.high_us),
+                    real_time(total.time_us)});
+  };
+  add("CPU alone", advice.cpu);
+  if (advice.offloaded) add("all offloaded", *advice.offloaded);
+  add("best mixed", advice.mixed);
+  if (const auto& bound_us = advice.one_trip_bound_us) {
+    const bool misses = advice.has_rates && !Total{*bound_us}.meets_real_time();
+    rows.push_back(
+        {"lower bound: one round trip a step", time_text(*bound_us), "", misses ? "missed" : ""});
+  }
+  std::string text = fmt::format("{} of {}, the matrix products alone\n{}",
+                                 advice.has_rates ? "One second" : "One pass",
+                                 count_text(advice.streams, "stream"), text_table(rows, "<>><"));
+  if (advice.one_trip_bound_us) {
+    text += "The lower bound is no measurement: it keeps all intermediates on the device.\n";
+  }
+  text +=
+      fmt::format("Offloading every call pays: {}.\n", streams_lever_text(advice.gpu_wins_from));
+  text +=
+      fmt::format("Verdict for the whole, call by call: {} (float32; sparse in blocks of 16x1).\n",
+                  verdict_text(advice.verdict));
+  return text + caveats_text(advice.caveats);
+}
+
+std::string frame_text(const FrameAdvice& advice) {
+  std::vector<TextRow> rows = {{"path", "approach", "frame", "p99", "source", "layers' sum",
+                                "difference", "streams with p99 within 10 ms"}};
+  for (const FramePath& path : advice.paths) {
+    std::string layers;
+    std::string difference;
+    if (path.layers_us) {
+      layers = time_text(*path.layers_us);
+      difference = fmt::format("{:+.0f}%", 100 * (*path.layers_us / path.frame.time_us - 1));
+    }
+    rows.push_back({path.path, std::string(frame_approach(path.path)),
+                    time_text(path.frame.time_us), time_text(path.p99_us),
+                    std::string(name_of(path.frame.source)), layers, difference,
+                    capacity_text(path)});
+  }
+  return fmt::format(
+      "One whole frame of {}; the weights are random\n{}"
+      "The layers' sum is the per-layer prediction, which leaves out activations and sampling.\n"
+      "Offloading the frame pays: {}.\nVerdict for the whole frame: {} (best: {}).\n",
+      count_text(advice.streams, "stream"), text_table(rows, "<<>><>><"),
+      streams_lever_text(advice.gpu_wins_from), verdict_text(advice.verdict), advice.best);
+}
+
+std::string levers_text(const Levers& levers, const Shape& shape) {
+  const auto batch = [](double value) { return fmt::format("batch {:.0f}", value); };
+  const auto size = [&](double factor) {
+    const Shape scaled = scaled_shape(shape, factor).value_or(shape);
+    return fmt::format("{}x{} ({:.{}f} times)", scaled.rows(), scaled.cols(), factor,
+                       std::max(0, 2 - static_cast<int>(std::floor(std::log10(factor)))));
+  };
+  const auto reuse = [](double calls) {
+    return fmt::format("{} a hand-over", count_text(calls, "call"));
+  };
+  const bool reuse_never = levers.reuse.measured && !levers.reuse.break_even;
+  return fmt::format("  batch       {}\n  size        {}\n  reuse       {}\n  fixed cost  {}\n",
+                     lever_text(levers.batch, batch), lever_text(levers.scale, size),
+                     reuse_never && !levers.reuse.pays_already
+                         ? "never, however long the weights stay"
+                         : lever_text(levers.reuse, reuse),
+                     fixed_cost_text(levers.fixed_cost_us));
+}
+
+}  // namespace breakeven
