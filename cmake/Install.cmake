@@ -39,7 +39,7 @@ breakeven_pkg_config(breakeven-sgemv "LPCNet's matrix-vector kernels, tuned for 
 breakeven_pkg_config(breakeven "Offload verdicts, and plans that follow them (C++20)"
                      "breakeven-sgemv fmt" "${libraries} -pthread -ldl")
 
-if(NOT TARGET bench)
+if(NOT BREAKEVEN_PROGRAMS)
   return()
 endif()
 
@@ -67,6 +67,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The -dev packages are what the static libraries link to.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, libfmt-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenblas0, libclblast1")
 if(BREAKEVEN_OPENCL)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")

@@ -76,6 +76,7 @@ install_with_apt() {
   # One unreachable source fails the update, while the others may have all that we need.
   apt_get update -qq || say "apt-get update failed; trying the package lists as they are."
   local need rank package oldest offered packages=()
+  local quietly=(-y -qq --no-install-recommends -o Dpkg::Use-Pty=0)
   for need in "${missing[@]}"; do
     IFS='|' read -r rank _ package oldest _ <<<"$need"
     offered=$(LC_ALL=C apt-cache policy "$package" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p')
@@ -86,7 +87,7 @@ install_with_apt() {
       [[ $rank != must ]] || return 0
     fi
   done
-  ((${#packages[@]} == 0)) || apt_get install -y -qq --no-install-recommends "${packages[@]}" ||
+  ((${#packages[@]} == 0)) || apt_get install "${quietly[@]}" "${packages[@]}" ||
     say "apt-get could not install them."
 }
 
@@ -104,7 +105,7 @@ use_conda() {
   local conda consent=(--yes)
   if ! cmp -s "$root/environment.yml" "$conda_prefix/environment.yml"; then
     conda=$(find_conda) || fail "found no micromamba, mamba or conda to create $conda_prefix with."
-    say "These will be installed from conda-forge into $conda_prefix (about 2.5 GB):"
+    say "These will be installed from conda-forge into $conda_prefix (about 2 GB):"
     sed -n '/^dependencies:/,$s/^  - \([^ ]*\).*/\1/p' "$root/environment.yml" | xargs |
       fold -s -w 96 | sed 's/^/  /' >&2
     rm -rf -- "$conda_prefix" "$build/toolchain"
@@ -158,8 +159,8 @@ build_jobs() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((fitting < 1 ? 1 : fitting < cores ? fitting : cores))}"
 }
 
-# Configures and builds the release preset, with the given CMake arguments.
-build_project() {
+# Configures the release preset, with the given CMake arguments.
+configure_project() {
   local flags cache=$build/CMakeCache.txt built_with=system
   read -ra flags <<<"${BREAKEVEN_CMAKE_FLAGS:-}"
   mkdir -p -- "$build" || fail "cannot create $build; use a clone that you can write to."
@@ -170,11 +171,15 @@ build_project() {
     flags+=(--fresh)
   fi
   echo "$toolchain" >"$build/toolchain"
-  say "Building in $build"
   if ! cmake -S "$root" --preset release "${toolchain_flags[@]}" "$@" "${flags[@]}" \
     &>"$build/configure.log"; then
     cat -- "$build/configure.log" >&2
     fail "CMake could not configure the build."
   fi
+}
+
+build_project() {
+  say "Building in $build"
+  configure_project "$@"
   cmake --build "$build" --parallel "$(build_jobs)" >&2 || fail "the build failed."
 }
