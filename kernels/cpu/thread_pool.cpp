@@ -12,6 +12,7 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "cases/host.h"
 
@@ -44,19 +45,18 @@ class ThreadPool {
     return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
   }
 
-  void run(int parts, PartFunction* function, const void* context, Wake wake) {
+  void run(const PoolJob& job) {
     const std::unique_lock in_use(in_use_, std::try_to_lock);
-    Share share{function, context, 0, 1, parts};
+    Share share{job.part, job.context, 0, 1, job.parts};
     if (!in_use) return share.run();
-    share.step = std::min(parts, threads_);
+    share.step = std::min(job.parts, threads_);
     const auto helpers = workers_.begin() + (share.step - 1);
     const auto any_asleep = [&] {
       return std::any_of(workers_.begin(), helpers,
                          [](Worker& each) { return each.asleep.load(); });
     };
-    if (wake == Wake::if_busy && any_asleep() && Clock::now() - last_job_ > spin_time) {
-      share.step = 1;
-      share.run();
+    if (job.whole != nullptr && any_asleep() && Clock::now() - last_job_ > spin_time) {
+      job.whole(job.context);
       last_job_ = Clock::now();
       return;
     }
@@ -72,8 +72,9 @@ class ThreadPool {
       {
         const std::lock_guard lock(sleep_);
         std::for_each(workers_.begin(), helpers, [](Worker& each) { each.asleep = false; });
+        wake_the_others_ = true;
       }
-      alarm_.notify_all();
+      alarm_.notify_one();
     }
     share.run();
     std::for_each(workers_.begin(), helpers, take_offer);
@@ -88,7 +89,7 @@ class ThreadPool {
 
   // The parts that one thread runs.
   struct Share {
-    PartFunction* function;
+    decltype(PoolJob::part) function;
     const void* context;
     int first;
     int step;
@@ -157,7 +158,13 @@ class ThreadPool {
       while (offer_comes_soon(worker)) take_offer(worker);
       std::unique_lock lock(sleep_);
       worker.asleep = true;
-      alarm_.wait(lock, [&] { return !worker.asleep || worker.state == State::offered; });
+      while (worker.asleep && worker.state != State::offered) {
+        alarm_.wait(lock);
+        if (!std::exchange(wake_the_others_, false)) continue;
+        lock.unlock();
+        alarm_.notify_all();
+        lock.lock();
+      }
       worker.asleep = false;
     }
   }
@@ -190,15 +197,17 @@ class ThreadPool {
   Clock::time_point last_job_;  // of those that found a worker asleep
   std::mutex sleep_;
   std::condition_variable alarm_;
+  // Waking a thread can cost ten microseconds, so the caller wakes one, and that one the others.
+  bool wake_the_others_ = false;
 };
 
 }  // namespace
 
 int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
 
-void run_parts(int parts, PartFunction* function, const void* context, Wake wake) {
-  if (parts > 1) return ThreadPool::shared().run(parts, function, context, wake);
-  if (parts == 1) function(context, 0);
+void run_job(const PoolJob& job) {
+  if (job.parts > 1) return ThreadPool::shared().run(job);
+  if (job.parts == 1) job.part(job.context, 0);
 }
 
 }  // namespace breakeven

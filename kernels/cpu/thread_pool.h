@@ -7,26 +7,38 @@ namespace breakeven {
 /// It starts the workers that are missing and gives them that mask, so ask once for each executor.
 int pool_threads();
 
-/// When a job is worth waking workers that have gone to sleep, which takes tens of microseconds.
-enum class Wake {
-  always,
-  /// Only where jobs follow each other closely enough to keep them awake. After an idle gap the
-  /// caller runs every part itself.
-  if_busy,
+/// What `run_parts` hands to the pool. `whole` may be null.
+struct PoolJob {
+  int parts;
+  void (*part)(const void* context, int part);
+  void (*whole)(const void* context);
+  const void* context;
 };
 
-using PartFunction = void(const void* context, int part);
-void run_parts(int parts, PartFunction* function, const void* context, Wake wake);
+void run_job(const PoolJob& job);
 
 /// Calls `function(part)` once for each part below `parts`, and returns when all are done. It must
 /// not throw. A part runs on the same thread each time, so that its data stays in that core's
 /// cache, unless that thread is late: then the caller takes it. So does a caller that finds the
 /// pool in use. Workers sleep once they have had no job for a tenth of a millisecond.
 template <typename Function>
-void run_parts(int parts, const Function& function, Wake wake = Wake::always) {
-  run_parts(
-      parts, [](const void* context, int part) { (*static_cast<const Function*>(context))(part); },
-      &function, wake);
+void run_parts(int parts, const Function& function) {
+  run_job({parts,
+           [](const void* context, int part) { (*static_cast<const Function*>(context))(part); },
+           nullptr, &function});
+}
+
+/// The same for a job that is too short to repay waking the workers, unless others follow it
+/// closely enough to keep them awake. After an idle gap the caller runs `whole()` instead.
+template <typename Function, typename Whole>
+void run_parts_if_busy(int parts, const Function& function, const Whole& whole) {
+  const struct Both {
+    const Function& function;
+    const Whole& whole;
+  } both{function, whole};
+  run_job({parts,
+           [](const void* context, int part) { static_cast<const Both*>(context)->function(part); },
+           [](const void* context) { static_cast<const Both*>(context)->whole(); }, &both});
 }
 
 }  // namespace breakeven

@@ -9,6 +9,7 @@
 #include "cases/statistics.h"
 #include "kernels/aligned.h"
 #include "kernels/cpu/one_core.h"
+#include "kernels/cpu/thread_pool.h"
 
 namespace breakeven {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::int64_t least_split_work = 1 << 14;
 // From this many multiply-adds on a call takes about a millisecond, and needs no trial.
 constexpr std::int64_t sure_split_work = 1 << 25;
 // A call that takes one core this long repays waking the workers.
-constexpr double wake_worth_us = 250;
+constexpr double wake_worth_us = 400;
 // A slab of fewer rows than fill a page would use only some sets of its core's cache, and defeat
 // its prefetcher. It gets a copy of its own, unless the matrix is too large to hold twice.
 constexpr int page_rows = 1024;
@@ -95,7 +96,7 @@ class SplitExecutor final : public Executor {
         slabs_(shape_.is_sparse() ? sparse_slabs(matrix, split.rows) : dense_slabs(matrix, split)),
         stream_parts_(std::min(split.streams, shape_.batch())),
         partial_sums_(slabs_.size() * stream_parts_),
-        wake_(wake) {
+        one_core_(wake == Wake::if_busy ? make_simd_executor(matrix, best_set()) : nullptr) {
     for (int part = 0; part < std::ssize(partial_sums_); ++part) {
       const Piece piece = piece_of(part);
       if (piece.slab.first_col == 0) continue;
@@ -105,9 +106,17 @@ class SplitExecutor final : public Executor {
 
   void run(float* out, const float* x) override {
     const int parts = static_cast<int>(partial_sums_.size());
-    run_parts(
-        parts, [=, this](int part) { run_part(part, out, x); }, wake_);
-    for (int part = 0; part < parts; ++part) {
+    const auto each = [=, this](int part) { run_part(part, out, x); };
+    bool was_split = true;
+    if (one_core_) {
+      run_parts_if_busy(parts, each, [&] {
+        one_core_->run(out, x);
+        was_split = false;
+      });
+    } else {
+      run_parts(parts, each);
+    }
+    for (int part = 0; was_split && part < parts; ++part) {
       if (!partial_sums_[part].empty()) add_partial_sums(part, out);
     }
   }
@@ -154,8 +163,8 @@ class SplitExecutor final : public Executor {
   Shape shape_;
   std::vector<Slab> slabs_;
   int stream_parts_;
-  std::vector<Floats> partial_sums_;  // of each part; empty where it adds to `out` itself
-  Wake wake_;
+  std::vector<Floats> partial_sums_;    // of each part; empty where it adds to `out` itself
+  std::unique_ptr<Executor> one_core_;  // null where every call is worth waking the workers
 };
 
 // The median of a few calls in a hot loop, after enough others to wake the workers.

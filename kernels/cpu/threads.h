@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "breakeven/executor.h"
-#include "kernels/cpu/thread_pool.h"
 
 namespace breakeven {
 
@@ -18,7 +17,10 @@ struct Split {
 /// The split into at most `threads` parts that moves the least data to each core.
 Split choose_split(const Shape& shape, int threads);
 
-/// Always splits the product so, or into fewer parts where it is too small for that.
+/// Whether a call after an idle gap wakes the workers, or runs on one core.
+enum class Wake { always, if_busy };
+
+/// Splits the product so, or into fewer parts where it is too small for that.
 std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake);
 
 /// Times a few thread counts, one included, and keeps the fastest.

@@ -12,6 +12,7 @@
 #include "kernels/catalog.h"
 #include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/one_core.h"
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/cpu/threads.h"
 #include "tests/matvec/guarded_call.h"
 
@@ -22,8 +23,7 @@ using namespace std::chrono_literals;
 
 // The threads that ran a job's parts. The caller stays in part 0 until `patience` is over or all
 // other parts have run.
-std::vector<std::thread::id> threads_of_job(int parts, Wake wake,
-                                            std::chrono::milliseconds patience) {
+std::vector<std::thread::id> threads_of_job(int parts, std::chrono::milliseconds patience) {
   std::vector<std::thread::id> threads(parts);
   std::atomic<int> done = 0;
   const auto give_up = std::chrono::steady_clock::now() + patience;
@@ -33,7 +33,7 @@ std::vector<std::thread::id> threads_of_job(int parts, Wake wake,
       std::this_thread::yield();
     }
   };
-  run_parts(parts, part, wake);
+  run_parts(parts, part);
   return threads;
 }
 
@@ -65,7 +65,7 @@ TEST(cpu_pool, uses_all_allowed_cores_and_then_sleeps) {
   const int threads = pool_threads();
   ASSERT_EQ(threads, allowed_cores());
   ASSERT_TRUE(workers_fall_asleep());
-  const auto used = threads_of_job(threads, Wake::always, 10s);
+  const auto used = threads_of_job(threads, 10s);
   EXPECT_EQ(std::set(used.begin(), used.end()).size(), threads);
   EXPECT_TRUE(workers_fall_asleep());
 }
@@ -74,8 +74,17 @@ TEST(cpu_pool, leaves_workers_asleep_for_a_lone_short_job) {
   if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
   const int threads = pool_threads();
   ASSERT_TRUE(workers_fall_asleep());
-  EXPECT_THAT(threads_of_job(threads, Wake::if_busy, 50ms),
-              testing::Each(std::this_thread::get_id()));
+  std::atomic<int> parts = 0;
+  int wholes = 0;
+  const auto job = [&] {
+    run_parts_if_busy(
+        threads, [&](int) { ++parts; }, [&] { ++wholes; });
+  };
+  job();
+  EXPECT_EQ(wholes, 1);
+  EXPECT_EQ(parts, 0);
+  for (int again = 0; again < 1000 && parts == 0; ++again) job();
+  EXPECT_EQ(parts, threads) << "a hot loop must wake them";
 }
 
 TEST(cpu_pool, follows_the_affinity_mask) {
@@ -86,7 +95,7 @@ TEST(cpu_pool, follows_the_affinity_mask) {
     CPU_SET(sched_getcpu(), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     EXPECT_EQ(pool_threads(), 1);
-    EXPECT_THAT(threads_of_job(4, Wake::always, 20ms), testing::Each(std::this_thread::get_id()));
+    EXPECT_THAT(threads_of_job(4, 20ms), testing::Each(std::this_thread::get_id()));
   }).join();
   EXPECT_EQ(pool_threads(), all);
 }
@@ -99,10 +108,10 @@ TEST(cpu_split, is_right_however_the_product_is_cut) {
         Shape::sparse(300, 20, 0.3).with_batch(5)}) {
     const GuardedCall call(shape);
     for (const Split split : {Split{2, 1, 1}, {1, 3, 1}, {1, 1, 4}, {16, 1, 1}, {3, 2, 2}}) {
-      const auto make = [&](const Matrix& matrix) {
-        return make_split_executor(matrix, split, Wake::always);
-      };
-      EXPECT_TRUE(call.check(make, {1, 2, 3}));
+      for (const Wake wake : {Wake::always, Wake::if_busy}) {
+        const auto make = [&](const Matrix& of) { return make_split_executor(of, split, wake); };
+        EXPECT_TRUE(call.check(make, {1, 2, 3}));
+      }
     }
   }
 }

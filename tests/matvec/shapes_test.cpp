@@ -57,6 +57,13 @@ std::vector<Shape> every_tile(bool sparse) {
   return shapes;
 }
 
+// A stride of whole vectors lets the kernel skip to the first aligned row.
+std::vector<Shape> whole_vector_strides() {
+  std::vector<Shape> shapes;
+  for (int rows = 13; rows < 720; rows += 3) shapes.push_back(Shape::dense(rows, 3, 720));
+  return shapes;
+}
+
 const std::vector<Placement> misaligned{{1, 3, 5}, {12, 0, 15}};
 const std::vector<Placement> fenced{{.fence = Fence::before}, {.fence = Fence::after}};
 
@@ -81,6 +88,11 @@ const bool dense_tests = register_path_tests({
                Shape::dense(20, 9, 50).with_batch(67), Shape::dense(70, 300).with_batch(13),
                Shape::dense(48, 512).with_batch(257), Shape::dense(1152, 128).with_batch(16),
                Shape::dense(1100, 530).with_batch(3)})},
+    {Operation::dense, "every_realigned_tile",
+     right_on(whole_vector_strides(), {{1}, {8}, {15}, {.fence = Fence::after}}), Paths::host},
+    {Operation::dense, "large_batches",
+     right_on({Shape::dense(128, 140).with_batch(45), Shape::dense(2050, 520).with_batch(9)}),
+     Paths::host},
     {Operation::dense, "every_tile", right_on(every_tile(false), fenced), Paths::host},
 });
 

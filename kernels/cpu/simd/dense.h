@@ -10,9 +10,12 @@ namespace {
 
 /// A matrix of up to this many vectors of rows is one tile, and is read from end to end.
 constexpr int most_vectors = registers == 32 ? 24 : 14;
-/// A taller one is read in tiles of this many vectors by this many columns.
-constexpr int tall_vectors = 8;
-constexpr int tall_cols = 8;
+/// With fewer vectors than this, aligning them saves less than the extra one costs.
+constexpr int least_realigned_vectors = 5;
+/// A taller one is read in tiles of this many vectors.
+constexpr int tall_vectors = registers / 2;
+/// From about this size on, a matrix does not stay in the L2 cache.
+constexpr std::int64_t beyond_l2_floats = 1 << 18;
 
 template <int vectors>
 [[gnu::noinline]] void dense_panel(float* out, const float* weights, int rows, int cols,
@@ -25,6 +28,22 @@ template <int vectors>
   with_constant<1, most_vectors>(vectors_for(rows), [&](auto vectors) {
     dense_panel<vectors>(out, weights, rows, cols, col_stride, x);
   });
+}
+
+// A load that crosses a cache line costs two. Where all columns miss a vector's boundary alike,
+// this is the number of rows ahead of it; otherwise 0.
+[[gnu::always_inline]] inline int rows_to_alignment(const float* weights, int col_stride) {
+  const int rows = -(reinterpret_cast<std::uintptr_t>(weights) / sizeof(float)) % lanes;
+  return col_stride % lanes == 0 ? rows : 0;
+}
+
+// One vector for those first `head` rows, and then aligned ones.
+[[gnu::noinline]] inline void dense_realigned(float* out, const float* weights, int rows, int cols,
+                                              int col_stride, const float* x, int head) {
+  with_constant<least_realigned_vectors, most_vectors>(
+      1 + vectors_for(rows - head), [&](auto vectors) __attribute__((noinline)) {
+        add_tile<vectors, 1>({out, weights, x, col_stride, rows, cols, head});
+      });
 }
 
 // Fewer rows than a vector has. Whole vectors are read for as long as they end inside the weights,
@@ -44,24 +63,44 @@ template <int vectors>
   }
 }
 
+// All rows of a few columns.
+[[gnu::always_inline]] inline void dense_band(float* out, const float* weights, int rows, int cols,
+                                              int col_stride, const float* x) {
+  constexpr int tile_rows = tall_vectors * lanes;
+  int row = 0;
+  if (const int head = rows_to_alignment(weights, col_stride); head != 0) {
+    row = head + (tall_vectors - 1) * lanes;
+    dense_realigned(out, weights, row, cols, col_stride, x, head);
+  }
+  for (; rows - row >= tile_rows + lanes || rows - row == tile_rows; row += tile_rows) {
+    add_tile<tall_vectors, 1>({out + row, weights + row, x, col_stride, tile_rows, cols});
+  }
+  if (row < rows) dense_short(out + row, weights + row, rows - row, cols, col_stride, x);
+}
+
+// Wide bands load and store `out` less often. Narrow ones suit the prefetcher, which a matrix
+// beyond the L2 cache depends on, as does one whose every load crosses a cache line.
 [[gnu::noinline]] inline void dense_tall(float* out, const float* weights, int rows, int cols,
                                          int col_stride, const float* x) {
-  constexpr int tile_rows = tall_vectors * lanes;
-  for (std::ptrdiff_t col = 0; col < cols; col += tall_cols) {
-    const int width = std::min<int>(tall_cols, cols - col);
-    const float* columns = weights + col * col_stride;
-    int row = 0;
-    for (; rows - row >= tile_rows + lanes; row += tile_rows) {
-      add_tile<tall_vectors, 1>({out + row, columns + row, x + col, col_stride, tile_rows, width});
-    }
-    dense_short(out + row, columns + row, rows - row, width, col_stride, x + col);
+  const bool narrow = std::int64_t{rows} * cols >= beyond_l2_floats || rows >= 2048 ||
+                      (sizeof(Vector) == 64 && col_stride % lanes != 0);
+  const int width = narrow ? 8 : 32;
+  for (std::ptrdiff_t col = 0; col < cols; col += width) {
+    dense_band(out, weights + col * col_stride, rows, std::min<int>(width, cols - col), col_stride,
+               x + col);
   }
 }
 
 inline void dense(float* out, const float* weights, int rows, int cols, int col_stride,
                   const float* x) {
   if (rows < lanes) return dense_few_rows(out, weights, rows, cols, col_stride, x);
-  if (rows > most_vectors * lanes) return dense_tall(out, weights, rows, cols, col_stride, x);
+  if (rows >= (least_realigned_vectors - 1) * lanes) {
+    const int head = rows_to_alignment(weights, col_stride);
+    if (rows + (head != 0 ? lanes - head : 0) > most_vectors * lanes) {
+      return dense_tall(out, weights, rows, cols, col_stride, x);
+    }
+    if (head != 0) return dense_realigned(out, weights, rows, cols, col_stride, x, head);
+  }
   dense_short(out, weights, rows, cols, col_stride, x);
 }
 

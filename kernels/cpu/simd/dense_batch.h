@@ -10,7 +10,6 @@ namespace {
 
 constexpr int panel_vectors = 4;
 constexpr int panel_cols = 128;
-constexpr std::int64_t beyond_l2_floats = 1 << 18;
 
 /// Three quarters of the registers hold sums, or fewer where each product needs one of its own.
 /// Beyond eight streams their addresses would spill.
@@ -19,41 +18,57 @@ constexpr int tile_streams(int vectors) {
   return std::min(8, sums / vectors);
 }
 
+[[gnu::always_inline]] inline Tile next_streams(Tile tile, int streams) {
+  tile.x += streams * tile.x_stride;
+  tile.out += streams * tile.out_stride;
+  return tile;
+}
+
 template <int vectors, int streams, Reads reads>
 [[gnu::noinline]] void batch_tile(const Tile& tile) {
   add_tile<vectors, streams, reads>(tile);
 }
 
-// The first tile copies the panel as it goes. The copy is aligned and has no stride, so the other
-// tiles find it in the L1 cache whatever the matrix's layout.
-template <int vectors>
-[[gnu::noinline]] void batch_panel(const Tile& panel, int streams) {
+template <int vectors, Reads reads>
+[[gnu::noinline]] void batch_tiles(const Tile& first, int streams) {
   constexpr int most = tile_streams(vectors);
-  if (streams <= most) {
-    return with_constant<1, most>(
-        streams, [&](auto count) { batch_tile<vectors, count, Reads::matrix>(panel); });
+  Tile tile = first;
+  tile.second_row = lanes;  // as it always is here; now the compiler knows
+  for (; streams >= most; streams -= most) {
+    add_tile<vectors, most, reads>(tile);
+    tile.prefetches = false;
+    tile = next_streams(tile, most);
+  }
+  if (streams == 0) return;
+  with_constant<1, most - 1>(
+      streams, [rest = tile](auto count) { batch_tile<vectors, count, reads>(rest); });
+}
+
+// With room for a copy, the first tile makes one as it goes. The copy is aligned and has no stride,
+// so the other tiles find it in the L1 cache whatever the matrix's layout.
+template <int vectors>
+void batch_panel(const Tile& panel, int streams) {
+  constexpr int most = tile_streams(vectors);
+  if (panel.copy == nullptr || streams <= most) {
+    return batch_tiles<vectors, Reads::matrix>(panel, streams);
   }
   batch_tile<vectors, most, Reads::matrix_into_copy>(panel);
-  Tile tile = panel;
-  tile.second_row = lanes;  // as it always is here; now the compiler knows
-  for (streams -= most; streams > 0; streams -= most) {
-    tile.x += most * tile.x_stride;
-    tile.out += most * tile.out_stride;
-    if (streams >= most) {
-      add_tile<vectors, most, Reads::copy>(tile);
-    } else {
-      with_constant<1, most - 1>(
-          streams, [rest = tile](auto count) { batch_tile<vectors, count, Reads::copy>(rest); });
-    }
-  }
+  batch_tiles<vectors, Reads::copy>(next_streams(panel, most), streams - most);
+}
+
+// A copy costs about as much as a tile. It pays for many streams, and for a matrix that is slow to
+// read again: one that is misaligned, or large, or whose columns fall on the same cache sets.
+inline bool copy_pays(const float* weights, int col_stride, std::int64_t floats, int streams) {
+  const bool aligned =
+      col_stride % lanes == 0 && reinterpret_cast<std::uintptr_t>(weights) % sizeof(Vector) == 0;
+  return streams > 40 || !aligned || floats >= beyond_l2_floats || col_stride % 256 == 0;
 }
 
 // A few streams through a large matrix still wait for memory, which serves few columns at a time
 // best.
 inline int batch_cols(int rows, std::int64_t floats, int streams) {
-  const bool large = rows >= 512 && floats >= 4 * beyond_l2_floats;
-  if (!large || streams > 8) return panel_cols;
-  return streams <= tile_streams(panel_vectors) ? 8 : 16;
+  if (rows < 512 || floats < 4 * beyond_l2_floats) return panel_cols;
+  return std::max(8, 2 * std::min(streams, panel_cols / 2));
 }
 
 inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
@@ -68,6 +83,7 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
   alignas(64) float copy[panel_vectors * lanes * panel_cols];
   const std::int64_t floats = std::int64_t{rows} * cols;
   const int width = batch_cols(rows, floats, streams.count);
+  const bool copies = copy_pays(weights, col_stride, floats, streams.count);
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
     for (int row = 0; row < rows;) {
       // The last panel gets at least two vectors, so that a partial one has a neighbour to overlap.
@@ -81,7 +97,7 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
                       .cols = std::min<int>(width, cols - col),
                       .x_stride = streams.x_stride,
                       .out_stride = streams.out_stride,
-                      .copy = copy,
+                      .copy = copies ? copy : nullptr,
                       .prefetches = floats >= beyond_l2_floats};
       with_constant<1, panel_vectors>(vectors,
                                       [&](auto count) { batch_panel<count>(tile, streams.count); });

@@ -47,8 +47,7 @@ std::vector<const char*> fitting_core_types() {
 SharedLibrary load_openblas() {
   const TemporaryVariable threads("OPENBLAS_NUM_THREADS", "1");
   std::optional<TemporaryVariable> core_type;
-  if (const auto fitting = fitting_core_types();
-      !fitting.empty() && std::getenv("OPENBLAS_CORETYPE") == nullptr) {
+  if (const auto fitting = fitting_core_types(); !fitting.empty()) {
     core_type.emplace("OPENBLAS_CORETYPE", fitting.front());
   }
   return SharedLibrary({"libopenblas.so.0", "libopenblas.so"});
@@ -74,7 +73,7 @@ struct OpenBlas {
     if (fitting.empty() || std::any_of(fitting.begin(), fitting.end(), is_chosen)) return;
     fmt::print(stderr,
                "warning: OpenBLAS uses its kernels for {}, not {}, so cpu_openblas is slower than "
-               "it could be; unset OPENBLAS_CORETYPE, or install a build with DYNAMIC_ARCH\n",
+               "it could be; install a build with DYNAMIC_ARCH\n",
                core_name(), fitting.front());
   }
 
