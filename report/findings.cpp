@@ -12,9 +12,12 @@
 namespace breakeven {
 namespace {
 
-WorkloadFinding find_workload(const Profile& profile, const Workload& workload) {
+constexpr const char* resident_kernel = "cl_persistent";
+
+WorkloadFinding find_workload(const Profile& profile, const Workload& workload,
+                              const Usage& usage = {}) {
   try {
-    return {.advice = advise_workload(profile, workload)};
+    return {.advice = advise_workload(profile, workload, usage)};
   } catch (const InputError& error) {
     return {.why_not = error.what()};
   }
@@ -51,6 +54,8 @@ Findings::Findings(const FittedRun& run, const Workload& workload)
       validation(run.validation),
       has_offload(std::any_of(results.measurements.begin(), results.measurements.end(),
                               [](const Measurement& m) { return is_offload(m.id.path); })),
+      has_resident(std::any_of(results.measurements.begin(), results.measurements.end(),
+                               [](const Measurement& m) { return m.id.path == resident_kernel; })),
       device_is_cpu(profile.device_type() == "cpu"),
       lpcnet(find_workload(profile, lpcnet_workload())),
       frame(advise_frame(profile)),
@@ -59,6 +64,8 @@ Findings::Findings(const FittedRun& run, const Workload& workload)
   if (!workload.is_lpcnet) own_workload = find_workload(profile, workload);
   square_side = square_side_lever(*this, {});
   square_side_one_core = square_side_lever(*this, {.cores = 1});
+  square_side_with_launch = has_resident ? square_side_lever(*this, with_launch()) : square_side;
+  if (has_resident) launched = find_workload(profile, workload, with_launch()).advice;
 }
 
 std::string Findings::offload_name() const {
@@ -90,7 +97,7 @@ const FramePath* Findings::most_streams(std::string_view approach) const {
 Usage Findings::with_launch() const {
   std::set<std::string> paths;
   for (const Measurement& measurement : results.measurements) paths.insert(measurement.id.path);
-  paths.erase("cl_persistent");
+  paths.erase(resident_kernel);
   return {.paths = {paths.begin(), paths.end()}};
 }
 

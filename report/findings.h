@@ -34,6 +34,7 @@ struct Findings {
   /// The CPU and the device, with a device that is a CPU called one.
   std::string machine;
   bool has_offload = false;
+  bool has_resident = false;
   bool device_is_cpu = false;
   WorkloadFinding lpcnet;
   /// Empty where the workload is LPCNet.
@@ -41,6 +42,10 @@ struct Findings {
   /// The side n of a dense n x n matrix, at batch 1, against all measured cores and against one.
   Lever square_side;
   Lever square_side_one_core;
+  /// Against all cores, and without the resident kernel.
+  Lever square_side_with_launch;
+  /// The main workload without the resident kernel; empty where that was not measured anyway.
+  std::optional<WorkloadAdvice> launched;
   std::optional<FrameAdvice> frame;
   std::vector<SharingEvidence> sharing;
 

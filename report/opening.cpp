@@ -34,9 +34,15 @@ std::string reason_of(const Findings& findings) {
                                    time_text(advice->cpu.time_us));
   if (!advice->offloaded) return reason + ".";
   const double ratio = advice->offloaded->time_us / advice->cpu.time_us;
-  return fmt::format("{}, and {} when each call goes to {}: {:.1f} times as {}.", reason,
-                     time_text(advice->offloaded->time_us), findings.offload_name(),
-                     std::max(ratio, 1 / ratio), ratio >= 1 ? "long" : "fast");
+  reason += fmt::format(", and {} when each call goes to {}: {:.1f} times as {}.",
+                        time_text(advice->offloaded->time_us), findings.offload_name(),
+                        std::max(ratio, 1 / ratio), ratio >= 1 ? "long" : "fast");
+  const std::optional<WorkloadAdvice>& launched = findings.launched;
+  if (!launched || !launched->offloaded ||
+      launched->offloaded->time_us <= advice->offloaded->time_us)
+    return reason;
+  return fmt::format("{} That is with the resident kernel; with a launch for each call it is {}.",
+                     reason, time_text(launched->offloaded->time_us));
 }
 
 std::string layers_point(const WorkloadAdvice& advice) {
@@ -58,20 +64,27 @@ std::string layers_point(const WorkloadAdvice& advice) {
   return point + ".";
 }
 
-// "from 9", or "nowhere up to 4,096".
+// "from 9", or "never, up to 4,096".
 std::string from_text(const Lever& lever, std::string_view format) {
   if (!lever.break_even) {
-    return "nowhere up to " + fmt::format(fmt::runtime(format), count_text(lever.searched_to));
+    return "never, up to " + fmt::format(fmt::runtime(format), count_text(lever.searched_to));
   }
   return fmt::format("from {}{}", fmt::format(fmt::runtime(format), count_text(*lever.break_even)),
                      lever.extrapolated ? " (extrapolated)" : "");
 }
 
+// "the GPU is faster from 9", or "the GPU is never faster, up to 4,096".
+std::string faster_text(const Findings& findings, const Lever& lever, std::string_view format) {
+  const std::string from = from_text(lever, format);
+  return findings.offload_name() + (lever.break_even
+                                        ? " is faster " + from
+                                        : " is never faster" + from.substr(from.find(',')));
+}
+
 std::string size_point(const Findings& findings) {
   constexpr std::string_view square = "{0}x{0}";
   const Lever& all = findings.square_side;
-  std::string point = fmt::format("Size: on a square matrix at batch 1, {} is faster {}",
-                                  findings.offload_name(), from_text(all, square));
+  std::string point = "Size: on a square matrix at batch 1, " + faster_text(findings, all, square);
   bool offload_wins = all.pays_already;
   for (const double side : all.crossings) {
     offload_wins = !offload_wins;
@@ -82,6 +95,10 @@ std::string size_point(const Findings& findings) {
   const Lever& one = findings.square_side_one_core;
   if (one.measured && one.break_even != all.break_even) {
     point += "; against one core, " + from_text(one, square);
+  }
+  const Lever& launched = findings.square_side_with_launch;
+  if (launched.measured && launched.break_even != all.break_even) {
+    point += "; without the resident kernel, " + from_text(launched, square);
   }
   return point + ".";
 }
@@ -97,8 +114,9 @@ std::string frame_point(const Findings& findings) {
       fmt::format("LPCNet's whole frame, with random weights, in real-time streams: {}.",
                   fmt::join(holds, "; "));
   if (findings.frame->gpu_wins_from.measured) {
-    point += fmt::format(" In streams, {} is faster {}.", findings.offload_name(),
-                         from_text(findings.frame->gpu_wins_from, "{0}"));
+    point +=
+        fmt::format(" Against the best CPU path, {}.",
+                    faster_text(findings, findings.frame->gpu_wins_from, "a stream count of {0}"));
   }
   return point;
 }
