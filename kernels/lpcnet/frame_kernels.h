@@ -24,8 +24,9 @@ struct TileProducts {
                       const float* bias, const float* state, const float* const* table_rows);
 };
 
-/// Activations are within 4e-7 of exact. Counts are multiples of 16.
+/// Activations are within 4e-7 of exact.
 struct FrameKernels {
+  /// `count` is a multiple of 64.
   void (*tanh)(float* values, int count);
   /// Gives gru_a its next state. Its input is the sum of `frame_input` and three table rows.
   void (*update_a)(float* state, const float* recur, const float* frame_input,

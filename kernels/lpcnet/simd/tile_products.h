@@ -16,54 +16,49 @@ constexpr int group_vectors = block_rows / lanes;
 /// Beside the sums, the registers hold one column of weights and one input.
 constexpr int widest_tile = std::min(max_tile_streams, (registers - 1) / group_vectors - 1);
 
-template <int streams>
-using GroupSums = Vector[streams][group_vectors];
-
-template <int streams>
-[[gnu::always_inline]] inline void add_block(GroupSums<streams>& sums, const float* weights,
-                                             const float* x) {
-  add_column<group_vectors, streams, Reads::matrix>(
-      sums, {.rows = block_rows, .x_stride = tile_row_floats}, weights, nullptr, x);
+/// Calls `visit(sum, stream, row)` for each vector.
+template <int streams, int vectors, typename Visit>
+[[gnu::always_inline]] inline void for_each_sum(Vector (&sums)[streams][vectors],
+                                                const Visit& visit) {
+  BREAKEVEN_UNROLL
+  for (int s = 0; s < streams; ++s) {
+    BREAKEVEN_UNROLL
+    for (int v = 0; v < vectors; ++v) visit(sums[s][v], s, v * lanes);
+  }
 }
 
-/// Calls `visit(sum, stream, row)` for each vector.
-template <int streams, typename Visit>
-[[gnu::always_inline]] inline void for_each_sum(GroupSums<streams>& sums, const Visit& visit) {
-  BREAKEVEN_UNROLL
-  for (int i = 0; i < streams * group_vectors; ++i) {
-    visit(sums[i / group_vectors][i % group_vectors], i / group_vectors, i % group_vectors * lanes);
-  }
+/// Adds one column of weights, whose groups of 16 rows are `panel_floats` apart.
+template <int streams, int vectors>
+[[gnu::always_inline]] inline void add_panel_column(Vector (&sums)[streams][vectors],
+                                                    const float* weights,
+                                                    std::ptrdiff_t panel_floats, const float* x) {
+  for_each_sum(sums, [&](Vector& sum, int s, int row) {
+    const Vector column = load(weights + row / block_rows * panel_floats + row % block_rows);
+    sum = xsimd::fma(column, Vector(x[s * tile_row_floats]), sum);
+  });
 }
 
 template <int streams, int panels>
-[[gnu::always_inline]] inline void multiply_panels(float* out, const float* weights, int cols,
-                                                   const float* x, const float* start,
-                                                   int start_stride) {
-  GroupSums<streams> sums[panels];
-  BREAKEVEN_UNROLL
-  for (int p = 0; p < panels; ++p) {
-    for_each_sum(sums[p], [&](Vector& sum, int s, int row) {
-      sum = load(start + s * start_stride + p * block_rows + row);
-    });
-  }
-  const std::ptrdiff_t panel_floats = std::ptrdiff_t{cols} * block_rows;
-  for (const float* end = x + cols; x != end; ++x, weights += block_rows) {
-    BREAKEVEN_UNROLL
-    for (int p = 0; p < panels; ++p) add_block(sums[p], weights + p * panel_floats, x);
-  }
-  BREAKEVEN_UNROLL
-  for (int p = 0; p < panels; ++p) {
-    for_each_sum(sums[p], [&](Vector& sum, int s, int row) {
-      store(out + s * tile_row_floats + p * block_rows + row, sum);
-    });
-  }
+void multiply_panels(float* out, const float* weights, int cols, const float* x, const float* start,
+                     int start_stride) {
+  Vector sums[streams][panels * group_vectors];
+  for_each_sum(sums,
+               [&](Vector& sum, int s, int row) { sum = load(start + s * start_stride + row); });
+  const float* const end = x + cols;
+  do {
+    add_panel_column(sums, weights, std::ptrdiff_t{cols} * block_rows, x);
+    weights += block_rows;
+  } while (++x != end);
+  for_each_sum(sums,
+               [&](Vector& sum, int s, int row) { store(out + s * tile_row_floats + row, sum); });
 }
 
 template <int streams>
-void tile_dense(float* out, const float* weights, int rows, int cols, const float* x,
-                const float* start, int start_stride) {
+[[gnu::flatten]] void tile_dense(float* out, const float* weights, int rows, int cols,
+                                 const float* x, const float* start, int start_stride) {
   // Three panels are the whole of gru_b's gates.
-  constexpr int panels = 3 * group_vectors * (streams + 1) < registers + 3 ? 3 : 1;
+  constexpr int panels =
+      3 * group_vectors * streams + std::min(3 * group_vectors, streams) < registers ? 3 : 1;
   int row = 0;
   for (; row + panels * block_rows <= rows; row += panels * block_rows) {
     multiply_panels<streams, panels>(out + row, weights + row * cols, cols, x, start + row,
@@ -88,7 +83,7 @@ template <int streams, typename Meanwhile>
                                                    const float* state, const float* own_state,
                                                    const Meanwhile& meanwhile) {
   constexpr int sets = std::clamp(chains_in_flight / (group_vectors * streams), 1, 4);
-  GroupSums<streams> sums[sets];
+  Vector sums[sets][streams][group_vectors];
   clear(sums);
   for_each_sum(sums[0], [&](Vector& sum, int s, int row) {
     sum = xsimd::fma(load(diagonal + row), load(own_state + s * tile_row_floats + row),
@@ -96,12 +91,12 @@ template <int streams, typename Meanwhile>
   });
   const int count = *at.idx++;
   in_turn(
-      sums, count, [&](GroupSums<streams> & set) __attribute__((always_inline)) {
+      sums, count, [&](auto& set) __attribute__((always_inline)) {
         meanwhile();
         const float* x = state + *at.idx++;
         // Left to itself the compiler indexes each load, which Intel cores split in two.
         asm("" : "+r"(x));
-        add_block(set, at.weights, x);
+        add_panel_column(set, at.weights, 0, x);
         at.weights += block_rows;
       });
   for_each_sum(sums[0], [&](Vector& sum, int s, int row) {
@@ -114,8 +109,9 @@ template <int streams, typename Meanwhile>
 // The tables are larger than an L2 cache. A group of the candidate gate has about as many blocks
 // as a table row has cache lines, so each such group fetches one row, a line for each block.
 template <int streams>
-void tile_recurrent_a(float* recur, const float* weights, const int* idx, const float* diagonal,
-                      const float* bias, const float* state, const float* const* table_rows) {
+[[gnu::flatten]] void tile_recurrent_a(float* recur, const float* weights, const int* idx,
+                                       const float* diagonal, const float* bias, const float* state,
+                                       const float* const* table_rows) {
   using lpcnet::units_a;
   static_assert(3 * streams <= units_a / block_rows);
   constexpr int first_fetching_row = 3 * units_a - 3 * streams * block_rows;
