@@ -1,5 +1,200 @@
+// breakeven run: measure, fit, and give the verdict.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "bench/supervise/forked.h"
+#include "breakeven/device.h"
+#include "breakeven/error.h"
+#include "cases/files.h"
+#include "cases/host.h"
 #include "cli/command.h"
+#include "cli/driver_process.h"
+#include "cli/run_folder.h"
+#include "cli/run_schedule.h"
+#include "cli/run_summary.h"
+#include "model/fit.h"
+#include "model/input/readers.h"
 
 namespace breakeven {
-void add_run(Command /*parent*/) {}
+namespace {
+
+struct RunRequest {
+  bool quick = false;
+  bool persistent = false;
+  std::string device;
+  std::string workload = "lpcnet";
+  std::string folder;
+  std::optional<double> seconds;
+};
+
+struct RunOutcome {
+  std::filesystem::path folder;
+  std::optional<FittedRun> fitted;
+  bool failed = false;
+  bool interrupted = false;
+};
+
+std::filesystem::path default_run_folder(const std::string& device) {
+  return fmt::format("results/{}-{}", folder_word(host_cpu_name()), folder_word(device));
+}
+
+// An empty `folder` is the default one.
+RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
+                            const std::string& device, const std::filesystem::path& folder) {
+  SupervisorOptions options = run_time_limits(request.quick);
+  options.device = device;
+  options.persistent = request.persistent;
+  options.seconds = request.seconds.value_or(options.seconds);
+  Supervisor supervisor(options);
+  if (supervisor.interrupted())
+    throw std::runtime_error("interrupted before anything was measured");
+
+  ResultsLog& log = supervisor.log();
+  const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder);
+  log.mirror_to(files.partial_file());
+  measure_machine(supervisor, workload, request.quick);
+  supervisor.finish();
+
+  RunOutcome outcome{.failed = supervisor.failed(), .interrupted = supervisor.interrupted()};
+  if (!outcome.interrupted) {
+    supervisor.progress().stage("Fitting and drawing");
+    try {
+      Results results = parse_results(log.text(), "this run");
+      const Profile profile = fit_profile(results);
+      outcome.fitted = {std::move(results), profile};
+    } catch (const InputError& error) {
+      supervisor.progress().clear();
+      fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
+      outcome.failed = true;
+    }
+    supervisor.progress().clear();
+  }
+  outcome.folder = files.save(log, outcome.failed);
+  outcome.interrupted = supervisor.interrupted();
+  return outcome;
+}
+
+// Returns whether the plots went wrong.
+bool report_runs(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
+                 const Workload& workload) {
+  const WrittenReport report = write_report(runs, folder, {.workload = workload});
+  if (!report.warning.empty()) fmt::print(stderr, "{}\n", report.warning);
+  fmt::print(stderr, "The report is {}\n", printable(report.file.string()));
+  return report.plots_failed;
+}
+
+RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
+                         const std::string& device, const std::filesystem::path& folder) {
+  RunOutcome outcome = measure_and_save(request, workload, device, folder);
+  if (!outcome.fitted) {
+    fmt::print(stderr, "The finished cases are in {}\n",
+               printable((outcome.folder / "results.json").string()));
+    return outcome;
+  }
+  FittedRun& run = *outcome.fitted;
+  save_profile(run.profile, outcome.folder / "profile.json");
+  try {
+    run.validation = validate(run.results);
+    for (const std::string& warning : run.validation->warnings)
+      fmt::print(stderr, "Warning: {}\n", warning);
+  } catch (const InputError& error) {
+    fmt::print(stderr, "Warning: the model is not validated: {}\n", error.what());
+  }
+  try {
+    outcome.failed = report_runs({run}, outcome.folder, workload) || outcome.failed;
+    fmt::print("{}", run_summary(run, workload));
+  } catch (const InputError& error) {
+    // The user's input was good: the run has measured too little to answer it.
+    fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
+    outcome.failed = true;
+  }
+  return outcome;
+}
+
+// By index.
+std::vector<std::string> all_device_names() {
+  std::vector<std::string> names;
+  const auto list = [](const Parent& parent) {
+    keep_drivers_off_stdout();
+    for (const PlatformInfo& platform : survey_devices().platforms) {
+      for (const DeviceInfo& device : platform.devices) parent.send(device.name);
+    }
+    return 0;
+  };
+  const ForkedOutcome outcome =
+      run_forked(list, 20, [&](const std::string& name) { names.push_back(name); });
+  if (!outcome.death.empty()) {
+    throw DeviceError(fmt::format(
+        "the driver {} while it listed the devices; --device none measures the CPU alone",
+        outcome.death));
+  }
+  return names;
+}
+
+int run_on_all_devices(const RunRequest& request, const Workload& workload) {
+  const std::vector<std::string> names = all_device_names();
+  if (names.empty()) return run_on_device(request, workload, "", request.folder).failed ? 1 : 0;
+
+  const std::filesystem::path top = request.folder;
+  std::vector<FittedRun> runs;
+  std::set<std::string> words;
+  bool failed = false;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    fmt::print(stderr, "Device {}: {}\n", index, printable(names[index]));
+    std::string word = folder_word(names[index]);
+    if (!words.insert(word).second) word = fmt::format("{}-{}", index, word);
+    RunOutcome outcome = run_on_device(request, workload, std::to_string(index),
+                                       top.empty() ? default_run_folder(word) : top / word);
+    if (outcome.interrupted) return 1;
+    failed = failed || outcome.failed;
+    if (outcome.fitted) runs.push_back(std::move(*outcome.fitted));
+    if (index + 1 < names.size()) fmt::print("\n");
+    std::fflush(stdout);
+  }
+  if (runs.size() > 1) {
+    const std::filesystem::path folder = top.empty() ? default_run_folder("all") : top;
+    const bool beside = failed && std::filesystem::exists(folder / "report.md");
+    failed = report_runs(runs, beside ? folder / "incomplete" : folder, workload) || failed;
+  }
+  return failed ? 1 : 0;
+}
+
+int run_as_requested(const RunRequest& request) {
+  if (request.seconds && (*request.seconds < 1 || *request.seconds > 86400)) {
+    throw InputError(fmt::format("--seconds must be from 1 to 86400, not {}", *request.seconds));
+  }
+  const Workload workload = load_workload(request.workload);
+  require_memory(workload);
+  if (request.device == "all") return run_on_all_devices(request, workload);
+  return run_on_device(request, workload, request.device, request.folder).failed ? 1 : 0;
+}
+
+}  // namespace
+
+void add_run(Command parent) {
+  Command command = parent.subcommand(
+      "run", "Measure this machine, fit the model and give the verdict, within 3 minutes",
+      {"breakeven run --quick", "breakeven run --persistent -o results/my-server",
+       "breakeven run --workload layers.csv", "breakeven run --device all"});
+  const auto request = std::make_shared<RunRequest>();
+  command.flag("--quick", request->quick,
+               "Take at most 30 seconds: fewer shapes, and no peer libraries");
+  command.option("--device", request->device,
+                 "An index or a part of a name from 'breakeven devices', 'none', or 'all' for each "
+                 "in turn (default: the best GPU)");
+  command.option("--workload", request->workload,
+                 "'lpcnet' (the default), or a CSV file of layers to measure too");
+  command.flag("--persistent", request->persistent,
+               "Also measure cl_persistent, the resident kernel");
+  command.option("--seconds", request->seconds,
+                 "Measure for at most this long instead; the fit and the plots come on top");
+  command.option(
+      "-o,--output", request->folder,
+      "The folder for results.json, profile.json and the report (default: results/<cpu>-<device>)");
+  command.action([request] { return run_as_requested(*request); });
+}
+
 }  // namespace breakeven

@@ -15,7 +15,7 @@
 namespace breakeven {
 namespace {
 
-constexpr int most_failures_in_a_row = 3;
+constexpr std::size_t most_failures_in_a_row = 3;
 // Of the whole time, what crashes and hangs may take before the device is given up.
 constexpr double most_lost_share = 0.4;
 constexpr std::size_t row_bytes = 215;
@@ -55,7 +55,10 @@ Supervisor::Supervisor(SupervisorOptions options)
   print_obstacles(log_.context());
 }
 
-double Supervisor::seconds_left() const { return std::max(0.0, deadline_ - now_seconds()); }
+double Supervisor::seconds_left() const {
+  const double delay = std::min((slowdown() - 1) * options_.seconds_after, options_.seconds / 3);
+  return std::max(0.0, deadline_ - delay - now_seconds());
+}
 
 double Supervisor::slowdown() const { return slowdown_sum_ / slowdown_count_; }
 
@@ -131,7 +134,8 @@ bool Supervisor::given_up(const Case& id) const {
   const auto failures = failures_in_a_row_.find({id.operation, id.path});
   const auto record = log_.records().find(id);
   return (device_lost_ && is_offload(id.path)) ||
-         (failures != failures_in_a_row_.end() && failures->second >= most_failures_in_a_row) ||
+         (failures != failures_in_a_row_.end() &&
+          failures->second.size() >= most_failures_in_a_row) ||
          (record != log_.records().end() && !record->second.error.empty());
 }
 
@@ -245,7 +249,10 @@ bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
   log_.fail(id, reply.reason);
   tell_failure(died ? "died" : "failed", died ? fmt::format("{} {}.", name, reply.reason)
                                               : fmt::format("{} failed: {}", name, reply.reason));
-  if (++failures_in_a_row_[{id.operation, id.path}] == most_failures_in_a_row) {
+  // One size that the device cannot hold fails in each variant, and says nothing of the others.
+  Cases& failures = failures_in_a_row_[{id.operation, id.path}];
+  if (died || failures.empty() || !same_size(failures.back(), id)) failures.push_back(id);
+  if (failures.size() == most_failures_in_a_row) {
     tell_failure("given_up",
                  fmt::format("{}/{} is given up after {} failures in a row.",
                              operation_name(id.operation), id.path, most_failures_in_a_row));

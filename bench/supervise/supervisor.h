@@ -21,7 +21,7 @@ struct SupervisorOptions {
   bool persistent = false;
   /// Measuring ends this long after the supervisor is made, whatever is running then.
   double seconds = 150;
-  /// What the caller needs after that, for the progress bar.
+  /// What the caller needs after that on an idle machine.
   double seconds_after = 0;
 };
 
@@ -47,11 +47,8 @@ class Supervisor {
   [[nodiscard]] const ResultsLog& log() const { return log_; }
   [[nodiscard]] Progress& progress() { return progress_; }
 
+  /// On a busy machine this is less, by what `seconds_after` will take longer.
   [[nodiscard]] double seconds_left() const;
-  /// Moves the end of the measuring this much earlier.
-  void shorten(double seconds) { deadline_ -= seconds; }
-  /// The wall-clock time that a second of one core's work has taken: over 1 on a busy machine.
-  [[nodiscard]] double slowdown() const;
 
   [[nodiscard]] bool interrupted() const { return interrupt_.caught(); }
   /// Nothing more will be measured: the time is over, Ctrl-C came, or the disk is full.
@@ -60,6 +57,8 @@ class Supervisor {
   [[nodiscard]] bool failed() const { return failed_; }
 
  private:
+  /// The wall-clock time that a second of one core's work has taken: over 1 on a busy machine.
+  [[nodiscard]] double slowdown() const;
   Cases start_group(std::span<const Case> pending, std::size_t size, const Effort& effort);
   [[nodiscard]] double cost_limit(std::span<const Case> pending, const Effort& effort,
                                   double seconds) const;
@@ -89,7 +88,7 @@ class Supervisor {
   std::string cut_short_;
   std::set<std::string> told_refusals_;
   /// For each operation and path, the failures since its last good case.
-  std::map<std::pair<Operation, std::string>, int> failures_in_a_row_;
+  std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;
   bool device_lost_ = false;
   bool failed_ = false;

@@ -1,0 +1,15 @@
+// The stream counts at which `breakeven run` measures LPCNet's whole frame.
+#pragma once
+
+#include "bench/supervise/supervisor.h"
+
+namespace breakeven {
+
+/// Counts that grow by fours, on each path until a frame takes `longest_frame_seconds`.
+void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths,
+                          double longest_frame_seconds, double share);
+
+/// Closes in on the most streams whose p99 is within the frame, with 100 frames for each count.
+void measure_frame_limits(Supervisor& supervisor, const Catalog& paths, int steps, double share);
+
+}  // namespace breakeven
