@@ -6,13 +6,13 @@
 #include <set>
 
 #include "bench/supervise/forked.h"
+#include "bench/supervise/run_folder.h"
 #include "breakeven/device.h"
 #include "breakeven/error.h"
 #include "cases/files.h"
 #include "cases/host.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "cli/run_folder.h"
 #include "cli/run_schedule.h"
 #include "cli/run_summary.h"
 #include "model/fit.h"
@@ -55,6 +55,7 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   ResultsLog& log = supervisor.log();
   const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder);
   log.mirror_to(files.partial_file());
+  print_obstacles(log.context());
   measure_machine(supervisor, workload, request.quick);
   supervisor.finish();
 

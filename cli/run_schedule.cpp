@@ -7,10 +7,10 @@
 
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
+#include "bench/supervise/frame_counts.h"
 #include "breakeven/error.h"
 #include "cases/host.h"
 #include "cases/lpcnet_shapes.h"
-#include "cli/run_frames.h"
 #include "model/fit.h"
 #include "model/input/readers.h"
 #include "model/levers.h"

@@ -52,7 +52,6 @@ Supervisor::Supervisor(SupervisorOptions options)
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   if (!start_worker() && !interrupted())
     throw std::runtime_error("breakeven-bench did not start in time");
-  print_obstacles(log_.context());
 }
 
 double Supervisor::seconds_left() const {

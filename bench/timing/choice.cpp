@@ -81,7 +81,7 @@ Cases sweep_cases(const Setup& setup) {
 
 }  // namespace
 
-Cases chosen_cases(const Flags& flags, const Setup& setup) {
+ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   const NameFilter filter(flags.filter);
   Cases cases = named_cases(flags, setup.paths);
   if (flags.sweep) append(cases, sweep_cases(setup));
@@ -110,8 +110,7 @@ Cases chosen_cases(const Flags& flags, const Setup& setup) {
         "--benchmark_filter={} matches no case that can run here (see --benchmark_list_tests)",
         flags.filter));
   }
-  for (const std::string& refusal : refusals) fmt::print(stderr, "Not run: {}\n", refusal);
-  return runnable;
+  return {std::move(runnable), std::move(refusals)};
 }
 
 }  // namespace breakeven

@@ -7,8 +7,14 @@
 
 namespace breakeven {
 
-/// It allocates no case's data, and says on standard error which cases a path refuses. Throws
-/// InputError for a filter that matches nothing, and for a size that does not fit in memory.
-Cases chosen_cases(const Flags& flags, const Setup& setup);
+struct ChosenCases {
+  Cases runnable;
+  /// For each path and reason, the first case that it refuses.
+  std::vector<std::string> refusals;
+};
+
+/// It allocates no case's data. Throws InputError for a filter that matches nothing, and for a size
+/// that does not fit in memory.
+ChosenCases chosen_cases(const Flags& flags, const Setup& setup);
 
 }  // namespace breakeven

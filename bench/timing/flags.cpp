@@ -178,6 +178,12 @@ std::map<std::string, FlagRule> flag_rules(Flags& flags, std::vector<std::string
       {"benchmark_time_unit", {[&](Text text) {
          passed_on.push_back("--benchmark_time_unit=" + one_of(text, {"ns", "us", "ms", "s"}));
        }}},
+      {"benchmark_context", {[&](Text text) {
+         for (Text pair : split_at(text, ',')) {
+           if (split_at(pair, '=').size() != 2) throw InputError("expected KEY=VALUE,KEY=VALUE");
+         }
+         passed_on.push_back("--benchmark_context=" + text);
+       }}},
       {"benchmark_color", {[&](Text text) {
          passed_on.push_back("--benchmark_color=" + (text.empty() ? "auto" : text));
        }}},

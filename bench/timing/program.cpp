@@ -12,6 +12,7 @@
 #include "bench/suite/context.h"
 #include "bench/suite/footprint.h"
 #include "bench/timing/choice.h"
+#include "bench/timing/crash_notice.h"
 #include "bench/timing/reporter.h"
 #include "bench/timing/serve.h"
 #include "breakeven/error.h"
@@ -20,14 +21,21 @@
 namespace breakeven {
 namespace {
 
+void print_what_cannot_run(const Setup& setup, const ChosenCases& chosen) {
+  print_obstacles(setup.context);
+  for (const std::string& refusal : chosen.refusals) fmt::print(stderr, "Not run: {}\n", refusal);
+}
+
 // Returns how many failed.
-std::ptrdiff_t time_cases(const Flags& flags, const Setup& setup, const Cases& cases) {
+std::ptrdiff_t time_cases(const Flags& flags, const Setup& setup, const ChosenCases& chosen) {
+  const Cases& cases = chosen.runnable;
   std::vector<CaseTimer> timers;
   for (const Case& id : cases) {
     timers.emplace_back(*find_entry(setup.paths, id.operation, id.path), id, setup.device,
                         CaseTimer::Tails::each_repetition);
   }
   JoinedReporter reporter(flags, timers);
+  print_what_cannot_run(setup, chosen);
   for (const auto& [key, value] : setup.context) benchmark::AddCustomContext(key, value);
 
   // Cases that are not interleaved need not be set up together.
@@ -63,12 +71,14 @@ int obey(const Flags& flags, const Catalog& entries) {
   } else if (flags.supervisor) {
     serve_supervisor(flags, entries);
   } else {
+    announce_crashes();
     const Setup setup = open_setup(flags, entries);
-    const Cases cases = chosen_cases(flags, setup);
-    print_obstacles(setup.context);
+    const ChosenCases chosen = chosen_cases(flags, setup);
+    const Cases& cases = chosen.runnable;
     if (flags.list) {
+      print_what_cannot_run(setup, chosen);
       for (const Case& id : cases) fmt::print("{}\n", case_name(id));
-    } else if (const auto failed = time_cases(flags, setup, cases); failed > 0) {
+    } else if (const auto failed = time_cases(flags, setup, chosen); failed > 0) {
       fmt::print(stderr, "bench: {} of {} cases failed\n", failed, cases.size());
       return 1;
     }

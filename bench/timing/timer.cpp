@@ -9,6 +9,7 @@
 #include <new>
 #include <thread>
 
+#include "bench/timing/crash_notice.h"
 #include "breakeven/workload.h"
 #include "cases/lpcnet_shapes.h"
 #include "cases/statistics.h"
@@ -86,6 +87,7 @@ CaseTimer::CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails
 template <typename Step>
 void CaseTimer::guarded(Step step) {
   if (!error_.empty()) return;
+  set_running_case(id_);
   try {
     step();
   } catch (const std::bad_alloc&) {
@@ -94,6 +96,10 @@ void CaseTimer::guarded(Step step) {
     error_ = *error.what() != '\0' ? error.what() : "unknown error";
   }
   if (!error_.empty()) trial_.reset();
+}
+
+void CaseTimer::release() {
+  guarded([&] { trial_.reset(); });
 }
 
 void CaseTimer::prepare(double warm_up_seconds) {

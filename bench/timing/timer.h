@@ -27,7 +27,7 @@ class CaseTimer {
   /// Allocates the case, checks its answer and takes a first time, unless that is done.
   void prepare(double warm_up_seconds);
   /// Frees its memory.
-  void release() { trial_.reset(); }
+  void release();
   /// How many calls fill this time.
   [[nodiscard]] std::int64_t calls_in(double seconds) const;
   /// Registers the prepared case with Google Benchmark, which must run it before it is released.

@@ -9,6 +9,9 @@ namespace breakeven {
 void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths,
                           double longest_frame_seconds, double share);
 
+/// The count that tells most about a path's limit; empty where that is known to 3%.
+std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& path, bool last_step);
+
 /// Closes in on the most streams whose p99 is within the frame, with 100 frames for each count.
 void measure_frame_limits(Supervisor& supervisor, const Catalog& paths, int steps, double share);
 

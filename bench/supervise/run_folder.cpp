@@ -1,4 +1,4 @@
-#include "cli/run_folder.h"
+#include "bench/supervise/run_folder.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>

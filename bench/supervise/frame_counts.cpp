@@ -1,4 +1,4 @@
-#include "cli/run_frames.h"
+#include "bench/supervise/frame_counts.h"
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,8 @@ std::vector<FrameSample> frame_samples(const ResultsLog& log, const std::string&
   return samples;
 }
 
-// The count that tells most about the path's limit; empty where it is known to 3%.
+}  // namespace
+
 std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& path,
                                     bool last_step) {
   const std::vector<FrameSample> samples = frame_samples(log, path);
@@ -51,8 +52,6 @@ std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& pa
   if (is_new) return next;
   return within->enough_frames ? std::nullopt : std::optional(within->id);
 }
-
-}  // namespace
 
 void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths,
                           double longest_frame_seconds, double share) {

@@ -1,0 +1,165 @@
+// The parts that plan a run and watch over it.
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <set>
+
+#include "bench/suite/footprint.h"
+#include "bench/suite/grid.h"
+#include "bench/supervise/costs.h"
+#include "bench/supervise/forked.h"
+#include "bench/supervise/frame_counts.h"
+#include "bench/supervise/results_log.h"
+#include "bench/supervise/run_folder.h"
+#include "breakeven/error.h"
+#include "model/input/readers.h"
+#include "tests/support/program.h"
+
+namespace breakeven::test {
+namespace {
+
+TEST(Grid, EveryLayerHasEveryKindOfShapeAndNoneTwice) {
+  std::set<Shape> seen;
+  for (int layer = 0; layer < grid_layers; ++layer) {
+    std::set<std::string> kinds;
+    for (const Shape& shape : grid_shapes(layer)) {
+      EXPECT_TRUE(seen.insert(shape).second) << shape.text();
+      if (shape.rows() == shape.cols()) kinds.insert("square");
+      if (shape.rows() >= 8 * shape.cols()) kinds.insert("tall");
+      if (shape.cols() >= 8 * shape.rows()) kinds.insert("wide");
+      if (shape.is_sparse()) kinds.insert("sparse");
+      if (shape.batch() > 1) kinds.insert(shape.is_sparse() ? "sparse batch" : "batch");
+    }
+    EXPECT_EQ(kinds.size(), 6U) << layer;
+  }
+}
+
+TEST(MemoryGroups, KeepAShapesCasesTogetherUnlessTheyCannotFit) {
+  Cases cases;
+  for (const int side : {16, 32, 3000, 3001, 8192}) {
+    for (int path = 0; path < 20; ++path) {
+      cases.push_back(matvec_case("cl_" + std::to_string(path), Shape::dense(side, side)));
+    }
+  }
+  const std::vector<Cases> groups = memory_groups(cases);
+  Cases joined;
+  for (const Cases& group : groups) {
+    append(joined, group);
+    double bytes = 0;
+    for (const Case& id : group) bytes += 4.0 * static_cast<double>(id.shape->weight_floats());
+    EXPECT_LE(bytes, 1 << 30);
+  }
+  EXPECT_EQ(joined, cases);
+  EXPECT_EQ(groups.at(0).size(), 60U);
+  EXPECT_EQ(groups.at(1).size(), 20U);
+}
+
+TEST(Costs, ScaleFromTheNearestCaseOfTheSamePathAndIgnoreACompile) {
+  const auto square = [](const char* path, int side) {
+    return matvec_case(path, Shape::dense(side, side));
+  };
+  CostModel costs;
+  costs.learn(square("cl_copy", 16), 20e-6, 13);
+  costs.learn(square("cl_copy", 1024), 100e-6, 0.01);
+  costs.learn(square("cpu_simd", 2048), 1, 5);
+  EXPECT_NEAR(costs.call_seconds(square("cl_copy", 2048)), 400e-6, 1e-9);
+  EXPECT_LT(costs.set_up_seconds(square("cl_copy", 32)), 0.02);
+}
+
+TEST(Costs, TheCostliestAreLeftOutFirst) {
+  EXPECT_EQ(affordable_cost({50, 1, 3, 1, 9}, 10), 9);
+  EXPECT_EQ(affordable_cost({1, 2}, 10), HUGE_VAL);
+}
+
+TEST(ResultsLog, TheMirrorReadsAsTheLogAfterEveryChange) {
+  const ScratchFolder folder;
+  const Case good = matvec_case("cpu_simd", Shape::dense(8, 8));
+  const Case bad = matvec_case("cl_copy", Shape::dense(8, 8));
+  ResultsLog log;
+  log.set_context(R"({"num_cpus":2})", {{"device", "a \"GPU\"\\"}});
+  log.mirror_to(folder / "r.json");
+  log.add(good, {.calls = 10, .real_us = 0.020123456}, false);
+  log.add(bad, {.calls = 10, .real_us = 30}, false);
+  EXPECT_EQ(read_results({folder / "r.json"}).measurements.size(), 2U);
+
+  log.fail(bad, "error in \"/home/user/.cache/kernel.cl\":\nline 2");
+  log.add(good, {.calls = 10, .real_us = 1.5e6}, false);
+  EXPECT_THAT(log.text(), testing::HasSubstr(R"("error in \"kernel.cl\": line 2")"));
+  for (const std::string& text : {log.text(), contents(folder / "r.json")}) {
+    const Results results = parse_results(text, "log");
+    EXPECT_EQ(results.machine.device, "a \"GPU\"\\");
+    ASSERT_EQ(results.measurements.size(), 1U);
+    EXPECT_THAT(results.measurements[0].times_us, testing::ElementsAre(0.020123, 1.5e6));
+  }
+}
+
+TEST(FrameLimit, IsFoundToAFewPercentWithEnoughFrames) {
+  for (const double limit : {2.5, 7.3, 150.0, 10400.0}) {
+    ResultsLog log;
+    const auto measure = [&](int streams, int frames) {
+      const double p99_us = 3000 + 7000 * streams / limit;
+      log.add({.operation = Operation::lpcnet_frame, .path = "cl_fused", .streams = streams},
+              {.calls = frames, .real_us = p99_us, .counters = {{"p99_us", p99_us}}}, true);
+    };
+    for (int streams = 1; streams <= 16384; streams *= 4) measure(streams, 3);
+    int held = 0;
+    for (int step = 1; step <= 3; ++step) {
+      const auto next = next_frame_case(log, "cl_fused", step == 3);
+      if (!next) break;
+      measure(next->streams, 34);
+      if (next->streams <= limit) held = std::max(held, next->streams);
+    }
+    EXPECT_GE(held, std::floor(limit * 0.95)) << limit;
+  }
+}
+
+TEST(RunFolder, NamesStayPlainWords) {
+  EXPECT_EQ(folder_word("Intel(R) Core(TM) i7-8700 CPU @ 3.20GHz"),
+            "intel-core-i7-8700-cpu-3-20ghz");
+  EXPECT_EQ(folder_word("../../$(x) `y`\n/GPU é"), "x-y-gpu");
+  EXPECT_EQ(folder_word(".."), "unnamed");
+  EXPECT_EQ(folder_word(std::string(999, 'a')).size(), 48U);
+}
+
+TEST(RunFolder, TakesOneRunAtATime) {
+  const ScratchFolder folder;
+  const RunFolder first(folder / "out");
+  EXPECT_THROW(RunFolder(folder / "out"), InputError);
+}
+
+TEST(Forked, CarriesOutputStatusAndErrors) {
+  const std::string large(300000, '\n');
+  const ForkedOutcome outcome = run_forked(
+      [&](const Parent& parent) {
+        parent.send(large);
+        return 3;
+      },
+      60);
+  EXPECT_EQ(outcome.death, "");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_TRUE(outcome.output == large);
+  EXPECT_THROW(run_forked([](const Parent&) -> int { throw InputError("x"); }, 60), InputError);
+  EXPECT_THROW(run_forked([](const Parent&) -> int { throw WrongAnswer("x"); }, 60), DeviceError);
+}
+
+TEST(Forked, TellsEachDeathByName) {
+  const auto death = [](void (*die)(), double seconds) {
+    const ForkedOutcome outcome = run_forked(
+        [&](const Parent& parent) {
+          parent.step("the step");
+          die();
+          return 0;
+        },
+        seconds);
+    return outcome.step + " " + outcome.death;
+  };
+  EXPECT_EQ(death([] { std::abort(); }, 60), "the step crashed (Aborted)");
+  EXPECT_EQ(death([] { _exit(0); }, 60), "the step exited with status 0");
+  EXPECT_EQ(death([] { pause(); }, 0.5), "the step hung (no answer for 0.5 s)");
+  EXPECT_THAT(death([] { kill(getppid(), SIGINT), pause(); }, 60),
+              testing::EndsWith("was interrupted"));
+}
+
+}  // namespace
+}  // namespace breakeven::test
