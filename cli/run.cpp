@@ -55,7 +55,6 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   ResultsLog& log = supervisor.log();
   const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder);
   log.mirror_to(files.partial_file());
-  print_obstacles(log.context());
   measure_machine(supervisor, workload, request.quick);
   supervisor.finish();
 

@@ -74,18 +74,9 @@ class Schedule {
       (compiles_long ? slow_starters_ : paths_).push_back(entry);
       has_offload_ = has_offload_ || is_offload(entry.path);
     }
-    if (layers_.size() > most_workload_shapes) {
-      tell("workload", fmt::format("Of the workload's {} shapes, the {} with the most work are "
-                                   "measured. The model answers for the others.",
-                                   layers_.size(), most_workload_shapes));
-      layers_.erase(layers_.begin() + most_workload_shapes, layers_.end());
-    }
   }
 
   void quick_run() {
-    tell("quick",
-         "A quick run leaves out peer libraries, single instruction sets, paced calls and the "
-         "finer grid.");
     lpcnet_layers(0.8);
     grid(0, 0.4);
     workload_layers(0.5);
@@ -94,6 +85,9 @@ class Schedule {
     grid(1, 0.6);
     measure_frame_limits(*supervisor_, paths_, 1, 0.8);
     crossings(1);
+    tell("quick",
+         "A quick run leaves out peer libraries, single instruction sets, paced calls and the "
+         "finer grid.");
   }
 
   void full_run() {
@@ -117,6 +111,8 @@ class Schedule {
 
  private:
   void tell(const std::string& key, const std::string& sentence) {
+    if (supervisor_->interrupted()) return;
+    supervisor_->progress().clear();
     fmt::print(stderr, "{}\n", sentence);
     supervisor_->log().note(key, sentence);
   }
@@ -145,6 +141,12 @@ class Schedule {
   }
 
   void workload_layers(double share) {
+    if (layers_.size() > most_workload_shapes) {
+      tell("workload", fmt::format("Of the workload's {} shapes, the {} with the most work are "
+                                   "measured. The model answers for the others.",
+                                   layers_.size(), most_workload_shapes));
+      layers_.erase(layers_.begin() + most_workload_shapes, layers_.end());
+    }
     std::vector<Shape> shapes;
     for (const Layer& layer : layers_) shapes.push_back(layer.shape);
     sort_by_work(shapes);

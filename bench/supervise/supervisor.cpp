@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <random>
+#include <utility>
 
 #include "bench/suite/footprint.h"
 #include "bench/supervise/clock.h"
@@ -67,6 +68,7 @@ bool Supervisor::stopped() const {
 
 void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
                          double share) {
+  if (!std::exchange(introduced_, true)) print_obstacles(log_.context());
   remove_repeats(cases);
   if (!effort.again)
     std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });

@@ -90,6 +90,7 @@ class Supervisor {
   /// For each operation and path, the failures since its last good case.
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;
+  bool introduced_ = false;
   bool device_lost_ = false;
   bool failed_ = false;
   // It starts as if from some undisturbed repetitions, so that the first few cannot decide it.
