@@ -120,21 +120,31 @@ std::vector<Panel> workload_panels(const Findings& findings) {
   return {rows_panel(rows)};
 }
 
+Shape largest_lpcnet_shape() {
+  const std::vector<Shape> shapes = lpcnet_shapes();
+  return *std::max_element(shapes.begin(), shapes.end(), [](const Shape& a, const Shape& b) {
+    return a.nonzeros() < b.nonzeros();
+  });
+}
+
 std::vector<SplitCall> split_calls(const Findings& findings) {
   std::vector<SplitCall> calls;
+  const std::vector<Shape> shapes = lpcnet_shapes();
   Usage usage = findings.with_launch();
   const auto add = [&](const Shape& shape, const std::string& call) {
     const std::optional<Advice> advice = findings.advice(shape, usage);
     if (!advice || !advice->best_offload) return;
+    if (advice->best_offload->source == Source::extrapolated && calls.size() >= shapes.size())
+      return;
     if (const auto parts = break_down(findings.profile, shape, usage, *advice->best_offload)) {
       calls.push_back({call, *advice->best_offload, advice->best_cpu, *parts});
     }
   };
-  const std::vector<Shape> shapes = lpcnet_shapes();
   for (const Shape& shape : shapes) add(shape, shape.text());
-  const Shape largest = *std::max_element(
-      shapes.begin(), shapes.end(), [](auto& a, auto& b) { return a.nonzeros() < b.nonzeros(); });
+  const Shape largest = largest_lpcnet_shape();
   add(largest.with_batch(64), largest.with_batch(64).text());
+  const Shape large = Shape::dense(4096, 4096);
+  add(large, large.text());
   usage.reuse = 1;
   add(largest, largest.text() + ", weights each call");
   return calls;

@@ -39,8 +39,9 @@ std::string reason_of(const Findings& findings) {
                         std::max(ratio, 1 / ratio), ratio >= 1 ? "long" : "fast");
   const std::optional<WorkloadAdvice>& launched = findings.launched;
   if (!launched || !launched->offloaded ||
-      launched->offloaded->time_us <= advice->offloaded->time_us)
+      launched->offloaded->time_us <= advice->offloaded->time_us) {
     return reason;
+  }
   return fmt::format("{} That is with the resident kernel; with a launch for each call it is {}.",
                      reason, time_text(launched->offloaded->time_us));
 }
@@ -108,11 +109,11 @@ std::string frame_point(const Findings& findings) {
   for (const std::string_view approach : frame_approaches) {
     const FramePath* best = findings.most_streams(approach);
     if (best == nullptr) continue;
-    holds.push_back(fmt::format("{} ({}) {}", approach, best->path, held_streams_text(*best)));
+    holds.push_back(fmt::format("{}, {} ({})", approach, held_streams_text(*best), best->path));
   }
-  std::string point =
-      fmt::format("LPCNet's whole frame, with random weights, in real-time streams: {}.",
-                  fmt::join(holds, "; "));
+  std::string point = fmt::format(
+      "Streams that LPCNet's whole network, with random weights, holds in real time: {}.",
+      fmt::join(holds, "; "));
   if (findings.frame->gpu_wins_from.measured) {
     point +=
         fmt::format(" Against the best CPU path, {}.",
@@ -147,9 +148,8 @@ Opening opening_of(const Findings& findings) {
   if (advice && advice->verdict != Verdict::no_gpu) add(layers_point(*advice));
   if (findings.square_side.measured) add(size_point(findings));
   if (advice && advice->gpu_wins_from.measured) {
-    add(fmt::format(
-        "Batch: with the streams of every layer batched into one call, {} is faster {}.",
-        findings.offload_name(), from_text(advice->gpu_wins_from, "a batch of {0}")));
+    add(fmt::format("Batch: with every layer offloaded and many streams in each call, {}.",
+                    faster_text(findings, advice->gpu_wins_from, "a batch of {0}")));
   }
   if (findings.frame) add(frame_point(findings));
   if (advice) std::for_each(advice->caveats.begin(), advice->caveats.end(), add);

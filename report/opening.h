@@ -18,7 +18,7 @@ struct Opening {
 
 Opening opening_of(const Findings& findings);
 
-/// Where a lever starts to pay, for a table: "from 9", "already", "nowhere up to 4,096" or "not
+/// Where a lever starts to pay, for a table: "from 9", "already", "never, up to 4,096" or "not
 /// measured". `format` is given the value's text.
 std::string break_even_text(const Lever& lever, std::string_view format = "{0}");
 

@@ -35,7 +35,10 @@ struct SplitCall {
   Breakdown parts;
 };
 
-/// LPCNet's shapes, then its largest one as a batch and with its weights sent in each call.
+Shape largest_lpcnet_shape();
+
+/// LPCNet's shapes, then for contrast, where they are within the measured range: a batch, a large
+/// matrix, and weights that are sent in each call.
 std::vector<SplitCall> split_calls(const Findings& findings);
 
 }  // namespace breakeven

@@ -103,7 +103,19 @@ std::vector<Panel> validation_panels(const Findings& findings) {
                   .band = {{least_us, 0.75 * least_us, 1.25 * least_us},
                            {most_us, 0.75 * most_us, 1.25 * most_us}}}}};
   for (auto& entry : paths) panel.series.push_back(std::move(entry.second));
-  return {panel};
+
+  // Over so many decades an error of 10% cannot be seen, so it gets a panel of its own.
+  Panel ratios{.title = fmt::format("{:.0f}% lie inside their 90% interval", 100 * all.coverage),
+               .x = panel.x,
+               .y = {.label = "predicted time / measured time"},
+               .series = panel.series};
+  for (Series& series : ratios.series) {
+    series.label.clear();
+    for (PlotPoint& point : series.points) point[1] /= point[0];
+    for (PlotPoint& point : series.curve) point[1] /= point[0];
+    for (auto& band : series.band) band = {band[0], band[1] / band[0], band[2] / band[0]};
+  }
+  return {panel, ratios};
 }
 
 }  // namespace breakeven

@@ -6,6 +6,7 @@
 
 #include "breakeven/error.h"
 #include "cases/files.h"
+#include "model/input/readers.h"
 #include "report/opening.h"
 #include "report/panels.h"
 #include "report/plotter.h"
@@ -131,6 +132,19 @@ std::string report_text(const std::vector<Findings>& runs, const std::vector<Fig
   return page.text();
 }
 
+// Only what the earlier report showed is ours to remove.
+void remove_stale_plots(const std::filesystem::path& folder, const std::string& earlier_text,
+                        const std::vector<Figure>& figures) {
+  for (const ReportSection& section : report_sections) {
+    if (figure_of(section, figures) != nullptr) continue;
+    if (earlier_text.find(fmt::format("]({}.png)", section.name)) == std::string::npos) continue;
+    for (const char* extension : {"png", "svg"}) {
+      std::error_code ignored;
+      std::filesystem::remove(folder / fmt::format("{}.{}", section.name, extension), ignored);
+    }
+  }
+}
+
 std::string plain_verdict(const std::vector<Findings>& runs) {
   std::string text;
   for (const Findings& run : runs) {
@@ -158,7 +172,10 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
   }
   // The text comes first, so that it is there whatever becomes of the plots.
   WrittenReport written{.file = folder / "report.md", .verdict = plain_verdict(findings)};
+  const std::string earlier_text =
+      std::filesystem::is_regular_file(written.file, error) ? read_file(written.file) : "";
   write_file_atomically(written.file, report_text(findings, figures, ""));
+  remove_stale_plots(folder, earlier_text, figures);
 
   // An earlier report's SVG plots are drawn again, and not left to contradict the new ones.
   const bool svg =

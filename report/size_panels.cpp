@@ -75,6 +75,9 @@ std::vector<std::string> paths_worth_a_curve(const Findings& findings,
         findings.advice(square_shape(256), findings.with_launch())}) {
     if (advice && advice->best_offload) paths.insert(advice->best_offload->path);
   }
+  if (const auto side = findings.square_side_with_launch.break_even) {
+    add_best(findings.advice(square_shape(*side), findings.with_launch()));
+  }
   if (!time_of(squares.front().advice, "cpu_simd")) add_best(squares.front().advice);
   std::vector<std::string> ordered(paths.begin(), paths.end());
   std::stable_partition(ordered.begin(), ordered.end(),
@@ -96,7 +99,10 @@ void add_path_curve(const Findings& findings, const std::string& path,
   Series extrapolated{.colour = series.colour, .line = ":"};
   for (const SquareAdvice& square : squares) {
     const PathTime* time = time_of(square.advice, path);
-    if (time == nullptr || time->source == Source::measured) continue;
+    if (time == nullptr) continue;
+    // A measured side is answered by its measurement, which would put a kink into the fitted curve.
+    const bool at_end = &square == &squares.front() || &square == &squares.back();
+    if (time->source == Source::measured && !at_end) continue;
     extrapolated.curve.push_back({square.weights, time->time_us});
     if (time->source == Source::extrapolated) continue;
     series.curve.push_back({square.weights, time->time_us});
@@ -119,7 +125,7 @@ void add_crossovers(const Findings& findings, Panel& panel) {
                                           beyond ? " (extrapolated)" : ""),
                               marks.hollow_points.back()});
   };
-  const std::string device = findings.device_is_cpu ? "OpenCL on the CPU" : "GPU";
+  const std::string device = findings.device_is_cpu ? "OpenCL" : "GPU";
   const Lever& all = findings.square_side;
   const double largest_side = plotted_range(findings).largest_side;
   bool offload_wins = all.pays_already;
@@ -128,11 +134,13 @@ void add_crossovers(const Findings& findings, Panel& panel) {
     if (side > largest_side || panel.callouts.size() == 5) break;
     add(side, {}, offload_wins ? device + " wins" : "CPU wins again");
   }
-  const std::optional<double> side = findings.square_side_one_core.break_even;
-  if (side && !findings.square_side_one_core.pays_already && *side <= largest_side &&
-      (!all.break_even || *all.break_even > 1.1 * *side)) {
-    add(*side, {.cores = 1}, device + " beats one core");
-  }
+  const auto add_other = [&](const Lever& lever, const Usage& usage, const std::string& words) {
+    if (!lever.break_even || lever.pays_already || *lever.break_even > largest_side) return;
+    if (all.break_even && std::abs(std::log(*lever.break_even / *all.break_even)) < 0.1) return;
+    add(*lever.break_even, usage, words);
+  };
+  add_other(findings.square_side_one_core, {.cores = 1}, device + " beats one core");
+  add_other(findings.square_side_with_launch, findings.with_launch(), "with a launch a call");
   if (!marks.hollow_points.empty()) panel.series.push_back(std::move(marks));
 }
 
@@ -140,14 +148,22 @@ Series lpcnet_stars(std::string label) {
   return {.label = std::move(label), .colour = "#F0E442", .marker = "*", .size = 2};
 }
 
-enum MapRegion : std::size_t { cpu_region, close_region, offload_region, beyond_region, no_region };
+enum MapRegion : std::size_t {
+  cpu_region,
+  close_region,
+  offload_region,
+  resident_region,
+  beyond_region,
+  no_region
+};
 
 // By the times alone where the device is a CPU, whose verdict is always no_gpu.
 MapRegion region_of(const std::optional<Advice>& advice) {
   if (!advice || !advice->best_offload) return no_region;
   if (advice->verdict == Verdict::too_close) return close_region;
-  if (advice->verdict != Verdict::no_gpu) {
-    return advice->verdict == Verdict::cpu ? cpu_region : offload_region;
+  if (advice->verdict == Verdict::cpu) return cpu_region;
+  if (advice->verdict == Verdict::offload) {
+    return only_resident_wins(*advice) ? resident_region : offload_region;
   }
   if (advice->best_cpu.high_us < advice->best_offload->low_us) return cpu_region;
   return advice->best_offload->high_us < advice->best_cpu.low_us ? offload_region : close_region;
@@ -214,9 +230,10 @@ std::vector<Panel> winner_panels(const Findings& findings) {
           "batch from which it pays to offload it.",
       .x = {.label = weights_label},
       .y = {.label = "batch (streams in one call)"},
-      .areas = {{"CPU wins", "#BBDDF2"},
+      .areas = {{"CPU wins", "#A6D0EE"},
                 {"too close", "#FFFFFF"},
-                {findings.device_is_cpu ? "OpenCL on the CPU is faster" : "GPU wins", "#F2B279"},
+                {findings.device_is_cpu ? "OpenCL on the CPU is faster" : "GPU wins", "#EFA05A"},
+                {"only the resident kernel wins", "#FBE0B0"},
                 {"extrapolated", "none", "//"},
                 {"not measured", "#999999"}}};
   for (std::size_t row = 0; row < batches.size(); ++row) {

@@ -68,6 +68,33 @@ void write_layers(const Findings& findings, const WorkloadFinding& workload, Mar
   page.table(totals);
 }
 
+// What the benchmark counted itself, beside the fitted split.
+void write_single_calls(const Findings& findings, Markdown& page) {
+  const Shape shape = largest_lpcnet_shape();
+  const std::optional<Advice> advice = findings.advice(shape);
+  Rows rows = {
+      {"path", "call", "99th percentile", "host CPU time", "upload", "kernel", "download"}};
+  for (const Measurement& measured : findings.results.measurements) {
+    const std::string& path = measured.id.path;
+    if (!advice || measured.id != matvec_case(path, shape)) continue;
+    if (!is_offload(path) && path != advice->best_cpu.path) continue;
+    Markdown::Row row = {path, time_text(measured.median_us())};
+    bool counted = false;
+    for (const char* key : {"p99_us", "host_cpu_us", "upload_us", "kernel_us", "download_us"}) {
+      const auto counter = measured.counters.find(key);
+      counted = counted || counter != measured.counters.end();
+      row.push_back(counter != measured.counters.end() ? time_text(counter->second) : "");
+    }
+    if (counted) rows.push_back(std::move(row));
+  }
+  if (rows.size() == 1) return;
+  page.paragraph(
+      fmt::format("Single calls of {}, as measured. Each step was timed alone with a wait of its "
+                  "own, so the steps sum to more than the call.",
+                  shape.text()));
+  page.table(rows);
+}
+
 std::string fixed_cost_cell(const Lever& lever) {
   if (!lever.measured || lever.pays_already) return break_even_text(lever);
   return lever.break_even ? "below " + time_text(*lever.break_even) : "not even at 0";
@@ -105,6 +132,7 @@ void write_breakdown_table(const Findings& findings, Markdown& page) {
                     time_text(call.parts.kernel_us), time_text(call.parts.download_us)});
   }
   page.table(rows);
+  write_single_calls(findings, page);
 }
 
 void write_sharing_table(const Findings& findings, Markdown& page) {

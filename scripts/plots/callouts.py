@@ -17,7 +17,7 @@ GAP_PIXELS = 7
 
 def places(x: float, y: float, size: Bbox) -> Iterator[tuple[float, Bbox]]:
     """Boxes of this size in rings around a point, each with its distance."""
-    for distance in range(20, 420, 18):
+    for distance in range(26, 420, 18):
         for step in range(24):
             across, up = math.cos(step * math.pi / 12), math.sin(step * math.pi / 12)
             left = x + distance * across + (across - 1) * size.width / 2

@@ -150,7 +150,7 @@ def draw_figure(figure: Fields) -> Figure:
     panels_each = max(len(group["panels"]) for group in groups)
     groups_across = 1 if panels_each > 1 else 2 if len(groups) in (2, 4) else min(len(groups), 3)
     columns = panels_each * groups_across
-    cell_width = 8.2 if columns == 1 else 6.6 if panels_each == 1 else 4.0
+    cell_width = 8.2 if columns == 1 else 6.6 if panels_each == 1 else 11 / panels_each + 0.3
     pitch = cell_width + MARGIN_INCHES
     page = Page(MARGIN_INCHES + columns * pitch)
 
@@ -186,7 +186,7 @@ def draw_figure(figure: Fields) -> Figure:
         top = max(page.write(cell.panel["title"], cell.left, top, cell.width, 8.5) for cell in row)
         row_count = max(len(cell.panel["y"]["rows"]) for cell in row)
         row_height = 0.4 if row[0].panel["areas"] else 0.6
-        height = row_count * row_height if row_count else 4.4 if panels_each == 1 else 3.2
+        height = row_count * row_height if row_count else 4.4 if panels_each == 1 else 3.4
         for each in row:
             page.place(each, top + 0.05, height)
         top = max(page.legend(cell, top + height + 0.55) for cell in row) + MARGIN_INCHES

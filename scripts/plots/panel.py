@@ -53,7 +53,8 @@ def set_log_ticks(axis: Axis, scale: str, most: int) -> None:
 
 
 def draw_series(axes: Axes, series: Fields) -> Line2D:
-    """Returns the entry for the legend."""
+    """Returns the entry for the legend. Earlier series lie on top, and large marks on all."""
+    depth = 3.5 if series["size"] > 1 else 3 - len(axes.lines) / 1000
     colour = series["colour"]
     # A light fill needs an outline to stand out on white.
     edge = INK if series["marker"] == "*" else colour
@@ -70,10 +71,18 @@ def draw_series(axes: Axes, series: Fields) -> Line2D:
         x, low, high = zip(*series["band"])
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     if series["curve"]:
-        axes.plot(*zip(*series["curve"]), color=colour, linestyle=series["line"], linewidth=1.3)
+        axes.plot(
+            *zip(*series["curve"]),
+            color=colour,
+            linestyle=series["line"],
+            linewidth=1.3,
+            zorder=min(depth, 3) - 1,
+        )
     for key, fill in (("hollow_points", "none"), ("points", colour)):
         if series[key]:
-            axes.plot(*zip(*series[key]), linestyle="none", markerfacecolor=fill, zorder=3, **marks)
+            axes.plot(
+                *zip(*series[key]), linestyle="none", markerfacecolor=fill, zorder=depth, **marks
+            )
     marks["markersize"] = max(marks["markersize"], MARKER_POINTS)
     return Line2D(
         [],
