@@ -126,7 +126,7 @@ TEST(cpu_split, cuts_the_long_side) {
 TEST(cpu_read_memory, reads_every_float) {
   const CatalogEntry* entry = find_entry(catalog(), Operation::read_memory, "cpu_simd");
   ASSERT_NE(entry, nullptr);
-  const Case id{.operation = Operation::read_memory, .path = "cpu_simd", .bytes = 100'001};
+  const Case id{.operation = Operation::read_memory, .path = "cpu_simd", .bytes = 5'000'001};
   EXPECT_NO_THROW(prepare_trial(*entry, id, nullptr)->check());
   for (const InstructionSet set : all_instruction_sets) {
     for (int count = 0; has_set(set) && count < 300; ++count) {

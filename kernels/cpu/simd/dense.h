@@ -83,7 +83,7 @@ template <int vectors>
 [[gnu::noinline]] inline void dense_tall(float* out, const float* weights, int rows, int cols,
                                          int col_stride, const float* x) {
   const bool narrow = std::int64_t{rows} * cols >= beyond_l2_floats || rows >= 2048 ||
-                      (sizeof(Vector) == 64 && col_stride % lanes != 0);
+                      (sizeof(Vector) == line_bytes && col_stride % lanes != 0);
   const int width = narrow ? 8 : 32;
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
     dense_band(out, weights + col * col_stride, rows, std::min<int>(width, cols - col), col_stride,

@@ -18,49 +18,54 @@ constexpr int tile_streams(int vectors) {
   return std::min(8, sums / vectors);
 }
 
-[[gnu::always_inline]] inline Tile next_streams(Tile tile, int streams) {
-  tile.x += streams * tile.x_stride;
-  tile.out += streams * tile.out_stride;
-  return tile;
-}
-
 template <int vectors, int streams, Reads reads>
-[[gnu::noinline]] void batch_tile(const Tile& tile) {
+[[gnu::always_inline]] inline void add_streams(Tile tile, std::ptrdiff_t first) {
+  tile.x += first * tile.x_stride;
+  tile.out += first * tile.out_stride;
+  tile.second_row = lanes;  // as it always is here; now the compiler knows
+  tile.prefetches &= first == 0;
   add_tile<vectors, streams, reads>(tile);
 }
 
+template <int vectors, int streams, Reads reads>
+[[gnu::noinline]] void batch_tile(const Tile& panel, int first) {
+  add_streams<vectors, streams, reads>(panel, first);
+}
+
+// Returns the first stream that is left over.
 template <int vectors, Reads reads>
-[[gnu::noinline]] void batch_tiles(const Tile& first, int streams) {
+[[gnu::noinline]] int whole_tiles(const Tile& panel, int first, int end) {
   constexpr int most = tile_streams(vectors);
-  Tile tile = first;
-  tile.second_row = lanes;  // as it always is here; now the compiler knows
-  for (; streams >= most; streams -= most) {
-    add_tile<vectors, most, reads>(tile);
-    tile.prefetches = false;
-    tile = next_streams(tile, most);
-  }
-  if (streams == 0) return;
-  with_constant<1, most - 1>(
-      streams, [rest = tile](auto count) { batch_tile<vectors, count, reads>(rest); });
+  const Tile tile = panel;  // which no store to `out` can change
+  for (; end - first >= most; first += most) add_streams<vectors, most, reads>(tile, first);
+  return first;
+}
+
+template <int vectors, Reads reads>
+[[gnu::always_inline]] inline void batch_tiles(const Tile& panel, int first, int end) {
+  constexpr int most = tile_streams(vectors);
+  if (end - first > most) first = whole_tiles<vectors, reads>(panel, first, end);
+  if (first == end) return;
+  with_constant<1, most>(end - first,
+                         [&](auto count) { batch_tile<vectors, count, reads>(panel, first); });
 }
 
 // With room for a copy, the first tile makes one as it goes. The copy is aligned and has no stride,
 // so the other tiles find it in the L1 cache whatever the matrix's layout.
 template <int vectors>
-void batch_panel(const Tile& panel, int streams) {
+[[gnu::always_inline]] inline void batch_panel(const Tile& panel, int streams) {
   constexpr int most = tile_streams(vectors);
   if (panel.copy == nullptr || streams <= most) {
-    return batch_tiles<vectors, Reads::matrix>(panel, streams);
+    return batch_tiles<vectors, Reads::matrix>(panel, 0, streams);
   }
-  batch_tile<vectors, most, Reads::matrix_into_copy>(panel);
-  batch_tiles<vectors, Reads::copy>(next_streams(panel, most), streams - most);
+  batch_tile<vectors, most, Reads::matrix_into_copy>(panel, 0);
+  batch_tiles<vectors, Reads::copy>(panel, most, streams);
 }
 
 // A copy costs about as much as a tile. It pays for many streams, and for a matrix that is slow to
 // read again: one that is misaligned, or large, or whose columns fall on the same cache sets.
 inline bool copy_pays(const float* weights, int col_stride, std::int64_t floats, int streams) {
-  const bool aligned =
-      col_stride % lanes == 0 && reinterpret_cast<std::uintptr_t>(weights) % sizeof(Vector) == 0;
+  const bool aligned = col_stride % lanes == 0 && is_aligned(weights);
   return streams > 40 || !aligned || floats >= beyond_l2_floats || col_stride % 256 == 0;
 }
 

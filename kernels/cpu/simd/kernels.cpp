@@ -18,14 +18,30 @@ template <int count, typename Value>
   }
 }
 
+// Cuts the values into `runs` runs and reads them side by side. Returns how many it has read.
+template <int runs, int vectors>
+[[gnu::always_inline]] inline std::size_t add_runs(Vector (&sums)[chains_in_flight],
+                                                   const float* values, std::size_t count) {
+  constexpr std::size_t step = vectors * lanes;
+  const std::size_t length = count / (runs * step) * step;
+  for (std::size_t at = 0; at < length; at += step) {
+    BREAKEVEN_UNROLL
+    for (int i = 0; i < runs * vectors; ++i) {
+      sums[i % chains_in_flight] += load(values + i / vectors * length + at + i % vectors * lanes);
+    }
+  }
+  return runs * length;
+}
+
 float sum(const float* values, std::size_t count) {
-  constexpr std::size_t step = chains_in_flight * lanes;
   Vector sums[chains_in_flight];
   for (Vector& chain : sums) chain = Vector(0.0F);
-  for (; count >= step; count -= step, values += step) {
-    BREAKEVEN_UNROLL
-    for (int v = 0; v < chains_in_flight; ++v) sums[v] += load(values + v * lanes);
-  }
+  // One core gets the most from a near cache in one run, and from main memory in several.
+  const std::size_t done = count < 4 * beyond_l2_floats
+                               ? add_runs<1, chains_in_flight>(sums, values, count)
+                               : add_runs<6, 2 * line_bytes / sizeof(Vector)>(sums, values, count);
+  values += done;
+  count -= done;
   for (; count >= lanes; count -= lanes, values += lanes) sums[0] += load(values);
   float parts[lanes];
   store(parts, fold<chains_in_flight>(sums));

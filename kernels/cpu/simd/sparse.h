@@ -12,7 +12,7 @@ constexpr int block_vectors = block_rows / lanes;
 constexpr int sparse_streams = std::min(8, (registers - block_vectors - 2) / block_vectors);
 
 /// Adds the `count` blocks of one group to 16 rows of `out`, for each of `streams` streams.
-template <int streams>
+template <int streams, bool prefetches = false>
 [[gnu::always_inline]] inline void add_group(float* out, std::ptrdiff_t out_stride,
                                              const float* weights, const int* columns, int count,
                                              const float* x, std::ptrdiff_t x_stride) {
@@ -23,6 +23,7 @@ template <int streams>
       count, [&](auto& set) __attribute__((always_inline)) {
         add_column<block_vectors, streams, Reads::matrix>(set, group, weights, nullptr,
                                                           x + *columns++);
+        if (prefetches) prefetch<block_vectors, 1>(weights, 16 * line_bytes);
         weights += block_rows;
       });
   sums.finish(group);
@@ -36,13 +37,13 @@ template <int streams>
   for (int row = 0; row < rows; ++row) out[row] += sums[row];
 }
 
-template <int streams>
+template <int streams, bool prefetches = false>
 [[gnu::always_inline]] inline void add_groups(float* out, std::ptrdiff_t out_stride,
                                               const float* weights, int rows, const int* idx,
                                               const float* x, std::ptrdiff_t x_stride) {
   for (; rows >= block_rows; rows -= block_rows, out += block_rows) {
     const int count = *idx++;
-    add_group<streams>(out, out_stride, weights, idx, count, x, x_stride);
+    add_group<streams, prefetches>(out, out_stride, weights, idx, count, x, x_stride);
     idx += count;
     weights += std::ptrdiff_t{count} * block_rows;
   }
@@ -52,6 +53,10 @@ template <int streams>
 }
 
 inline void sparse(float* out, const float* weights, int rows, const int* idx, const float* x) {
+  // Loads that all cross a cache line are slow to miss the L1 cache.
+  if (sizeof(Vector) == line_bytes && !is_aligned(weights)) {
+    return add_groups<1, true>(out, 0, weights, rows, idx, x, 0);
+  }
   add_groups<1>(out, 0, weights, rows, idx, x, 0);
 }
 

@@ -12,7 +12,13 @@ namespace {
 /// Multiply-adds that must be independent to fill two pipes of four cycles.
 constexpr int chains_in_flight = 8;
 
+constexpr std::size_t line_bytes = 64;
+
 constexpr int vectors_for(int rows) { return (rows + lanes - 1) / lanes; }
+
+[[gnu::always_inline]] inline bool is_aligned(const float* values) {
+  return reinterpret_cast<std::uintptr_t>(values) % sizeof(Vector) == 0;
+}
 
 /// At least `lanes` rows, over some columns and streams.
 ///
@@ -30,6 +36,8 @@ struct Tile {
   std::ptrdiff_t x_stride = 0;
   std::ptrdiff_t out_stride = 0;
   float* copy = nullptr;  ///< room for the tile's weights, aligned and without gaps
+  /// A batch walks more columns at once than the processor's own prefetcher can follow. Asking for
+  /// the next rows helps a matrix that does not fit the L2 cache, and slows any other.
   bool prefetches = false;
 };
 
@@ -63,17 +71,14 @@ template <int vectors, int streams, Reads reads>
   }
 }
 
-// A batch walks more columns at once than the processor's own prefetcher can follow. This helps
-// only a matrix that does not fit the L2 cache, and slows any other.
-template <int vectors>
-[[gnu::always_inline]] inline void prefetch_next_panel(const float* weights) {
-  constexpr int line_bytes = 64;
-  constexpr int panel_bytes = vectors * sizeof(Vector);
-  // The address may lie past the weights, so it is not formed as a pointer into them.
-  const std::uintptr_t next = reinterpret_cast<std::uintptr_t>(weights) + panel_bytes;
+/// Asks for the cache lines of `vectors` vectors that start `distance` bytes on. They may lie past
+/// the weights, so their address is not formed as a pointer into them.
+template <int vectors, int cache_level>
+[[gnu::always_inline]] inline void prefetch(const float* weights, std::size_t distance) {
+  const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(weights) + distance;
   BREAKEVEN_UNROLL
-  for (int byte = 0; byte < panel_bytes; byte += line_bytes) {
-    __builtin_prefetch(reinterpret_cast<const void*>(next + byte), 0, 2);
+  for (std::size_t byte = 0; byte < vectors * sizeof(Vector); byte += line_bytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(start + byte), 0, 4 - cache_level);
   }
 }
 
@@ -150,8 +155,9 @@ template <int vectors, int streams, Reads reads = Reads::matrix>
   sums.add(
       tile.cols, [&](auto& set) __attribute__((always_inline)) {
         add_column<vectors, streams, reads>(set, tile, weights, copy, x++);
-        if (reads != Reads::copy && streams > 1 && tile.prefetches)
-          prefetch_next_panel<vectors>(weights);
+        if (reads != Reads::copy && streams > 1 && tile.prefetches) {
+          prefetch<vectors, 2>(weights, vectors * sizeof(Vector));
+        }
         weights += tile.col_stride;
         if (reads != Reads::matrix) copy += vectors * lanes;
       });
