@@ -77,7 +77,7 @@ const bool dense_tests = register_path_tests({
                Shape::dense(384, 48, 1152), Shape::dense(100, 33, 1024)})},
     {Operation::dense, "odd_shapes",
      right_on({Shape::dense(1, 1), Shape::dense(17, 3), Shape::dense(1, 1500),
-               Shape::dense(1500, 1), Shape::dense(2731, 1031)})},
+               Shape::dense(1500, 1), Shape::dense(2051, 7), Shape::dense(2731, 1031)})},
     {Operation::dense, "misaligned",
      right_on({Shape::dense(48, 16), Shape::dense(37, 21), Shape::dense(128, 70),
                Shape::dense(512, 40), Shape::dense(80, 9).with_batch(11)},
@@ -91,7 +91,7 @@ const bool dense_tests = register_path_tests({
     {Operation::dense, "every_realigned_tile",
      right_on(whole_vector_strides(), {{1}, {8}, {15}, {.fence = Fence::after}}), Paths::host},
     {Operation::dense, "large_batches",
-     right_on({Shape::dense(128, 140).with_batch(45), Shape::dense(2050, 520).with_batch(9)}),
+     right_on({Shape::dense(128, 140).with_batch(45), Shape::dense(2050, 1030).with_batch(7)}),
      Paths::host},
     {Operation::dense, "every_tile", right_on(every_tile(false), fenced), Paths::host},
 });

@@ -14,8 +14,9 @@ constexpr int most_vectors = registers == 32 ? 24 : 14;
 constexpr int least_realigned_vectors = 5;
 /// A taller one is read in tiles of this many vectors.
 constexpr int tall_vectors = registers / 2;
-/// From about this size on, a matrix does not stay in the L2 cache.
+/// From about these sizes on, a matrix does not stay in one core's share of a cache.
 constexpr std::int64_t beyond_l2_floats = 1 << 18;
+constexpr std::int64_t beyond_l3_floats = 1 << 21;
 
 template <int vectors>
 [[gnu::noinline]] void dense_panel(float* out, const float* weights, int rows, int cols,
@@ -78,16 +79,42 @@ template <int vectors>
   if (row < rows) dense_short(out + row, weights + row, rows - row, cols, col_stride, x);
 }
 
-// Wide bands load and store `out` less often. Narrow ones suit the prefetcher, which a matrix
-// beyond the L2 cache depends on, as does one whose every load crosses a cache line.
-[[gnu::noinline]] inline void dense_tall(float* out, const float* weights, int rows, int cols,
-                                         int col_stride, const float* x) {
-  const bool narrow = std::int64_t{rows} * cols >= beyond_l2_floats || rows >= 2048 ||
-                      (sizeof(Vector) == line_bytes && col_stride % lanes != 0);
-  const int width = narrow ? 8 : 32;
+[[gnu::noinline]] inline void adjacent_bands(float* out, const float* weights, int rows, int cols,
+                                             int col_stride, const float* x, int width) {
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
     dense_band(out, weights + col * col_stride, rows, std::min<int>(width, cols - col), col_stride,
                x + col);
+  }
+}
+
+// Each band takes one column from each quarter of the matrix, which is so read in four unbroken
+// runs.
+[[gnu::noinline]] inline void spread_bands(float* out, const float* weights, int rows, int cols,
+                                           int col_stride, const float* x) {
+  constexpr int runs = 4;
+  const int run_cols = cols / runs;
+  for (int col = 0; col < run_cols; ++col) {
+    float factors[runs];
+    for (int run = 0; run < runs; ++run) factors[run] = x[run * run_cols + col];
+    dense_band(out, weights + col * col_stride, rows, runs, run_cols * col_stride, factors);
+  }
+  if (const int done = runs * run_cols; done < cols) {
+    adjacent_bands(out, weights + done * col_stride, rows, cols - done, col_stride, x + done, runs);
+  }
+}
+
+// Wide bands load and store `out` least often. But the prefetcher follows only a few runs of
+// addresses, and a matrix beyond the L2 cache depends on it, as does one whose every load crosses
+// a cache line.
+[[gnu::noinline]] inline void dense_tall(float* out, const float* weights, int rows, int cols,
+                                         int col_stride, const float* x) {
+  const bool crosses_lines = sizeof(Vector) == line_bytes && col_stride % lanes != 0;
+  if (std::int64_t{rows} * cols < beyond_l2_floats && rows < 2048 && !crosses_lines) {
+    adjacent_bands(out, weights, rows, cols, col_stride, x, 32);
+  } else if (std::int64_t{col_stride} * cols < beyond_l3_floats) {
+    spread_bands(out, weights, rows, cols, col_stride, x);
+  } else {
+    adjacent_bands(out, weights, rows, cols, col_stride, x, 8);
   }
 }
 

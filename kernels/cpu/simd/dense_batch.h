@@ -10,6 +10,8 @@ namespace {
 
 constexpr int panel_vectors = 4;
 constexpr int panel_cols = 128;
+/// A panel that is read where it lies comes from the L2 cache in any case, and may be wider.
+constexpr int uncopied_cols = 512;
 
 /// Three quarters of the registers hold sums, or fewer where each product needs one of its own.
 /// Beyond eight streams their addresses would spill.
@@ -72,7 +74,7 @@ inline bool copy_pays(const float* weights, int col_stride, std::int64_t floats,
 // A few streams through a large matrix still wait for memory, which serves few columns at a time
 // best.
 inline int batch_cols(int rows, std::int64_t floats, int streams) {
-  if (rows < 512 || floats < 4 * beyond_l2_floats) return panel_cols;
+  if (rows < 512 || floats < beyond_l3_floats) return panel_cols;
   return std::max(8, 2 * std::min(streams, panel_cols / 2));
 }
 
@@ -87,8 +89,8 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
   }
   alignas(64) float copy[panel_vectors * lanes * panel_cols];
   const std::int64_t floats = std::int64_t{rows} * cols;
-  const int width = batch_cols(rows, floats, streams.count);
   const bool copies = copy_pays(weights, col_stride, floats, streams.count);
+  const int width = copies ? batch_cols(rows, floats, streams.count) : uncopied_cols;
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
     for (int row = 0; row < rows;) {
       // The last panel gets at least two vectors, so that a partial one has a neighbour to overlap.
