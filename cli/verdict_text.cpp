@@ -173,12 +173,11 @@ std::string levers_text(const Levers& levers, const Shape& shape) {
     return fmt::format("{} a hand-over", count_text(calls, "call"));
   };
   const bool reuse_never = levers.reuse.measured && !levers.reuse.break_even;
-  return fmt::format("  batch       {}\n  size        {}\n  reuse       {}\n  fixed cost  {}\n",
-                     lever_text(levers.batch, batch), lever_text(levers.scale, size),
-                     reuse_never && !levers.reuse.pays_already
-                         ? "never, however long the weights stay"
-                         : lever_text(levers.reuse, reuse),
-                     fixed_cost_text(levers.fixed_cost_us));
+  return fmt::format(
+      "  batch       {}\n  size        {}\n  reuse       {}\n  fixed cost  {}\n",
+      lever_text(levers.batch, batch), lever_text(levers.scale, size),
+      reuse_never ? "never, however long the weights stay" : lever_text(levers.reuse, reuse),
+      fixed_cost_text(levers.fixed_cost_us));
 }
 
 }  // namespace breakeven

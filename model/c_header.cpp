@@ -44,11 +44,12 @@ class HeaderTables {
   explicit HeaderTables(const Contest& contest) : contest_(contest) {}
 
   std::string text() {
+    const auto& both = contest_.data().anchors;
+    arrays_ = fmt::format("static const int breakeven_anchor_counts[] = {{{}, {}}};\n",
+                          both[0].count(), both[1].count());
     for (const bool sparse : {false, true}) {
       const char* kind = sparse ? "sparse" : "dense";
-      const Anchors& anchors = contest_.data().anchors.at(sparse ? 1 : 0);
-      arrays_ += fmt::format("enum {{ breakeven_{}_count = {} }};\n", kind, anchors.count());
-      add_array(fmt::format("{}_anchors", kind), anchors.places());
+      add_array(fmt::format("{}_anchors", kind), both.at(sparse ? 1 : 0).places());
       for (const Entrant& entrant : contest_.entrants(sparse)) add_entrant(entrant);
     }
     return fmt::format(

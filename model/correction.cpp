@@ -98,21 +98,28 @@ std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
     anchors.liken(Features(anchors.shapes()[j]).place, likeness[j]);
   }
   // Shapes that share an anchor count as one point, which keeps the cost linear in the cases.
-  std::map<int, std::vector<double>> groups;
-  for (const Residual& residual : residuals) groups[residual.anchor].push_back(residual.error);
+  struct Group {
+    std::vector<double> errors;
+    double trust = 0;
+  };
+  std::map<int, Group> groups;
+  for (const Residual& residual : residuals) {
+    groups[residual.anchor].errors.push_back(residual.error);
+    groups[residual.anchor].trust += residual.trust;
+  }
   std::vector<int> used;
   std::vector<double> errors;
-  std::vector<double> counts;
+  std::vector<double> trusts;
   for (const auto& [anchor, group] : groups) {
     used.push_back(anchor);
-    errors.push_back(median(group));
-    counts.push_back(static_cast<double>(group.size()));
+    errors.push_back(median(group.errors));
+    trusts.push_back(group.trust);
   }
   std::vector<double> matrix;
   for (const int i : used) {
     for (const int j : used) matrix.push_back(likeness[i].at(j));
   }
-  const Smoothing smoothing = smooth_errors(matrix, errors, counts);
+  const Smoothing smoothing = smooth_errors(matrix, errors, trusts);
 
   curve.pulls.assign(anchors.count(), 0);
   curve.spreads.assign(anchors.count(), 0);

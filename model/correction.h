@@ -15,6 +15,7 @@ struct Residual {
   int anchor = 0;
   /// log2(measured / law).
   double error = 0;
+  double trust = 1;
 };
 
 int nearest_anchor(const Anchors& anchors, const Place& place);

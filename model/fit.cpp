@@ -74,10 +74,19 @@ Timing timing_of(const Measurement& measurement, double usual_spread) {
   return timing;
 }
 
+// A neighbour on the machine only ever slows a case down, so a median well above the case's faster
+// repetitions was probably disturbed.
+double trust_in(const Measurement& measurement) {
+  const double excess = std::log2(measurement.median_us() / quantile(measurement.times_us, 0.2));
+  const double doubt = std::min(excess / 0.08, 10.0);
+  return 1 / (1 + doubt * doubt);
+}
+
 struct Sample {
   Shape shape;
   Timing* timing;
   bool repeated;
+  double trust;
 };
 
 class CurveFitter {
@@ -93,8 +102,10 @@ class CurveFitter {
     for (const Sample& sample : samples_) {
       const Probe probe(data_, sample.shape);
       const double base_us = base_ != nullptr ? probe.predict(*base_, 0).time_us : 0;
-      observations_.push_back({probe.features().terms, base_us, sample.timing->time_us});
-      residuals.push_back({.anchor = nearest_anchor(anchors, probe.features().place)});
+      observations_.push_back(
+          {probe.features().terms, base_us, sample.timing->time_us, sample.trust});
+      residuals.push_back(
+          {.anchor = nearest_anchor(anchors, probe.features().place), .trust = sample.trust});
     }
     if (relative != nullptr) {
       borrow_law(*relative);
@@ -201,7 +212,8 @@ Profile fit_profile(const Results& results) {
     Timing& timing = data->cases[id];
     timing = timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);
     if (!is_hot_product(id)) continue;
-    samples[CurveKey::of(id)].push_back({*id.shape, &timing, measurement.times_us.size() >= 3});
+    samples[CurveKey::of(id)].push_back(
+        {*id.shape, &timing, measurement.times_us.size() >= 3, trust_in(measurement)});
   }
   data->index();
   require_enough_cases(*data);

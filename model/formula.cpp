@@ -7,7 +7,7 @@ namespace breakeven {
 std::string term_name(int term) {
   constexpr std::array<const char*, breakeven_weights_past> names = {
       "fixed",       "input_bytes",        "output_bytes",    "weight_bytes", "further_products",
-      "batch_setup", "batch_weight_bytes", "further_streams", "columns"};
+      "batch_setup", "batch_weight_bytes", "further_streams", "columns",      "unaligned_bytes"};
   if (term < breakeven_weights_past) return names.at(term);
   const char* family = term < breakeven_io_past          ? "weights_past"
                        : term < breakeven_products_until ? "io_past"

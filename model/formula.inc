@@ -12,9 +12,10 @@ enum {
   breakeven_batch_weight_bytes,
   breakeven_further_streams,
   breakeven_columns,
+  breakeven_unaligned_bytes, /* cached weights whose columns do not start on a cache line */
   /* Families of terms, one for each knee. */
   breakeven_weights_past,
-  breakeven_io_past = breakeven_weights_past + 15,
+  breakeven_io_past = breakeven_weights_past + 30,
   breakeven_products_until = breakeven_io_past + 8,
   breakeven_terms = breakeven_products_until + 8
 };
@@ -38,14 +39,15 @@ enum { breakeven_lanes = 8, breakeven_max_anchors = 256 };
 static inline double breakeven_knee(int term) {
   if (term >= breakeven_products_until) return 4096.0 * (1 << 2 * (term - breakeven_products_until));
   if (term >= breakeven_io_past) return 4096.0 * (1 << 2 * (term - breakeven_io_past));
-  return 16384.0 * (1 << (term - breakeven_weights_past));
+  term -= breakeven_weights_past;
+  return (term % 2 ? 24576.0 : 16384.0) * (1 << term / 2);
 }
 
 /* The part of `bytes` that a cache of `knee` bytes does not hold. */
 static inline double breakeven_spill(double bytes, double knee) {
   const double ratio = bytes * (1 / knee);
   const double cube = ratio * ratio * ratio;
-  return bytes * cube / (1 + cube);
+  return bytes * (cube * cube) / (1 + cube * cube);
 }
 
 /* `stride` is 0 for a sparse shape, and `nonzeros` is the multiply-adds of one stream. */
@@ -56,6 +58,7 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   const double io_bytes = 4 * batch * (rows + cols);
   const double products = nonzeros * batch;
   const double gap = stride > 0 ? stride / rows : 1;
+  const double cached_bytes = weight_bytes < 1048576 ? weight_bytes : 1048576;
   int term;
   terms[breakeven_fixed] = 1;
   terms[breakeven_input_bytes] = (float)(4 * batch * cols);
@@ -66,6 +69,7 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   terms[breakeven_batch_weight_bytes] = batch > 1 ? (float)weight_bytes : 0.0F;
   terms[breakeven_further_streams] = (float)(batch - 1);
   terms[breakeven_columns] = (float)(cols * density);
+  terms[breakeven_unaligned_bytes] = (long)stride % 16 != 0 ? (float)cached_bytes : 0.0F;
   for (term = breakeven_weights_past; term < breakeven_io_past; ++term) {
     terms[term] = (float)breakeven_spill(weight_bytes, breakeven_knee(term));
   }

@@ -68,7 +68,11 @@ class LeverFinder {
       return contest_.leaders(shape_, reuse, Trust::all).lead();
     };
     if (!lead(2)) return unmeasured_lever(contest_.reuse(), pays_);
-    return search_lever({.to = std::exp2(30), .step = 8, .asked = contest_.reuse(), .lead = lead});
+    Lever lever =
+        search_lever({.to = std::exp2(30), .step = 8, .asked = contest_.reuse(), .lead = lead});
+    // The only path that wins has no weights:each_call cases.
+    if (pays_ && !lever.break_even) lever = unmeasured_lever(contest_.reuse(), true);
+    return lever;
   }
 
   [[nodiscard]] Lever fixed_cost() const {

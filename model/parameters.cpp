@@ -1,6 +1,5 @@
 #include "model/parameters.h"
 
-#include <numeric>
 #include <set>
 
 #include "model/profile_data.h"
@@ -14,8 +13,14 @@ std::optional<double> rate_of(double us_each) {
   return us_each > 0 ? std::optional(1e-3 / us_each) : std::nullopt;
 }
 
-double family_sum(const Terms& law, int first, int end) {
-  return std::accumulate(law.begin() + first, law.begin() + end, 0.0);
+// What caches that a 1 MiB vector outgrows add to each of its bytes.
+double spilled_io_us_per_byte(const Terms& law) {
+  constexpr double bytes = 1 << 20;
+  double time_us = 0;
+  for (int term = breakeven_io_past; term < breakeven_products_until; ++term) {
+    time_us += law.at(term) * breakeven_spill(bytes, breakeven_knee(term));
+  }
+  return time_us / bytes;
 }
 
 // Work below a `products_until` knee costs extra, so rates can rise with size as well as fall.
@@ -43,7 +48,7 @@ LawParameters parameters_of(const ProfileData& data, const Curve& curve) {
   LawParameters found{key.path, key.sparse, key.io, curve.shapes, curve.fitted};
   if (!curve.fitted) return found;
   const Terms& law = curve.law;
-  const double large_io = family_sum(law, breakeven_io_past, breakeven_products_until);
+  const double large_io = spilled_io_us_per_byte(law);
   found.fixed_us = law[breakeven_fixed];
   found.input_gb_per_s = rate_of(law[breakeven_input_bytes] + large_io);
   found.output_gb_per_s = rate_of(law[breakeven_output_bytes] + large_io);

@@ -24,7 +24,7 @@ struct LawParameters {
   /// False with too few shapes; the rest is then unset.
   bool fitted = false;
   double fixed_us = 0;
-  /// For large vectors.
+  /// For vectors of 1 MiB.
   std::optional<double> input_gb_per_s;
   std::optional<double> output_gb_per_s;
   std::vector<Level> weight_levels;

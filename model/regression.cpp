@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "cases/statistics.h"
 #include "model/profile_data.h"
@@ -16,7 +17,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr int basic_terms = breakeven_further_products + 1;
-constexpr double huber_doublings = 0.2;
+constexpr double huber_doublings = 0.12;
 /// No cache or kernel sets one shape this far apart from both its law and its neighbours.
 constexpr double outlier_doublings = 1.6;
 
@@ -112,6 +113,29 @@ double robust_weight(double error_doublings) {
   return huber_doublings / size * (size > outlier_doublings ? 0.1 : 1);
 }
 
+// The measured times, but none far below those of its neighbours in size: weighting by a time that
+// is much too short would hand that point the whole fit.
+std::vector<double> starting_times_us(const std::vector<Observation>& observations) {
+  std::vector<std::pair<double, std::size_t>> by_size;
+  for (const Observation& seen : observations) {
+    by_size.emplace_back(std::accumulate(seen.terms.begin(), seen.terms.begin() + basic_terms, 0.0),
+                         by_size.size());
+  }
+  std::sort(by_size.begin(), by_size.end());
+  std::vector<double> times_us(observations.size());
+  for (std::size_t rank = 0; rank < by_size.size(); ++rank) {
+    const std::size_t reach = std::min({std::size_t{2}, rank, by_size.size() - 1 - rank});
+    std::vector<double> near_us;
+    for (std::size_t other = rank - reach; other <= rank + reach; ++other) {
+      near_us.push_back(observations[by_size[other].second].time_us);
+    }
+    const double own_us = near_us[reach];
+    const double usual_us = median(near_us);
+    times_us[by_size[rank].second] = own_us < usual_us / 4 ? usual_us : own_us;
+  }
+  return times_us;
+}
+
 Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise) {
   likeness.diagonal() += noise;
   const MatrixXd root_inverse =
@@ -130,6 +154,7 @@ Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise
 // outlier can be wrong by at most 100%.
 Terms fit_law(const std::vector<Observation>& observations) {
   constexpr int rounds = 4;
+  const std::vector<double> start_us = starting_times_us(observations);
   Terms law{};
   MatrixXd design(std::ssize(observations), int{breakeven_terms});
   VectorXd target(design.rows());
@@ -137,9 +162,9 @@ Terms fit_law(const std::vector<Observation>& observations) {
     for (Eigen::Index i = 0; i < design.rows(); ++i) {
       const Observation& seen = observations[i];
       const double around_us =
-          round == 0 ? seen.time_us : breakeven_law(law.data(), seen.terms.data(), seen.base_us);
+          round == 0 ? start_us[i] : breakeven_law(law.data(), seen.terms.data(), seen.base_us);
       const double error = std::log2(seen.time_us / around_us);
-      const double weight = std::sqrt(robust_weight(error)) / around_us;
+      const double weight = std::sqrt(seen.trust * robust_weight(error)) / around_us;
       for (int term = 0; term < breakeven_terms; ++term) {
         design(i, term) = weight * seen.terms.at(term);
       }
@@ -163,7 +188,7 @@ Line fit_line(const std::vector<std::pair<double, double>>& probes) {
 }
 
 Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
-                        const std::vector<double>& counts) {
+                        const std::vector<double>& trusts) {
   const Eigen::Index size = std::ssize(errors);
   const MatrixXd matrix = Eigen::Map<const MatrixXd>(likeness.data(), size, size);
   const VectorXd target = Eigen::Map<const VectorXd>(errors.data(), size);
@@ -172,10 +197,10 @@ Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<d
   const auto distrust = [&](const std::vector<double>& expected) {
     std::vector<double> misses;
     for (Eigen::Index i = 0; i < size; ++i) misses.push_back(std::abs(errors[i] - expected[i]));
-    const double usual = std::max(4 * median(misses), huber_doublings);
+    const double usual = std::max(3 * median(misses), huber_doublings);
     for (Eigen::Index i = 0; i < size; ++i) {
       const double excess = std::max(misses[i] / usual, 1.0);
-      noise[i] = (misses[i] > outlier_doublings ? 1e4 : excess * excess) / counts[i];
+      noise[i] = (misses[i] > outlier_doublings ? 1e4 : excess * excess) / trusts[i];
     }
   };
   distrust(std::vector<double>(errors.size()));
@@ -183,7 +208,7 @@ Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<d
 
   Smoothing best;
   double least = std::numeric_limits<double>::infinity();
-  for (const double level : {10.0, 1.0, 0.2, 0.05, 0.01}) {
+  for (const double level : {10.0, 2.0, 0.4, 0.1, 0.02}) {
     Smoothing tried = ridge(matrix, target, level * noise);
     double loss = 0;
     for (Eigen::Index i = 0; i < size; ++i) {

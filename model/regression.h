@@ -13,6 +13,8 @@ struct Observation {
   /// The part of the time that is already explained.
   double base_us = 0;
   double time_us = 0;
+  /// Its say in the fit, at most 1.
+  double trust = 1;
 };
 
 /// Non-negative coefficients under a Huber loss on the relative error. The terms past
@@ -35,8 +37,9 @@ struct Smoothing {
 };
 
 /// Kernel ridge regression of `errors`, as smooth as predicts held-out points best. `likeness` is
-/// their square matrix, and `counts` says how many measurements each stands for.
+/// their square matrix, and `trusts` holds the summed trust of the measurements that each stands
+/// for.
 Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
-                        const std::vector<double>& counts);
+                        const std::vector<double>& trusts);
 
 }  // namespace breakeven

@@ -100,10 +100,11 @@ class FrameCurve {
       least_growth = std::clamp(1 + slope * (streams - count), 1.0, growth);
     }
     const double doubt = 0.1 * std::log2(growth);
-    return estimate({.time_us = last.time_us * growth,
+    const double guess = offloads() ? std::sqrt(least_growth * growth) : growth;
+    return estimate({.time_us = last.time_us * guess,
                      .low_us = last.low_us * least_growth / std::exp2(doubt),
                      .high_us = last.high_us * growth * std::exp2(doubt),
-                     .p99_us = last.p99_us * growth},
+                     .p99_us = last.p99_us * guess},
                     Source::extrapolated, doubt);
   }
 

@@ -1,0 +1,13 @@
+find_package(benchmark REQUIRED)
+
+breakeven_test(model breakeven::model)
+target_compile_definitions(test_model PRIVATE BREAKEVEN_C_COMPILER="${CMAKE_C_COMPILER}"
+                                              BREAKEVEN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
+if(TARGET breakeven)
+  add_dependencies(test_model breakeven)
+endif()
+
+# How fast the model fits and answers. It is a benchmark, so no test runs it.
+add_executable(model_speed speed/main.cpp machines.cpp)
+breakeven_defaults(model_speed)
+target_link_libraries(model_speed PRIVATE breakeven::model benchmark::benchmark fmt::fmt)
