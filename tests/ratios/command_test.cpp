@@ -46,6 +46,24 @@ TEST(RatiosCommand, PrintsAStoredRunWhateverItsResult) {
       ContainsRegex("48x512 +20.0 µs cl_pinned +16.0 µs cl_clblast +1.250x +12.5 µs +MISSED"));
 }
 
+// A whole run takes too long for a test, so this one is stopped once it has a shape on two paths.
+TEST(RatiosCommand, AStoppedRunKeepsWhatItPrinted) {
+  const ScratchFolder folder;
+  const std::string file = folder / "peers.json";
+  const std::string script = R"(
+    "$0" ratios --device none -o "$1" &
+    until grep -qs /cpu_simd/ "$1" && grep -qs /cpu_lpcnet/ "$1" || ! kill -0 $!; do sleep 0.05; done
+    kill $!
+    wait $!)";
+  const Outcome live = run_program({"/bin/sh", "-c", script, built("breakeven"), file});
+  EXPECT_EQ(live.status, 1) << live.err;
+  EXPECT_THAT(live.out, ContainsRegex("s cpu_simd +[0-9.]+ [^ ]+s cpu_lpcnet"));
+  EXPECT_THAT(live.out, HasSubstr("there is no OpenCL device"));
+  const Outcome stored = ratios({file});
+  EXPECT_THAT(stored.err, HasSubstr("interrupted"));
+  EXPECT_EQ(stored.out, live.out);
+}
+
 TEST(RatiosCommand, RefusesBadUsageBeforeMeasuring) {
   const ScratchFolder folder;
   const std::string stored = folder.write("peers.json", as_json(generated_run()));
