@@ -77,10 +77,13 @@ class Schedule {
   }
 
   void quick_run() {
-    lpcnet_layers(0.8);
-    grid(0, 0.4);
+    // The verdict's own cases come first, since a cold driver may compile for half of the time.
+    lpcnet_layers(Variants::contenders, 0.8);
+    measure_sizes("Grid of shapes, layer 1", contenders(grid_cases(paths_, 0)), 0.5);
     workload_layers(0.5);
-    probes(false, 0.2);
+    probes(false, 0.3);
+    lpcnet_layers(Variants::all, 0.3);
+    grid(0, 0.3);
     measure_frame_ladder(*supervisor_, paths_, 0.04, 0.4);
     grid(1, 0.6);
     measure_frame_limits(*supervisor_, paths_, 1, 0.8);
@@ -91,7 +94,7 @@ class Schedule {
   }
 
   void full_run() {
-    lpcnet_layers(0.4);
+    lpcnet_layers(Variants::all, 0.4);
     grid(0, 0.15);
     workload_layers(0.4);
     probes(false, 0.08);
@@ -110,6 +113,13 @@ class Schedule {
   }
 
  private:
+  enum class Variants { contenders, all };
+
+  [[nodiscard]] Cases contenders(Cases cases) const {
+    std::erase_if(cases, [&](const Case& id) { return !is_contender(paths_, id); });
+    return cases;
+  }
+
   void tell(const std::string& key, const std::string& sentence) {
     if (supervisor_->interrupted()) return;
     supervisor_->progress().clear();
@@ -119,7 +129,8 @@ class Schedule {
 
   [[nodiscard]] Effort layer_effort() const {
     return {.repetitions = 5,
-            .seconds = quick_ ? 0.002 : 0.004,
+            .seconds = quick_ ? 0.0015 : 0.004,
+            .slices = quick_ ? 4 : 7,
             .longest_call_seconds = quick_ ? 0.3 : 2,
             .most_bytes = most_results_bytes};
   }
@@ -127,14 +138,16 @@ class Schedule {
   [[nodiscard]] Effort grid_effort() const {
     return {.repetitions = has_offload_ ? 3 : 5,
             .seconds = quick_ ? 0.001 : 0.002,
+            .slices = quick_ ? 3 : 7,
             .longest_call_seconds = quick_ ? 0.01 : 0.1,
             .counters_in_every_row = false,
             .most_bytes = most_results_bytes};
   }
 
   // The host's cases lead, so that there is something to fit however long a driver compiles.
-  void lpcnet_layers(double share) {
+  void lpcnet_layers(Variants variants, double share) {
     Cases cases = shape_cases(paths_, lpcnet_shapes());
+    if (variants == Variants::contenders) cases = contenders(cases);
     std::stable_partition(cases.begin(), cases.end(),
                           [](const Case& id) { return !is_offload(id.path); });
     supervisor_->measure("LPCNet's layers", cases, layer_effort(), share);
@@ -153,7 +166,7 @@ class Schedule {
     Cases cases = shape_cases(paths_, shapes);
     Effort effort = layer_effort();
     if (shapes.size() > 20) {
-      std::erase_if(cases, [&](const Case& id) { return !is_contender(paths_, id); });
+      cases = contenders(cases);
       effort.repetitions = 3;
       effort.counters_in_every_row = false;
     }
@@ -233,9 +246,7 @@ class Schedule {
       // There is too little to fit; the final fit says so.
     }
     sort_by_work(shapes);
-    Cases cases = shape_cases(paths_, shapes);
-    std::erase_if(cases, [&](const Case& id) { return !is_contender(paths_, id); });
-    measure_sizes(stage, std::move(cases), share);
+    measure_sizes(stage, contenders(shape_cases(paths_, shapes)), share);
   }
 
   Supervisor* supervisor_;

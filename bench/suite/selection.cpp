@@ -69,9 +69,12 @@ Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts) {
   return cases;
 }
 
-bool same_size(const Case& a, const Case& b) {
-  return a.operation == b.operation && a.shape == b.shape && a.bytes == b.bytes &&
-         a.streams == b.streams && a.direction == b.direction;
+Case size_alone(const Case& id) {
+  return {.operation = id.operation,
+          .shape = id.shape,
+          .streams = id.streams,
+          .direction = id.direction,
+          .bytes = id.bytes};
 }
 
 void append(Cases& cases, const Cases& more) {

@@ -18,6 +18,7 @@
 #include <ctime>
 #include <system_error>
 
+#include "bench/supervise/clock.h"
 #include "bench/supervise/interrupt.h"
 #include "breakeven/error.h"
 
@@ -62,6 +63,13 @@ std::optional<std::string> Channel::poll() {
     const ssize_t count = read(descriptor_, bytes.data(), bytes.size());
     if (count > 0) received_.append(bytes.data(), static_cast<std::size_t>(count));
     closed_ = count == 0 || (count < 0 && errno != EINTR);
+  }
+}
+
+void Channel::spin_until_readable(double seconds) const {
+  const double end = now_seconds() + seconds;
+  pollfd readable{.fd = descriptor_, .events = POLLIN};
+  while (now_seconds() < end && ::poll(&readable, 1, 0) == 0) {
   }
 }
 

@@ -29,6 +29,8 @@ class Channel {
   void send(std::string_view text) const;
   /// Empty where nothing came within `poll_seconds`, or the other side has gone.
   std::optional<std::string> poll();
+  /// Waits this long for the other side without sleeping.
+  void spin_until_readable(double seconds) const;
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

@@ -66,15 +66,21 @@ double CostModel::set_up_seconds(const Case& id) const {
          std::max(overhead, footprint_bytes(id) * first_touch_seconds_a_byte);
 }
 
+int CostModel::slices(const Case& id, const Effort& effort) const {
+  const int most = is_offload(id.path) ? effort.slices / 2 : effort.slices;
+  return static_cast<int>(std::max(1.0, std::min<double>(most, effort.seconds / call_seconds(id))));
+}
+
 double CostModel::repetition_seconds(const Case& id, const Effort& effort) const {
   const double call = call_seconds(id);
   const double step = std::max(call, id.pace_us * 1e-6);
+  const int pieces = slices(id, effort);
   const double calls =
-      std::max(static_cast<double>(effort.least_calls), std::ceil(effort.seconds / step));
+      std::max(static_cast<double>(effort.least_calls), std::ceil(effort.seconds / pieces / step));
   // Short calls run twice, the second time for their percentiles.
   const double loops = step < 10e-6 ? 1.5 : 1;
-  const double warm_up = std::max(call, std::min(4 * call, 4e-3));
-  return loops * calls * step + warm_up + 0.5e-3;
+  const double warm_up = std::max({0.2e-3, call, std::min(4 * call, 4e-3)});
+  return pieces * (loops * calls * step + warm_up + 0.15e-3);
 }
 
 double CostModel::case_seconds(const Case& id, const Effort& effort) const {

@@ -15,6 +15,9 @@ struct Effort {
   int repetitions = 5;
   double seconds = 0.002;  ///< of one repetition
   std::int64_t least_calls = 1;
+  /// The pieces in which a host path's repetition is taken (slices.h). An offload, whose time is
+  /// steadier, takes half as many, and a long call fewer.
+  int slices = 1;
   /// A case with a longer call is left out.
   double longest_call_seconds = HUGE_VAL;
   /// See CaseRecord.
@@ -36,6 +39,7 @@ class CostModel {
   /// Scaled up from the most similar case of the same path, so it errs towards too long.
   [[nodiscard]] double call_seconds(const Case& id) const;
   [[nodiscard]] double set_up_seconds(const Case& id) const;
+  [[nodiscard]] int slices(const Case& id, const Effort& effort) const;
   [[nodiscard]] double repetition_seconds(const Case& id, const Effort& effort) const;
   [[nodiscard]] double case_seconds(const Case& id, const Effort& effort) const;
 

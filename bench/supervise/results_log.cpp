@@ -38,10 +38,6 @@ std::string json_string(std::string_view text) {
   return escaped + '"';
 }
 
-bool is_rate(const std::string& counter) {
-  return counter == "flops" || counter == "bytes_per_second" || counter == "real_time_factor";
-}
-
 std::string row_start(const Case& id) {
   return fmt::format(R"({{"name":"{}","run_type":"iteration")", case_name(id));
 }
@@ -72,6 +68,10 @@ int write_at(int descriptor, std::string_view text, off_t offset) {
 }
 
 }  // namespace
+
+bool is_rate(const std::string& counter) {
+  return counter == "flops" || counter == "bytes_per_second" || counter == "real_time_factor";
+}
 
 double CaseRecord::median_us() const {
   std::vector<double> times(repetitions.size());

@@ -20,6 +20,9 @@ struct Repetition {
   std::map<std::string, double> counters;
 };
 
+/// Whether a counter is an amount divided by the time of a call.
+bool is_rate(const std::string& counter);
+
 struct CaseRecord {
   std::vector<Repetition> repetitions;
   /// A case that failed has no repetitions.

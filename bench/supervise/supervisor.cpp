@@ -1,15 +1,15 @@
 #include "bench/supervise/supervisor.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
-#include <random>
 #include <utility>
 
 #include "bench/suite/footprint.h"
 #include "bench/supervise/clock.h"
+#include "bench/supervise/left_out.h"
+#include "bench/supervise/slices.h"
 #include "breakeven/error.h"
 #include "cases/files.h"
 
@@ -20,27 +20,6 @@ constexpr std::size_t most_failures_in_a_row = 3;
 // Of the whole time, what crashes and hangs may take before the device is given up.
 constexpr double most_lost_share = 0.4;
 constexpr std::size_t row_bytes = 215;
-
-std::string left_out_sentence(const std::set<Case>& cases) {
-  std::map<Operation, std::vector<const Case*>> by_operation;
-  for (const Case& id : cases) by_operation[id.operation].push_back(&id);
-  std::vector<std::string> kinds;
-  for (const auto& [operation, ids] : by_operation) {
-    std::string kind = fmt::format("{} of {}", ids.size(), operation_name(operation));
-    // Each path's cases come by ascending streams, so `emplace` keeps the fewest.
-    std::map<std::string, std::string> counts;
-    for (const Case* id : ids) {
-      if (id->streams != 0)
-        counts.emplace(id->path, fmt::format("{} from {}", id->path, id->streams));
-    }
-    std::vector<std::string> firsts;
-    for (const auto& count : counts) firsts.push_back(count.second);
-    if (!firsts.empty()) kind += fmt::format(" (streams: {})", fmt::join(firsts, ", "));
-    kinds.push_back(kind);
-  }
-  return fmt::format("Left out {} cases that were predicted to be too slow for the time limit: {}.",
-                     cases.size(), fmt::join(kinds, ", "));
-}
 
 }  // namespace
 
@@ -60,7 +39,7 @@ double Supervisor::seconds_left() const {
   return std::max(0.0, deadline_ - delay - now_seconds());
 }
 
-double Supervisor::slowdown() const { return slowdown_sum_ / slowdown_count_; }
+double Supervisor::slowdown() const { return std::max(1.0, one_core_wall_us_ / one_core_cpu_us_); }
 
 bool Supervisor::stopped() const {
   return seconds_left() == 0 || interrupted() || !log_.write_error().empty();
@@ -76,22 +55,15 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
   if (!stopped()) progress_.stage(stage);
   stage_end_ = now_seconds() + share * seconds_left();
 
-  std::mt19937 random;
   std::span<const Case> pending = cases;
   for (const Cases& planned : memory_groups(cases)) {
-    Cases group = start_group(pending, planned.size(), effort);
+    finish_group(start_group(pending, planned.size(), effort), effort);
     pending = pending.subspan(planned.size());
-    // Three repetitions give a median, and are worth going over the stage's time for.
-    for (int round = 1; round < effort.repetitions; ++round) {
-      if (round >= 3 && now_seconds() > stage_end_) break;
-      std::shuffle(group.begin(), group.end(), random);
-      std::erase_if(group, [&](const Case& id) { return !repeat(id, effort); });
-    }
     release();
   }
 }
 
-// Sets up each of the first `size` cases that there is time for, and takes its first repetition.
+// Sets up each of the first `size` cases that there is time for, and takes its first slice.
 Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
                               const Effort& effort) {
   Cases group;
@@ -109,15 +81,34 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
         !stopped() && cost <= limit &&
         cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
         costs_.call_seconds(id) <= effort.longest_call_seconds &&
-        log_.bytes() + group.size() * (effort.repetitions - 1) * row_bytes <= effort.most_bytes;
+        log_.bytes() + group.size() * (effort.repetitions + 1) * row_bytes <= effort.most_bytes;
     if (!fits) {
       left_out_.insert(id);
-    } else if (repeat(id, effort)) {
+    } else if (take_slice(id, effort)) {
       group.push_back(id);
-      promised_seconds += (effort.repetitions - 1) * costs_.repetition_seconds(id, effort);
+      promised_seconds += (effort.repetitions - 1.0 / costs_.slices(id, effort)) *
+                          costs_.repetition_seconds(id, effort);
     }
   }
   return group;
+}
+
+void Supervisor::finish_group(Cases group, const Effort& effort) {
+  std::mt19937 random;
+  for (int repetition = 0; repetition < effort.repetitions; ++repetition) {
+    for (int round = repetition == 0 ? 1 : 0; round < effort.slices; ++round) {
+      // Only the three repetitions that a median needs are worth going over the stage's time for.
+      if (now_seconds() > stage_end_ && (round > 0 || repetition >= 3)) break;
+      shuffle_by_size(group, random);
+      std::erase_if(group, [&](const Case& id) {
+        return has_slice_in(round, effort.slices, costs_.slices(id, effort)) &&
+               !take_slice(id, effort);
+      });
+    }
+    for (const auto& [id, slices] : std::exchange(open_slices_, {})) {
+      log_.add(id, joined_slices(slices), effort.counters_in_every_row);
+    }
+  }
 }
 
 double Supervisor::cost_limit(std::span<const Case> pending, const Effort& effort,
@@ -140,21 +131,24 @@ bool Supervisor::given_up(const Case& id) const {
          (record != log_.records().end() && !record->second.error.empty());
 }
 
-bool Supervisor::repeat(const Case& id, const Effort& effort) {
+bool Supervisor::take_slice(const Case& id, const Effort& effort) {
   progress_.tick();
   if (stopped() || given_up(id) || !prepare(id, effort)) return false;
   const double started = now_seconds();
   Reply reply =
-      worker_->repeat(id, effort.seconds, effort.least_calls,
+      worker_->repeat(id, effort.seconds / costs_.slices(id, effort), effort.least_calls,
                       patience(costs_.repetition_seconds(id, effort), false, effort.cut_off));
   if (!accept(id, reply, started)) return false;
   failures_in_a_row_.erase({id.operation, id.path});
   if (!is_offload(id.path) && id.path != "cpu_threads" && id.pace_us == 0) {
-    slowdown_sum_ +=
-        std::clamp(reply.repetition.real_us / (reply.repetition.cpu_us + 1e-9), 1.0, 10.0);
-    ++slowdown_count_;
+    one_core_wall_us_ += reply.repetition.real_us * static_cast<double>(reply.repetition.calls);
+    one_core_cpu_us_ += reply.repetition.cpu_us * static_cast<double>(reply.repetition.calls);
   }
-  log_.add(id, std::move(reply.repetition), effort.counters_in_every_row);
+  if (costs_.slices(id, effort) == 1) {
+    log_.add(id, std::move(reply.repetition), effort.counters_in_every_row);
+  } else {
+    open_slices_[id].push_back(std::move(reply.repetition));
+  }
   return true;
 }
 
@@ -165,7 +159,10 @@ bool Supervisor::prepare(const Case& id, const Effort& effort) {
   const double started = now_seconds();
   const Reply reply = worker_->prepare(id, patience(predicted, true, effort.cut_off));
   if (!accept(id, reply, started)) return false;
-  costs_.learn(id, reply.call_seconds, now_seconds() - started - reply.problem_seconds);
+  // Once only, so that a case's number of slices stays the same after a restart.
+  if (!open_slices_.contains(id) && log_.timed(id) == nullptr) {
+    costs_.learn(id, reply.call_seconds, now_seconds() - started - reply.problem_seconds);
+  }
   prepared_.insert(id);
   return true;
 }
@@ -247,6 +244,7 @@ bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
   const bool died = reply.kind == Reply::Kind::died;
   // After some errors a driver fails every later call, so a device gets a new process too.
   if (died || is_offload(id.path)) drop_worker();
+  open_slices_.erase(id);
   log_.fail(id, reply.reason);
   tell_failure(died ? "died" : "failed", died ? fmt::format("{} {}.", name, reply.reason)
                                               : fmt::format("{} failed: {}", name, reply.reason));

@@ -63,7 +63,8 @@ class Supervisor {
   [[nodiscard]] double cost_limit(std::span<const Case> pending, const Effort& effort,
                                   double seconds) const;
   [[nodiscard]] bool given_up(const Case& id) const;
-  bool repeat(const Case& id, const Effort& effort);
+  void finish_group(Cases group, const Effort& effort);
+  bool take_slice(const Case& id, const Effort& effort);
   bool prepare(const Case& id, const Effort& effort);
   void release();
   bool start_worker();
@@ -84,6 +85,8 @@ class Supervisor {
   Catalog paths_;
   std::optional<Worker> worker_;
   std::set<Case> prepared_;
+  /// Of the repetitions that are under way.
+  std::map<Case, std::vector<Repetition>> open_slices_;
   std::set<Case> left_out_;
   std::string cut_short_;
   std::set<std::string> told_refusals_;
@@ -94,8 +97,8 @@ class Supervisor {
   bool device_lost_ = false;
   bool failed_ = false;
   // It starts as if from some undisturbed repetitions, so that the first few cannot decide it.
-  double slowdown_sum_ = 20;
-  double slowdown_count_ = 20;
+  double one_core_wall_us_ = 1e5;
+  double one_core_cpu_us_ = 1e5;
 };
 
 }  // namespace breakeven

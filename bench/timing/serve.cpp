@@ -12,6 +12,7 @@
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
 #include "cases/files.h"
+#include "cases/host.h"
 
 namespace breakeven {
 namespace {
@@ -117,8 +118,14 @@ void serve_supervisor(const Flags& flags, const Catalog& entries) {
   }
   send(greeting(setup));
   Server server(setup);
+  // A process that sleeps between two cases may wake on another core, of another speed. But with
+  // few cores, its spinning would hold up the parent that it waits for.
+  const double spin_seconds = allowed_cores() > 2 ? 0.5e-3 : 0;
   while (!channel.closed()) {
-    if (const auto request = channel.poll()) send(server.answer(json::parse(*request)));
+    const auto request = channel.poll();
+    if (!request) continue;
+    send(server.answer(json::parse(*request)));
+    channel.spin_until_readable(spin_seconds);
   }
 }
 

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <ctime>
 #include <new>
-#include <thread>
 
 #include "bench/timing/crash_notice.h"
 #include "breakeven/workload.h"
@@ -18,43 +16,8 @@
 namespace breakeven {
 namespace {
 
-using CallClock = std::chrono::steady_clock;
-
 // A call of this length warms the caches itself.
 constexpr double too_long_to_cool_seconds = 0.03;
-
-double seconds_between(CallClock::time_point start, CallClock::time_point end) {
-  return std::chrono::duration<double>(end - start).count();
-}
-
-double cpu_clock_seconds(clockid_t clock) {
-  timespec used{};
-  clock_gettime(clock, &used);
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
-}
-
-// What one reading of the clock adds to an interval.
-double clock_cost_seconds() {
-  static const double cost = [] {
-    constexpr int readings = 32;
-    std::vector<double> costs;
-    while (costs.size() < 31) {
-      const auto start = CallClock::now();
-      auto end = start;
-      for (int i = 0; i < readings; ++i) end = CallClock::now();
-      costs.push_back(seconds_between(start, end) / readings);
-    }
-    return median(costs);
-  }();
-  return cost;
-}
-
-// A sleep ends up to 0.1 ms late, so the last stretch is spun.
-void wait_until(CallClock::time_point start) {
-  std::this_thread::sleep_until(start - std::chrono::microseconds(150));
-  while (CallClock::now() < start) {
-  }
-}
 
 // The bytes that a call must read or write at least once.
 double bytes_touched(const Case& id) {
@@ -112,13 +75,14 @@ void CaseTimer::prepare(double warm_up_seconds) {
     if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
     // A sample that is not several times the clock's cost says little about the call.
     if (id_.pace_us == 0) burst_ = 1 + static_cast<int>(8 * clock_cost_seconds() / call_seconds_);
+    cpu_clock_.find_threads();
     trial_counters_ = trial_->counters();
     trial_->rest();
   });
 }
 
 // Other cases have cooled the caches, and a thread pool or a resident kernel may have gone to
-// sleep. It takes 0.3 ms, and up to 4 ms to make four calls.
+// sleep. It takes 0.2 ms, and up to 4 ms to make four calls.
 void CaseTimer::warm_up(double least_seconds) {
   const auto start = CallClock::now();
   auto last = start;
@@ -130,7 +94,7 @@ void CaseTimer::warm_up(double least_seconds) {
     if (taken > 0) call_seconds_ = std::min(call_seconds_, taken / calls);
     if (taken < 20e-6) calls *= 2;
     last = now;
-    if (seconds_between(start, now) > std::max(least_seconds, round < 4 ? 4e-3 : 0.3e-3)) return;
+    if (seconds_between(start, now) > std::max(least_seconds, round < 4 ? 4e-3 : 0.2e-3)) return;
   }
 }
 
@@ -139,11 +103,14 @@ void CaseTimer::time_hot(benchmark::State& state) {
   // Single calls are timed inside the loop only where the clock adds under a quarter of a percent.
   const bool inside = call_seconds_ > 400 * clock_cost_seconds();
   const auto calls = static_cast<std::size_t>(state.max_iterations);
-  const std::size_t samples = inside ? calls : std::clamp<std::size_t>(calls / burst_, 1, 1000);
+  const std::size_t most_outside = tails_ == Tails::pooled ? 200 : 1000;
+  const std::size_t samples =
+      inside ? calls : std::clamp<std::size_t>(calls / burst_, 1, most_outside);
   std::vector<CallClock::time_point> stamps(samples + 1);
   auto stamp = stamps.begin();
 
-  const double cpu_before = cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+  const double cpu_before = cpu_clock_.seconds();
+  const auto start = CallClock::now();
   if (inside) {
     for ([[maybe_unused]] auto call : state) {
       if (stamp == stamps.begin()) *stamp = CallClock::now();
@@ -153,7 +120,10 @@ void CaseTimer::time_hot(benchmark::State& state) {
   } else {
     for ([[maybe_unused]] auto call : state) trial.run();
   }
-  cpu_seconds_ += cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_before;
+  const auto end = CallClock::now();
+  const double cpu_used = cpu_clock_.seconds() - cpu_before;
+  // Threads also ran while the CPU clock was read.
+  cpu_seconds_ += cpu_used * seconds_between(start, end) / seconds_between(start, CallClock::now());
 
   if (!inside) {
     for (*stamp = CallClock::now(); ++stamp != stamps.end(); *stamp = CallClock::now()) {
@@ -167,20 +137,20 @@ void CaseTimer::time_hot(benchmark::State& state) {
 }
 
 void CaseTimer::time_paced(benchmark::State& state) {
-  const double cpu_before = cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+  const double cpu_before = cpu_clock_.seconds();
   double cpu_waiting = 0;
   auto start = CallClock::now();
   for ([[maybe_unused]] auto call : state) {
-    cpu_waiting -= cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    cpu_waiting -= thread_cpu_seconds();
     wait_until(start + std::chrono::microseconds(id_.pace_us));
-    cpu_waiting += cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+    cpu_waiting += thread_cpu_seconds();
     start = CallClock::now();
     trial_->run();
     const double taken = seconds_between(start, CallClock::now());
     sample_seconds_.push_back(taken);
     state.SetIterationTime(std::max(taken - clock_cost_seconds(), call_seconds_ / 2));
   }
-  cpu_seconds_ += cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_before - cpu_waiting;
+  cpu_seconds_ += cpu_clock_.seconds() - cpu_before - cpu_waiting;
 }
 
 void CaseTimer::set_counters(benchmark::State& state) const {

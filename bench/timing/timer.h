@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/timing/clocks.h"
 #include "kernels/catalog.h"
 
 namespace benchmark {
@@ -60,6 +61,7 @@ class CaseTimer {
   /// How many calls one sample spans: more than 1 only where the clock is too slow for one.
   int burst_ = 1;
   std::vector<double> sample_seconds_;
+  ProcessCpuClock cpu_clock_;
   double cpu_seconds_ = 0;
   std::int64_t calls_ = 0;
 };

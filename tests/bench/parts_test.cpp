@@ -12,6 +12,7 @@
 #include "bench/supervise/frame_counts.h"
 #include "bench/supervise/results_log.h"
 #include "bench/supervise/run_folder.h"
+#include "bench/supervise/slices.h"
 #include "breakeven/error.h"
 #include "model/input/readers.h"
 #include "tests/support/program.h"
@@ -70,6 +71,26 @@ TEST(Costs, ScaleFromTheNearestCaseOfTheSamePathAndIgnoreACompile) {
 TEST(Costs, TheCostliestAreLeftOutFirst) {
   EXPECT_EQ(affordable_cost({50, 1, 3, 1, 9}, 10), 9);
   EXPECT_EQ(affordable_cost({1, 2}, 10), HUGE_VAL);
+}
+
+TEST(Slices, JoinToTheMeanOfTheirCallsWithoutAnInterruptedOne) {
+  const Repetition joined =
+      joined_slices({{.calls = 30, .real_us = 10},
+                     {.calls = 10, .real_us = 18},
+                     {.calls = 30, .real_us = 100, .counters = {{"flops", 6}, {"p99_us", 900}}}});
+  EXPECT_EQ(joined.calls, 40);
+  EXPECT_DOUBLE_EQ(joined.real_us, 12);
+  EXPECT_DOUBLE_EQ(joined.counters.at("flops"), 50);
+  EXPECT_EQ(joined.counters.at("p99_us"), 900);
+}
+
+TEST(Slices, EachCaseGetsItsOwnNumberAndOneInTheFirstRound) {
+  for (int own = 1; own <= 7; ++own) {
+    int taken = 0;
+    for (int round = 0; round < 7; ++round) taken += has_slice_in(round, 7, own) ? 1 : 0;
+    EXPECT_EQ(taken, own);
+    EXPECT_TRUE(has_slice_in(0, 7, own));
+  }
 }
 
 TEST(ResultsLog, TheMirrorReadsAsTheLogAfterEveryChange) {

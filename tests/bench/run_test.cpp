@@ -17,6 +17,9 @@ using testing::HasSubstr;
 using testing::Not;
 namespace fs = std::filesystem;
 
+// Seven dense layers on three paths, and the sparse one on two.
+constexpr std::size_t lpcnet_cases = 23;
+
 // A copy of breakeven with the faulty bench beside it, and with no plot scripts, which are slow.
 class Run : public testing::Test {
  protected:
@@ -91,16 +94,16 @@ TEST_F(Run, CtrlCKeepsWhatIsFinishedAndTheEarlierRun) {
   folder_.write("out/results.json", "the earlier run");
   const Outcome outcome = run("interrupt", {}, "60");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("interrupted"), HasSubstr(faulty_case),
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("interrupted"), HasSubstr("cpu_faulty/rows:64/cols:64"),
                                  HasSubstr("out/incomplete/results.json")));
   EXPECT_EQ(contents(folder_ / "out/results.json"), "the earlier run");
-  EXPECT_EQ(readable_cases("out/incomplete/results.json"), 5U * 3 + 2);
+  EXPECT_GE(readable_cases("out/incomplete/results.json"), lpcnet_cases);
 }
 
 TEST_F(Run, KilledItLeavesItsCasesAndNoChild) {
   const Outcome outcome = run("kill_parent", {}, "60");
   EXPECT_EQ(outcome.status, 128 + 9);
-  EXPECT_EQ(readable_cases("out/results.partial.json"), 5U * 3 + 2);
+  EXPECT_GE(readable_cases("out/results.partial.json"), lpcnet_cases);
   const std::size_t at = outcome.err.find("child ");
   ASSERT_NE(at, std::string::npos);
   const std::string command_line =

@@ -1,4 +1,5 @@
-// bench with two of its real paths, and cpu_faulty, which misbehaves on 48x16 as FAULT says.
+// bench with two of its real paths, and cpu_faulty, which misbehaves as FAULT says: on 48x16, or
+// for a signal to its parent on 64x64, which `run` reaches after LPCNet's layers.
 #include <unistd.h>
 
 #include <csignal>
@@ -15,8 +16,9 @@ namespace {
 class FaultyExecutor : public Executor {
  public:
   explicit FaultyExecutor(const Matrix& matrix) : real_(make_executor("cpu_simd", matrix)) {
-    const char* fault = std::getenv("FAULT");
-    if (fault != nullptr && matrix.shape == Shape::dense(48, 16)) fault_ = fault;
+    const std::string fault = std::getenv("FAULT") != nullptr ? std::getenv("FAULT") : "";
+    const bool signals = fault == "interrupt" || fault == "kill_parent";
+    if (matrix.shape == (signals ? Shape::dense(64, 64) : Shape::dense(48, 16))) fault_ = fault;
     if (fault_ == "tell") std::fprintf(stderr, "set up\n");
   }
 

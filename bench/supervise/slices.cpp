@@ -1,0 +1,44 @@
+#include "bench/supervise/slices.h"
+
+#include <algorithm>
+#include <map>
+
+namespace breakeven {
+
+Repetition joined_slices(const std::vector<Repetition>& slices) {
+  std::vector<double> times(slices.size());
+  std::transform(slices.begin(), slices.end(), times.begin(),
+                 [](const Repetition& slice) { return slice.real_us; });
+  std::sort(times.begin(), times.end());
+  const double longest_us = 2.5 * times[(times.size() - 1) / 2];
+
+  Repetition joined{.counters = slices.back().counters};
+  for (const Repetition& slice : slices) {
+    if (slice.real_us > longest_us) continue;
+    joined.calls += slice.calls;
+    const double share = static_cast<double>(slice.calls) / static_cast<double>(joined.calls);
+    joined.real_us += (slice.real_us - joined.real_us) * share;
+    joined.cpu_us += (slice.cpu_us - joined.cpu_us) * share;
+  }
+  for (auto& [name, value] : joined.counters) {
+    if (is_rate(name)) value *= slices.back().real_us / joined.real_us;
+  }
+  return joined;
+}
+
+void shuffle_by_size(Cases& cases, std::mt19937& random) {
+  std::map<Case, Cases> by_size;
+  for (const Case& id : cases) by_size[size_alone(id)].push_back(id);
+  std::vector<Cases*> blocks;
+  for (auto& [size, block] : by_size) {
+    std::shuffle(block.begin(), block.end(), random);
+    std::stable_partition(block.begin(), block.end(),
+                          [](const Case& id) { return !is_offload(id.path); });
+    blocks.push_back(&block);
+  }
+  std::shuffle(blocks.begin(), blocks.end(), random);
+  cases.clear();
+  for (const Cases* block : blocks) append(cases, *block);
+}
+
+}  // namespace breakeven

@@ -1,0 +1,59 @@
+#include "bench/timing/clocks.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <thread>
+
+#include "cases/statistics.h"
+
+namespace breakeven {
+namespace {
+
+double cpu_clock_seconds(clockid_t clock) {
+  timespec used{};
+  clock_gettime(clock, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
+}
+
+}  // namespace
+
+double clock_cost_seconds() {
+  static const double cost = [] {
+    constexpr int readings = 32;
+    std::vector<double> costs;
+    while (costs.size() < 31) {
+      const auto start = CallClock::now();
+      auto end = start;
+      for (int i = 0; i < readings; ++i) end = CallClock::now();
+      costs.push_back(seconds_between(start, end) / readings);
+    }
+    return median(costs);
+  }();
+  return cost;
+}
+
+// A sleep ends up to 0.1 ms late, so the last stretch is spun.
+void wait_until(CallClock::time_point start) {
+  std::this_thread::sleep_until(start - std::chrono::microseconds(150));
+  while (CallClock::now() < start) {
+  }
+}
+
+double thread_cpu_seconds() { return cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID); }
+
+void ProcessCpuClock::find_threads() {
+  threads_.clear();
+  std::error_code no_proc;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", no_proc)) {
+    // Linux's number for a thread's clock, as pthread_getcpuclockid makes it.
+    const auto thread = std::strtoul(task.path().filename().c_str(), nullptr, 10);
+    threads_.push_back(static_cast<clockid_t>(~thread << 3 | 6));
+  }
+}
+
+double ProcessCpuClock::seconds() const {
+  for (const clockid_t thread : threads_) cpu_clock_seconds(thread);
+  return cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+}  // namespace breakeven
