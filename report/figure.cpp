@@ -42,6 +42,15 @@ Series path_series(std::string_view path) {
   return {.label = shortened(path, 24), .colour = style.colour, .marker = style.marker};
 }
 
+Series explained_series(std::string_view path) {
+  Series series = path_series(path);
+  if (path == "cpu_lpcnet") series.label += " (LPCNet's loop)";
+  if (path == "cpu_simd") series.label += " (one core)";
+  if (path == "cpu_threads") series.label += " (all cores)";
+  if (path == "cl_persistent") series.label += " (resident kernel)";
+  return series;
+}
+
 std::string shortened(std::string_view name, int characters) {
   const std::string text = printable(name);
   std::size_t end = 0;

@@ -13,7 +13,7 @@ using PlotPoint = std::array<double, 2>;
 struct PlotAxis {
   /// With its unit.
   std::string label;
-  /// "log", "bytes" (logarithmic too), "percent", or "rows": 0, 1, 2... from the top.
+  /// "log", "count" or "bytes" (logarithmic too), "percent", or "rows": 0, 1, 2... from the top.
   std::string scale = "log";
   /// For "rows": the text to the left of each, and to the right.
   std::vector<std::string> rows;
@@ -84,6 +84,9 @@ struct Figure {
 
 /// An empty series with the label, colour and marker that this path has in every plot.
 Series path_series(std::string_view path);
+
+/// The same, with a few words on what the path is where its name does not say.
+Series explained_series(std::string_view path);
 
 /// A name cut to at most `characters`, so that it cannot crowd out the plot.
 std::string shortened(std::string_view name, int characters);

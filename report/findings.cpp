@@ -65,6 +65,7 @@ Findings::Findings(const FittedRun& run, const Workload& workload)
   square_side = square_side_lever(*this, {});
   square_side_one_core = square_side_lever(*this, {.cores = 1});
   square_side_with_launch = has_resident ? square_side_lever(*this, with_launch()) : square_side;
+  one_core = find_workload(profile, workload, {.cores = 1}).advice;
   if (has_resident) launched = find_workload(profile, workload, with_launch()).advice;
 }
 

@@ -46,6 +46,8 @@ struct Findings {
   Lever square_side_with_launch;
   /// The main workload without the resident kernel; empty where that was not measured anyway.
   std::optional<WorkloadAdvice> launched;
+  /// The main workload on one core.
+  std::optional<WorkloadAdvice> one_core;
   std::optional<FrameAdvice> frame;
   std::vector<SharingEvidence> sharing;
 

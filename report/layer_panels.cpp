@@ -29,7 +29,7 @@ Panel rows_panel(const std::vector<TimedRow>& rows) {
     for (const PathTime& time : row.times) {
       const bool offload = is_offload(time.path);
       if (offload || best_cpu || time.path == "cpu_simd" || time.path == "cpu_lpcnet") {
-        shown.try_emplace(key(time), path_series(time.path));
+        shown.try_emplace(key(time), explained_series(time.path));
       }
       best_cpu = best_cpu && offload;
     }

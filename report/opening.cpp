@@ -104,6 +104,18 @@ std::string size_point(const Findings& findings) {
   return point + ".";
 }
 
+std::string batch_point(const Findings& findings) {
+  constexpr std::string_view batch = "a batch of {0}";
+  const Lever& all = findings.main().advice->gpu_wins_from;
+  std::string point = "Batch: with every layer offloaded and many streams in each call, " +
+                      faster_text(findings, all, batch);
+  if (findings.one_core && findings.one_core->gpu_wins_from.measured &&
+      findings.one_core->gpu_wins_from.break_even != all.break_even) {
+    point += "; against one core, " + from_text(findings.one_core->gpu_wins_from, batch);
+  }
+  return point + ".";
+}
+
 std::string frame_point(const Findings& findings) {
   std::vector<std::string> holds;
   for (const std::string_view approach : frame_approaches) {
@@ -147,10 +159,7 @@ Opening opening_of(const Findings& findings) {
   const std::optional<WorkloadAdvice>& advice = findings.main().advice;
   if (advice && advice->verdict != Verdict::no_gpu) add(layers_point(*advice));
   if (findings.square_side.measured) add(size_point(findings));
-  if (advice && advice->gpu_wins_from.measured) {
-    add(fmt::format("Batch: with every layer offloaded and many streams in each call, {}.",
-                    faster_text(findings, advice->gpu_wins_from, "a batch of {0}")));
-  }
+  if (advice && advice->gpu_wins_from.measured) add(batch_point(findings));
   if (findings.frame) add(frame_point(findings));
   if (advice) std::for_each(advice->caveats.begin(), advice->caveats.end(), add);
   for (const std::string& caveat : machine_caveats(findings.profile)) add(caveat);

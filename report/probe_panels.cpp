@@ -62,7 +62,7 @@ std::vector<Panel> stream_panels(const Findings& findings) {
   Panel panel{
       .title =
           "The whole network, with random weights. The legend gives the streams held in real time.",
-      .x = {.label = "streams (count)"},
+      .x = {.label = "streams (count)", .scale = "count"},
       .y = {.label = "time of one frame, 99th percentile (ms)"},
       .rules = {
           {fmt::format("real time: {} ms", lpcnet_frame_us / 1e3), "y", lpcnet_frame_us / 1e3}}};
@@ -86,7 +86,7 @@ std::vector<Panel> validation_panels(const Findings& findings) {
   double most_us = least_us;
   for (const HeldOut& held : cases) {
     Series& series = paths.try_emplace(held.id.path, path_series(held.id.path)).first->second;
-    series.size = 0.6;
+    series.size = 0.5;
     series.points.push_back({held.measured_us, held.predicted.time_us});
     least_us = std::min(least_us, held.measured_us);
     most_us = std::max(most_us, held.measured_us);

@@ -57,28 +57,32 @@ struct SquareAdvice {
   Advice advice;
 };
 
-// Our own CPU paths, the plain offload, and those that decide the matter somewhere.
+// Our own CPU paths and the plain offload. Any other only where it clearly beats those of its side
+// at a size that matters, since many paths lie on top of each other.
 std::vector<std::string> paths_worth_a_curve(const Findings& findings,
                                              const std::vector<SquareAdvice>& squares) {
   std::set<std::string> paths = {"cpu_lpcnet", "cpu_simd", "cpu_threads", "cl_copy"};
-  const auto add_best = [&](const std::optional<Advice>& advice) {
-    if (advice) paths.insert(advice->best_cpu.path);
-    if (advice && advice->best_offload) paths.insert(advice->best_offload->path);
+  const auto consider = [&](const Advice& advice, const PathTime& best) {
+    const auto matches = [&](const PathTime& time) {
+      return paths.contains(time.path) && is_offload(time.path) == is_offload(best.path) &&
+             time.time_us < 1.2 * best.time_us;
+    };
+    if (std::none_of(advice.paths.begin(), advice.paths.end(), matches)) paths.insert(best.path);
   };
-  for (const double side : findings.square_side.crossings)
-    add_best(findings.advice(square_shape(side)));
-  if (const auto side = findings.square_side_one_core.break_even) {
-    add_best(findings.advice(square_shape(*side), {.cores = 1}));
-  }
-  for (const auto& advice :
-       {std::optional(squares.front().advice), std::optional(squares.back().advice),
-        findings.advice(square_shape(256), findings.with_launch())}) {
-    if (advice && advice->best_offload) paths.insert(advice->best_offload->path);
-  }
-  if (const auto side = findings.square_side_with_launch.break_even) {
-    add_best(findings.advice(square_shape(*side), findings.with_launch()));
-  }
-  if (!time_of(squares.front().advice, "cpu_simd")) add_best(squares.front().advice);
+  const auto consider_side = [&](double side, const Usage& usage) {
+    const std::optional<Advice> advice = findings.advice(square_shape(side), usage);
+    if (advice) consider(*advice, advice->best_cpu);
+    if (advice && advice->best_offload) consider(*advice, *advice->best_offload);
+  };
+  const Usage with_launch = findings.with_launch();
+  consider_side(128, with_launch);
+  consider_side(128, {});
+  for (const double side : findings.square_side.crossings) consider_side(side, {});
+  if (const auto side = findings.square_side_one_core.break_even)
+    consider_side(*side, {.cores = 1});
+  if (const auto side = findings.square_side_with_launch.break_even)
+    consider_side(*side, with_launch);
+  consider_side(std::sqrt(squares.back().weights), {});
   std::vector<std::string> ordered(paths.begin(), paths.end());
   std::stable_partition(ordered.begin(), ordered.end(),
                         [](auto& path) { return !is_offload(path); });
@@ -87,7 +91,7 @@ std::vector<std::string> paths_worth_a_curve(const Findings& findings,
 
 void add_path_curve(const Findings& findings, const std::string& path,
                     const std::vector<SquareAdvice>& squares, Panel& panel) {
-  Series series = path_series(path);
+  Series series = explained_series(path);
   series.size = 0.7;
   for (const Measurement& measurement : findings.results.measurements) {
     const Case& id = measurement.id;
@@ -101,8 +105,7 @@ void add_path_curve(const Findings& findings, const std::string& path,
     const PathTime* time = time_of(square.advice, path);
     if (time == nullptr) continue;
     // A measured side is answered by its measurement, which would put a kink into the fitted curve.
-    const bool at_end = &square == &squares.front() || &square == &squares.back();
-    if (time->source == Source::measured && !at_end) continue;
+    if (time->source == Source::measured) continue;
     extrapolated.curve.push_back({square.weights, time->time_us});
     if (time->source == Source::extrapolated) continue;
     series.curve.push_back({square.weights, time->time_us});
@@ -128,11 +131,13 @@ void add_crossovers(const Findings& findings, Panel& panel) {
   const std::string device = findings.device_is_cpu ? "OpenCL" : "GPU";
   const Lever& all = findings.square_side;
   const double largest_side = plotted_range(findings).largest_side;
+  const char* wins =
+      all.break_even == findings.square_side_one_core.break_even ? " wins" : " beats all cores";
   bool offload_wins = all.pays_already;
   for (const double side : all.crossings) {
     offload_wins = !offload_wins;
     if (side > largest_side || panel.callouts.size() == 5) break;
-    add(side, {}, offload_wins ? device + " wins" : "CPU wins again");
+    add(side, {}, offload_wins ? device + wins : "CPU wins again");
   }
   const auto add_other = [&](const Lever& lever, const Usage& usage, const std::string& words) {
     if (!lever.break_even || lever.pays_already || *lever.break_even > largest_side) return;
@@ -140,7 +145,8 @@ void add_crossovers(const Findings& findings, Panel& panel) {
     add(*lever.break_even, usage, words);
   };
   add_other(findings.square_side_one_core, {.cores = 1}, device + " beats one core");
-  add_other(findings.square_side_with_launch, findings.with_launch(), "with a launch a call");
+  add_other(findings.square_side_with_launch, findings.with_launch(),
+            "without the resident kernel");
   if (!marks.hollow_points.empty()) panel.series.push_back(std::move(marks));
 }
 
@@ -180,6 +186,25 @@ std::vector<double> cell_borders(const std::vector<int>& values) {
   return borders;
 }
 
+// Many programs have one core to spare, and then offloading pays much sooner.
+void add_one_core_border(const Findings& findings, const std::vector<int>& sides,
+                         const std::vector<int>& batches, Panel& panel) {
+  Series border{.label = "faster than one core from here", .colour = "#333333", .line = "--"};
+  bool differs = false;
+  for (const int batch : batches) {
+    for (const int side : sides) {
+      const Shape shape = square_shape(side).with_batch(batch);
+      const std::optional<Advice> one = findings.advice(shape, {.cores = 1});
+      if (!one || !one->best_offload || one->best_offload->time_us >= one->best_cpu.time_us)
+        continue;
+      border.curve.push_back({1.0 * side * side, 1.0 * batch});
+      differs = differs || findings.advice(shape)->best_cpu.path != one->best_cpu.path;
+      break;
+    }
+  }
+  if (differs) panel.series.push_back(std::move(border));
+}
+
 void add_cell(Area& area, const std::array<double, 4>& box) {
   if (!area.boxes.empty() && area.boxes.back()[1] == box[0] && area.boxes.back()[2] == box[2]) {
     area.boxes.back()[1] = box[1];
@@ -192,7 +217,7 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 
 std::vector<Panel> size_panels(const Findings& findings) {
   std::vector<SquareAdvice> squares;
-  for (const int side : geometric_steps(16, plotted_range(findings).largest_side, 100)) {
+  for (const int side : geometric_steps(17, plotted_range(findings).largest_side - 1, 100)) {
     if (auto advice = findings.advice(square_shape(side))) {
       squares.push_back({1.0 * side * side, std::move(*advice)});
     }
@@ -225,9 +250,7 @@ std::vector<Panel> winner_panels(const Findings& findings) {
   const std::vector<double> side_borders = cell_borders(sides);
   const std::vector<double> batch_borders = cell_borders(batches);
   Panel panel{
-      .title =
-          "Regions: square matrices. Stars: LPCNet's layers, each with a line up to the "
-          "batch from which it pays to offload it.",
+      .title = "Regions: square matrices, on all measured cores. Stars: LPCNet's layers.",
       .x = {.label = weights_label},
       .y = {.label = "batch (streams in one call)"},
       .areas = {{"CPU wins", "#A6D0EE"},
@@ -253,13 +276,17 @@ std::vector<Panel> winner_panels(const Findings& findings) {
   std::erase_if(panel.areas, [](const Area& area) { return area.boxes.empty(); });
   if (panel.areas.front().label == "not measured") return {};
 
+  add_one_core_border(findings, sides, batches, panel);
+
   Series stars = lpcnet_stars("LPCNet's layers");
+  bool any_line = false;
   for (const Layer& layer : distinct_layers(lpcnet_workload())) {
     const auto weights = static_cast<double>(layer.shape.nonzeros());
     stars.points.push_back({weights, 1});
     const std::optional<double> batch = findings.levers(layer.shape).batch.break_even;
     const bool on_map = batch && *batch > 1 && *batch <= batches.back();
     if (on_map) {
+      any_line = true;
       panel.series.push_back({.colour = "#555555",
                               .marker = "_",
                               .size = 1.3,
@@ -270,6 +297,7 @@ std::vector<Panel> winner_panels(const Findings& findings) {
         on_map ? Callout{fmt::format("{}: {}", layer.name, count_text(*batch)), {weights, *batch}}
                : Callout{layer.name, {weights, 1}});
   }
+  if (any_line) panel.title += " A line ends at the batch from which offloading that layer pays.";
   panel.series.push_back(std::move(stars));
   return {panel};
 }

@@ -114,10 +114,12 @@ void write_lever_table(const Findings& findings, Markdown& page) {
   if (!findings.has_offload || !findings.main().advice) return;
   page.paragraph(fmt::format("Where {} would be faster, with one thing changed at a time:",
                              findings.offload_name()));
-  Rows rows = {{"layer", "batch", "factor on rows and cols", "fixed cost of a call"}};
+  Rows rows = {{"layer", "batch", "batch, against one core", "factor on rows and cols",
+                "fixed cost of a call"}};
   for (const LayerAdvice* layer : heaviest_layers(*findings.main().advice, 12)) {
     const Levers levers = findings.levers(layer->layer.shape);
     rows.push_back({shortened(layer->layer.name, 100), break_even_text(levers.batch),
+                    break_even_text(findings.levers(layer->layer.shape, {.cores = 1}).batch),
                     break_even_text(levers.scale), fixed_cost_cell(levers.fixed_cost_us)});
   }
   page.table(rows);

@@ -65,16 +65,17 @@ bool starts_another_run(const CsvRow& row, const BenchmarkColumns& columns) {
 
 // Takes a copy of the table, to go through its rows ahead of the reader.
 std::optional<char> benchmark_decimal_mark(CsvTable table, const BenchmarkColumns& columns) {
-  DecimalMark decimal;
-  for (CsvRow row; table.next(row);) {
-    if (starts_another_run(row, columns)) break;
+  DecimalMark times;
+  DecimalMark others;  // A spreadsheet may have left some columns as text, in the old form.
+  for (CsvRow row; !times.seen() && table.next(row) && !starts_another_run(row, columns);) {
     if (row.cell(columns.time_unit).empty()) continue;
-    for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      if (i != columns.name && !row.cells[i].empty()) decimal.learn(read_number(row.cells[i]));
+    times.learn(read_number(row.cell(columns.real_time)));
+    for (std::size_t i = 0; i < row.cells.size() && !others.seen(); ++i) {
+      if (i != columns.name && !row.cells[i].empty()) others.learn(read_number(row.cells[i]));
     }
-    if (decimal.seen()) break;
   }
-  return !decimal.seen() && table.delimiter() == ',' ? '.' : decimal.mark();
+  if (times.seen()) return times.mark();
+  return !others.seen() && table.delimiter() == ',' ? '.' : others.mark();
 }
 
 }  // namespace

@@ -65,9 +65,22 @@ std::optional<double> read_with_mark(std::string_view text, char mark, int shift
   return text.empty() && read.ec == std::errc{} ? std::optional(value) : std::nullopt;
 }
 
+// East Asian keyboards type the digits and signs U+FF01 to U+FF3F, which mirror ASCII from '!'.
+std::string from_full_width(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const bool wide = text.size() > 2 && take_prefix(text, "\xEF\xBC");
+    plain += wide ? static_cast<char>(' ' + (text.front() & 0x3F)) : text.front();
+    text.remove_prefix(1);
+  }
+  return plain;
+}
+
 }  // namespace
 
-Readings read_number(std::string_view cell, int shift) {
+Readings read_number(std::string_view typed, int shift) {
+  const std::string plain = from_full_width(typed);
+  std::string_view cell = plain;
   // Spreadsheets keep a number as text in the forms ="16" and '16.
   if (cell.size() > 3 && cell.starts_with("=\"") && cell.ends_with('"')) {
     cell = cell.substr(2, cell.size() - 3);

@@ -1,6 +1,8 @@
 // Text as editors, shells and spreadsheets save it.
 #pragma once
 
+#include <algorithm>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -18,6 +20,10 @@ std::string letters_and_digits(std::string_view text);
 
 /// The start of a user's text in quotes, for a message.
 std::string excerpt(std::string_view text);
+
+inline bool is_among(std::string_view key, std::initializer_list<std::string_view> keys) {
+  return std::find(keys.begin(), keys.end(), key) != keys.end();
+}
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }

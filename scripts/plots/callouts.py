@@ -12,6 +12,8 @@ from matplotlib.transforms import Bbox
 
 from plots.panel import INK, Fields
 
+Point = tuple[float, float]
+
 GAP_PIXELS = 7
 
 
@@ -25,7 +27,7 @@ def places(x: float, y: float, size: Bbox) -> Iterator[tuple[float, Bbox]]:
             yield distance, Bbox.from_bounds(left, bottom, size.width, size.height)
 
 
-def along(start: tuple[float, float], end: tuple[float, float]) -> list[tuple[float, float]]:
+def along(start: Point, end: Point) -> list[Point]:
     """Points a few pixels apart on a straight line."""
     steps = max(1, min(200, int(math.dist(start, end) / 8)))
     return [
@@ -34,12 +36,12 @@ def along(start: tuple[float, float], end: tuple[float, float]) -> list[tuple[fl
     ]
 
 
-def nearest(box: Bbox, x: float, y: float) -> tuple[float, float]:
+def nearest(box: Bbox, x: float, y: float) -> Point:
     return min(max(x, box.x0), box.x1), min(max(y, box.y0), box.y1)
 
 
-def inked_pixels(axes: Axes, panel: Fields) -> list[tuple[float, float]]:
-    pixels: list[tuple[float, float]] = []
+def inked_pixels(axes: Axes, panel: Fields) -> list[Point]:
+    pixels: list[Point] = []
     for series in panel["series"]:
         if marks := series["points"] + series["hollow_points"]:
             pixels += 3 * [(x, y) for x, y in axes.transData.transform(marks)]
@@ -50,51 +52,74 @@ def inked_pixels(axes: Axes, panel: Fields) -> list[tuple[float, float]]:
     return pixels
 
 
+class Placer:
+    """Finds each text a box, in pixels. A place costs its distance, and more for what it hides."""
+
+    def __init__(self, frame: Bbox, ink: list[Point], anchors: list[Point]) -> None:
+        self.frame = frame
+        self.ink = numpy.array(ink + anchors)
+        self.anchors = anchors
+        self.taken: list[Bbox] = []
+        self.leaders: list[Path] = []
+
+    def confusion(self, box: Bbox, anchor: Point) -> int:
+        """How often the box or its leader would seem to belong to another point or text."""
+        end = nearest(box, *anchor)
+        leader = Path([end, anchor])
+        others = [other for other in self.anchors if math.dist(other, anchor) > 2 * GAP_PIXELS]
+        return (
+            sum(math.dist(nearest(box, *other), other) < 3 * GAP_PIXELS for other in self.anchors)
+            + sum(
+                math.dist(end, other) + math.dist(other, anchor) < math.dist(end, anchor) + 4
+                for other in others
+            )
+            + sum(leader.intersects_bbox(other, filled=False) for other in self.taken)
+            + sum(other.intersects_bbox(box, filled=False) for other in self.leaders)
+            + sum(other.intersects_path(leader, filled=False) for other in self.leaders)
+        )
+
+    def place(self, anchor: Point, size: Bbox) -> Bbox | None:
+        best, least = None, math.inf
+        for distance, box in places(*anchor, size):
+            if distance >= least:
+                break
+            if self.frame.count_contains(box.get_points()) < 2 or box.count_overlaps(self.taken):
+                continue
+            cost = distance + 25 * box.padded(GAP_PIXELS).count_contains(self.ink)
+            if cost < least and (cost := cost + 150 * self.confusion(box, anchor)) < least:
+                best, least = box, cost
+        if best is not None:
+            self.taken.append(best.padded(GAP_PIXELS))
+            self.leaders.append(Path([nearest(best, *anchor), anchor]))
+        return best
+
+
 def draw_callouts(axes: Axes, panel: Fields) -> None:
     """Call it once the axes have their final place and limits."""
     if not panel["callouts"]:
         return
-    ink = inked_pixels(axes, panel)
-    frame = axes.bbox.padded(-GAP_PIXELS)
+    anchors = [(x, y) for x, y in axes.transData.transform([c["at"] for c in panel["callouts"]])]
+    placer = Placer(axes.bbox.padded(-GAP_PIXELS), inked_pixels(axes, panel), anchors)
     to_data = axes.transData.inverted()
-    taken: list[Bbox] = []
-    for callout in panel["callouts"]:
-        x, y = axes.transData.transform(callout["at"])
-        backing = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-        text = axes.text(0, 0, callout["text"], ha="center", va="center", bbox=backing, zorder=5)
-        ink_x, ink_y = numpy.array([*ink, (x, y)]).T
-        best: tuple[float, Bbox] | None = None
-        for distance, box in places(x, y, text.get_window_extent()):
-            if best and distance >= best[0]:
-                break
-            x0, y0, x1, y1 = box.extents
-            if not (frame.contains(x0, y0) and frame.contains(x1, y1)):
-                continue
-            if any(box.overlaps(other) for other in taken):
-                continue
-            covered = (abs(ink_x - (x0 + x1) / 2) < box.width / 2 + GAP_PIXELS) & (
-                abs(ink_y - (y0 + y1) / 2) < box.height / 2 + GAP_PIXELS
-            )
-            leader = Path([nearest(box, x, y), (x, y)])
-            cost = distance + 25 * int(covered.sum())
-            if best is None or cost < best[0]:
-                cost += 150 * sum(leader.intersects_bbox(other, filled=False) for other in taken)
-            if best is None or cost < best[0]:
-                best = (cost, box)
-        if best is None:
+    backing = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
+    # From the right: each text then finds room above and to the left of the one before.
+    for anchor, callout in sorted(zip(anchors, panel["callouts"]), key=lambda pair: -pair[0][0]):
+        x, y = callout["at"]
+        text = axes.text(x, y, callout["text"], ha="center", va="center", bbox=backing, zorder=5)
+        box = placer.place(anchor, text.get_window_extent())
+        if box is None:
             text.remove()
             continue
-        box = best[1]
-        centre = to_data.transform(((box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2))
+        centre, end = to_data.transform(
+            [box.get_points().mean(axis=0), nearest(box.padded(2), *anchor)]
+        )
         text.set_position((centre[0], centre[1]))
-        end = nearest(box.padded(2), x, y)
         axes.plot(
-            *zip(callout["at"], to_data.transform(end)),
+            (x, end[0]),
+            (y, end[1]),
             color=INK,
             linewidth=0.6,
             scalex=False,
             scaley=False,
-            zorder=4,
+            zorder=3.4,
         )
-        taken.append(box.padded(GAP_PIXELS))
-        ink += along((x, y), end)

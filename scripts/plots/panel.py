@@ -150,11 +150,13 @@ def draw_panel(axes: Axes, panel: Fields) -> list[Artist]:
         set_rows(axes, panel["y"])
     if panel["x"]["scale"] == "percent":
         axes.set_xlim(0, 100)
+    if panel["x"]["scale"] == "count":
+        axes.set_xlim(left=max(axes.get_xlim()[0], 0.8))
     return [entry for entry in entries if entry.get_label()]
 
 
 def set_ticks(axes: Axes, panel: Fields, width_inches: float) -> None:
     """Call it once the limits are final."""
     for name, axis, most in (("x", axes.xaxis, int(width_inches / 0.7)), ("y", axes.yaxis, 10)):
-        if panel[name]["scale"] in ("log", "bytes"):
+        if panel[name]["scale"] in ("log", "count", "bytes"):
             set_log_ticks(axis, panel[name]["scale"], most)

@@ -30,6 +30,7 @@ target_include_directories(input PUBLIC ${root} ${root}/include)
 target_link_libraries(input PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 
 file(GLOB model_sources CONFIGURE_DEPENDS ${root}/model/*.cpp)
+list(FILTER model_sources EXCLUDE REGEX c_header)  # It reads nothing, and needs generated files.
 add_library(model STATIC ${model_sources})
 target_link_libraries(model PUBLIC input PRIVATE Eigen3::Eigen)
 target_compile_definitions(model PRIVATE BREAKEVEN_VERSION="fuzz")

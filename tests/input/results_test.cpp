@@ -130,6 +130,9 @@ TEST(Results, SkippedRowsOfNewerVersionsHaveNoTime) {
 TEST(Results, ReadCsvThatASpreadsheetSavedAgain) {
   expect_two_cases(
       parse_results(replaced(replaced(benchmark_csv(two_cases), ",", ";"), ".", ","), "r"));
+  const char* mixed =
+      "name;real_time;time_unit;flops\nlaunch/a;1,250;us;2.5e+10\nlaunch/b;1,5;us;1\n";
+  EXPECT_EQ(parse_results(mixed, "r").measurements.at(0).median_us(), 1.25);
   EXPECT_THAT(results_refusal("name;real_time;time_unit\nlaunch/cl_copy;1.250;us\n"),
               AllOf(HasSubstr("row 2"), HasSubstr("'1.250' is ambiguous")));
 }

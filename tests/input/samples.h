@@ -103,6 +103,8 @@ inline std::vector<std::string> typed_workloads() {
       replaced(clean_workload, ",", "\t"),
       replaced(clean_workload, ",", " , "),
       replaced(clean_workload, "\n", ",,\n"),
+      replaced(clean_workload, "62.5", "６２．５"),
+      fmt::format("```csv\n{}Total,1664,400,1536,0.1,4,16062.5\n```\n", clean_workload),
       header + "gru_a recurrent;1.152;384;;0,1;;16.000\ndual_fc;512;16;1.536;;4;62,5\n",
       header + "gru_a recurrent;1 152;384;;10 %;;16\u202F000,00\ndual_fc;512;16;1'536;;4;62,500\n",
       commas + "gru_a recurrent,\"1,152\",384,,10%,,\"16,000\"\ndual_fc,512,16,\"1,536\",,4,62.5\n",

@@ -1,0 +1,254 @@
+// `breakeven report`, on results of a known law.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "breakeven/workload.h"
+#include "report/figure.h"
+#include "report/markdown.h"
+#include "tests/input/samples.h"
+#include "tests/support/program.h"
+
+namespace breakeven::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+// The CPU does 10,000 multiply-adds a microsecond. An offload takes 20 us and then does 100,000, so
+// it wins from 222,222 weights, which is 471 x 471.
+std::string law_results(const std::string& device_type, const std::string& device = "Test Card") {
+  std::vector<SampleRow> rows;
+  const auto add = [&](const Case& id, double time_us) {
+    if (device_type == "none" && is_offload(id.path)) return;
+    const std::string time = fmt::format("{}", time_us);
+    rows.push_back({case_name(id), time, "us", time});
+  };
+  std::set<Shape> shapes;
+  for (const Layer& layer : lpcnet_workload().layers) shapes.insert(layer.shape);
+  for (int side = 16; side <= 4096; side *= 2) shapes.insert(Shape::dense(side, side));
+  for (const Shape& shape : shapes) {
+    for (const int batch : {1, 8, 64}) {
+      const auto work = static_cast<double>(shape.nonzeros() * batch);
+      add(matvec_case("cpu_simd", shape.with_batch(batch)), work / 1e4);
+      add(matvec_case("cl_copy", shape.with_batch(batch)), 20 + work / 1e5);
+    }
+  }
+  for (const int count : {1, 16, 256, 4096}) {
+    add({.operation = Operation::lpcnet_frame, .path = "cpu_simd", .streams = count},
+        1000.0 * count);
+    add({.operation = Operation::lpcnet_frame, .path = "cl_fused", .streams = count},
+        2000 + 8.0 * count);
+    for (const auto operation : {Operation::transfer, Operation::sharing}) {
+      add({.operation = operation, .path = "cl_copy", .bytes = count * 4096}, 10 + count);
+      add({.operation = operation, .path = "cl_host_ptr", .bytes = count * 4096}, 10);
+    }
+  }
+  return benchmark_json(rows, fmt::format(R"("cpu": "Test CPU", "device_type": "{}", "device": {})",
+                                          device_type, nlohmann::json(device).dump()));
+}
+
+std::set<std::string> files_in(const fs::path& folder) {
+  std::set<std::string> names;
+  for (const auto& entry : fs::directory_iterator(folder)) names.insert(entry.path().filename());
+  return names;
+}
+
+class Report : public testing::Test {
+ protected:
+  std::string run_folder(const std::string& name, const std::string& results) const {
+    return fs::path(scratch_.write(name + "/results.json", results)).parent_path();
+  }
+
+  /// Runs with a shell script in place of Python.
+  Outcome report_with(const std::string& script, std::vector<std::string> arguments) const {
+    const std::string python = scratch_.write("python", "#!/bin/sh\n" + script + "\n");
+    fs::permissions(python, fs::perms::owner_all);
+    arguments.insert(arguments.begin(), {built("breakeven"), "report"});
+    return run_program(arguments, {"BREAKEVEN_PYTHON=" + python});
+  }
+
+  /// The data of each plot, by name, without drawing.
+  std::map<std::string, nlohmann::json> figures_of(const std::string& folder) const {
+    EXPECT_EQ(report_with(R"(cat > "$0.json")", {folder}).status, 0);
+    std::map<std::string, nlohmann::json> figures;
+    for (const auto& figure : nlohmann::json::parse(contents(scratch_ / "python.json"))) {
+      figures[figure["name"]] = figure["groups"][0]["panels"];
+    }
+    return figures;
+  }
+
+  /// Draws from a copy of the installation, whose script also checks that no labels overlap.
+  Outcome report_checked(std::vector<std::string> arguments) const {
+    const fs::path prefix = scratch_.path() / "moved prefix";
+    const fs::path share = prefix / "share/breakeven";
+    fs::create_directories(prefix / "bin");
+    fs::create_directories(share);
+    fs::copy(built("breakeven"), prefix / "bin");
+    fs::create_symlink(built("../env"), prefix / "env");
+    fs::copy(source_file("scripts/plots"), share / "plots");
+    fs::copy(source_file("scripts/plot.py"), share / "real_plot.py");
+    fs::copy(source_file("tests/report/checked_plot.py"), share / "plot.py");
+    arguments.insert(arguments.begin(), {prefix / "bin/breakeven", "report"});
+    return run_program(arguments);
+  }
+
+  ScratchFolder scratch_;
+};
+
+TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
+  const std::string name = R"(<b>$\frac{$ *x* [a](b) | 層 )" + std::string(150, 'W');
+  const std::string folder = run_folder("gpu $HOME", law_results("gpu", name));
+  const std::string workload =
+      scratch_.write("net.csv", "name,rows,cols\n" + name + ",2048,2048\n_a_,64,64\n");
+  const Outcome outcome = report_checked({folder, "--svg", "--workload", workload});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  ASSERT_EQ(outcome.err, "");
+
+  const std::string text = contents(folder + "/report.md");
+  EXPECT_THAT(text, AllOf(HasSubstr("\n\n**Offload: "), HasSubstr("| \\_a\\_ | 64x64 |"),
+                          HasSubstr(R"(| &lt;b&gt;\$\\frac{\$ \*x\* \[a\](b) \| 層 W)"),
+                          Not(HasSubstr("<b>"))));
+  for (const char* plot :
+       {"workload", "layers", "size", "breakdown", "winner", "transfer", "streams", "validation"}) {
+    EXPECT_THAT(text, HasSubstr(fmt::format("]({}.png)", plot)));
+    EXPECT_TRUE(contents(fmt::format("{}/{}.png", folder, plot)).starts_with("\x89PNG")) << plot;
+    EXPECT_THAT(contents(fmt::format("{}/{}.svg", folder, plot)), HasSubstr(R"($\frac{$)")) << plot;
+  }
+  EXPECT_EQ(files_in(folder).size(), 18U);
+  for (const std::string& file : files_in(folder)) {
+    EXPECT_EQ(contents(fs::path(folder) / file).find(scratch_.path()), std::string::npos) << file;
+  }
+}
+
+TEST_F(Report, ComparesRunsSideBySide) {
+  const std::string gpu = run_folder("gpu", law_results("gpu"));
+  const Outcome outcome =
+      report_checked({gpu, run_folder("pocl", law_results("cpu", "pthread")),
+                      run_folder("bare", law_results("none", "")), "-o", scratch_ / "new/all"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(
+      contents(scratch_ / "new/all/report.md"),
+      AllOf(HasSubstr("| verdict | stay on the CPU | no GPU measured | no GPU measured |"),
+            HasSubstr("| conv2: CPU / offload | 4.92 µs / 20.5 µs | 4.92 µs / 20.5 µs | 4.92 µs / "
+                      "not measured |"),
+            HasSubstr("| modes that share memory | cl_host_ptr | cl_host_ptr | not measured |")));
+  EXPECT_EQ(files_in(scratch_ / "new/all").size(), 8U);
+  EXPECT_THAT(files_in(gpu), UnorderedElementsAre("results.json"));
+}
+
+TEST_F(Report, ShowsWhatTheLawSays) {
+  const std::string folder = run_folder("gpu", law_results("gpu"));
+  auto figures = figures_of(folder);
+  const auto& crossovers = figures["size"][0]["callouts"];
+  ASSERT_EQ(crossovers.size(), 1U);
+  EXPECT_NEAR(crossovers[0]["at"][0], 222222, 22222);
+  EXPECT_EQ(figures["size"][0]["series"].back()["points"].size(), 8U);
+  EXPECT_EQ(figures["layers"][0]["rules"][0]["value"], 62.5);
+  // One sample is 44,240 + 24,576 + 768 + 8,192 multiply-adds.
+  EXPECT_NEAR(figures["layers"][0]["series"][0]["points"].back()[0], 7.7776, 1e-3);
+  EXPECT_NEAR(figures["breakdown"][0]["areas"][0]["boxes"][0][1], 100 * 20 / 20.39, 2);
+  for (const auto& area : figures["winner"][0]["areas"]) {
+    for (const auto& box : area["boxes"]) {
+      const auto work = [&](int x, int y) { return box[x].get<double>() * box[y].get<double>(); };
+      EXPECT_TRUE(area["label"] != "CPU wins" || work(1, 2) < 1.3 * 222222) << box;
+      EXPECT_TRUE(area["label"] != "GPU wins" || work(0, 3) > 222222 / 1.3) << box;
+    }
+  }
+  EXPECT_THAT(figures["transfer"].dump(),
+              AllOf(HasSubstr("cl_host_ptr: shared"), HasSubstr("cl_copy: copied")));
+  EXPECT_THAT(
+      contents(folder + "/report.md"),
+      AllOf(testing::StartsWith("# breakeven: Test CPU with Test Card\n\n**Stay on the CPU"),
+            HasSubstr("CPU, about 10 (cpu_simd); fused, about 1,000 (cl_fused)")));
+}
+
+TEST_F(Report, NeverCallsACpuDeviceAGpu) {
+  const std::string folder = run_folder("pocl", law_results("cpu", "pthread"));
+  for (const auto& [name, panels] : figures_of(folder))
+    EXPECT_THAT(panels.dump(), Not(HasSubstr("GPU"))) << name;
+  EXPECT_THAT(contents(folder + "/report.md"),
+              AllOf(HasSubstr("**No GPU was measured: the OpenCL device is a CPU.**"),
+                    Not(HasSubstr("the GPU"))));
+}
+
+TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {
+  const std::string folder = run_folder("bare", law_results("none", ""));
+  scratch_.write("bare/report.md", "![old](winner.png)");
+  scratch_.write("bare/winner.png", "of an earlier run");
+  scratch_.write("bare/transfer.png", "the user's own");
+  EXPECT_THAT(figures_of(folder),
+              UnorderedElementsAre(testing::Key("layers"), testing::Key("size"),
+                                   testing::Key("streams"), testing::Key("validation")));
+  EXPECT_THAT(files_in(folder), UnorderedElementsAre("results.json", "report.md", "transfer.png"));
+  EXPECT_THAT(contents(folder + "/report.md"),
+              AllOf(HasSubstr("**No GPU was measured.**"), Not(HasSubstr("winner.png"))));
+}
+
+TEST_F(Report, WithoutMatplotlibWritesTheTextAndSaysWhatToInstall) {
+  const std::string folder = run_folder("gpu", law_results("gpu"));
+  scratch_.write("hidden/matplotlib.py", "raise ImportError\n");
+  const Outcome outcome =
+      run_program({built("breakeven"), "report", folder}, {"PYTHONPATH=" + scratch_ / "hidden"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("python3-matplotlib"));
+  EXPECT_THAT(
+      contents(folder + "/report.md"),
+      AllOf(HasSubstr("python3-matplotlib"), HasSubstr("| conv1 |"), Not(HasSubstr(".png"))));
+}
+
+TEST_F(Report, AFailedPlotKeepsTheTextAndExitsWith1) {
+  const std::string folder = run_folder("gpu", law_results("gpu"));
+  const Outcome outcome = report_with(R"(echo "no space on $3" >&2; exit 4)", {folder});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("no space on " + folder));
+  EXPECT_THAT(contents(folder + "/report.md"),
+              AllOf(HasSubstr("| conv1 |"), Not(HasSubstr(folder))));
+}
+
+TEST_F(Report, BadResultsLeaveAnEarlierReportAlone) {
+  const std::string folder = run_folder("few", benchmark_json({{dense_name(16), "1"}}));
+  scratch_.write("few/report.md", "earlier");
+  for (const std::string& given : {folder, scratch_ / "missing"}) {
+    const Outcome outcome = report_with("exit 0", {given});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(given));
+  }
+  EXPECT_EQ(contents(folder + "/report.md"), "earlier");
+}
+
+TEST(PathStyle, DiffersBetweenAllPaths) {
+  std::set<std::string> colours;
+  std::set<std::string> markers;
+  const std::vector<const char*> paths = {
+      "cpu_scalar",    "cpu_lpcnet",    "cpu_simd",      "cpu_sse2",     "cpu_avx2",
+      "cpu_avx512",    "cpu_neon",      "cpu_threads",   "cl_copy",      "cl_pinned",
+      "cl_host_ptr",   "cl_alloc_host", "cl_svm_coarse", "cl_svm_fine",  "cl_host_mem",
+      "cl_persistent", "cl_fused",      "cpu_eigen",     "cpu_openblas", "cpu_libxsmm",
+      "cl_clblast",    "cuda_cublas",   "unknown"};
+  for (const char* path : paths) {
+    colours.insert(path_series(path).colour);
+    markers.insert(path_series(path).marker);
+  }
+  EXPECT_EQ(colours.size(), paths.size());
+  EXPECT_EQ(markers.size(), paths.size());
+}
+
+TEST(Names, AreShortenedBetweenCharacters) {
+  EXPECT_EQ(shortened("層層層", 3), "層層層");
+  EXPECT_EQ(shortened("層層層層", 3), "層層…");
+}
+
+TEST(Names, StartNoBlockOrLinkInMarkdown) {
+  Markdown page;
+  page.bullets({"1. a", "- b", "# c\n# d", "http://e www.f g@h", "cpu_simd, 1.5 µs"});
+  EXPECT_EQ(page.text(),
+            "- 1\\. a\n- \\- b\n- \\# c \\# d\n- http\\://e www\\.f g\\@h\n- cpu_simd, 1.5 µs\n");
+}
+
+}  // namespace
+}  // namespace breakeven::test
