@@ -2,6 +2,11 @@ if(NOT BREAKEVEN_OPENCL OR NOT BREAKEVEN_PROGRAMS)
   return()
 endif()
 find_package(OpenCL REQUIRED)
+file(STRINGS ${OpenCL_LIBRARY} loader_has_layers REGEX OPENCL_LAYERS LIMIT_COUNT 1)
+if(NOT loader_has_layers OR NOT EXISTS ${OpenCL_INCLUDE_DIR}/CL/cl_layer.h)
+  message(WARNING "The fault tests are left out: they need an OpenCL loader with layers")
+  return()
+endif()
 
 # A library that tests load into the programs. They find it beside themselves.
 function(breakeven_stand_in target)
@@ -20,6 +25,6 @@ add_dependencies(test_faults faulty_driver old_loader breakeven bench)
 
 # cl_host_mem needs an NVIDIA extension, which the faulty driver can offer on any device.
 add_test(NAME matvec_host_mem COMMAND test_matvec --gtest_brief=1 --gtest_filter=*cl_host_mem*)
-set_tests_properties(matvec_host_mem PROPERTIES
-                     ENVIRONMENT "OPENCL_LAYERS=$<TARGET_FILE:faulty_driver>;BREAKEVEN_FAULTS=nv_buffers"
+set(nvidia_like OPENCL_LAYERS=$<TARGET_FILE:faulty_driver> "BREAKEVEN_FAULTS=nv_buffers only_pocl")
+set_tests_properties(matvec_host_mem PROPERTIES ENVIRONMENT "${nvidia_like}"
                      FAIL_REGULAR_EXPRESSION "SKIPPED| 0 tests" TIMEOUT 900)

@@ -47,6 +47,12 @@ TEST(FaultyBench, OneFailedCaseSparesTheOtherOffloads) {
   EXPECT_THAT(rows.timed_paths, ::testing::IsSupersetOf({"cl_copy", "cl_pinned", "cl_host_ptr"}));
 }
 
+TEST(FaultyBench, NamesTheCaseInWhichTheDriverCrashes) {
+  const auto outcome = bench_under("call=clEnqueueNDRangeKernel crash");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("sgemv_accum16/cl_copy/rows:48"), HasSubstr("crash")));
+}
+
 TEST(FaultyBench, WhatIsMissingIsLeftOutAndIsNoFailure) {
   const std::pair<std::string, Words> machines[] = {
       {"opencl_1_2", {}}, {"no_svm empty_platform", {}}, {"", {old_loader()}}};

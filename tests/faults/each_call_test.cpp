@@ -21,7 +21,7 @@ struct FaultyDevice {
   FaultyDevice() {
     const std::string file = folder / "ledger";
     const auto faults =
-        fmt::format("nv_buffers call=any error=-5 at={} ledger={}", failing_call, file);
+        fmt::format("only_pocl nv_buffers call=any error=-5 at={} ledger={}", failing_call, file);
     setenv("OPENCL_LAYERS", built("libfaulty_driver.so").c_str(), 1);
     setenv("BREAKEVEN_FAULTS", faults.c_str(), 1);
     device = open_device();

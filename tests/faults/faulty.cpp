@@ -13,12 +13,14 @@ FaultyOutcome run_faulty(const std::string& faults, Words command, Words environ
   const ScratchFolder folder;
   command.front() = built(command.front());
   environment.push_back("OPENCL_LAYERS=" + built("libfaulty_driver.so"));
-  environment.push_back(fmt::format("BREAKEVEN_FAULTS={} ledger={}", faults, folder / "ledger"));
-  // AddressSanitizer would refuse the preloaded loader, and its store of freed memory would look
-  // like a leak to the soak.
+  environment.push_back(
+      fmt::format("BREAKEVEN_FAULTS={} only_pocl ledger={}", faults, folder / "ledger"));
+  // AddressSanitizer would refuse the preloaded loader and turn a crash into an exit, and its store
+  // of freed memory would look like a leak to the soak.
   const char* sanitizer = std::getenv("ASAN_OPTIONS");
-  environment.push_back(fmt::format("ASAN_OPTIONS={}:verify_asan_link_order=0:quarantine_size_mb=1",
-                                    sanitizer != nullptr ? sanitizer : ""));
+  environment.push_back(
+      fmt::format("ASAN_OPTIONS={}:verify_asan_link_order=0:handle_segv=0:quarantine_size_mb=1",
+                  sanitizer != nullptr ? sanitizer : ""));
   FaultyOutcome outcome{run_program(command, environment), {}};
   contents(folder / "ledger").copy(reinterpret_cast<char*>(&outcome.ledger), sizeof(Ledger));
   return outcome;

@@ -28,7 +28,7 @@ TEST(Soak, RunsEveryPathAndReleasesEveryObject) {
   EXPECT_EQ(summary.at("device_calls"), 2000);
   EXPECT_GE(summary.at("calls"), 2000);
   EXPECT_LT(summary.at("rss_growth_bytes"), 8 << 20);
-  for (const char* path : {"cpu_simd", "cl_copy", "cl_svm_coarse", "cl_host_mem"}) {
+  for (const char* path : {"cpu_simd", "cl_copy", "cl_svm_coarse", "cl_host_mem", "cl_fused"}) {
     EXPECT_GT(soaked_path(summary, path).at("slowdown"), 0) << path;
   }
   EXPECT_THAT(outcome.err, ContainsRegex(":[0-9][0-9] .* calls/s +resident [0-9.]+ MiB"));

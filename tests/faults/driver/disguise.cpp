@@ -1,6 +1,7 @@
 #include "tests/faults/driver/disguise.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -37,15 +38,25 @@ struct Reply {
   [[nodiscard]] cl_int number(cl_ulong whole) const { return bytes(&whole, sizeof whole); }
 };
 
+bool is_pocl(cl_platform_id platform) {
+  std::array<char, 256> name{};
+  real->clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
+  return std::string_view(name.data()) == "Portable Computing Language";
+}
+
 cl_int platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-  if (!settings().empty_platform) return real->clGetPlatformIDs(capacity, platforms, count);
-  cl_uint others = 0;
-  real->clGetPlatformIDs(0, nullptr, &others);
-  std::vector<cl_platform_id> all(others + 1, empty_platform());
-  if (others > 0) real->clGetPlatformIDs(others, &all[1], nullptr);
-  if (platforms != nullptr) std::copy_n(all.begin(), std::min(capacity, others + 1), platforms);
-  if (count != nullptr) *count = others + 1;
-  return CL_SUCCESS;
+  cl_uint installed = 0;
+  real->clGetPlatformIDs(0, nullptr, &installed);
+  std::vector<cl_platform_id> shown(installed);
+  if (installed > 0) real->clGetPlatformIDs(installed, shown.data(), nullptr);
+  const auto pocl = std::find_if(shown.begin(), shown.end(), is_pocl);
+  if (settings().only_pocl && pocl != shown.end()) shown = {*pocl};
+  if (settings().empty_platform) shown.insert(shown.begin(), empty_platform());
+  if (platforms != nullptr) {
+    std::copy_n(shown.begin(), std::min<std::size_t>(capacity, shown.size()), platforms);
+  }
+  if (count != nullptr) *count = static_cast<cl_uint>(shown.size());
+  return shown.empty() ? CL_PLATFORM_NOT_FOUND_KHR : CL_SUCCESS;
 }
 
 cl_int platform_info(cl_platform_id platform, cl_platform_info key, std::size_t capacity,

@@ -66,8 +66,7 @@ void lose_memory(std::size_t bytes) {
 void crash() {
   const rlimit no_core_file{};
   setrlimit(RLIMIT_CORE, &no_core_file);
-  std::signal(SIGSEGV, SIG_DFL);  // Past the handlers of LLVM and of the sanitizers.
-  std::raise(SIGSEGV);
+  for (;;) std::raise(SIGSEGV);  // As a real fault does, it comes again where a handler returns.
 }
 
 // Does to this call what was asked for. True where it must then fail or be ignored.

@@ -58,6 +58,7 @@ Settings read_settings() {
                 .opencl_1_2 = flag("opencl_1_2"),
                 .no_svm = flag("no_svm"),
                 .nv_buffers = flag("nv_buffers"),
+                .only_pocl = flag("only_pocl"),
                 .ledger = map_ledger(text("ledger"))};
   if (!words.empty()) give_up("unknown word " + words.begin()->first);
   return read;

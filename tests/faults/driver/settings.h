@@ -11,6 +11,7 @@
 //   empty_platform   the first platform has no device     no_device no platform has one
 //   opencl_1_2       the device and platform are 1.2      no_svm    a 3.0 device without SVM
 //   max_allocation=BYTES                                  nv_buffers  offer cl_nv_create_buffer
+//   only_pocl        hide the other platforms where PoCL is installed
 //   ledger=FILE      keep the Ledger in this file
 #pragma once
 
@@ -38,6 +39,7 @@ struct Settings {
   bool opencl_1_2 = false;
   bool no_svm = false;
   bool nv_buffers = false;
+  bool only_pocl = false;
   Ledger* ledger = nullptr;
 };
 
