@@ -84,7 +84,10 @@ void fail_calls_in_turn(const CatalogEntry& entry, const Case& id, const FaultyD
     ++faults;
     const std::string function = ledger.last_failed_function.data();
     SCOPED_TRACE(fmt::format("{}, call {}: {}", case_name(id), call, function));
-    ASSERT_FALSE(passed_over && !cannot_matter(function)) << "the error was ignored";
+    // The fused frame frees its buffer of traces within a call, after it has waited for them.
+    const bool in_destructor = id.path == "cl_fused" && function == "clFinish";
+    ASSERT_FALSE(passed_over && !cannot_matter(function) && !in_destructor)
+        << "the error was ignored";
     if (!error.empty() && !function.starts_with("clGetExtension")) {  // That has no error code.
       ASSERT_THAT(error, HasSubstr(function));
     }
