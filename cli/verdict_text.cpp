@@ -17,7 +17,7 @@ template <typename Words>
 std::string lever_text(const Lever& lever, Words value_text) {
   if (!lever.measured) return "not measured";
   if (!lever.break_even && !lever.pays_already) {
-    return fmt::format("never (tried up to {})", value_text(lever.searched_to));
+    return fmt::format("never (by the model, up to {})", value_text(lever.searched_to));
   }
   std::string text = lever.pays_already ? "pays already" : "from " + value_text(*lever.break_even);
   if (lever.extrapolated) text += " (extrapolated)";

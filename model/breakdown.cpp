@@ -28,7 +28,7 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
   }
   const double law_us = parts.fixed_us + parts.upload_us + parts.kernel_us + parts.download_us;
   if (law_us <= 0) return {};
-  const double once_us = std::min(entry.once ? entry.once->time_us : law_us, entry.time_us);
+  const double once_us = std::min(entry.once ? entry.once.time_us : law_us, entry.time_us);
   for (double* part : {&parts.fixed_us, &parts.upload_us, &parts.kernel_us, &parts.download_us}) {
     *part *= once_us / law_us;
   }

@@ -26,25 +26,20 @@ void mark_overlap_takers(std::vector<Entrant>& entrants) {
   }
 }
 
-std::optional<Entry> enter(const Entrant& entrant, const Probe& probe, double reuse) {
+Entry enter(const Entrant& entrant, const Probe& probe, double reuse) {
   if (!entrant.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
-  Entry entry{.entrant = &entrant};
-  if (entrant.once != nullptr) entry.once = probe.estimate(*entrant.once, nullptr);
-  if (!entrant.offload || std::isinf(reuse)) {
-    if (!entry.once) return {};
-    entry.time_us = entry.once->time_us;
-    entry.doubt = entry.once->doubt;
-    return entry;
-  }
-  if (entrant.each_call == nullptr) return {};
-  const bool has_base = entry.once && entrant.once->fitted;
-  entry.each_call = probe.estimate(*entrant.each_call, has_base ? &*entry.once : nullptr);
-  if (!entry.each_call || (!entry.once && reuse != 1)) return {};
-  const Estimate once = entry.once.value_or(Estimate{});
-  entry.time_us = breakeven_mix(once.time_us, entry.each_call->time_us, reuse);
-  entry.doubt = breakeven_mix(once.doubt, entry.each_call->doubt, reuse);
-  return entry;
+  const Estimate once = entrant.once != nullptr ? probe.estimate(*entrant.once, {}) : Estimate{};
+  if (!entrant.offload || std::isinf(reuse)) return {&entrant, once.time_us, once.doubt, once, {}};
+  if (entrant.each_call == nullptr || (!once && reuse != 1)) return {};
+  const Estimate each_call =
+      probe.estimate(*entrant.each_call, once && entrant.once->fitted ? once : Estimate{});
+  if (!each_call) return {};
+  return {&entrant, breakeven_mix(once.time_us, each_call.time_us, reuse),
+          breakeven_mix(once.doubt, each_call.doubt, reuse), once, each_call};
 }
+
+// Single precision is twice as fast, and ample for a factor on a time.
+double factor_of(double doublings) { return std::exp2(static_cast<float>(doublings)); }
 
 Timing interval_of(const Estimate& estimate, const Curve& curve, const Probe& probe) {
   if (estimate.measured != nullptr) return *estimate.measured;
@@ -55,11 +50,11 @@ Timing interval_of(const Estimate& estimate, const Curve& curve, const Probe& pr
 PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
   const Entrant& entrant = *entry.entrant;
   const bool only_each_call = entry.each_call && reuse == 1;
-  const Estimate& main = only_each_call ? *entry.each_call : *entry.once;
+  const Estimate& main = only_each_call ? entry.each_call : entry.once;
   Timing interval = interval_of(main, only_each_call ? *entrant.each_call : *entrant.once, probe);
   bool measured = main.measured != nullptr;
   if (entry.each_call && !only_each_call) {
-    const Timing each_call = interval_of(*entry.each_call, *entrant.each_call, probe);
+    const Timing each_call = interval_of(entry.each_call, *entrant.each_call, probe);
     interval.low_us = breakeven_mix(interval.low_us, each_call.low_us, reuse);
     interval.high_us = breakeven_mix(interval.high_us, each_call.high_us, reuse);
     measured = false;
@@ -90,22 +85,22 @@ Estimate Probe::predict(const Curve& curve, double base_us) const noexcept {
   const double correction =
       breakeven_correction(curve.pulls.data(), likeness_.data(), anchor_count_);
   const double doubt = breakeven_doubt(features_.place.data(), curve.low.data(), curve.high.data());
-  return {.time_us = plain_us * std::exp2(correction),
+  return {.time_us = plain_us * factor_of(correction),
           .doubt = doubt * breakeven_own_share(plain_us, base_us)};
 }
 
-std::optional<Estimate> Probe::estimate(const Curve& curve, const Estimate* base) const noexcept {
+Estimate Probe::estimate(const Curve& curve, const Estimate& base) const noexcept {
   if (measured_ != nullptr) {
     const auto found = std::partition_point(measured_->begin(), measured_->end(),
                                             [&](const auto& item) { return item.first < &curve; });
     if (found != measured_->end() && found->first == &curve &&
         (trust_ == Trust::all || !found->second->is_suspect())) {
-      return Estimate{.time_us = found->second->time_us, .measured = found->second};
+      return {.time_us = found->second->time_us, .measured = found->second};
     }
   }
   if (!curve.fitted) return {};
-  Estimate predicted = predict(curve, base != nullptr ? base->time_us : 0);
-  if (base != nullptr) predicted.doubt = std::max(predicted.doubt, base->doubt);
+  Estimate predicted = predict(curve, base.time_us);
+  predicted.doubt = std::max(predicted.doubt, base.doubt);
   return predicted;
 }
 
@@ -168,9 +163,9 @@ Leaders Contest::leaders(const Shape& shape, double reuse, Trust trust) const no
   double cpu_rank = 0;
   double offload_rank = 0;
   for (const Entrant& entrant : entrants(shape.is_sparse())) {
-    const std::optional<Entry> entry = enter(entrant, probe, reuse);
+    const Entry entry = enter(entrant, probe, reuse);
     if (!entry) continue;
-    const double rank = entry->time_us * (entry->doubt > 0 ? std::exp2(entry->doubt) : 1);
+    const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
     std::optional<Entry>& leader = entrant.offload ? leaders.offload : leaders.cpu;
     double& least = entrant.offload ? offload_rank : cpu_rank;
     if (!leader || rank < least) {
@@ -194,9 +189,9 @@ Advice Contest::advice(const Shape& shape) const {
   const Probe probe(data(), shape, Trust::all);
   Advice advice;
   for (const Entrant& entrant : entrants(shape.is_sparse())) {
-    const std::optional<Entry> entry = enter(entrant, probe, reuse_);
+    const Entry entry = enter(entrant, probe, reuse_);
     if (!entry) continue;
-    const PathTime& time = advice.paths.emplace_back(path_time(*entry, probe, reuse_));
+    const PathTime& time = advice.paths.emplace_back(path_time(entry, probe, reuse_));
     if (&entrant == best.cpu->entrant) advice.best_cpu = time;
     if (best.offload && &entrant == best.offload->entrant) advice.best_offload = time;
     if (&entrant == winner(best)->entrant) advice.best = time;
@@ -225,7 +220,8 @@ std::optional<PathTime> Contest::time(const Shape& shape, const std::string& pat
 std::optional<Entry> Contest::entry(const Shape& shape, const PathTime& time) const {
   const Entrant* found = entrant(shape.is_sparse(), time.path, time.io);
   if (found == nullptr) return {};
-  return enter(*found, Probe(data(), shape, Trust::all), reuse_);
+  const Entry entered = enter(*found, Probe(data(), shape, Trust::all), reuse_);
+  return entered ? std::optional(entered) : std::nullopt;
 }
 
 bool is_allowed(const CurveKey& key, const Usage& usage) {

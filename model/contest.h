@@ -11,11 +11,14 @@
 namespace breakeven {
 
 struct Estimate {
+  /// 0 where there is no data.
   double time_us = 0;
   /// Doublings of uncertainty from lying outside the measured range.
   double doubt = 0;
   /// Set where the time is a measurement.
   const Timing* measured = nullptr;
+
+  explicit operator bool() const { return time_us > 0; }
 };
 
 /// Searches stop this many doublings past the measured range, where the model says little.
@@ -32,9 +35,8 @@ class Probe {
   [[nodiscard]] const Features& features() const { return features_; }
   /// By the model alone, for a fitted curve.
   [[nodiscard]] Estimate predict(const Curve& curve, double base_us) const noexcept;
-  /// Measured, else predicted, else empty. `base` is the estimate of the curve's base, or null.
-  [[nodiscard]] std::optional<Estimate> estimate(const Curve& curve,
-                                                 const Estimate* base) const noexcept;
+  /// Measured, else predicted, else empty. `base` is the estimate of the curve's base, if any.
+  [[nodiscard]] Estimate estimate(const Curve& curve, const Estimate& base) const noexcept;
   /// The doublings that bound 90% of a fitted curve's errors near here.
   [[nodiscard]] double spread(const Curve& curve) const;
 
@@ -62,8 +64,10 @@ struct Entry {
   const Entrant* entrant = nullptr;
   double time_us = 0;
   double doubt = 0;
-  std::optional<Estimate> once;
-  std::optional<Estimate> each_call;
+  Estimate once;
+  Estimate each_call;
+
+  explicit operator bool() const { return time_us > 0; }
 };
 
 struct Leaders {

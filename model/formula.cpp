@@ -4,6 +4,14 @@
 
 namespace breakeven {
 
+double knee_of(int term) {
+  if (term < breakeven_io_past) {
+    return double{breakeven_first_weights_knee} * std::exp2((term - breakeven_weights_past) / 2.0);
+  }
+  const int first = term < breakeven_products_until ? breakeven_io_past : breakeven_products_until;
+  return double{breakeven_first_knee} * std::pow(4, term - first);
+}
+
 std::string term_name(int term) {
   constexpr std::array<const char*, breakeven_weights_past> names = {
       "fixed",       "input_bytes",        "output_bytes",    "weight_bytes", "further_products",
@@ -12,7 +20,7 @@ std::string term_name(int term) {
   const char* family = term < breakeven_io_past          ? "weights_past"
                        : term < breakeven_products_until ? "io_past"
                                                          : "products_until";
-  return fmt::format("{}_{:.0f}", family, breakeven_knee(term));
+  return fmt::format("{}_{:.0f}", family, knee_of(term));
 }
 
 Anchors::Anchors(std::vector<Shape> shapes) : shapes_(std::move(shapes)) {

@@ -29,6 +29,9 @@ struct Features {
   Place place;
 };
 
+/// The size at which a term of a family sets in or levels off.
+double knee_of(int term);
+
 /// A term's key in profile.json: "weight_bytes", "weights_past_65536".
 std::string term_name(int term);
 

@@ -35,19 +35,21 @@ enum {
 /* Arrays that are multiplied have a length that is a multiple of this. */
 enum { breakeven_lanes = 8, breakeven_max_anchors = 256 };
 
-/* The size at which a term of a family sets in or levels off. */
-static inline double breakeven_knee(int term) {
-  if (term >= breakeven_products_until) return 4096.0 * (1 << 2 * (term - breakeven_products_until));
-  if (term >= breakeven_io_past) return 4096.0 * (1 << 2 * (term - breakeven_io_past));
-  term -= breakeven_weights_past;
-  return (term % 2 ? 24576.0 : 16384.0) * (1 << term / 2);
-}
+/* Where each family's first term sets in or levels off. The knees of the weights are a factor of
+   the root of 2 apart, and the others a factor of 4. */
+enum { breakeven_first_weights_knee = 16384, breakeven_first_knee = 4096 };
 
-/* The part of `bytes` that a cache of `knee` bytes does not hold. */
-static inline double breakeven_spill(double bytes, double knee) {
-  const double ratio = bytes * (1 / knee);
-  const double cube = ratio * ratio * ratio;
-  return bytes * (cube * cube) / (1 + cube * cube);
+/* For `count` caches from `knee` bytes up, the part of `bytes` that each does not hold. That is
+   bytes * s / (1 + s) with s = (bytes / size)^6, and s falls by `step` from cache to cache. */
+static inline void breakeven_spills(double bytes, double knee, double step, int count,
+                                    float *spills) {
+  const double cube = (bytes / knee) * (bytes / knee) * (bytes / knee);
+  double excess = cube * cube;
+  int i;
+  for (i = 0; i < count; ++i) {
+    spills[i] = excess > 1e-9 ? (float)(bytes * excess / (1 + excess)) : 0.0F;
+    excess *= 1 / step;
+  }
 }
 
 /* `stride` is 0 for a sparse shape, and `nonzeros` is the multiply-adds of one stream. */
@@ -59,6 +61,7 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   const double products = nonzeros * batch;
   const double gap = stride > 0 ? stride / rows : 1;
   const double cached_bytes = weight_bytes < 1048576 ? weight_bytes : 1048576;
+  double knee = breakeven_first_knee;
   int term;
   terms[breakeven_fixed] = 1;
   terms[breakeven_input_bytes] = (float)(4 * batch * cols);
@@ -70,14 +73,13 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   terms[breakeven_further_streams] = (float)(batch - 1);
   terms[breakeven_columns] = (float)(cols * density);
   terms[breakeven_unaligned_bytes] = (long)stride % 16 != 0 ? (float)cached_bytes : 0.0F;
-  for (term = breakeven_weights_past; term < breakeven_io_past; ++term) {
-    terms[term] = (float)breakeven_spill(weight_bytes, breakeven_knee(term));
-  }
-  for (; term < breakeven_products_until; ++term) {
-    terms[term] = (float)breakeven_spill(io_bytes, breakeven_knee(term));
-  }
-  for (; term < breakeven_terms; ++term) {
-    terms[term] = (float)(products < breakeven_knee(term) ? products : breakeven_knee(term));
+  breakeven_spills(weight_bytes, breakeven_first_weights_knee, 8,
+                   breakeven_io_past - breakeven_weights_past, terms + breakeven_weights_past);
+  breakeven_spills(io_bytes, breakeven_first_knee, 4096,
+                   breakeven_products_until - breakeven_io_past, terms + breakeven_io_past);
+  for (term = breakeven_products_until; term < breakeven_terms; ++term) {
+    terms[term] = (float)(products < knee ? products : knee);
+    knee *= 4;
   }
   place[breakeven_rows] = (float)breakeven_log2(rows);
   place[breakeven_cols] = (float)breakeven_log2(cols);
@@ -93,15 +95,17 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
    the other. */
 static inline void breakeven_likeness(const float *place, const float *anchors, int count,
                                       float *likeness) {
+  float at[breakeven_axes]; /* a copy cannot overlap `likeness`, which lets the loop vectorise */
   int j;
+  for (j = 0; j < breakeven_axes; ++j) at[j] = place[j];
   for (j = 0; j < count; ++j) {
-    const float rows = place[breakeven_rows] - anchors[breakeven_rows * count + j];
-    const float cols = place[breakeven_cols] - anchors[breakeven_cols * count + j];
-    const float batch = place[breakeven_batch] - anchors[breakeven_batch * count + j];
-    const float weights = place[breakeven_weights] - anchors[breakeven_weights * count + j];
-    const float products = place[breakeven_products] - anchors[breakeven_products * count + j];
-    const float density = place[breakeven_density] - anchors[breakeven_density * count + j];
-    const float stride = place[breakeven_stride] - anchors[breakeven_stride * count + j];
+    const float rows = at[breakeven_rows] - anchors[breakeven_rows * count + j];
+    const float cols = at[breakeven_cols] - anchors[breakeven_cols * count + j];
+    const float batch = at[breakeven_batch] - anchors[breakeven_batch * count + j];
+    const float weights = at[breakeven_weights] - anchors[breakeven_weights * count + j];
+    const float products = at[breakeven_products] - anchors[breakeven_products * count + j];
+    const float density = at[breakeven_density] - anchors[breakeven_density * count + j];
+    const float stride = at[breakeven_stride] - anchors[breakeven_stride * count + j];
     /* Caches and threads go by size alone; blocking and launch shapes go by the outline. */
     const float size = 1 + 0.1F * (weights * weights + products * products) + 0.05F * batch * batch;
     const float outline = 1 + 0.05F * (rows * rows + cols * cols + batch * batch) +
@@ -128,6 +132,7 @@ static inline double breakeven_law(const float *law, const float *terms, double 
 
 /* A base has a measured range of its own: a law's range bears only on the share that it adds. */
 static inline double breakeven_own_share(double time_us, double base_us) {
+  if (base_us <= 0) return 1;
   return base_us < 0.9 * time_us ? 1 - base_us / time_us : 0.1;
 }
 
@@ -147,7 +152,12 @@ static inline double breakeven_correction(const float *pulls, const float *liken
    is from `low` to `high` on each axis; 0 inside it. */
 static inline double breakeven_doubt(const float *place, const float *low, const float *high) {
   double worst = 0;
+  int outside = 0;
   int axis;
+  for (axis = 0; axis < breakeven_axes; ++axis) {
+    outside |= (place[axis] > high[axis]) | (place[axis] < low[axis]);
+  }
+  if (!outside) return 0;
   for (axis = 0; axis < breakeven_axes; ++axis) {
     const float above = place[axis] - high[axis];
     const float below = low[axis] - place[axis];

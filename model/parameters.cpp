@@ -15,10 +15,11 @@ std::optional<double> rate_of(double us_each) {
 
 // What caches that a 1 MiB vector outgrows add to each of its bytes.
 double spilled_io_us_per_byte(const Terms& law) {
-  constexpr double bytes = 1 << 20;
+  constexpr int bytes = 1 << 20;
+  const Features vectors(Shape::dense(bytes / sizeof(float) - 1, 1));
   double time_us = 0;
   for (int term = breakeven_io_past; term < breakeven_products_until; ++term) {
-    time_us += law.at(term) * breakeven_spill(bytes, breakeven_knee(term));
+    time_us += law.at(term) * vectors.terms.at(term);
   }
   return time_us / bytes;
 }
@@ -27,12 +28,12 @@ double spilled_io_us_per_byte(const Terms& law) {
 std::vector<Level> weight_levels(const Terms& law) {
   std::map<double, double> changes{{0, law[breakeven_weight_bytes]}};
   for (int term = breakeven_weights_past; term < breakeven_io_past; ++term) {
-    if (law.at(term) > 0) changes[breakeven_knee(term)] += law.at(term);
+    if (law.at(term) > 0) changes[knee_of(term)] += law.at(term);
   }
   for (int term = breakeven_products_until; term < breakeven_terms; ++term) {
     if (law.at(term) == 0) continue;
     changes[0] += law.at(term) / sizeof(float);
-    changes[breakeven_knee(term) * sizeof(float)] -= law.at(term) / sizeof(float);
+    changes[knee_of(term) * sizeof(float)] -= law.at(term) / sizeof(float);
   }
   std::vector<Level> levels;
   double us_per_byte = 0;

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <set>
 
+#include "model/input/text.h"
+
 namespace breakeven {
 
 const Machine& Profile::machine() const { return data_->machine; }
 
 std::string_view Profile::device_type() const {
   for (const std::string_view known : {"gpu", "cpu", "none"}) {
-    if (data_->machine.device_type == known) return known;
+    if (letters_and_digits(data_->machine.device_type) == known) return known;
   }
   return "unknown";
 }

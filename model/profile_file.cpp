@@ -67,7 +67,8 @@ class ProfileReader {
   void read(const Json& root) {
     const Json& machine = member(root, "machine", Json::value_t::object);
     for (const auto& [key, field] : profile_machine_fields) {
-      if (machine.contains(key)) data_.machine.*field = text(machine.at(key), key);
+      if (!machine.contains(key) || machine.at(key).is_null()) continue;
+      data_.machine.*field = text(machine.at(key), key);
     }
     data_.unsupported = texts(root, "unsupported");
     data_.notes = texts(root, "notes");
