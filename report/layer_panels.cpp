@@ -154,12 +154,14 @@ std::vector<Panel> breakdown_panels(const Findings& findings) {
   const std::vector<SplitCall> calls = split_calls(findings);
   if (calls.empty()) return {};
   // Greys and hatches, since every colour stands for a path.
-  Panel panel{.x = {.label = "share of the offloaded call (%)", .scale = "percent"},
-              .y = {.scale = "rows"},
-              .areas = {{"launch and waits", "#D9D9D9"},
-                        {"upload", "#FFFFFF", "////"},
-                        {"kernel", "#404040"},
-                        {"download", "#A0A0A0", "...."}}};
+  Panel panel{
+      .title = "The split is estimated from the fitted law; on the right is the whole call.",
+      .x = {.label = "share of the offloaded call (%)", .scale = "percent"},
+      .y = {.scale = "rows"},
+      .areas = {{"launch and waits", "#D9D9D9"},
+                {"upload", "#FFFFFF", "////"},
+                {"kernel", "#404040"},
+                {"download", "#A0A0A0", "...."}}};
   for (const SplitCall& call : calls) {
     const std::array<double, 4> parts_us = {call.parts.fixed_us,
                                             call.parts.upload_us + call.parts.weights_us,

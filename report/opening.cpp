@@ -75,17 +75,17 @@ std::string from_text(const Lever& lever, std::string_view format) {
 }
 
 // "the GPU is faster from 9", or "the GPU is never faster, up to 4,096".
-std::string faster_text(const Findings& findings, const Lever& lever, std::string_view format) {
+std::string faster_text(const std::string& who, const Lever& lever, std::string_view format) {
   const std::string from = from_text(lever, format);
-  return findings.offload_name() + (lever.break_even
-                                        ? " is faster " + from
-                                        : " is never faster" + from.substr(from.find(',')));
+  return who + (lever.break_even ? " is faster " + from
+                                 : " is never faster" + from.substr(from.find(',')));
 }
 
 std::string size_point(const Findings& findings) {
   constexpr std::string_view square = "{0}x{0}";
   const Lever& all = findings.square_side;
-  std::string point = "Size: on a square matrix at batch 1, " + faster_text(findings, all, square);
+  std::string point =
+      "Size: on a square matrix at batch 1, " + faster_text(findings.offload_name(), all, square);
   bool offload_wins = all.pays_already;
   for (const double side : all.crossings) {
     offload_wins = !offload_wins;
@@ -95,11 +95,11 @@ std::string size_point(const Findings& findings) {
   }
   const Lever& one = findings.square_side_one_core;
   if (one.measured && one.break_even != all.break_even) {
-    point += "; against one core, " + from_text(one, square);
+    point += "; against one core, " + faster_text("it", one, square);
   }
   const Lever& launched = findings.square_side_with_launch;
   if (launched.measured && launched.break_even != all.break_even) {
-    point += "; without the resident kernel, " + from_text(launched, square);
+    point += "; without the resident kernel, " + faster_text("it", launched, square);
   }
   return point + ".";
 }
@@ -108,10 +108,10 @@ std::string batch_point(const Findings& findings) {
   constexpr std::string_view batch = "a batch of {0}";
   const Lever& all = findings.main().advice->gpu_wins_from;
   std::string point = "Batch: with every layer offloaded and many streams in each call, " +
-                      faster_text(findings, all, batch);
+                      faster_text(findings.offload_name(), all, batch);
   if (findings.one_core && findings.one_core->gpu_wins_from.measured &&
       findings.one_core->gpu_wins_from.break_even != all.break_even) {
-    point += "; against one core, " + from_text(findings.one_core->gpu_wins_from, batch);
+    point += "; against one core, " + faster_text("it", findings.one_core->gpu_wins_from, batch);
   }
   return point + ".";
 }
@@ -127,9 +127,9 @@ std::string frame_point(const Findings& findings) {
       "Streams that LPCNet's whole network, with random weights, holds in real time: {}.",
       fmt::join(holds, "; "));
   if (findings.frame->gpu_wins_from.measured) {
-    point +=
-        fmt::format(" Against the best CPU path, {}.",
-                    faster_text(findings, findings.frame->gpu_wins_from, "a stream count of {0}"));
+    point += fmt::format(" Against the best CPU path, {}.",
+                         faster_text(findings.offload_name(), findings.frame->gpu_wins_from,
+                                     "a stream count of {0}"));
   }
   return point;
 }
@@ -147,9 +147,10 @@ std::string work_unit(const WorkloadAdvice& advice, bool is_lpcnet) {
 
 Opening opening_of(const Findings& findings) {
   Opening opening{headline_of(findings), reason_of(findings), {}};
-  const auto add = [&](const std::string& point) {
+  const auto add = [&](std::string point) {
+    if (!point.ends_with('.')) point += '.';
     if (std::count(opening.points.begin(), opening.points.end(), point) == 0) {
-      opening.points.push_back(point);
+      opening.points.push_back(std::move(point));
     }
   };
   for (const char* key : {"hidden_gpu", "no_device", "died"}) {
@@ -164,7 +165,7 @@ Opening opening_of(const Findings& findings) {
   if (advice) std::for_each(advice->caveats.begin(), advice->caveats.end(), add);
   for (const std::string& caveat : machine_caveats(findings.profile)) add(caveat);
   if (findings.validation) {
-    std::for_each(findings.validation->warnings.begin(), findings.validation->warnings.end(), add);
+    for (const std::string& warning : findings.validation->warnings) add("Warning: " + warning);
   }
   add("All of this is for float32, and for blocks of 16x1 where a matrix is sparse.");
   return opening;

@@ -147,7 +147,11 @@ void add_crossovers(const Findings& findings, Panel& panel) {
   add_other(findings.square_side_one_core, {.cores = 1}, device + " beats one core");
   add_other(findings.square_side_with_launch, findings.with_launch(),
             "without the resident kernel");
-  if (!marks.hollow_points.empty()) panel.series.push_back(std::move(marks));
+  if (!marks.hollow_points.empty()) {
+    panel.series.push_back(std::move(marks));
+  } else if (all.measured) {
+    panel.title += " There is no crossover in this range.";
+  }
 }
 
 Series lpcnet_stars(std::string label) {

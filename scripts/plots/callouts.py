@@ -45,6 +45,8 @@ def inked_pixels(axes: Axes, panel: Fields) -> list[Point]:
     for series in panel["series"]:
         if marks := series["points"] + series["hollow_points"]:
             pixels += 3 * [(x, y) for x, y in axes.transData.transform(marks)]
+        if edges := [(x, y) for x, *ends in series["band"] for y in ends]:
+            pixels += [(x, y) for x, y in axes.transData.transform(edges)]
         if series["curve"]:
             curve = [(x, y) for x, y in axes.transData.transform(series["curve"])]
             for start, end in zip(curve, curve[1:]):
