@@ -23,6 +23,12 @@ function(breakeven_per_instruction_set target name source)
   set(avx2_flags -mavx2 -mfma)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
   find_package(xsimd REQUIRED)
+  # AddressSanitizer still sees every load and store. These two checks would keep the arrays of
+  # vectors out of registers, and make each object take minutes to compile.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+  if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}" MATCHES "-fsanitize=[a-z,]*address")
+    list(APPEND arg_OPTIONS -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
+  endif()
 
   foreach(set ${sets})
     set(objects breakeven_${name}_${set})

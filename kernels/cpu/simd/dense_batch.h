@@ -78,16 +78,46 @@ inline int batch_cols(int rows, std::int64_t floats, int streams) {
   return std::max(8, 2 * std::min(streams, panel_cols / 2));
 }
 
+// Fewer rows than a vector has. Both the weights and the sums are padded to a whole one.
+[[gnu::noinline]] inline void batch_few_rows(float* out, const float* weights, int rows, int cols,
+                                             int col_stride, const float* x, const Streams& streams,
+                                             float* copy) {
+  constexpr int width = panel_vectors * panel_cols;
+  constexpr int most = 4 * tile_streams(1);
+  alignas(64) float sums[most * lanes];
+  for (std::ptrdiff_t col = 0; col < cols; col += width) {
+    Tile tile{.out = sums,
+              .rows = lanes,
+              .cols = std::min<int>(width, cols - col),
+              .x_stride = streams.x_stride,
+              .out_stride = lanes,
+              .copy = copy};
+    for (std::ptrdiff_t j = 0; j < tile.cols; ++j) {
+      const float* column = weights + (col + j) * col_stride;
+      if ((cols - 1 - col - j) * col_stride + rows >= lanes) {
+        store(copy + j * lanes, load(column));
+      } else {
+        for (int row = 0; row < lanes; ++row) copy[j * lanes + row] = row < rows ? column[row] : 0;
+      }
+    }
+    for (std::ptrdiff_t first = 0; first < streams.count; first += most) {
+      const int count = std::min<int>(most, streams.count - first);
+      for (int s = 0; s < most; ++s) store(sums + s * lanes, Vector(0.0F));
+      tile.x = x + first * streams.x_stride + col;
+      batch_tiles<1, Reads::copy>(tile, 0, count);
+      for (int row = 0; row < rows; ++row) {
+        float* to = out + first * streams.out_stride + row;
+        for (int s = 0; s < count; ++s) to[s * streams.out_stride] += sums[s * lanes + row];
+      }
+    }
+  }
+}
+
 inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
                         const float* x, const Streams& streams) {
-  if (rows < lanes || streams.count == 1) {
-    for (int s = 0; s < streams.count; ++s) {
-      dense(out + s * streams.out_stride, weights, rows, cols, col_stride,
-            x + s * streams.x_stride);
-    }
-    return;
-  }
+  if (streams.count == 1) return dense(out, weights, rows, cols, col_stride, x);
   alignas(64) float copy[panel_vectors * lanes * panel_cols];
+  if (rows < lanes) return batch_few_rows(out, weights, rows, cols, col_stride, x, streams, copy);
   const std::int64_t floats = std::int64_t{rows} * cols;
   const bool copies = copy_pays(weights, col_stride, floats, streams.count);
   const int width = copies ? batch_cols(rows, floats, streams.count) : uncopied_cols;
