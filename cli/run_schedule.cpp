@@ -80,7 +80,7 @@ class Schedule {
     // The verdict's own cases come first, since a cold driver may compile for half of the time.
     lpcnet_layers(Variants::contenders, 0.8);
     measure_sizes("Grid of shapes, layer 1", contenders(grid_cases(paths_, 0)), 0.5);
-    workload_layers(0.5);
+    if (!workload_->is_lpcnet) workload_layers(0.5);
     probes(false, 0.3);
     lpcnet_layers(Variants::all, 0.3);
     grid(0, 0.3);
@@ -128,7 +128,7 @@ class Schedule {
   }
 
   [[nodiscard]] Effort layer_effort() const {
-    return {.repetitions = 5,
+    return {.repetitions = quick_ ? 3 : 5,
             .seconds = quick_ ? 0.0015 : 0.004,
             .slices = quick_ ? 4 : 7,
             .longest_call_seconds = quick_ ? 0.3 : 2,

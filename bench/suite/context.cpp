@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <vector>
-
-#include "breakeven/case.h"
+#include "cases/files.h"
 
 namespace breakeven {
 
@@ -26,6 +24,26 @@ void print_obstacles(const ContextKeys& context) {
   for (const auto& [reason, paths] : paths_by_reason) {
     fmt::print(stderr, "Unsupported here: {} ({})\n", fmt::join(paths, ", "), reason);
   }
+}
+
+void Refusals::add(const Case& id, const std::string& reason) {
+  OfPath& path = by_path_[id.path];
+  if (path.cases.empty()) path.first = fmt::format("{}: {}", case_name(id), printable(reason));
+  path.cases.insert(id);
+}
+
+std::vector<std::string> Refusals::sentences() const {
+  std::vector<std::string> lines;
+  for (const auto& [name, path] : by_path_) {
+    const std::size_t more = path.cases.size() - 1;
+    lines.push_back(more == 0 ? path.first
+                              : fmt::format("{} (and {} more of {})", path.first, more, name));
+  }
+  return lines;
+}
+
+void Refusals::print() const {
+  for (const std::string& line : sentences()) fmt::print(stderr, "Not run: {}\n", line);
 }
 
 }  // namespace breakeven

@@ -11,7 +11,6 @@
 #include "bench/supervise/left_out.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
 
 namespace breakeven {
 namespace {
@@ -94,11 +93,16 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
 }
 
 void Supervisor::finish_group(Cases group, const Effort& effort) {
+  // Only the three repetitions that a median needs are worth going over the stage's time for, or
+  // far over the prediction, as happens on an overloaded machine.
+  double predicted_seconds = 0;
+  for (const Case& id : group)
+    predicted_seconds += effort.repetitions * costs_.repetition_seconds(id, effort);
+  const double end = std::min(stage_end_, now_seconds() + 2 * predicted_seconds);
   std::mt19937 random;
   for (int repetition = 0; repetition < effort.repetitions; ++repetition) {
     for (int round = repetition == 0 ? 1 : 0; round < effort.slices; ++round) {
-      // Only the three repetitions that a median needs are worth going over the stage's time for.
-      if (now_seconds() > stage_end_ && (round > 0 || repetition >= 3)) break;
+      if (now_seconds() > end && (round > 0 || repetition >= 3)) break;
       shuffle_by_size(group, random);
       std::erase_if(group, [&](const Case& id) {
         return has_slice_in(round, effort.slices, costs_.slices(id, effort)) &&
@@ -230,9 +234,7 @@ bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
   progress_.clear();
   const std::string name = case_name(id);
   if (reply.kind == Reply::Kind::refused) {
-    if (told_refusals_.insert(id.path + reply.reason).second) {
-      fmt::print(stderr, "Not run: {}: {}\n", name, printable(reply.reason));
-    }
+    refusals_.add(id, reply.reason);
     return false;
   }
   if (reply.kind == Reply::Kind::called_off) {
@@ -286,6 +288,7 @@ void Supervisor::tell_failure(const std::string& note, const std::string& senten
 void Supervisor::finish() {
   drop_worker();
   progress_.clear();
+  refusals_.print();
   std::erase_if(left_out_, [&](const Case& id) { return log_.records().contains(id); });
   const std::string during =
       cut_short_.empty() ? "" : fmt::format(" {} was cut short.", cut_short_);

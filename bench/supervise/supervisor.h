@@ -89,7 +89,7 @@ class Supervisor {
   std::map<Case, std::vector<Repetition>> open_slices_;
   std::set<Case> left_out_;
   std::string cut_short_;
-  std::set<std::string> told_refusals_;
+  Refusals refusals_;
   /// For each operation and path, the failures since its last good case.
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;

@@ -4,12 +4,10 @@
 #include <regex.h>
 
 #include <array>
-#include <set>
 
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "cases/host.h"
 #include "cases/lpcnet_shapes.h"
 
@@ -88,8 +86,7 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   remove_repeats(cases);
 
   Cases runnable;
-  std::set<std::string> told;
-  std::vector<std::string> refusals;
+  Refusals refusals;
   for (const Case& id : cases) {
     if (!filter.accepts(id)) continue;
     require_memory(id);
@@ -99,13 +96,13 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
       runnable.push_back(id);
       continue;
     }
-    const std::string refusal = printable(fmt::format("{}: {}", case_name(id), obstacle));
-    if (id.operation == Operation::lpcnet_frame && !flags.streams.empty())
-      throw InputError(refusal);
-    if (told.insert(id.path + obstacle).second) refusals.push_back(refusal);
+    if (id.operation == Operation::lpcnet_frame && !flags.streams.empty()) {
+      throw InputError(fmt::format("{}: {}", case_name(id), obstacle));
+    }
+    refusals.add(id, obstacle);
   }
   if (runnable.empty()) {
-    if (!refusals.empty()) throw InputError(refusals.front());
+    if (const auto why = refusals.sentences(); !why.empty()) throw InputError(why.front());
     throw InputError(fmt::format(
         "--benchmark_filter={} matches no case that can run here (see --benchmark_list_tests)",
         flags.filter));

@@ -1,6 +1,7 @@
 // The cases that a command line asks for.
 #pragma once
 
+#include "bench/suite/context.h"
 #include "bench/suite/selection.h"
 #include "bench/timing/flags.h"
 #include "bench/timing/setup.h"
@@ -9,8 +10,7 @@ namespace breakeven {
 
 struct ChosenCases {
   Cases runnable;
-  /// For each path and reason, the first case that it refuses.
-  std::vector<std::string> refusals;
+  Refusals refusals;
 };
 
 /// It allocates no case's data. Throws InputError for a filter that matches nothing, and for a size

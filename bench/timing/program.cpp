@@ -23,7 +23,7 @@ namespace {
 
 void print_what_cannot_run(const Setup& setup, const ChosenCases& chosen) {
   print_obstacles(setup.context);
-  for (const std::string& refusal : chosen.refusals) fmt::print(stderr, "Not run: {}\n", refusal);
+  chosen.refusals.print();
 }
 
 // Returns how many failed.

@@ -78,6 +78,14 @@ TEST(Bench, NegatedFilter) {
   EXPECT_THAT(names, Not(Contains(HasSubstr("cpu_simd"))));
 }
 
+TEST(Bench, ACaseThatAPathRefusesIsNoFailure) {
+  const Outcome outcome = bench_with_fault("", {"--shape=13x13", "--batch=1,2,3"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err,
+              HasSubstr("weights:once/real_time: it is unlucky (and 2 more of cpu_faulty)"));
+  EXPECT_EQ(rows_with(json::parse(outcome.out), "rows:13").size(), 6U);
+}
+
 TEST(Bench, SetsACaseUpOnceAndNeverForAList) {
   const auto set_ups = [](const Words& flags) {
     const Words lines = lines_of(bench_with_fault("tell", flags).err);

@@ -17,10 +17,11 @@ using testing::HasSubstr;
 using testing::Not;
 namespace fs = std::filesystem;
 
+const std::string no_plots = "BREAKEVEN_PYTHON=/bin/false";
 // Seven dense layers on three paths, and the sparse one on two.
 constexpr std::size_t lpcnet_cases = 23;
 
-// A copy of breakeven with the faulty bench beside it, and with no plot scripts, which are slow.
+// A copy of breakeven with the faulty bench beside it, and with no Python, since plots are slow.
 class Run : public testing::Test {
  protected:
   Run() {
@@ -44,7 +45,7 @@ class Run : public testing::Test {
                                         "out"};
     command.insert(command.end(), more.begin(), more.end());
     const std::string patience = fault == "hang" || fault == "spin" ? "0.5" : "60";
-    return run_program(command, {"FAULT=" + fault, "BREAKEVEN_HANG_SECONDS=" + patience});
+    return run_program(command, {no_plots, "FAULT=" + fault, "BREAKEVEN_HANG_SECONDS=" + patience});
   }
 
   json saved(const std::string& file = "out/results.json") {
@@ -60,6 +61,7 @@ class Run : public testing::Test {
 TEST_F(Run, MeasuresAWorkloadsOwnShapesAndSaysWhatItLeftOut) {
   folder_.write("layers.csv", "name,rows,cols,batch\nmine,77,33,3\nvast,2000,2000,4000\n");
   const Outcome outcome = run("", {"--workload", "layers.csv"}, "3");
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_FALSE(rows_with(saved(), "cpu_simd/rows:77/cols:33/stride:77/batch:3").empty());
   EXPECT_TRUE(rows_with(saved(), "batch:4000").empty());
   EXPECT_THAT(outcome.err, HasSubstr("Left out"));
@@ -142,9 +144,10 @@ TEST_F(Run, BadInputIsRefusedBeforeAnythingIsWritten) {
 }
 
 TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
-  const Outcome outcome = run_program({"env", "-C", folder_.path(), built("breakeven"), "run",
-                                       "--quick", "--seconds=3", "--device=all"},
-                                      {"OCL_ICD_VENDORS=" + folder_ / "bin", "OCL_ICD_FILENAMES="});
+  const Outcome outcome =
+      run_program({"env", "-C", folder_.path(), built("breakeven"), "run", "--quick", "--seconds=3",
+                   "--device=all"},
+                  {no_plots, "OCL_ICD_VENDORS=" + folder_ / "bin", "OCL_ICD_FILENAMES="});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("CPU paths only"), HasSubstr("OpenCL")));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("gru_b input +48x512 +[0-9.]+ [nµm]+s +[0-9.]+ "
@@ -170,7 +173,8 @@ TEST_F(Run, EachDeviceGetsItsOwnFolderAndAComparison) {
   // PoCL shows two devices where it is asked to.
   const Outcome outcome = run_program({folder_ / "bin/breakeven", "run", "--quick", "--seconds=3",
                                        "--device=all", "-o", folder_ / "out"},
-                                      {"POCL_DEVICES=pthread pthread"});
+                                      {no_plots, "POCL_DEVICES=pthread pthread"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
   std::size_t devices = 0;
   for (const auto& entry : fs::directory_iterator(folder_ / "out")) {
     if (!entry.is_directory()) continue;

@@ -59,7 +59,11 @@ Catalog faulty_catalog() {
   const MatvecFactory make = [](const Matrix& matrix, const Case&, const DevicePtr&) {
     return std::make_unique<FaultyExecutor>(matrix);
   };
-  entries.push_back({.operation = Operation::dense, .path = "cpu_faulty", .make = make});
+  const auto refuses = [](const Case& id, const DeviceInfo*) {
+    return id.shape->rows() == 13 ? "it is unlucky" : "";
+  };
+  entries.push_back(
+      {.operation = Operation::dense, .path = "cpu_faulty", .make = make, .refuses = refuses});
   return entries;
 }
 
