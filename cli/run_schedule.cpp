@@ -192,6 +192,8 @@ class Schedule {
 
   // CLBlast compiles for a quarter of a minute on PoCL, and for longer still for batches.
   void slow_starters(double share) {
+    constexpr double compile_seconds = 15;
+    if (share * supervisor_->seconds_left() < compile_seconds) share = 0;
     std::vector<Shape> shapes = lpcnet_shapes();
     for (const Shape& shape : grid_shapes(0)) {
       if (shape.batch() == 1) shapes.push_back(shape);
