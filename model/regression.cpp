@@ -136,6 +136,18 @@ std::vector<double> starting_times_us(const std::vector<Observation>& observatio
   return times_us;
 }
 
+// A knee beyond the data could not be told from a plain slope, and would bend every extrapolation.
+Terms terms_within_reach(const std::vector<Observation>& observations) {
+  Terms usable;
+  usable.fill(1);
+  for (int term = breakeven_weights_past; term < breakeven_terms; ++term) {
+    const double knee = knee_of(term);
+    const auto is_past = [&](const Observation& seen) { return seen.terms.at(term) >= knee; };
+    if (std::count_if(observations.begin(), observations.end(), is_past) < 2) usable.at(term) = 0;
+  }
+  return usable;
+}
+
 Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise) {
   likeness.diagonal() += noise;
   const MatrixXd root_inverse =
@@ -155,6 +167,7 @@ Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise
 Terms fit_law(const std::vector<Observation>& observations) {
   constexpr int rounds = 4;
   const std::vector<double> start_us = starting_times_us(observations);
+  const Terms usable = terms_within_reach(observations);
   Terms law{};
   MatrixXd design(std::ssize(observations), int{breakeven_terms});
   VectorXd target(design.rows());
@@ -166,7 +179,7 @@ Terms fit_law(const std::vector<Observation>& observations) {
       const double error = std::log2(seen.time_us / around_us);
       const double weight = std::sqrt(seen.trust * robust_weight(error)) / around_us;
       for (int term = 0; term < breakeven_terms; ++term) {
-        design(i, term) = weight * seen.terms.at(term);
+        design(i, term) = weight * usable.at(term) * seen.terms.at(term);
       }
       const double step = std::max(error * std::numbers::ln2, -0.9);
       target[i] = weight * (around_us * (1 + step) - seen.base_us);
