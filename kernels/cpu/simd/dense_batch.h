@@ -25,7 +25,6 @@ template <int vectors, int streams, Reads reads>
   tile.x += first * tile.x_stride;
   tile.out += first * tile.out_stride;
   tile.second_row = lanes;  // as it always is here; now the compiler knows
-  tile.prefetches &= first == 0;
   add_tile<vectors, streams, reads>(tile);
 }
 
@@ -38,7 +37,8 @@ template <int vectors, int streams, Reads reads>
 template <int vectors, Reads reads>
 [[gnu::noinline]] int whole_tiles(const Tile& panel, int first, int end) {
   constexpr int most = tile_streams(vectors);
-  const Tile tile = panel;  // which no store to `out` can change
+  Tile tile = panel;        // which no store to `out` can change
+  tile.prefetches = false;  // a panel that needs it has a copy, whose first tile has asked
   for (; end - first >= most; first += most) add_streams<vectors, most, reads>(tile, first);
   return first;
 }

@@ -109,15 +109,18 @@ class Sums {
  public:
   [[gnu::always_inline]] explicit Sums(const Tile& tile) {
     clear(sums_);
-    BREAKEVEN_UNROLL
-    for (int i = 0; i < streams * vectors; ++i) {
-      if (starts_from_out) at(0, i) = load(out_of(tile, i));
-    }
+    if (starts_from_out) with_out(tile, [](Vector& sum, const float* out) { sum = load(out); });
   }
 
   template <typename Add>
   [[gnu::always_inline]] void add(int count, const Add& add_next) {
-    in_turn(sums_, count, add_next);
+    if constexpr (sets == 1 && streams > 1) {
+      // A core that runs two threads is short of issue slots, so the loop's own instructions count.
+#pragma GCC unroll 4
+      for (; count > 0; --count) add_next(sums_[0]);
+    } else {
+      in_turn(sums_, count, add_next);
+    }
   }
 
   // Vectors may overlap, so all are read before any is written.
@@ -126,10 +129,9 @@ class Sums {
     for (int i = 0; i < streams * vectors; ++i) {
       BREAKEVEN_UNROLL
       for (int set = 1; set < sets; ++set) at(0, i) += at(set, i);
-      if (!starts_from_out) at(0, i) += load(out_of(tile, i));
     }
-    BREAKEVEN_UNROLL
-    for (int i = 0; i < streams * vectors; ++i) store(out_of(tile, i), at(0, i));
+    if (!starts_from_out) with_out(tile, [](Vector& sum, const float* out) { sum += load(out); });
+    with_out(tile, [](Vector& sum, float* out) { store(out, sum); });
   }
 
  private:
@@ -138,8 +140,19 @@ class Sums {
   static constexpr bool starts_from_out = streams > 1;
 
   [[gnu::always_inline]] Vector& at(int set, int i) { return sums_[set][i / vectors][i % vectors]; }
-  [[gnu::always_inline]] static float* out_of(const Tile& tile, int i) {
-    return tile.out + i / vectors * tile.out_stride + first_row<vectors>(tile, i % vectors);
+
+  // Calls `visit` with each sum and its place in the output.
+  template <typename Visit>
+  [[gnu::always_inline]] void with_out(const Tile& tile, const Visit& visit) {
+    float* out = tile.out;
+    BREAKEVEN_UNROLL
+    for (int s = 0; s < streams; ++s) {
+      if (s > 0) out += tile.out_stride;
+      // Otherwise the compiler works out every address ahead, and keeps them on the stack.
+      if (streams > 1) asm volatile("" : "+r"(out));
+      BREAKEVEN_UNROLL
+      for (int v = 0; v < vectors; ++v) visit(sums_[0][s][v], out + first_row<vectors>(tile, v));
+    }
   }
 
   Vector sums_[sets][streams][vectors];
