@@ -19,7 +19,7 @@ namespace breakeven {
 namespace {
 
 constexpr std::size_t most_workload_shapes = 200;
-constexpr std::size_t most_results_bytes = 3500 << 10;
+constexpr std::size_t most_results_bytes = (33 << 20) / 10;
 // With what a driver and its compiler take, this keeps a run under 2 GiB.
 constexpr double most_grid_case_bytes = 1 << 30;
 
@@ -106,10 +106,10 @@ class Schedule {
     grid(2, 0.5);
     slow_starters(0.6);
     crossings(0.25);
-    grid(3, 1);
-    // What the earlier stages left out gets the rest.
+    measure_sizes("Grid of shapes, layer 4", contenders(grid_cases(paths_, 3)), 1);
+    // The rest of that layer, and what the earlier stages left out.
     workload_layers(1);
-    for (int layer = 0; layer < grid_layers; ++layer) grid(layer, 1, "What was left out");
+    for (int layer = 0; layer < grid_layers; ++layer) grid(layer, 1, "The remaining cases");
   }
 
  private:
@@ -232,7 +232,7 @@ class Schedule {
   }
 
   void crossings(double share) {
-    constexpr std::size_t most_layers = 8;
+    constexpr std::size_t most_layers = 5;
     constexpr double least_seconds = 4;  // The fit takes some of them.
     if (!has_offload_ || supervisor_->stopped() || supervisor_->seconds_left() < least_seconds)
       return;

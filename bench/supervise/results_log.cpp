@@ -49,6 +49,7 @@ std::string timed_row(const Case& id, const CaseRecord& record, std::size_t inde
                   row_start(id), repetition.calls, repetition.real_us, repetition.cpu_us);
   if (index > 0 && !record.counters_in_every_row) return row + '}';
   for (const auto& [name, own] : repetition.counters) {
+    if (is_rate(name) && !record.counters_in_every_row) continue;
     const auto& latest = record.repetitions.back().counters;
     const double value = is_rate(name) || !latest.contains(name) ? own : latest.at(name);
     row += fmt::format(",\"{}\":{:.{}g}", name, value, name == "device_bytes" ? 15 : 4);

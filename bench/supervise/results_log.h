@@ -27,7 +27,8 @@ struct CaseRecord {
   std::vector<Repetition> repetitions;
   /// A case that failed has no repetitions.
   std::string error;
-  /// Otherwise only the first row has the counters, which keeps a whole grid small enough to share.
+  /// Otherwise only the first row has counters, and no rates, which keeps a whole grid small enough
+  /// to share.
   bool counters_in_every_row = true;
 
   [[nodiscard]] double median_us() const;

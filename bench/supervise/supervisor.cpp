@@ -46,6 +46,7 @@ bool Supervisor::stopped() const {
 
 void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
                          double share) {
+  progress_.clear();
   if (!std::exchange(introduced_, true)) print_obstacles(log_.context());
   remove_repeats(cases);
   if (!effort.again)
@@ -76,12 +77,12 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
     if (new_size && seconds > 0) limit = cost_limit(pending.subspan(i), effort, seconds);
     const double cost = costs_.case_seconds(id, effort);
     const bool new_problem = group.empty() || !same_size(id, group.back());
-    const bool fits =
-        !stopped() && cost <= limit &&
-        cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
-        costs_.call_seconds(id) <= effort.longest_call_seconds &&
-        log_.bytes() + group.size() * (effort.repetitions + 1) * row_bytes <= effort.most_bytes;
-    if (!fits) {
+    const bool fits = !stopped() && cost <= limit &&
+                      cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
+                      costs_.call_seconds(id) <= effort.longest_call_seconds;
+    if (log_.bytes() + group.size() * (effort.repetitions + 1) * row_bytes > effort.most_bytes) {
+      file_is_full_ = true;
+    } else if (!fits) {
       left_out_.insert(id);
     } else if (take_slice(id, effort)) {
       group.push_back(id);
@@ -296,8 +297,12 @@ void Supervisor::finish() {
     tell_failure("interrupted", "The run was interrupted." + during);
   } else if (!log_.write_error().empty()) {
     tell_failure("interrupted", "The run was stopped: " + log_.write_error());
-  } else if (!left_out_.empty()) {
-    const std::string sentence = left_out_sentence(left_out_) + during;
+  } else if (!left_out_.empty() || file_is_full_) {
+    std::string sentence = left_out_.empty() ? "" : left_out_sentence(left_out_) + during;
+    if (file_is_full_) {
+      sentence += sentence.empty() ? "" : " ";
+      sentence += "The last cases are left out to keep the results small enough to share.";
+    }
     fmt::print(stderr, "{}\n", sentence);
     log_.note("left_out", sentence);
   }

@@ -94,6 +94,7 @@ class Supervisor {
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;
   bool introduced_ = false;
+  bool file_is_full_ = false;
   bool device_lost_ = false;
   bool failed_ = false;
   // It starts as if from some undisturbed repetitions, so that the first few cannot decide it.
