@@ -10,6 +10,7 @@
 #include <set>
 #include <utility>
 
+#include "bench/soak/memory.h"
 #include "bench/soak/watch.h"
 #include "breakeven/error.h"
 #include "cases/files.h"

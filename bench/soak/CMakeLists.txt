@@ -1,2 +1,2 @@
 breakeven_library(soak .)
-target_link_libraries(breakeven_soak PUBLIC breakeven::peers PRIVATE breakeven::supervise)
+target_link_libraries(breakeven_soak PUBLIC breakeven::peers PRIVATE breakeven::supervise Threads::Threads)

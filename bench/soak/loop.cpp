@@ -1,33 +1,20 @@
 #include "bench/soak/loop.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 #include <stdexcept>
 
 #include "bench/soak/checked_calls.h"
-#include "cases/host.h"
+#include "bench/soak/memory.h"
 #include "cases/statistics.h"
 
 namespace breakeven {
 namespace {
 
-// Free memory is handed back first, so that what remains is memory that somebody still holds.
-std::int64_t held_rss_bytes() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-  std::int64_t all_pages = 0;
-  std::int64_t resident_pages = 0;
-  if (!(std::ifstream("/proc/self/statm") >> all_pages >> resident_pages)) {
-    throw std::runtime_error("cannot watch memory: /proc/self/statm cannot be read");
-  }
-  return resident_pages * sysconf(_SC_PAGESIZE);
-}
+constexpr std::int64_t room_to_compile_bytes = std::int64_t{2} << 30;
+constexpr std::int64_t room_for_a_turn_bytes = std::int64_t{256} << 20;
 
 class SoakLoop {
  public:
@@ -36,7 +23,8 @@ class SoakLoop {
         observer_(&observer),
         device_(device),
         cases_(soak_cases(options.paths, options.persistent, device ? &device->info() : nullptr)),
-        counts_only_offloads_(has_offload()) {
+        counts_only_offloads_(has_offload()),
+        guard_(room_to_compile_bytes + options.max_growth_bytes, observer.memory_runs_out) {
     // Turns shrink in a short soak, so that every case gets several.
     const auto turns =
         4 * std::max<std::int64_t>(
@@ -55,6 +43,7 @@ class SoakLoop {
     run_round(calls_a_turn_);
     warm_since_ = Clock::now();
     warm_rss_bytes_ = rss_bytes_;
+    guard_.lower_limit(rss_bytes_ + room_for_a_turn_bytes + options_->max_growth_bytes);
     for (; !finished(); every_case_counted_ = true) run_round(calls_a_turn_);
   }
 
@@ -114,11 +103,6 @@ class SoakLoop {
   }
 
   void stop_a_leak() const {
-    if (rss_bytes_ > max_rss_bytes_) {
-      throw std::runtime_error(fmt::format(
-          "memory leaks: {:.0f} MiB are held with no buffer in use, over the limit of {:.0f} MiB",
-          mebibytes(rss_bytes_), mebibytes(max_rss_bytes_)));
-    }
     if (warm_since_ && rss_bytes_ - warm_rss_bytes_ > options_->max_growth_bytes) {
       throw std::runtime_error(fmt::format(
           "memory leaks: it grew by {:.1f} MiB after the warm-up, over --max-growth-mib {:g}",
@@ -131,9 +115,7 @@ class SoakLoop {
   DevicePtr device_;
   std::vector<SoakCase> cases_;
   bool counts_only_offloads_;
-  // This holds in the warm-up too, where compilers rightly take some hundred MiB.
-  std::int64_t max_rss_bytes_ =
-      std::min(host_memory_bytes() / 2, (std::int64_t{2} << 30) + options_->max_growth_bytes);
+  MemoryGuard guard_;
   // Short turns create and free many buffers, and let even a fast leak be seen in time.
   std::int64_t calls_a_turn_ = 1000;
   Seconds time_a_turn_{0.02};

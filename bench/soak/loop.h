@@ -26,13 +26,13 @@ struct SoakObserver {
   /// The case gave a wrong answer or a device error. Its turn still ends, and it gets no other.
   std::function<void(const std::string& message)> turn_fails;
   std::function<void(const Turn&)> turn_ends;
+  /// Called on another thread, in the middle of a turn. It must end the process.
+  std::function<void(const std::string& message)> memory_runs_out;
 };
 
 /// Calls the drivers in this process. `device` may be null. Throws InputError for a path that
 /// cannot run, and std::runtime_error where it stops because memory grows.
 void run_soak_loop(const SoakOptions& options, const std::shared_ptr<Device>& device,
                    const SoakObserver& observer);
-
-inline double mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 }  // namespace breakeven

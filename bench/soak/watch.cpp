@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 #include "bench/supervise/forked.h"
@@ -14,11 +15,22 @@ namespace breakeven {
 namespace {
 
 // The first character of what the child sends.
-enum class News : char { device_type, device, advice, warm_up_turn, turn, failure, turn_end };
+enum class News : char {
+  device_type,
+  device,
+  advice,
+  warm_up_turn,
+  turn,
+  failure,
+  turn_end,
+  last_words
+};
 
 int soak_in_child(const std::string& device_choice, const SoakOptions& options,
                   const Parent& parent) {
+  std::mutex telling;
   const auto tell = [&](News news, const std::string& text) {
+    const std::lock_guard lock(telling);
     parent.send(static_cast<char>(news) + text);
   };
   dup2(STDERR_FILENO, STDOUT_FILENO);  // What a driver prints must not mix with the result.
@@ -38,6 +50,10 @@ int soak_in_child(const std::string& device_choice, const SoakOptions& options,
       [&](const std::string& message) { tell(News::failure, message); },
       [&](const Turn& turn) {
         tell(News::turn_end, std::string(reinterpret_cast<const char*>(&turn), sizeof turn));
+      },
+      [&](const std::string& message) {
+        tell(News::last_words, message);
+        _exit(1);
       }};
   run_soak_loop(options, device, observer);
   parent.step("closing the device");
@@ -52,7 +68,8 @@ class SoakListener {
     if (news == News::advice) state.advice = text;
     if (news == News::turn && !std::exchange(state.warm, true)) warm_since_ = Clock::now();
     if (news == News::turn || news == News::warm_up_turn) running = parse_case_name(text);
-    if (news == News::failure) state.tally.add_failure(running, text);
+    if (news == News::last_words) explained_its_end = true;
+    if (news == News::failure || news == News::last_words) state.tally.add_failure(running, text);
     if (news != News::turn_end) return;
     Turn turn;
     std::memcpy(&turn, text.data(), sizeof turn);
@@ -64,6 +81,7 @@ class SoakListener {
 
   SoakState state;
   std::optional<Case> running;
+  bool explained_its_end = false;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -87,7 +105,7 @@ SoakState watch_soak(const std::string& device_choice, const SoakOptions& option
           if (news == News::warm_up_turn || news == News::turn_end) on_change(state);
         });
     state.interrupted = outcome.interrupted;
-    if (!outcome.death.empty() && !outcome.interrupted) {
+    if (!outcome.death.empty() && !outcome.interrupted && !listener.explained_its_end) {
       state.tally.add_failure(listener.running,
                               fmt::format("the process {} while {}", outcome.death, outcome.step));
     }

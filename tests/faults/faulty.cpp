@@ -23,6 +23,8 @@ FaultyOutcome run_faulty(const std::string& faults, Words command, Words environ
                   sanitizer != nullptr ? sanitizer : ""));
   FaultyOutcome outcome{run_program(command, environment), {}};
   contents(folder / "ledger").copy(reinterpret_cast<char*>(&outcome.ledger), sizeof(Ledger));
+  // A sanitizer's finding gives status 1, which most of these tests expect for another reason.
+  EXPECT_THAT(outcome.err, Not(ContainsRegex("SUMMARY: [A-Za-z]+Sanitizer"))) << faults;
   return outcome;
 }
 

@@ -48,6 +48,13 @@ TEST(Soak, StopsALeakAndBlamesItsPath) {
   EXPECT_GT(soaked_path(summary, "cl_copy").at("rss_growth_bytes"), 6 << 20);
 }
 
+TEST(Soak, StopsAFastLeakBeforeTheCallReturns) {
+  const auto outcome = soak_under("call=clCreateBuffer at=200 leak=350000000 hang", {});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.json().at("errors"), 1);
+  EXPECT_THAT(outcome.err, ContainsRegex("/cl_copy/.*: memory leaks"));
+}
+
 TEST(Soak, FindsOneWrongResultAmongManyCalls) {
   const auto outcome =
       soak_under("call=clEnqueueNDRangeKernel ignore at=3000", {"--calls", "4000"});

@@ -78,11 +78,11 @@ bool strike(std::string_view function) {
   add(asked.ledger->faults, 1);
   auto& name = asked.ledger->last_failed_function;
   name[function.copy(name.data(), name.size() - 1)] = '\0';
+  if (asked.leak > 0) lose_memory(asked.leak);
   if (asked.crash) crash();
   if (asked.hang) {
     for (;;) pause();
   }
-  if (asked.leak > 0) lose_memory(asked.leak);
 
   return asked.error != 0 || asked.ignore;
 }

@@ -21,4 +21,7 @@ target_link_libraries(old_loader PRIVATE ${CMAKE_DL_LIBS})
 # Preloaded under this name, it takes the real loader's place even where a program has an RPATH.
 target_link_options(old_loader PRIVATE LINKER:-soname,libOpenCL.so.1
                     LINKER:--version-script,${CMAKE_CURRENT_BINARY_DIR}/versions.map)
+# It is also preloaded into the linker that PoCL starts, which has no sanitizer's runtime.
+target_compile_options(old_loader PRIVATE -fno-sanitize=all)
+target_link_options(old_loader PRIVATE -fno-sanitize=all)
 breakeven_stand_in(old_loader)

@@ -25,11 +25,10 @@ AnyCall* real_function(const char* name) {
 
 }  // namespace
 
-#define OPENCL_FUNCTION(name)                                                                 \
-  extern "C" __attribute__((no_sanitize("undefined"))) Word name(                             \
-      Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, \
-      Word l, Word m, Word n) {                                                               \
-    static AnyCall* const real = real_function(#name);                                        \
-    return real(a, b, c, d, e, f, g, h, i, j, k, l, m, n);                                    \
+#define OPENCL_FUNCTION(name)                                                                  \
+  extern "C" Word name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, \
+                       Word j, Word k, Word l, Word m, Word n) {                               \
+    static AnyCall* const real = real_function(#name);                                         \
+    return real(a, b, c, d, e, f, g, h, i, j, k, l, m, n);                                     \
   }
 #include "opencl_functions.inc"
