@@ -188,6 +188,7 @@ Advice Contest::advice(const Shape& shape) const {
   if (!best.cpu) throw_no_cpu_path(shape);
   const Probe probe(data(), shape, Trust::all);
   Advice advice;
+  advice.paths.reserve(entrants(shape.is_sparse()).size());
   for (const Entrant& entrant : entrants(shape.is_sparse())) {
     const Entry entry = enter(entrant, probe, reuse_);
     if (!entry) continue;

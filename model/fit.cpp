@@ -208,6 +208,10 @@ Profile fit_profile(const Results& results) {
   std::map<CurveKey, std::vector<Sample>> samples;
   for (const Measurement& measurement : results.measurements) {
     const Case& id = measurement.id;
+    if (id.path.size() > max_path_length) {
+      throw InputError(fmt::format("the name of the path {:.40}... is over the limit of {} letters",
+                                   id.path, max_path_length));
+    }
     const auto usual = spreads.find(id.path);
     Timing& timing = data->cases[id];
     timing = timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);

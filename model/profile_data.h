@@ -17,6 +17,9 @@ namespace breakeven {
 inline constexpr double min_time_us = 1e-6;
 inline constexpr double max_time_us = 1e12;
 
+/// A profile repeats a path's name for each case in memory, so a file may not make it huge.
+inline constexpr std::size_t max_path_length = 200;
+
 /// One measured case. A counter that the results lack is 0.
 struct Timing {
   double time_us = 0;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "breakeven/error.h"
 #include "cases/files.h"
@@ -37,24 +38,42 @@ std::string profile_texts(const std::map<std::string, std::string>& texts) {
   return fmt::format("{{{}}}", fmt::join(items, ", "));
 }
 
-std::string curve_json(const Curve& curve, std::size_t anchors) {
+std::string shape_numbers(const Shape& shape) {
+  const double third = shape.is_sparse() ? shape.density() : shape.stride();
+  return fmt::format("{},{},{},{}", shape.rows(), shape.cols(), third, shape.batch());
+}
+
+std::string timing_numbers(const Timing& timing) {
+  return fmt::format("{},{},{},{},{},{}", timing.time_us, timing.low_us, timing.high_us,
+                     timing.p50_us, timing.p99_us, timing.host_cpu_us);
+}
+
+std::string fitted_members(const Curve& curve, const Anchors& anchors) {
   std::vector<std::string> law;
   for (int term = 0; term < breakeven_terms; ++term) {
     if (curve.law.at(term) > 0) {
       law.push_back(fmt::format(R"("{}": {})", term_name(term), curve.law.at(term)));
     }
   }
-  const auto unpadded = [&](const std::vector<float>& values) {
-    return fmt::format("{}", fmt::join(values.data(), values.data() + anchors, ","));
-  };
-  return fmt::format(
-      R"({{"path": "{}", "sparse": {}, "in_place": {}, "each_call": {},
+  const std::size_t count = anchors.shapes().size();
+  return fmt::format(R"(
    "law": {{{}}},
    "pulls": [{}],
-   "spreads": [{}]}})",
-      curve.key.path, curve.key.sparse, curve.key.io == Io::in_place,
-      curve.key.weights == Weights::each_call, fmt::join(law, ", "), unpadded(curve.pulls),
-      unpadded(curve.spreads));
+   "spreads": [{}],)",
+                     fmt::join(law, ", "), fmt::join(std::span(curve.pulls).first(count), ","),
+                     fmt::join(std::span(curve.spreads).first(count), ","));
+}
+
+std::string curve_json(const ProfileData& data, const Curve& curve,
+                       const std::vector<std::string>& measured) {
+  const CurveKey& key = curve.key;
+  return fmt::format(
+      R"({{"path": "{}", "sparse": {}, "in_place": {}, "each_call": {},{}
+   "measured": [
+    {}]}})",
+      key.path, key.sparse, key.io == Io::in_place, key.weights == Weights::each_call,
+      curve.fitted ? fitted_members(curve, data.anchors.at(key.sparse ? 1 : 0)) : "",
+      fmt::join(measured, ",\n    "));
 }
 
 // Reads the parts of a parsed file. Whatever is wrong throws InputError, naming the part.
@@ -72,13 +91,19 @@ class ProfileReader {
     }
     data_.unsupported = texts(root, "unsupported");
     data_.notes = texts(root, "notes");
-    for (const auto& item : member(root, "cases", Json::value_t::object).items()) {
-      read_case(item.key(), item.value());
+    for (const auto& item : member(root, "other_cases", Json::value_t::object).items()) {
+      const std::optional<Case> id = parse_case_name(item.key());
+      if (!id) throw InputError(fmt::format("'{:.200}' is not the name of a case", item.key()));
+      data_.cases[*id] = timing(item.value(), 0, item.key());
     }
+    const Json& curves = member(root, "curves", Json::value_t::array);
+    for (const Json& curve : curves) read_measured(curve);
     data_.index();
     if (data_.curves.empty()) throw InputError("it holds no matrix-vector case");
     data_.anchors = {anchors(root, false), anchors(root, true)};
-    for (const Json& curve : member(root, "curves", Json::value_t::array)) read_curve(curve);
+    for (const Json& curve : curves) {
+      if (curve.contains("law")) read_fit(curve);
+    }
   }
 
  private:
@@ -114,20 +139,53 @@ class ProfileReader {
         fmt::format("'{:.200}' holds something that is no number from {} to {}", what, low, high));
   }
 
-  void read_case(const std::string& name, const Json& values) {
-    const std::optional<Case> id = parse_case_name(name);
-    if (!id) throw InputError(fmt::format("'{:.200}' is not the name of a case", name));
-    if (!values.is_array() || values.size() < 6) {
-      throw InputError(fmt::format("'{:.200}' does not have six numbers", name));
+  static void require_numbers(const Json& list, std::size_t count, std::string_view what) {
+    if (list.is_array() && list.size() >= count) return;
+    throw InputError(fmt::format("'{:.200}' has an entry without its {} numbers", what, count));
+  }
+
+  static Timing timing(const Json& list, std::size_t first, std::string_view what) {
+    require_numbers(list, first + 6, what);
+    const auto within = [&](std::size_t i, double low, double high) {
+      return number(list[first + i], low, high, what);
+    };
+    const double time_us = within(0, min_time_us, max_time_us);
+    return {time_us,
+            within(1, 0, time_us),
+            within(2, time_us, 2 * max_time_us),
+            within(3, 0, max_time_us),
+            within(4, 0, max_time_us),
+            within(5, 0, max_time_us)};
+  }
+
+  static Shape shape(const Json& list, bool sparse, std::string_view what) {
+    require_numbers(list, 4, what);
+    const auto size = [&](std::size_t i) {
+      return static_cast<std::int64_t>(number(list[i], 1, Shape::max_dimension, what));
+    };
+    const Shape matrix = sparse ? Shape::sparse(size(0), size(1), number(list[2], 0, 1, what))
+                                : Shape::dense(size(0), size(1), size(2));
+    return matrix.with_batch(size(3));
+  }
+
+  static CurveKey key_of(const Json& curve) {
+    CurveKey key{member(curve, "path", Json::value_t::string).get<std::string>(),
+                 flag(curve, "sparse"), flag(curve, "in_place") ? Io::in_place : Io::staged,
+                 flag(curve, "each_call") ? Weights::each_call : Weights::once};
+    const Case launch{.operation = Operation::launch, .path = key.path};
+    if (key.path.size() > max_path_length || parse_case_name(case_name(launch)) != launch) {
+      throw InputError(fmt::format("'{:.200}' is not the name of a path", key.path));
     }
-    const double time_us = number(values[0], min_time_us, max_time_us, name);
-    const auto counter = [&](std::size_t i) { return number(values[i], 0, max_time_us, name); };
-    data_.cases[*id] = {time_us,
-                        number(values[1], 0, time_us, name),
-                        number(values[2], time_us, 2 * max_time_us, name),
-                        counter(3),
-                        counter(4),
-                        counter(5)};
+    return key;
+  }
+
+  void read_measured(const Json& curve) {
+    const CurveKey key = key_of(curve);
+    for (const Json& item : member(curve, "measured", Json::value_t::array)) {
+      const Case id =
+          matvec_case(key.path, shape(item, key.sparse, "measured"), key.weights, key.io);
+      data_.cases[id] = timing(item, 4, "measured");
+    }
   }
 
   static Anchors anchors(const Json& root, bool sparse) {
@@ -138,17 +196,7 @@ class ProfileReader {
           fmt::format("'{}' is over the limit of {} shapes", key, int{breakeven_max_anchors}));
     }
     std::vector<Shape> shapes;
-    for (const Json& item : list) {
-      if (!item.is_array() || item.size() != 4) {
-        throw InputError(fmt::format("a shape in '{}' does not have four numbers", key));
-      }
-      const auto size = [&](std::size_t i) {
-        return static_cast<std::int64_t>(number(item[i], 1, Shape::max_dimension, key));
-      };
-      const Shape shape = sparse ? Shape::sparse(size(0), size(1), number(item[2], 0, 1, key))
-                                 : Shape::dense(size(0), size(1), size(2));
-      shapes.push_back(shape.with_batch(size(3)));
-    }
+    for (const Json& item : list) shapes.push_back(shape(item, sparse, key));
     return Anchors(shapes);
   }
 
@@ -165,10 +213,8 @@ class ProfileReader {
     return values;
   }
 
-  void read_curve(const Json& item) {
-    const CurveKey key{member(item, "path", Json::value_t::string).get<std::string>(),
-                       flag(item, "sparse"), flag(item, "in_place") ? Io::in_place : Io::staged,
-                       flag(item, "each_call") ? Weights::each_call : Weights::once};
+  void read_fit(const Json& item) {
+    const CurveKey key = key_of(item);
     Curve* curve = data_.find(key);
     if (curve == nullptr)
       throw InputError(fmt::format("a curve of '{:.200}' has no case", key.path));
@@ -228,7 +274,7 @@ Profile Profile::load(const std::filesystem::path& file) {
   return parse(read_file(file), printable(file.string()));
 }
 
-// Written as text, for a curve and a case to a line, and floats in their own shortest form.
+// Written as text, for a case to a line, and floats in their own shortest form.
 std::string profile_json(const Profile& profile) {
   const ProfileData& data = profile.data();
   std::map<std::string, std::string> machine;
@@ -236,23 +282,23 @@ std::string profile_json(const Profile& profile) {
   std::array<std::vector<std::string>, 2> anchors;
   for (std::size_t sparse = 0; sparse < anchors.size(); ++sparse) {
     for (const Shape& shape : data.anchors.at(sparse).shapes()) {
-      const double third = shape.is_sparse() ? shape.density() : shape.stride();
-      anchors.at(sparse).push_back(
-          fmt::format("[{},{},{},{}]", shape.rows(), shape.cols(), third, shape.batch()));
+      anchors.at(sparse).push_back(fmt::format("[{}]", shape_numbers(shape)));
+    }
+  }
+  std::map<CurveKey, std::vector<std::string>> measured;
+  std::vector<std::string> cases;
+  for (const auto& [id, timing] : data.cases) {
+    if (is_hot_product(id)) {
+      measured[CurveKey::of(id)].push_back(
+          fmt::format("[{},{}]", shape_numbers(*id.shape), timing_numbers(timing)));
+    } else {
+      cases.push_back(fmt::format(R"("{}": [{}])", case_name(id), timing_numbers(timing)));
     }
   }
   std::vector<std::string> curves;
-  for (const Curve& curve : data.curves) {
-    if (curve.fitted)
-      curves.push_back(curve_json(curve, anchors.at(curve.key.sparse ? 1 : 0).size()));
-  }
-  std::vector<std::string> cases;
-  cases.reserve(data.cases.size());
-  for (const auto& [id, timing] : data.cases) {
-    cases.push_back(fmt::format(R"("{}": [{},{},{},{},{},{}])", case_name(id), timing.time_us,
-                                timing.low_us, timing.high_us, timing.p50_us, timing.p99_us,
-                                timing.host_cpu_us));
-  }
+  curves.reserve(data.curves.size());
+  for (const Curve& curve : data.curves)
+    curves.push_back(curve_json(data, curve, measured.at(curve.key)));
   return fmt::format(
       R"({{"format_version": {},
  "machine": {},
@@ -262,7 +308,7 @@ std::string profile_json(const Profile& profile) {
  "sparse_anchors": [{}],
  "curves": [
   {}],
- "cases": {{
+ "other_cases": {{
   {}}}}}
 )",
       profile_format, profile_texts(machine), profile_texts(data.unsupported),
