@@ -26,6 +26,8 @@ constexpr double wake_worth_us = 400;
 constexpr int page_rows = 1024;
 constexpr std::int64_t most_copied_floats = 1 << 24;
 
+int largest_part(int total, int parts) { return (total + parts - 1) / parts; }
+
 // Where part `part` of `parts` starts, on a multiple of `unit`.
 int part_start(int total, int unit, int part, int parts) {
   const std::int64_t units = (total + unit - 1) / unit;
@@ -198,9 +200,9 @@ Split choose_split(const Shape& shape, int threads) {
     for (int by_row = 1; by_row <= std::min(threads / by_stream, shape.groups()); ++by_row) {
       const int spare = shape.is_sparse() ? 1 : threads / by_stream / by_row;
       for (const int by_col : {1, std::min(spare, shape.cols())}) {
-        const double streams = (shape.batch() + by_stream - 1) / by_stream;
-        const double rows = (shape.groups() + by_row - 1) / by_row * block_rows;
-        const double cols = (shape.cols() + by_col - 1) / by_col;
+        const double streams = largest_part(shape.batch(), by_stream);
+        const double rows = largest_part(shape.groups(), by_row) * block_rows;
+        const double cols = largest_part(shape.cols(), by_col);
         const double partial_sums = static_cast<double>(shape.output_floats()) * (by_col - 1);
         const double cost = rows * cols * density * (streams + own_float) +
                             own_float * streams * (rows + cols) + moved_float * partial_sums;
