@@ -3,35 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "bench/suite/grid.h"
 #include "cases/files.h"
+#include "cli/text_table.h"
 #include "cli/verdict_text.h"
 #include "model/words.h"
 
 namespace breakeven {
 namespace {
 
-using SummaryRow = std::array<std::string, 6>;
 constexpr std::size_t most_summary_layers = 30;
-
-std::size_t characters_in(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
-}
-
-std::string aligned_rows(const std::vector<SummaryRow>& rows) {
-  std::string text;
-  for (const SummaryRow& row : rows) {
-    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
-      std::size_t width = 0;
-      for (const SummaryRow& other : rows) width = std::max(width, characters_in(other[column]));
-      text += row[column] + std::string(width + 2 - characters_in(row[column]), ' ');
-    }
-    text += row.back() + '\n';
-  }
-  return text;
-}
 
 std::string time_cell(const PathTime& time, bool with_path) {
   return fmt::format("{}{}{}{}", time.source == Source::measured ? "" : "~",
@@ -39,7 +21,7 @@ std::string time_cell(const PathTime& time, bool with_path) {
                      with_path ? path_text(time) : "");
 }
 
-SummaryRow layer_row(const Profile& profile, const LayerAdvice& layer) {
+TextRow layer_row(const Profile& profile, const LayerAdvice& layer) {
   const Advice& advice = layer.advice;
   const auto own_loop =
       std::find_if(advice.paths.begin(), advice.paths.end(),
@@ -54,18 +36,18 @@ SummaryRow layer_row(const Profile& profile, const LayerAdvice& layer) {
 
 std::string layers_table(const Profile& profile, const WorkloadAdvice& advice) {
   const bool device_is_cpu = profile.device_type() == "cpu";
-  std::vector<SummaryRow> rows = {{"layer", "shape", "LPCNet's loop", "best single core",
-                                   device_is_cpu ? "best offload (to a CPU)" : "best offload",
-                                   "verdict"}};
+  std::vector<TextRow> rows = {{"layer", "shape", "LPCNet's loop", "best single core",
+                                device_is_cpu ? "best offload (to a CPU)" : "best offload",
+                                "verdict"}};
   for (const LayerAdvice& layer : advice.layers) {
     if (rows.size() <= most_summary_layers) rows.push_back(layer_row(profile, layer));
   }
-  std::string text = aligned_rows(rows);
+  std::string text = text_table(rows, "<<><<<");
   if (advice.layers.size() > most_summary_layers) {
     text +=
         fmt::format("'breakeven advise --workload' lists all {} layers.\n", advice.layers.size());
   }
-  const auto estimated = [](const SummaryRow& row) {
+  const auto estimated = [](const TextRow& row) {
     return std::any_of(row.begin() + 2, row.end(),
                        [](const auto& cell) { return cell.starts_with('~'); });
   };

@@ -192,7 +192,9 @@ bool Supervisor::start_worker() {
     const bool with_device = !device_lost_ && options_.device != "none";
     worker_.emplace(with_device ? options_.device : "none", options_.persistent);
     Patience opening = patience(0, false, false);
-    opening.busy_seconds = opening.idle_seconds = 2 * hang_seconds_;
+    // Loading the libraries and waking a GPU take long however short the limit for a hang is.
+    opening.idle_seconds = 2 * hang_seconds_;
+    opening.busy_seconds = std::max(opening.idle_seconds, 15.0);
     Reply reply = worker_->greeting(opening);
     const bool first = paths_.empty();
     if (reply.kind == Reply::Kind::done) {

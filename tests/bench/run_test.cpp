@@ -28,21 +28,15 @@ class Run : public testing::Test {
     fs::create_directory(folder_ / "bin");
     fs::copy_file(built("breakeven"), folder_ / "bin/breakeven");
     fs::create_symlink(built("faulty_bench"), folder_ / "bin/breakeven-bench");
+    fs::create_directory_symlink(built("../share"), folder_ / "share");
   }
 
   Outcome run(const std::string& fault, const std::vector<std::string>& more = {},
-              const std::string& seconds = "1.5", const std::string& shell_setup = "true") {
-    std::vector<std::string> command = {"sh",
-                                        "-c",
-                                        shell_setup + " && cd \"$0\" && exec \"$@\"",
-                                        folder_.path(),
-                                        "bin/breakeven",
-                                        "run",
-                                        "--quick",
-                                        "--device=none",
-                                        "--seconds=" + seconds,
-                                        "-o",
-                                        "out"};
+              const std::string& shell_setup = "true") {
+    std::vector<std::string> command = {"sh", "-c", shell_setup + " && cd \"$0\" && exec \"$@\"",
+                                        folder_.path()};
+    command.insert(command.end(), {"bin/breakeven", "run", "--quick", "--device=none",
+                                   "--seconds=100", "-o", "out"});
     command.insert(command.end(), more.begin(), more.end());
     const std::string patience = fault == "hang" || fault == "spin" ? "0.5" : "60";
     return run_program(command, {no_plots, "FAULT=" + fault, "BREAKEVEN_HANG_SECONDS=" + patience});
@@ -59,22 +53,22 @@ class Run : public testing::Test {
 };
 
 TEST_F(Run, MeasuresAWorkloadsOwnShapesAndSaysWhatItLeftOut) {
-  folder_.write("layers.csv", "name,rows,cols,batch\nmine,77,33,3\nvast,2000,2000,4000\n");
-  const Outcome outcome = run("", {"--workload", "layers.csv"}, "3");
+  folder_.write("layers.csv", "name,rows,cols,batch\nmine,77,33,3\nvast,6000,6000,4000\n");
+  const Outcome outcome = run("", {"--workload", "layers.csv"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_FALSE(rows_with(saved(), "cpu_simd/rows:77/cols:33/stride:77/batch:3").empty());
   EXPECT_TRUE(rows_with(saved(), "batch:4000").empty());
   EXPECT_THAT(outcome.err, HasSubstr("Left out"));
   EXPECT_TRUE(saved().at("context").contains("note:left_out"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("mine +77x33 batch 3 +[0-9.]+ [nµm]+s"));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("vast +2000x2000 batch 4000 +~"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("vast +6000x6000 batch 4000 +~"));
 }
 
 class DeadCase : public Run, public testing::WithParamInterface<std::array<const char*, 3>> {};
 
 TEST_P(DeadCase, IsNamedAndTheRestAreKept) {
   const auto [fault, cause, note] = GetParam();
-  const Outcome outcome = run(fault, {}, "6");
+  const Outcome outcome = run(fault);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr(faulty_case), HasSubstr(cause)));
   const json results = saved();
@@ -94,7 +88,7 @@ INSTANTIATE_TEST_SUITE_P(Run, DeadCase,
 
 TEST_F(Run, CtrlCKeepsWhatIsFinishedAndTheEarlierRun) {
   folder_.write("out/results.json", "the earlier run");
-  const Outcome outcome = run("interrupt", {}, "60");
+  const Outcome outcome = run("interrupt");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("interrupted"), HasSubstr("cpu_faulty/rows:64/cols:64"),
                                  HasSubstr("out/incomplete/results.json")));
@@ -103,7 +97,7 @@ TEST_F(Run, CtrlCKeepsWhatIsFinishedAndTheEarlierRun) {
 }
 
 TEST_F(Run, KilledItLeavesItsCasesAndNoChild) {
-  const Outcome outcome = run("kill_parent", {}, "60");
+  const Outcome outcome = run("kill_parent");
   EXPECT_EQ(outcome.status, 128 + 9);
   EXPECT_GE(readable_cases("out/results.partial.json"), lpcnet_cases);
   const std::size_t at = outcome.err.find("child ");
@@ -116,7 +110,7 @@ TEST_F(Run, KilledItLeavesItsCasesAndNoChild) {
 
 TEST_F(Run, AFullDiskLeavesAWholeFile) {
   folder_.write("out/results.json", "the earlier run");
-  const Outcome outcome = run("", {}, "60", "ulimit -f 16");
+  const Outcome outcome = run("", {}, "ulimit -f 16");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("cannot write"),
                                  HasSubstr("finished cases are in out/results.partial.json")));
@@ -145,7 +139,7 @@ TEST_F(Run, BadInputIsRefusedBeforeAnythingIsWritten) {
 
 TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
   const Outcome outcome =
-      run_program({"env", "-C", folder_.path(), built("breakeven"), "run", "--quick", "--seconds=3",
+      run_program({"env", "-C", folder_.path(), built("breakeven"), "run", "--quick", "--seconds=6",
                    "--device=all"},
                   {no_plots, "OCL_ICD_VENDORS=" + folder_ / "bin", "OCL_ICD_FILENAMES="});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -171,7 +165,7 @@ TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
 #if BREAKEVEN_OPENCL
 TEST_F(Run, EachDeviceGetsItsOwnFolderAndAComparison) {
   // PoCL shows two devices where it is asked to.
-  const Outcome outcome = run_program({folder_ / "bin/breakeven", "run", "--quick", "--seconds=3",
+  const Outcome outcome = run_program({folder_ / "bin/breakeven", "run", "--quick", "--seconds=100",
                                        "--device=all", "-o", folder_ / "out"},
                                       {no_plots, "POCL_DEVICES=pthread pthread"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;

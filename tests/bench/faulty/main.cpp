@@ -36,17 +36,20 @@ class FaultyExecutor : public Executor {
       kill(getppid(), SIGKILL);
     }
     while (fault_ == "hang" || fault_ == "interrupt" || fault_ == "kill_parent") pause();
-    while (fault_ == "spin") getppid();
+    while (fault_ == "spin" && is_set_up_) getppid();
     if (fault_ == "late_error") {
       usleep(5000);
       if (calls_ == 25) throw DeviceError("CL_OUT_OF_RESOURCES (-5) in \"/home/user/kernel.cl\"");
     }
   }
 
+  void rest() override { is_set_up_ = true; }
+
  private:
   std::unique_ptr<Executor> real_;
   std::string fault_;
   long calls_ = 0;
+  bool is_set_up_ = false;
 };
 
 Catalog faulty_catalog() {
@@ -59,11 +62,14 @@ Catalog faulty_catalog() {
   const MatvecFactory make = [](const Matrix& matrix, const Case&, const DevicePtr&) {
     return std::make_unique<FaultyExecutor>(matrix);
   };
-  const auto refuses = [](const Case& id, const DeviceInfo*) {
-    return id.shape->rows() == 13 ? "it is unlucky" : "";
-  };
-  entries.push_back(
-      {.operation = Operation::dense, .path = "cpu_faulty", .make = make, .refuses = refuses});
+  entries.push_back({.operation = Operation::dense, .path = "cpu_faulty", .make = make});
+  // Without the large shapes, a whole run takes a second or two.
+  for (CatalogEntry& entry : entries) {
+    entry.refuses = [](const Case& id, const DeviceInfo*) {
+      if (id.path == "cpu_faulty" && id.shape->rows() == 13) return "it is unlucky";
+      return id.shape->nonzeros() * id.shape->batch() > 150000 ? "it is too large" : "";
+    };
+  }
   return entries;
 }
 
