@@ -52,6 +52,13 @@ std::vector<int> geometric_steps(double first, double last, int count) {
 
 Shape square_shape(double side) { return Shape::dense(std::llround(side), std::llround(side)); }
 
+// About square, with whole groups of 16 rows as most layers have. A partial group costs extra, and
+// would make a curve through every side jagged.
+Shape near_square(int side) {
+  const int rows = std::max(1, (side + block_rows / 2) / block_rows) * block_rows;
+  return Shape::dense(rows, std::llround(1.0 * side * side / rows));
+}
+
 struct SquareAdvice {
   double weights;
   Advice advice;
@@ -63,9 +70,11 @@ std::vector<std::string> paths_worth_a_curve(const Findings& findings,
                                              const std::vector<SquareAdvice>& squares) {
   std::set<std::string> paths = {"cpu_lpcnet", "cpu_simd", "cpu_threads", "cl_copy"};
   const auto consider = [&](const Advice& advice, const PathTime& best) {
+    // Most CPU paths are cpu_simd under another name, apart from noise.
+    const double margin = is_offload(best.path) ? 1.2 : 1.5;
     const auto matches = [&](const PathTime& time) {
       return paths.contains(time.path) && is_offload(time.path) == is_offload(best.path) &&
-             time.time_us < 1.2 * best.time_us;
+             time.time_us < margin * best.time_us;
     };
     if (std::none_of(advice.paths.begin(), advice.paths.end(), matches)) paths.insert(best.path);
   };
@@ -197,7 +206,7 @@ void add_one_core_border(const Findings& findings, const std::vector<int>& sides
   bool differs = false;
   for (const int batch : batches) {
     for (const int side : sides) {
-      const Shape shape = square_shape(side).with_batch(batch);
+      const Shape shape = near_square(side).with_batch(batch);
       const std::optional<Advice> one = findings.advice(shape, {.cores = 1});
       if (!one || !one->best_offload || one->best_offload->time_us >= one->best_cpu.time_us)
         continue;
@@ -222,7 +231,7 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 std::vector<Panel> size_panels(const Findings& findings) {
   std::vector<SquareAdvice> squares;
   for (const int side : geometric_steps(17, plotted_range(findings).largest_side - 1, 100)) {
-    if (auto advice = findings.advice(square_shape(side))) {
+    if (auto advice = findings.advice(near_square(side))) {
       squares.push_back({1.0 * side * side, std::move(*advice)});
     }
   }
@@ -265,7 +274,7 @@ std::vector<Panel> winner_panels(const Findings& findings) {
                 {"not measured", "#999999"}}};
   for (std::size_t row = 0; row < batches.size(); ++row) {
     for (std::size_t column = 0; column < sides.size(); ++column) {
-      const auto advice = findings.advice(square_shape(sides[column]).with_batch(batches[row]));
+      const auto advice = findings.advice(near_square(sides[column]).with_batch(batches[row]));
       const std::array<double, 4> box = {std::pow(side_borders[column], 2),
                                          std::pow(side_borders[column + 1], 2), batch_borders[row],
                                          batch_borders[row + 1]};

@@ -35,6 +35,9 @@ std::string take_json_value(std::string_view& text, const std::string& source) {
   int depth = 0;
   std::size_t at = 0;
   while (at < text.size()) {
+    // Doubling would hold a large file twice for a moment; reserved pages cost nothing until used.
+    if (copy.size() > 1 << 20 && copy.capacity() < text.size())
+      copy.reserve(text.size() + (1 << 20));
     const char c = text[at];
     if (c == '"') {
       at = copy_json_string(text, at, copy);
@@ -179,17 +182,23 @@ class BenchmarkEvents final : public nlohmann::json::json_sax_t {
   std::string complaint_;
 };
 
-// Where Google Benchmark's object starts. What was printed ahead of it may hold braces too.
+// Where Google Benchmark's next object starts. What was printed ahead of it may hold braces too.
 std::size_t find_benchmark_object(std::string_view text) {
   for (std::size_t at = text.find('{'); at < text.size(); at = text.find('{', at + 1)) {
     const std::string_view inside =
         text.substr(std::min(text.find_first_not_of(json_space, at + 1), text.size()));
     if (inside.starts_with("\"context\"") || inside.starts_with("\"benchmarks\"")) return at;
   }
+  return std::string_view::npos;
+}
+
+std::size_t find_first_object(std::string_view text) {
   // Another tool may have put a key of its own first.
+  const std::size_t usual = find_benchmark_object(text);
   const std::size_t first = text.find_first_not_of(json_space);
-  const bool has_rows = text.find("\"benchmarks\"") != std::string_view::npos;
-  return has_rows && text[first] == '{' ? first : std::string_view::npos;
+  const bool has_rows =
+      usual == std::string_view::npos && text.find("\"benchmarks\"") != std::string_view::npos;
+  return has_rows && text[first] == '{' ? first : usual;
 }
 
 }  // namespace
@@ -225,7 +234,8 @@ nlohmann::json parse_json(std::string_view bytes, const std::string& source) {
 std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source) {
   std::vector<BenchmarkFile> files;
   std::string_view rest = text;
-  for (std::size_t start = 0; (start = find_benchmark_object(rest)) != std::string_view::npos;) {
+  for (std::size_t start = find_first_object(text); start != std::string_view::npos;
+       start = find_benchmark_object(rest)) {
     rest.remove_prefix(start);
     const std::string_view before = text.substr(0, text.size() - rest.size());
     const std::string value = take_json_value(rest, source);

@@ -35,8 +35,7 @@ constexpr std::array<std::string_view, 7> machine_keys = {
 
 class ResultsMerger {
  public:
-  void add(std::string_view bytes, const std::string& source) {
-    const std::string text = decode_text(bytes, source);
+  void add(std::string_view text, const std::string& source) {
     std::vector<BenchmarkFile> files = read_benchmark_json(text, source);
     if (files.empty()) files = read_benchmark_csv(text, source);
     if (files.empty()) throw_not_results(text, source);
@@ -134,7 +133,7 @@ double Measurement::median_us() const { return median(times_us); }
 
 Results parse_results(std::string_view bytes, const std::string& source) {
   ResultsMerger merger;
-  merger.add(bytes, source);
+  merger.add(decode_text(bytes, source), source);
   return std::move(merger).finish();
 }
 
@@ -147,8 +146,9 @@ Results read_results(const std::vector<std::filesystem::path>& files) {
     const auto file =
         std::filesystem::is_directory(given, ignored) ? given / "results.json" : given;
     const auto identity = std::filesystem::canonical(file, ignored);
-    if (identity.empty() || seen.insert(identity).second)
-      merger.add(read_file(file), file.string());
+    if (!identity.empty() && !seen.insert(identity).second) continue;
+    const std::string text = decode_text(read_file(file), file.string());
+    merger.add(text, file.string());
   }
   return std::move(merger).finish();
 }

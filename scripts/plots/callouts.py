@@ -87,7 +87,13 @@ class Placer:
                 break
             if self.frame.count_contains(box.get_points()) < 2 or box.count_overlaps(self.taken):
                 continue
-            cost = distance + 25 * box.padded(GAP_PIXELS).count_contains(self.ink)
+            crossed = (
+                Path([nearest(box, *anchor), anchor])
+                .get_extents()
+                .padded(3)
+                .count_contains(self.ink)
+            )
+            cost = distance + 25 * box.padded(GAP_PIXELS).count_contains(self.ink) + 2 * crossed
             if cost < least and (cost := cost + 150 * self.confusion(box, anchor)) < least:
                 best, least = box, cost
         if best is not None:

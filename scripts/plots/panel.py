@@ -157,6 +157,6 @@ def draw_panel(axes: Axes, panel: Fields) -> list[Artist]:
 
 def set_ticks(axes: Axes, panel: Fields, width_inches: float) -> None:
     """Call it once the limits are final."""
-    for name, axis, most in (("x", axes.xaxis, int(width_inches / 0.8)), ("y", axes.yaxis, 10)):
+    for name, axis, most in (("x", axes.xaxis, int(width_inches / 0.74)), ("y", axes.yaxis, 10)):
         if panel[name]["scale"] in ("log", "count", "bytes"):
             set_log_ticks(axis, panel[name]["scale"], most)
