@@ -1,5 +1,5 @@
 // The breakeven command: parsing, and turning errors into exit statuses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cerrno>

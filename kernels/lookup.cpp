@@ -1,5 +1,5 @@
 // Asking the catalog what can run, and building it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

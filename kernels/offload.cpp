@@ -49,8 +49,8 @@ Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
     total += bytes + padding;
     if (bytes + padding <= device.max_allocation_bytes) continue;
     return fmt::format(
-        "a buffer of {} bytes is over the device's limit of {} bytes for one allocation", bytes,
-        device.max_allocation_bytes);
+        "a buffer of {} bytes is over the device's limit of {} bytes for one allocation",
+        bytes + padding, device.max_allocation_bytes);
   }
   if (total <= device.global_memory_bytes) return "";
   return fmt::format("it needs {} bytes, over the device's limit of {} bytes of memory", total,

@@ -1,6 +1,6 @@
 #include "kernels/problem.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

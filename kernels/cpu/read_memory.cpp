@@ -1,6 +1,6 @@
 #include "kernels/cpu/read_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "breakeven/error.h"
 #include "kernels/aligned.h"

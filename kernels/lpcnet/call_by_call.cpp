@@ -1,6 +1,6 @@
 #include "kernels/lpcnet/call_by_call.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

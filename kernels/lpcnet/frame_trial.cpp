@@ -1,6 +1,6 @@
 #include "kernels/lpcnet/frame_trial.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // It shares no arithmetic with the paths, so that it cannot share their mistakes.
 #include "kernels/lpcnet/replay.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

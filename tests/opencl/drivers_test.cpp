@@ -18,12 +18,28 @@ TEST(OpenClError, HasItsNameNumberCallAndSize) {
   EXPECT_EQ(describe_error(-9999, "clFinish"), "clFinish failed with a vendor's own error (-9999)");
 }
 
+std::string tidy_build_log(const std::string& log, const std::string& file_name) {
+  JoinedSource source;
+  source.append(file_name, "");
+  return source.tidy_log(log);
+}
+
+TEST(BuildLog, CountsLinesInEachOfSeveralFiles) {
+  JoinedSource source;
+  source.append("a.cl", "one\ntwo");
+  source.append("b.cl", "one\ntwo\n");
+  EXPECT_EQ(
+      source.tidy_log(
+          "<kernel>:2:1: error: x\n<kernel>:3:1: error: y\nIn file included from <kernel>:4:"),
+      "a.cl:2:1: error: x\nb.cl:1:1: error: y\nIn file included from b.cl:2:\n");
+}
+
 TEST(BuildLog, NamesTheUsersFileForEveryDriver) {
-  for (const char* log :
-       {"<kernel>:3:5: error: bad\n", "<program source>:3:5: error: bad",
-        "input.cl:3:5: error: bad\n\n", "1:3:5: error: bad\n",
-        "error: /tmp/pocl/tempfile_a1.cl:3:5: bad\n",
-        "/tmp/comgr-12/input/CompileSource:3:5: error: bad\n", "error: my file.cl:3:5: bad\n"}) {
+  for (const char* log : {"<kernel>:3:5: error: bad\n", "<program source>:3:5: error: bad",
+                          "input.cl:3:5: error: bad\n\n", "1:3:5: error: bad\n",
+                          "error: /tmp/pocl/tempfile_a1.cl:3:5: bad\n",
+                          "/tmp/comgr-12/input/CompileSource:3:5: error: bad\n",
+                          "error: /c/tempfile_b.cl:3:5 <Spelling=/c/tempfile_b.cl:1:9>: bad\n"}) {
     EXPECT_EQ(tidy_build_log(log, "my file.cl"), "my file.cl:3:5: error: bad\n") << log;
   }
   EXPECT_EQ(tidy_build_log("\"/tmp/OCL12.cl\", line 3: error: bad", "a.cl"),

@@ -14,11 +14,13 @@ TEST(FusedKernel, IsRightInEveryShape) {
   if (!device) GTEST_SKIP() << "there is no OpenCL device";
   const std::vector<FusedShape> shapes = fused_shapes(device->info());
   ASSERT_FALSE(shapes.empty());
-  for (const FusedShape& shape : shapes) {
-    const int streams = shape.group_streams + 1;
+  for (FusedShape shape : shapes) {
+    shape.parts = 2;
+    const int streams = test::small_tests() ? 1 : 17;
     const auto executor =
         make_fused_executor(benchmark_network(), streams, runtime_of(device), shape);
-    EXPECT_NO_THROW(check_frames(*executor, benchmark_network(), streams, 2))
+    EXPECT_NO_THROW(
+        check_frames(*executor, benchmark_network(), streams, test::small_tests() ? 1 : 2))
         << shape.group_streams << " streams a group, " << shape.item_streams << " an item";
   }
 }

@@ -55,7 +55,9 @@ TEST_F(OnDevice, EveryKernelIsRightWithAndWithoutSlices) {
         tile_streams.insert(launch.tile_streams);
         expect_right(problem, launch, Io::in_place);
         launch.slices = 3;
-        launch.copies_near = true;
+        launch.fetch = Fetch::into_local_memory;
+        if (batch == 1) expect_right(problem, launch, Io::staged);
+        launch.fetch = Fetch::onto_device;
         expect_right(problem, launch, launch.tile_rows == 16 ? Io::in_place : Io::staged);
       }
     }
@@ -97,7 +99,7 @@ TEST(LaunchCandidates, KeepToTheDevicesLimits) {
     EXPECT_FALSE(candidates.empty());
     for (const LaunchShape& launch : candidates) {
       EXPECT_LE(launch.group_size, 48);
-      EXPECT_LE(launch.local_bytes(), 4096U);
+      EXPECT_LE(launch.local_bytes(shape), 4096U);
       EXPECT_TRUE(launch.slices == 1 || launch.slices * shape.output_floats() * 4 <= 1 << 16);
     }
   }

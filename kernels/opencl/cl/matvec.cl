@@ -98,7 +98,10 @@ INLINE void add_up_columns(local float4* sums, int lanes, const int streams) {
   }
 }
 
-INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int streams) {
+// With `keeps_x`, the group first copies its one stream's input into local memory. For an input
+// across the bus, that is a few wide reads in place of many narrow ones.
+INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int streams,
+                    const bool keeps_x) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
   const int depth = over_lanes(items, lanes);
@@ -118,6 +121,12 @@ INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int stre
     sum[s] = 0;
   }
 
+  local float* kept = (local float*)(sums + items);
+  if (keeps_x) {
+    for (int j = item; 4 * j < cols; j += items) sums[items + j] = ((global const float4*)x)[j];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
   // Four steps at once keep enough loads in flight to fill the memory bus, and to wait only once
   // for an input in far memory.
 #pragma unroll 1
@@ -134,7 +143,8 @@ INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int stre
     for (int k = 0; k < 4; ++k) {
 #pragma unroll
       for (int s = 0; s < streams; ++s) {
-        sum[s] += w[k] * (step + k * depth < end ? input[s][column[k]] : 0);
+        const float value = keeps_x ? kept[column[k]] : input[s][column[k]];
+        sum[s] += w[k] * (step + k * depth < end ? value : 0);
       }
     }
   }
@@ -154,20 +164,19 @@ INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int stre
   }
 }
 
-#define PRODUCT_KERNEL(layout, streams)                \
-  kernel void layout##_##streams(PRODUCT_PARAMETERS) { \
-    product(PRODUCT_ARGUMENTS, layout, streams);       \
+#define PRODUCT_KERNEL(layout, name, streams, keeps_x)    \
+  kernel void layout##_##name(PRODUCT_PARAMETERS) {       \
+    product(PRODUCT_ARGUMENTS, layout, streams, keeps_x); \
   }
+#define PRODUCT_KERNELS(layout)         \
+  PRODUCT_KERNEL(layout, kept, 1, true) \
+  PRODUCT_KERNEL(layout, 1, 1, false)   \
+  PRODUCT_KERNEL(layout, 4, 4, false)   \
+  PRODUCT_KERNEL(layout, 8, 8, false)
 
-PRODUCT_KERNEL(aligned_columns, 1)
-PRODUCT_KERNEL(aligned_columns, 4)
-PRODUCT_KERNEL(aligned_columns, 8)
-PRODUCT_KERNEL(unaligned_columns, 1)
-PRODUCT_KERNEL(unaligned_columns, 4)
-PRODUCT_KERNEL(unaligned_columns, 8)
-PRODUCT_KERNEL(sparse_blocks, 1)
-PRODUCT_KERNEL(sparse_blocks, 4)
-PRODUCT_KERNEL(sparse_blocks, 8)
+PRODUCT_KERNELS(aligned_columns)
+PRODUCT_KERNELS(unaligned_columns)
+PRODUCT_KERNELS(sparse_blocks)
 
 kernel void add_slices(global const float* restrict parts, global float* restrict out, ulong count,
                        int slices, int accumulate) {

@@ -11,41 +11,36 @@ INLINE ulong tagged(uint tag, float value) { return (ulong)tag << 32 | as_uint(v
 
 #define SERVE_PARAMETERS                                                                      \
   global const float *restrict weights, global const int *restrict index,                     \
-      global volatile ulong *requests, global volatile ulong *relay,                          \
+      global volatile ulong2 *requests, global volatile ulong2 *relay,                        \
       global volatile ulong *answers, local float *x, local float4 *sums, int rows, int cols, \
       int stride, int batch, int lanes, uint most_calls, uint patience, uint tag, uint quit_tag
 #define SERVE_ARGUMENTS                                                                            \
   weights, index, requests, relay, answers, x, sums, rows, cols, stride, batch, lanes, most_calls, \
       patience, tag, quit_tag
 
-// Waits for this work-item's words of a call, two at a time. Sets `leaving` where they do not come.
+INLINE int input_pairs(int cols, int batch) { return (cols * batch + 1) / 2; }
+
+// Waits for this work-item's words of a call, and sets `leaving` where they do not come. Each poll
+// is a round trip over the bus and an item's polls do not overlap, so one load fetches two words.
 INLINE void receive_input(SERVE_PARAMETERS, local volatile int* leaving) {
-  const int items = get_local_size(0);
   const bool is_leader = get_group_id(0) == 0;
-  global volatile ulong* source = is_leader ? requests : relay;
+  global volatile ulong2* source = is_leader ? requests : relay;
   // The others poll nearer memory, and must outlast the leader.
   ulong polls = is_leader ? patience : 16 * (ulong)patience;
-  for (int j = get_local_id(0); j < cols * batch && !*leaving; j += 2 * items) {
-    const bool has_second = j + items < cols * batch;
-    ulong first;
-    ulong second = tagged(tag, 0);
+  for (int j = get_local_id(0); j < input_pairs(cols, batch) && !*leaving; j += get_local_size(0)) {
+    ulong2 pair;
     bool arrived;
     do {
-      // Neither load may depend on the other: each is a round trip over the bus.
-      first = source[j];
-      if (has_second) second = source[j + items];
-      arrived = tag_of(first) == tag && tag_of(second) == tag;
-    } while (!arrived && tag_of(first) != quit_tag && --polls != 0);
+      pair = source[j];
+      arrived = tag_of(pair.x) == tag && tag_of(pair.y) == tag;
+    } while (!arrived && tag_of(pair.x) != quit_tag && --polls != 0);
     if (!arrived) {
       *leaving = 1;
       break;
     }
-    if (is_leader && get_num_groups(0) > 1) {
-      relay[j] = first;
-      if (has_second) relay[j + items] = second;
-    }
-    x[j] = as_float((uint)first);
-    if (has_second) x[j + items] = as_float((uint)second);
+    if (is_leader && get_num_groups(0) > 1) relay[j] = pair;
+    x[2 * j] = as_float((uint)pair.x);
+    x[2 * j + 1] = as_float((uint)pair.y);
   }
 }
 
@@ -59,7 +54,7 @@ INLINE void answer_tile(SERVE_PARAMETERS, const enum Layout layout, int tile, in
 
   float4 sum = 0;
 #pragma unroll 4
-  for (int step = item / lanes; step < walk.steps; step += items / lanes) {
+  for (int step = over_lanes(item, lanes); step < walk.steps; step += over_lanes(items, lanes)) {
     sum += weights_at(walk, step, layout) * input[column_at(walk, step, layout)];
   }
   sums[item] = sum;
@@ -84,7 +79,9 @@ INLINE void serve(SERVE_PARAMETERS, const enum Layout layout, local volatile int
     }
   }
   if (get_group_id(0) != 0) return;
-  for (int j = item; j < cols * batch; j += get_local_size(0)) relay[j] = tagged(quit_tag, 0);
+  for (int j = item; j < input_pairs(cols, batch); j += get_local_size(0)) {
+    relay[j] = (ulong2)tagged(quit_tag, 0);
+  }
   // The word after the outputs tells the host that this launch is over.
   if (item == 0) answers[(size_t)rows * batch] = tagged(quit_tag, 0);
 }

@@ -10,8 +10,8 @@ struct DeviceNetwork {
   DeviceNetwork(const Network& network, const Runtime& runtime);
 
   cl::Buffer frame_layers;   ///< for frame_network.cl
-  cl::Buffer sample_layers;  ///< frame_samples.cl's Network
-  // frame_samples.cl's Sparse.
+  cl::Buffer sample_layers;  ///< sample_group.cl's Network
+  // sample_group.cl's Sparse.
   cl::Buffer band_starts;
   cl::Buffer sparse_weights;
   cl::Buffer sparse_offsets;

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
+#include <deque>
 #include <limits>
-#include <sstream>
+#include <set>
 
 #include "breakeven/error.h"
 #include "kernels/lpcnet/frame_trial.h"
@@ -28,119 +28,171 @@ std::int64_t state_bytes(int streams) {
   return static_cast<std::int64_t>(round_up(streams, 16)) * stream_bytes;
 }
 
-class FusedExecutor : public FrameExecutor {
+cl::Program samples_program(Runtime& runtime, const FusedShape& shape) {
+  std::string options = fmt::format("{} -DSTREAMS={} -DITEM_STREAMS={}", frame_options,
+                                    shape.group_streams, shape.item_streams);
+  if (shape.most_registers != 0)
+    options += fmt::format(" -cl-nv-maxrregcount={}", shape.most_registers);
+  return runtime.program(
+      {"stream.cl", "sample_group.cl", "sample_layers.cl", "sample_draw.cl", "frame_samples.cl"},
+      options);
+}
+
+// Streams with a queue of their own, so that the host copies for one part while the device computes
+// another.
+class FusedPart {
  public:
-  FusedExecutor(const Network& network, int streams, Runtime& runtime,
-                const std::optional<FusedShape>& shape)
-      : runtime_(runtime),
+  FusedPart(const DeviceNetwork& network, int first, int streams, Runtime& runtime,
+            const FusedShape& shape)
+      : first_(first),
         streams_(streams),
-        network_(network, runtime),
+        lane_(runtime.with_own_queue()),
         states_(runtime.new_buffer(state_bytes(streams))),
-        inputs_(pinned_mode.make(runtime, streams * sizeof(FrameInput), Flow::to_device)),
-        samples_(pinned_mode.make(runtime, streams * sample_bytes, Flow::to_host)),
-        network_kernel_(runtime, runtime.program({"stream.cl", "frame_network.cl"}, frame_options),
-                        "frame_network") {
-    network_kernel_.set_arguments(network_.frame_layers, *inputs_, states_, streams);
+        inputs_(pinned_mode.make(*lane_, streams * sizeof(FrameInput), Flow::to_device)),
+        samples_(pinned_mode.make(*lane_, streams * sample_bytes, Flow::to_host)),
+        network_kernel_(*lane_, runtime.program({"stream.cl", "frame_network.cl"}, frame_options),
+                        "frame_network"),
+        samples_kernel_(*lane_, samples_program(runtime, shape), "frame_samples") {
+    network_kernel_.set_arguments(network.frame_layers, *inputs_, states_, streams);
     network_kernel_.set_size(
         divide_up(streams, network_group_streams),
         std::min<std::size_t>(lpcnet::condition, network_kernel_.largest_group()));
-    FusedExecutor::reset();
-    samples_kernel_ =
-        samples_kernel(shape ? *shape : runtime.remember(fmt::format("fused {}", streams), [&] {
-          return fastest_shape();
-        }));
-    if (!samples_kernel_) throw DeviceError("the device cannot run the fused kernel's work-groups");
-    FusedExecutor::reset();
+    samples_kernel_.set_arguments(network.sample_layers, network.band_starts,
+                                  network.sparse_weights, network.sparse_offsets, *inputs_, states_,
+                                  *samples_, streams);
+    samples_kernel_.set_size(divide_up(streams, shape.group_streams), shape.group_size());
+    reset();
   }
 
-  void run(const FrameInput* inputs, float* samples, std::span<FrameTrace> traces) override {
-    std::unique_ptr<SharedBuffer> trace_buffer;
-    if (!traces.empty()) {
-      trace_buffer = copy_mode.make(runtime_, traces.size_bytes(), Flow::to_host);
-      samples_kernel_->set(traces_argument, *trace_buffer);
-    } else {
-      samples_kernel_->set(traces_argument, cl::Buffer());
-    }
-    samples_kernel_->set(traced_argument, static_cast<cl_int>(traces.size()));
-    inputs_->send(inputs);
+  void start(const FrameInput* all_inputs, std::size_t all_traced) {
+    const auto traced = static_cast<cl_int>(
+        std::clamp<std::int64_t>(static_cast<std::int64_t>(all_traced) - first_, 0, streams_));
+    traces_ =
+        traced > 0 ? copy_mode.make(*lane_, traced * sizeof(FrameTrace), Flow::to_host) : nullptr;
+    // An argument must be a buffer even where the kernel leaves it alone.
+    samples_kernel_.set(traces_argument, traces_ ? *traces_ : *samples_);
+    samples_kernel_.set(traced_argument, traced);
+    inputs_->send(all_inputs + first_);
     network_kernel_.enqueue();
-    samples_kernel_->enqueue();
-    samples_->receive(samples);
-    if (trace_buffer) trace_buffer->receive(traces.data());
+    samples_kernel_.enqueue();
+    samples_->to_host(Wait::no);
+    check(lane_->queue().flush(), "clFlush");
   }
 
-  void reset() override {
+  void finish(float* all_samples, std::span<FrameTrace> all_traces) {
+    lane_->finish();
+    std::memcpy(all_samples + std::int64_t{first_} * lpcnet::frame_samples, samples_->host(),
+                samples_->bytes());
+    if (traces_) traces_->receive(&all_traces[first_]);
+  }
+
+  void reset() {
     const auto bytes = static_cast<std::size_t>(state_bytes(streams_));
-    check(runtime_.queue().enqueueFillBuffer(states_, cl_uint{0}, 0, bytes), "clEnqueueFillBuffer",
+    check(lane_->queue().enqueueFillBuffer(states_, cl_uint{0}, 0, bytes), "clEnqueueFillBuffer",
           bytes);
-    runtime_.finish();
+    lane_->finish();
   }
 
-  [[nodiscard]] std::int64_t device_bytes() const override {
-    return network_.bytes + state_bytes(streams_) +
-           static_cast<std::int64_t>(inputs_->bytes() + samples_->bytes());
+  [[nodiscard]] std::int64_t device_bytes() const {
+    return state_bytes(streams_) + static_cast<std::int64_t>(inputs_->bytes() + samples_->bytes());
   }
 
  private:
   enum Argument : cl_uint { traces_argument = 8, traced_argument };
 
-  // Empty where the kernel cannot have so large a work-group.
-  std::optional<Kernel> samples_kernel(const FusedShape& shape) {
-    const std::string options = fmt::format("{} -DSTREAMS={} -DITEM_STREAMS={} {}", frame_options,
-                                            shape.group_streams, shape.item_streams, shape.options);
-    Kernel kernel(runtime_, runtime_.program({"stream.cl", "frame_samples.cl"}, options),
-                  "frame_samples");
-    if (!getenv("NOLIMIT") && kernel.largest_group() < static_cast<std::size_t>(shape.group_size()))
-      return {};
-    kernel.set_arguments(network_.sample_layers, network_.band_starts, network_.sparse_weights,
-                         network_.sparse_offsets, *inputs_, states_, *samples_, streams_,
-                         cl::Buffer(), cl_int{0});
-    kernel.set_size(divide_up(streams_, shape.group_streams), shape.group_size());
-    return kernel;
-  }
-
-  FusedShape fastest_shape() {
-    const std::vector<FusedShape> shapes = fused_shapes(runtime_.info());
-    // A CPU's driver takes seconds to compile each, and a few streams fill no larger group.
-    if (runtime_.info().type == "cpu" || streams_ <= shapes.front().group_streams)
-      return shapes.front();
-    // Streams must differ, or they would all hit the same rows of the tables in the cache.
-    auto* inputs = static_cast<FrameInput*>(inputs_->host());
-    for (int s = 0; s < streams_; ++s)
-      inputs[s] = {.sharpening = 1, .seed = static_cast<cl_uint>(s)};
-    inputs_->to_device();
-    FusedShape best = shapes.front();
-    double best_us = std::numeric_limits<double>::infinity();
-    for (const FusedShape& shape : shapes) {
-      const std::optional<Kernel> kernel = samples_kernel(shape);
-      for (int frame = 0; kernel && frame < 2; ++frame) {
-        const Stopwatch watch;
-        kernel->enqueue();
-        runtime_.finish();
-        const double time_us = watch.elapsed_us();
-        if (time_us >= best_us) continue;
-        best = shape;
-        best_us = time_us;
-      }
-    }
-    return best;
-  }
-
-  Runtime& runtime_;
+  int first_;
   int streams_;
-  DeviceNetwork network_;
+  std::unique_ptr<Runtime> lane_;
   cl::Buffer states_;
   std::unique_ptr<SharedBuffer> inputs_;
   std::unique_ptr<SharedBuffer> samples_;
+  std::unique_ptr<SharedBuffer> traces_;
   Kernel network_kernel_;
-  std::optional<Kernel> samples_kernel_;
+  Kernel samples_kernel_;
 };
+
+class FusedExecutor : public FrameExecutor {
+ public:
+  FusedExecutor(DeviceNetwork network, int streams, Runtime& runtime, const FusedShape& shape)
+      : network_(std::move(network)) {
+    const auto part_streams = static_cast<int>(round_up(divide_up(streams, shape.parts), 16));
+    for (int first = 0; first < streams; first += part_streams) {
+      parts_.emplace_back(network_, first, std::min(part_streams, streams - first), runtime, shape);
+    }
+  }
+
+  void run(const FrameInput* inputs, float* samples, std::span<FrameTrace> traces) override {
+    for (FusedPart& part : parts_) part.start(inputs, traces.size());
+    for (FusedPart& part : parts_) part.finish(samples, traces);
+  }
+
+  void reset() override {
+    for (FusedPart& part : parts_) part.reset();
+  }
+
+  [[nodiscard]] std::int64_t device_bytes() const override {
+    std::int64_t bytes = network_.bytes;
+    for (const FusedPart& part : parts_) bytes += part.device_bytes();
+    return bytes;
+  }
+
+ private:
+  DeviceNetwork network_;
+  std::deque<FusedPart> parts_;
+};
+
+bool can_launch(Runtime& runtime, const FusedShape& shape) {
+  const Kernel kernel(runtime, samples_program(runtime, shape), "frame_samples");
+  return kernel.largest_group() >= static_cast<std::size_t>(shape.group_size());
+}
+
+double least_frame_us(FrameExecutor& executor, int streams) {
+  // Streams must differ, or they would all hit the same rows of the tables in the cache.
+  std::vector<FrameInput> inputs(streams);
+  for (int s = 0; s < streams; ++s) inputs[s] = {.sharpening = 1, .seed = static_cast<cl_uint>(s)};
+  std::vector<float> samples(inputs.size() * lpcnet::frame_samples);
+  double least_us = std::numeric_limits<double>::infinity();
+  for (int frame = 0; frame < 3; ++frame) {
+    const Stopwatch watch;
+    executor.run(inputs.data(), samples.data(), {});
+    least_us = std::min(least_us, watch.elapsed_us());
+  }
+  return least_us;
+}
+
+// Frame time rises in steps as groups fill the compute units, so the best shape depends on the
+// count.
+FusedShape fastest_shape(const DeviceNetwork& network, int streams, Runtime& runtime) {
+  const DeviceInfo& device = runtime.info();
+  const std::vector<FusedShape> shapes = fused_shapes(device);
+  FusedShape best = shapes.front();
+  // A CPU's driver takes seconds to compile each, and larger groups gain nothing on idle units.
+  if (device.type == "cpu" || streams <= best.group_streams * device.compute_units) return best;
+
+  // A part is worth its commands from about eight streams for each compute unit.
+  const int most_parts = std::clamp(streams / (8 * device.compute_units), 1, 6);
+  double best_us = std::numeric_limits<double>::infinity();
+  for (FusedShape shape : shapes) {
+    if (!can_launch(runtime, shape)) continue;
+    for (const int parts : std::set{std::min(2, most_parts), most_parts}) {
+      shape.parts = parts;
+      FusedExecutor executor(network, streams, runtime, shape);
+      const double time_us = least_frame_us(executor, streams);
+      if (time_us >= best_us) continue;
+      best = shape;
+      best_us = time_us;
+    }
+  }
+  return best;
+}
 
 }  // namespace
 
 std::vector<FusedShape> fused_shapes(const DeviceInfo& device) {
-  const char* o = "-DPREFETCH=0 -DUNROLL=1 -DSKIP=0";
-  std::vector<FusedShape> shapes = {{4, 4, o}, {8, 4, o}};
+  const bool is_nvidia = device.platform.find("NVIDIA") != std::string::npos;
+  // The caps let three and two such groups share a unit's 65,536 registers.
+  std::vector<FusedShape> shapes = {
+      {4, 4}, {8, 4, is_nvidia ? 96 : 0}, {16, 8, is_nvidia ? 168 : 0}};
   std::erase_if(shapes, [&](const FusedShape& shape) {
     return shape.group_size() > device.max_work_group_size ||
            shape.local_bytes() > device.local_memory_bytes;
@@ -151,7 +203,17 @@ std::vector<FusedShape> fused_shapes(const DeviceInfo& device) {
 std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int streams,
                                                    Runtime& runtime,
                                                    const std::optional<FusedShape>& shape) {
-  return std::make_unique<FusedExecutor>(network, streams, runtime, shape);
+  const DeviceNetwork on_device(network, runtime);
+  const auto tune = [&] { return fastest_shape(on_device, streams, runtime); };
+  const FusedShape chosen =
+      shape ? *shape : runtime.remember(fmt::format("fused {}", streams), tune);
+  if (!can_launch(runtime, chosen)) {
+    throw DeviceError(
+        fmt::format("the fused kernel needs work-groups of {} work-items, which is over the "
+                    "device's limit for it",
+                    chosen.group_size()));
+  }
+  return std::make_unique<FusedExecutor>(on_device, streams, runtime, chosen);
 }
 
 Obstacle fused_needs(const DeviceInfo* device) {

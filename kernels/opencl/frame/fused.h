@@ -9,17 +9,21 @@
 
 namespace breakeven::opencl {
 
-/// How frame_samples.cl spreads streams over work-items.
+/// How the streams are spread over the device.
 struct FusedShape {
   int group_streams;
   int item_streams;
-  std::string options;
+  /// A cap on NVIDIA's registers for each work-item, or 0. Its compiler otherwise takes so many
+  /// that too few work-groups share a compute unit.
+  int most_registers = 0;
+  /// Parts of the streams, each with a queue and a launch of its own.
+  int parts = 1;
 
   [[nodiscard]] int group_size() const {
     return lpcnet::units_a / 4 * group_streams / item_streams;
   }
   /// At least the size of the kernel's Group.
-  [[nodiscard]] int local_bytes() const { return 3000 * group_streams; }
+  [[nodiscard]] int local_bytes() const { return 1200 + 2990 * group_streams; }
 };
 
 /// The shapes that this device's limits allow, the smallest first.

@@ -68,10 +68,11 @@ std::size_t LaunchShape::groups(const Shape& shape) const {
   return divide_up(shape.rows(), tile_rows) * divide_up(shape.batch(), tile_streams) * slices;
 }
 
-std::size_t LaunchShape::local_bytes() const {
+std::size_t LaunchShape::local_bytes(const Shape& shape) const {
   const std::size_t floats =
       is_tiled() ? 16 * (tile_rows + tile_streams + 4) : 4 * group_size * tile_streams;
-  return floats * sizeof(float);
+  return (floats + (fetch == Fetch::into_local_memory ? round_up(shape.cols(), 4) : 0)) *
+         sizeof(float);
 }
 
 std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo& device) {
@@ -80,7 +81,7 @@ std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo&
       std::min<std::int64_t>(device.max_allocation_bytes, 64 << 20);
   std::vector<LaunchShape> found;
   for (LaunchShape launch : unsliced_candidates(shape, device)) {
-    if (static_cast<std::int64_t>(launch.local_bytes()) > device.local_memory_bytes) continue;
+    if (static_cast<std::int64_t>(launch.local_bytes(shape)) > device.local_memory_bytes) continue;
     found.push_back(launch);
     // Slices cost a second launch, so each must leave a work-item some steps.
     const auto groups = static_cast<std::int64_t>(launch.groups(shape));
@@ -97,6 +98,24 @@ std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo&
   std::stable_sort(found.begin(), found.end(), [&](const LaunchShape& a, const LaunchShape& b) {
     return guessed_cost(a, shape, device) < guessed_cost(b, shape, device);
   });
+  return found;
+}
+
+std::vector<Fetch> fetch_candidates(LaunchShape launch, const Shape& shape, bool weights_are_far,
+                                    const DeviceInfo& device) {
+  // Without the copy there is one launch less, which can pay only while the bus carries little
+  // more.
+  const double floats_read =
+      static_cast<double>(launch.groups(shape)) * launch.tile_streams * shape.cols();
+  const double affordable = 250e3 + (weights_are_far ? static_cast<double>(shape.nonzeros()) : 0);
+  std::vector<Fetch> found;
+  launch.fetch = Fetch::into_local_memory;
+  if (shape.batch() == 1 && floats_read < affordable &&
+      static_cast<std::int64_t>(launch.local_bytes(shape)) <= device.local_memory_bytes) {
+    found.push_back(Fetch::into_local_memory);
+  }
+  if (floats_read / launch.slices < affordable) found.push_back(Fetch::directly);
+  found.push_back(Fetch::onto_device);
   return found;
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "breakeven/error.h"
+#include "cases/statistics.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/stopwatch.h"
 
@@ -29,8 +30,9 @@ Kernel product_kernel(Runtime& runtime, const Shape& shape, const LaunchShape& l
     return {runtime, runtime.program({"matvec.cl", "tiled.cl"}),
             fmt::format("{}_{}x{}", layout, launch.tile_rows, launch.tile_streams)};
   }
-  return {runtime, runtime.program({"matvec.cl"}),
-          fmt::format("{}_{}", layout, launch.tile_streams)};
+  const std::string kind =
+      launch.fetch == Fetch::into_local_memory ? "kept" : std::to_string(launch.tile_streams);
+  return {runtime, runtime.program({"matvec.cl"}), fmt::format("{}_{}", layout, kind)};
 }
 
 // Appends a copy of `far` onto the device, and returns the copy.
@@ -45,19 +47,20 @@ cl::Buffer append_near_copy(KernelChain& chain, Runtime& runtime, const SharedBu
   return near;
 }
 
-// The time that one more product adds to the queue, which leaves out the jitter of the wait.
-double queued_time_us(Runtime& runtime, const Product& product, double best_us) {
-  const auto burst_us = [&](int calls) {
+// The time of a launch and its wait. Waits jitter upwards only, so a low quantile is the steadiest.
+double round_trip_us(Runtime& runtime, const Product& product, double best_us) {
+  const auto one_us = [&] {
     const Stopwatch watch;
-    for (int call = 0; call < calls; ++call) product();
+    product();
     runtime.finish();
-    return watch.elapsed_us() / calls;
+    return watch.elapsed_us();
   };
-  burst_us(1);  // The driver may compile, or move memory, at the first launch.
-  const double single_us = burst_us(1);
-  if (single_us > 1000 || single_us > 3 * best_us + 50) return single_us;
-  const int calls = std::clamp(static_cast<int>(200 / single_us), 2, 12);
-  return std::min(burst_us(calls), burst_us(calls));
+  one_us();  // The driver may compile, or move memory, at the first launch.
+  std::vector<double> times_us = {one_us()};
+  if (times_us.front() > 1.5 * best_us + 20) return times_us.front();
+  const auto calls = std::min<std::size_t>(16, static_cast<std::size_t>(1500 / times_us.front()));
+  while (times_us.size() < calls) times_us.push_back(one_us());
+  return quantile(times_us, 0.25);
 }
 
 LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
@@ -69,10 +72,10 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
   const auto attempt = [&](const LaunchShape& launch) {
     const Product product = product_with(runtime, operands, launch);
     if (!product) return;
-    const double time_us = queued_time_us(runtime, product, best_us);
+    const double time_us = round_trip_us(runtime, product, best_us);
     budget_us -= time_us;
     // A later candidate must win clearly, or noise would pick a different one in each run.
-    if (time_us > 0.97 * best_us) return;
+    if (time_us > 0.99 * best_us) return;
     best = launch;
     best_us = time_us;
   };
@@ -81,15 +84,15 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
   for (LaunchShape& launch : candidates) {
     const bool is_last_resort = &launch == &candidates.back();
     if (best && (budget_us < 0 || is_last_resort)) break;
-    launch.copies_near = operands.x_is_far;
-    attempt(launch);
-    // Reading in place saves a launch, and can pay only where few groups read the same memory.
-    launch.copies_near = false;
-    const auto bytes_read = static_cast<double>(launch.groups(operands.shape)) / launch.slices *
-                            launch.tile_streams * operands.shape.cols() * sizeof(float);
-    const bool reads_little =
-        bytes_read < 1e6 + (operands.weights_are_far ? 4.0 * operands.shape.nonzeros() : 0);
-    if (operands.x_is_far && reads_little) attempt(launch);
+    if (!operands.x_is_far) {
+      attempt(launch);
+      continue;
+    }
+    for (const Fetch fetch :
+         fetch_candidates(launch, operands.shape, operands.weights_are_far, runtime.info())) {
+      launch.fetch = fetch;
+      attempt(launch);
+    }
   }
   if (!best) throw DeviceError("the device cannot run work-groups of even 4 work-items");
   return *best;
@@ -106,7 +109,7 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
   KernelChain chain;
   cl_uint argument = 0;
   const auto set_input = [&](const SharedBuffer& input, bool is_far) {
-    if (is_far && launch.copies_near) {
+    if (is_far && launch.fetch == Fetch::onto_device) {
       kernel.set(argument++, append_near_copy(chain, runtime, input));
     } else {
       kernel.set(argument++, input);
@@ -124,7 +127,7 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
   } else {
     kernel.set(argument++, operands.out);
   }
-  kernel.set(argument++, cl::Local(launch.local_bytes()));
+  kernel.set(argument++, cl::Local(launch.local_bytes(shape)));
   for (const cl_int value :
        {shape.rows(), shape.cols(), shape.stride(), shape.batch(), launch.tile_rows / 4,
         launch.slices, cl_int{operands.accumulate && !is_sliced}}) {

@@ -32,13 +32,30 @@ cl_ulong tagged(cl_uint tag, float value) {
   return cl_ulong{tag} << 32 | std::bit_cast<cl_uint>(value);
 }
 
+constexpr std::size_t answer_run = 16;
+
+// Copies the values of `answer_run` words with vector loads, and says whether all had this tag.
+bool take_run(const Word* words, cl_uint tag, float* values) {
+  using Halves = cl_uint __attribute__((vector_size(16), may_alias));
+  const auto* pairs = reinterpret_cast<const volatile Halves*>(words);
+  Halves wrong = {};
+  for (std::size_t i = 0; i < answer_run / 4; ++i) {
+    const Halves low = pairs[2 * i];
+    const Halves high = pairs[2 * i + 1];
+    const Halves four = __builtin_shufflevector(low, high, 0, 2, 4, 6);
+    wrong |= __builtin_shufflevector(low, high, 1, 3, 5, 7) ^ tag;
+    std::memcpy(values + 4 * i, &four, sizeof four);
+  }
+  return (wrong[0] | wrong[1] | wrong[2] | wrong[3]) == 0;
+}
+
 class ResidentExecutor : public Executor {
  public:
   ResidentExecutor(const Matrix& matrix, Runtime& runtime)
       : inputs_(matrix.shape.input_floats()),
         product_(matrix.shape.output_floats()),
         queue_(runtime.new_queue()),
-        requests_(make_mailbox(runtime, inputs_ * sizeof(Word))),
+        requests_(make_mailbox(runtime, request_words() * sizeof(Word))),
         answers_(make_mailbox(runtime, (product_.size() + 1) * sizeof(Word))),
         kernel_(runtime, runtime.program({"matvec.cl", "resident.cl"}),
                 std::string("serve_") + layout_name(matrix.shape)) {
@@ -59,7 +76,8 @@ class ResidentExecutor : public Executor {
 
   void run(float* out, const float* x) override {
     if (is_resident_ && age_.elapsed_us() > resident_lifetime_us) rest();
-    if (!is_resident_ || !(post(x), collect())) relaunch_and_collect(x);
+    if (is_resident_) post(x);
+    if (!is_resident_ || !collect()) relaunch_and_collect(x);
     for (std::size_t i = 0; i < product_.size(); ++i) out[i] += product_[i];
   }
 
@@ -68,25 +86,25 @@ class ResidentExecutor : public Executor {
  private:
   enum Argument : cl_uint { patience_argument = 13, tag_argument, quit_tag_argument };
 
+  // The kernel reads them in pairs.
+  [[nodiscard]] std::size_t request_words() const { return round_up(inputs_, 2); }
+
   void set_up_kernel(const Matrix& matrix, Runtime& runtime) {
     const Shape& shape = matrix.shape;
     std::vector<float> weights(matrix.weights, matrix.weights + matrix.weight_floats());
     weights.resize(weights.size() + 4);  // The kernel loads four floats at the last element.
     std::vector<int> index;
     device_index(shape, matrix.idx, index);
-    std::vector<cl_ulong> no_calls(inputs_);
+    std::vector<cl_ulong> no_calls(request_words());
     buffers_ = {runtime.constant_buffer(weights), runtime.constant_buffer(index),
-                runtime.new_buffer(inputs_ * sizeof(Word), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                runtime.new_buffer(requests_->bytes(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                    no_calls.data())};
 
     // One group saves the relay through device memory, which is worth about 64 KiB of weights. More
     // groups than compute units might not run side by side, and a CPU must leave the host a core.
     const std::size_t bytes = shape.nonzeros() * shape.batch() * sizeof(float);
     const std::size_t units = runtime.info().type == "cpu" ? 1 : runtime.info().compute_units;
-    const std::size_t groups =
-        bytes <= std::size_t(getenv("R1") ? atoi(getenv("R1")) : 65536)
-            ? 1
-            : std::min(units, bytes / (getenv("R2") ? atoi(getenv("R2")) : 16384));
+    const std::size_t groups = bytes <= 65536 ? 1 : std::min(units, bytes / 8192);
     const std::size_t items =
         std::min(resident_group_size, std::bit_floor(kernel_.largest_group()));
     if (items < 4) throw DeviceError("the resident kernel needs work-groups of 4 work-items");
@@ -95,9 +113,10 @@ class ResidentExecutor : public Executor {
     kernel_.set_size(
         std::min(shape.is_sparse() ? units : groups, divide_up(shape.rows(), 4 * lanes)), items);
     kernel_.set_arguments(buffers_[0], buffers_[1], *requests_, buffers_[2], *answers_,
-                          cl::Local(inputs_ * sizeof(float)), cl::Local(items * sizeof(cl_float4)),
-                          shape.rows(), shape.cols(), shape.stride(), shape.batch(),
-                          static_cast<cl_int>(lanes), resident_most_calls);
+                          cl::Local(request_words() * sizeof(float)),
+                          cl::Local(items * sizeof(cl_float4)), shape.rows(), shape.cols(),
+                          shape.stride(), shape.batch(), static_cast<cl_int>(lanes),
+                          resident_most_calls);
   }
 
   // OpenCL C has no clock, so the idle time is turned into a number of polls by timing some.
@@ -159,25 +178,33 @@ class ResidentExecutor : public Executor {
     Word* requests = static_cast<Word*>(requests_->host());
     const cl_uint tag = ++tag_;
     for (std::size_t j = 0; j < inputs_; ++j) requests[j] = tagged(tag, x[j]);
+    if (inputs_ != request_words()) requests[inputs_] = tagged(tag, 0);
   }
 
   // False where the kernel has left without answering.
   bool collect() {
     const Word* answers = static_cast<Word*>(answers_->host());
-    const cl_uint tag = tag_;
-    for (std::size_t i = 0; i < product_.size(); ++i) {
-      cl_ulong word = answers[i];
-      if (word >> 32 != tag) {
-        if (!wait_for(answers[i], answers[product_.size()])) return false;
-        word = answers[i];
+    const std::size_t count = product_.size();
+    // Reading a line before the device has written it would only make that write slower.
+    if (!wait_for(answers[count - 1], answers[count])) return false;
+    for (std::size_t i = 0; i < count; i += 64 / sizeof(Word)) {
+      __builtin_prefetch(const_cast<const cl_ulong*>(answers + i));
+    }
+    for (std::size_t first = 0; first < count; first += answer_run) {
+      const std::size_t end = std::min(count, first + answer_run);
+      if (end == first + answer_run && take_run(answers + first, tag_, &product_[first])) continue;
+      for (std::size_t i = first; i < end; ++i) {
+        if (!wait_for(answers[i], answers[count])) return false;
+        product_[i] = std::bit_cast<float>(static_cast<cl_uint>(answers[i]));
       }
-      product_[i] = std::bit_cast<float>(static_cast<cl_uint>(word));
     }
     return true;
   }
 
   [[nodiscard]] bool wait_for(const Word& answer, const Word& farewell) const {
-    for (const Stopwatch watch; watch.elapsed_us() < resident_timeout_us;) {
+    std::optional<Stopwatch> watch;  // Most waits are too short to be worth reading the clock.
+    for (; !watch || watch->elapsed_us() < resident_timeout_us;
+         watch = watch.value_or(Stopwatch())) {
       for (int poll = 0; poll < 1 << 16; ++poll) {
         if (answer >> 32 == tag_) return true;
       }
@@ -190,7 +217,7 @@ class ResidentExecutor : public Executor {
 
   cl_int dismiss() {
     if (!is_resident_) return CL_SUCCESS;
-    std::fill_n(static_cast<Word*>(requests_->host()), inputs_, tagged(quit_tag_, 0));
+    std::fill_n(static_cast<Word*>(requests_->host()), request_words(), tagged(quit_tag_, 0));
     is_resident_ = false;
     return queue_.finish();
   }

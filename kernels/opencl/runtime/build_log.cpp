@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <sstream>
 
 #include "cases/files.h"
@@ -29,43 +30,45 @@ std::size_t line_number_at(const std::string& line) {
   return colon;
 }
 
-std::string tidy_line(std::string line, const std::string& file_name) {
+}  // namespace
+
+void JoinedSource::append(const std::string& file_name, std::string_view text) {
+  file_from_line_[1 + std::count(text_.begin(), text_.end(), '\n')] = file_name;
+  text_.append(text) += '\n';
+}
+
+std::string JoinedSource::tidy_line(std::string line) const {
   // AMD's older compiler: "/tmp/OCL1.cl", line 3: error: ...
   const std::string amd_marker = "\", line ";
   if (const std::size_t at = line.find(amd_marker); line.starts_with('"') && at != nowhere) {
     line = line.substr(1, at - 1) + ':' + line.substr(at + amd_marker.size());
   }
-  // PoCL: error: FILE:3:5: ...
+  // PoCL: error: FILE:3:5 <Spelling=FILE:1:9>: ...
+  if (const std::size_t at = line.find(" <Spelling="); at != nowhere) {
+    line.erase(at, line.find(">:", at) + 1 - at);
+  }
   for (const std::string severity : {"error: ", "warning: ", "note: "}) {
     const std::size_t place_end = line.find(": ", line_number_at(line));
     if (!line.starts_with(severity) || place_end == nowhere) continue;
     line = line.substr(severity.size(), place_end + 2 - severity.size()) + severity +
            line.substr(place_end + 2);
   }
+  const std::string inclusion = "In file included from ";
+  const std::size_t start = line.starts_with(inclusion) ? inclusion.size() : 0;
   const std::size_t colon = line_number_at(line);
-  if (colon != nowhere && is_temporary_name(line.substr(0, colon))) {
-    line.replace(0, colon, file_name);
-  }
-  return line;
+  if (colon == nowhere || !is_temporary_name(line.substr(start, colon - start))) return line;
+  char* rest = nullptr;
+  const long number = std::max(1L, std::strtol(&line[colon + 1], &rest, 10));
+  const auto& [first_line, file_name] = *std::prev(file_from_line_.upper_bound(number));
+  return line.substr(0, start) + file_name + ':' + std::to_string(number - first_line + 1) + rest;
 }
 
-}  // namespace
-
-std::string line_directive(const std::string& file_name) {
-  std::string directive = "#line 1 \"";
-  for (const char c : printable(file_name)) {
-    if (c == '"' || c == '\\' || c == '?') directive += '\\';
-    directive += c;
-  }
-  return directive + "\"\n";
-}
-
-std::string tidy_build_log(const std::string& log, const std::string& file_name) {
+std::string JoinedSource::tidy_log(const std::string& log) const {
   std::istringstream lines(log.substr(0, log.find('\0')));
   std::string tidy;
   for (std::string line; std::getline(lines, line);) {
     if (line.find_first_not_of(" \t\r") == nowhere) continue;
-    tidy += printable(tidy_line(line, file_name)) + '\n';
+    tidy += printable(tidy_line(line)) + '\n';
   }
   return tidy;
 }

@@ -1,15 +1,28 @@
 // Making a driver's build log point at the user's file.
 #pragma once
 
+#include <map>
 #include <string>
+#include <string_view>
 
 namespace breakeven::opencl {
 
-/// A directive after which the compiler counts lines as those of `file_name`.
-std::string line_directive(const std::string& file_name);
+/// Source files that were joined for the driver. NVIDIA ignores #line, so lines are mapped here.
+class JoinedSource {
+ public:
+  void append(const std::string& file_name, std::string_view text);
 
-/// Each message starts with FILE:LINE, with `file_name` in place of the driver's temporary name.
-/// A log of nothing but white space becomes empty.
-std::string tidy_build_log(const std::string& log, const std::string& file_name);
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  /// Each message starts with FILE:LINE, in place of the driver's temporary name and its line of
+  /// the whole. A log of nothing but white space becomes empty.
+  [[nodiscard]] std::string tidy_log(const std::string& log) const;
+
+ private:
+  [[nodiscard]] std::string tidy_line(std::string line) const;
+
+  std::string text_;
+  std::map<long, std::string> file_from_line_;
+};
 
 }  // namespace breakeven::opencl

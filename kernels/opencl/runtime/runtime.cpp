@@ -6,26 +6,31 @@
 #include <utility>
 
 #include "breakeven/error.h"
-#include "kernels/opencl/runtime/build_log.h"
 
 namespace breakeven::opencl {
 namespace {
 
-std::string embedded_source(const std::string& file) {
+std::string_view embedded_source(const std::string& file) {
   static const std::map<std::string_view, std::string_view> sources = {
 #include "sources.inc"
   };
-  return line_directive(file) + std::string(sources.at(file));
+  return sources.at(file);
 }
 
 }  // namespace
 
-Runtime::Runtime(const cl::Device& device, DeviceInfo info)
-    : device_(device), info_(std::move(info)) {
-  cl_int status = CL_SUCCESS;
-  context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
-  check_created(context_(), status, "clCreateContext");
+Runtime::Runtime(const cl::Device& device, DeviceInfo info, cl::Context context)
+    : device_(device), info_(std::move(info)), context_(std::move(context)) {
+  if (context_() == nullptr) {
+    cl_int status = CL_SUCCESS;
+    context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
+    check_created(context_(), status, "clCreateContext");
+  }
   queue_ = new_queue();
+}
+
+std::unique_ptr<Runtime> Runtime::with_own_queue() const {
+  return std::make_unique<Runtime>(device_, info_, context_);
 }
 
 cl::CommandQueue Runtime::new_queue() const {
@@ -42,8 +47,9 @@ cl::Buffer Runtime::new_buffer(std::size_t bytes, cl_mem_flags flags, void* host
   return buffer;
 }
 
-Device::Build Runtime::build(cl::Program& program, const std::string& source,
-                             const std::string& file_name, const std::string& options) const {
+Device::Build Runtime::build(cl::Program& program, const JoinedSource& files,
+                             const std::string& options) const {
+  const std::string& source = files.text();
   cl_int status = CL_SUCCESS;
   program = cl::Program(context_, source, false, &status);
   check_created(program(), status, "clCreateProgramWithSource", source.size());
@@ -52,7 +58,7 @@ Device::Build Runtime::build(cl::Program& program, const std::string& source,
   status = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr);
   std::string log;
   if (program.getBuildInfo(device_, CL_PROGRAM_BUILD_LOG, &log) != CL_SUCCESS) log.clear();
-  Build outcome{.succeeded = status == CL_SUCCESS, .log = tidy_build_log(log, file_name)};
+  Build outcome{.succeeded = status == CL_SUCCESS, .log = files.tidy_log(log)};
   if (!outcome.succeeded) {
     outcome.error = describe_error(status, "clBuildProgram", source.size(), "bytes of source");
   }
@@ -62,7 +68,9 @@ Device::Build Runtime::build(cl::Program& program, const std::string& source,
 Device::Build Runtime::try_build(const std::string& source, const std::string& file_name,
                                  const std::string& options) {
   cl::Program program;
-  Build outcome = build(program, line_directive(file_name) + source, file_name, options);
+  JoinedSource file;
+  file.append(file_name, source);
+  Build outcome = build(program, file, options);
   if (!outcome.succeeded) return outcome;
   std::size_t count = 0;
   check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &count), "clGetProgramInfo");
@@ -76,11 +84,11 @@ Device::Build Runtime::try_build(const std::string& source, const std::string& f
 cl::Program Runtime::program(std::initializer_list<std::string> files, const std::string& options) {
   const std::string& name = *(files.end() - 1);
   return remember(name + ' ' + options, [&] {
-    std::string source;
-    for (const std::string& file : files) source += embedded_source(file);
+    JoinedSource source;
+    for (const std::string& file : files) source.append(file, embedded_source(file));
     cl::Program built;
     // Without -w, PoCL prints a count of warnings about its own headers on standard error.
-    const Build outcome = build(built, source, name, "-w " + options);
+    const Build outcome = build(built, source, "-w " + options);
     if (outcome.succeeded) return built;
     throw DeviceError(
         fmt::format("{} does not build: {}{}", name, outcome.error,

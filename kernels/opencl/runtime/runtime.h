@@ -10,12 +10,14 @@
 
 #include "breakeven/device.h"
 #include "kernels/opencl/runtime/api.h"
+#include "kernels/opencl/runtime/build_log.h"
 
 namespace breakeven::opencl {
 
 class Runtime : public Device {
  public:
-  Runtime(const cl::Device& device, DeviceInfo info);
+  /// Creates a context unless it is given one.
+  Runtime(const cl::Device& device, DeviceInfo info, cl::Context context = {});
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Build try_build(const std::string& source, const std::string& file_name,
@@ -26,6 +28,8 @@ class Runtime : public Device {
   /// In order, and without profiling, which doubles the cost of a launch on NVIDIA.
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
   [[nodiscard]] cl::CommandQueue new_queue() const;
+  /// The same context with a queue of its own, for work that may overlap with this one's.
+  [[nodiscard]] std::unique_ptr<Runtime> with_own_queue() const;
   void finish() const { check(queue_.finish(), "clFinish"); }
 
   [[nodiscard]] cl::Buffer new_buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
@@ -51,8 +55,7 @@ class Runtime : public Device {
   }
 
  private:
-  Build build(cl::Program& program, const std::string& source, const std::string& file_name,
-              const std::string& options) const;
+  Build build(cl::Program& program, const JoinedSource& files, const std::string& options) const;
 
   cl::Device device_;
   DeviceInfo info_;
