@@ -78,7 +78,7 @@ Timing timing_of(const Measurement& measurement, double usual_spread) {
 // repetitions was probably disturbed.
 double trust_in(const Measurement& measurement) {
   const double excess = std::log2(measurement.median_us() / quantile(measurement.times_us, 0.2));
-  const double doubt = std::min(excess / 0.08, 10.0);
+  const double doubt = std::min(excess / 0.25, 10.0);
   return 1 / (1 + doubt * doubt);
 }
 

@@ -141,8 +141,9 @@ Terms terms_within_reach(const std::vector<Observation>& observations) {
   Terms usable;
   usable.fill(1);
   for (int term = breakeven_weights_past; term < breakeven_terms; ++term) {
-    const double knee = knee_of(term);
-    const auto is_past = [&](const Observation& seen) { return seen.terms.at(term) >= knee; };
+    // At its knee, half of the bytes spill.
+    const double reached = knee_of(term) / (term < breakeven_products_until ? 2 : 1);
+    const auto is_past = [&](const Observation& seen) { return seen.terms.at(term) >= reached; };
     if (std::count_if(observations.begin(), observations.end(), is_past) < 2) usable.at(term) = 0;
   }
   return usable;
