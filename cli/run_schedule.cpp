@@ -78,42 +78,59 @@ class Schedule {
 
   void quick_run() {
     // The verdict's own cases come first, since a cold driver may compile for half of the time.
-    lpcnet_layers(Variants::contenders, 0.8);
-    measure_sizes("Grid of shapes, layer 1", contenders(grid_cases(paths_, 0)), 0.5);
-    if (!workload_->is_lpcnet) workload_layers(0.5);
-    probes(false, 0.3);
-    lpcnet_layers(Variants::all, 0.3);
-    grid(0, 0.3);
-    measure_frame_ladder(*supervisor_, paths_, 0.04, 0.4);
-    grid(1, 0.6);
+    lpcnet_layers(Part::plain, 0.8);
+    grid(0, Part::plain, 0.4);
+    workload_layers(0.5);
+    probes(0.3);
+    lpcnet_layers(Part::variants, 0.2);
+    grid(0, Part::variants, 0.25);
+    measure_frame_ladder(*supervisor_, paths_, true, 0.35);
+    grid(1, Part::plain, 0.5);
     measure_frame_limits(*supervisor_, paths_, 1, 0.8);
-    crossings(1);
+    crossings(0.6);
+    grid(1, Part::variants, 1);
     tell("quick",
          "A quick run leaves out peer libraries, single instruction sets, paced calls and the "
          "finer grid.");
   }
 
   void full_run() {
-    lpcnet_layers(Variants::all, 0.4);
-    grid(0, 0.15);
+    lpcnet_layers(Part::plain, 0.4);
+    grid(0, Part::plain, 0.15);
     workload_layers(0.4);
-    probes(false, 0.08);
-    measure_frame_ladder(*supervisor_, paths_, 0.1, 0.15);
-    grid(1, 0.25);
+    probes(0.06);
+    grid(1, Part::plain, 0.18);
+    measure_frame_ladder(*supervisor_, paths_, false, 0.18);
+    lpcnet_layers(Part::variants, 0.08);
+    grid(0, Part::variants, 0.08);
+    slow_starters(0.35);
+    grid(2, Part::plain, 0.3);
     paced(0.1);
-    measure_frame_limits(*supervisor_, paths_, 3, 0.22);
-    probes(true, 0.1);
-    grid(2, 0.5);
-    slow_starters(0.6);
+    measure_frame_limits(*supervisor_, paths_, 7, 0.33);
+    grid(1, Part::variants, 0.3);
+    more_transfers(0.1);
     crossings(0.25);
-    measure_sizes("Grid of shapes, layer 4", contenders(grid_cases(paths_, 3)), 1);
-    // The rest of that layer, and what the earlier stages left out.
+    grid(3, Part::plain, 0.7);
+    // The rest of the grid, and what the earlier stages left out.
     workload_layers(1);
-    for (int layer = 0; layer < grid_layers; ++layer) grid(layer, 1, "The remaining cases");
+    for (int layer = 0; layer < grid_layers; ++layer) {
+      for (const Part part : {Part::plain, Part::variants}) {
+        measure_sizes("The remaining cases", part_of(grid_cases(paths_, layer), part), part, 1);
+      }
+    }
   }
 
  private:
-  enum class Variants { contenders, all };
+  /// The variants are `weights:each_call` and `io:in_place`. The plain cases compete for the
+  /// verdict, so those of a shape are timed together.
+  enum class Part { plain, variants };
+
+  static Cases part_of(Cases cases, Part part) {
+    std::erase_if(cases, [&](const Case& id) {
+      return (id.weights == Weights::once && id.io == Io::staged) != (part == Part::plain);
+    });
+    return cases;
+  }
 
   [[nodiscard]] Cases contenders(Cases cases) const {
     std::erase_if(cases, [&](const Case& id) { return !is_contender(paths_, id); });
@@ -127,33 +144,48 @@ class Schedule {
     supervisor_->log().note(key, sentence);
   }
 
-  [[nodiscard]] Effort layer_effort() const {
-    return {.repetitions = quick_ ? 3 : 5,
-            .seconds = quick_ ? 0.0015 : 0.004,
-            .slices = quick_ ? 4 : 7,
-            .longest_call_seconds = quick_ ? 0.3 : 2,
-            .most_bytes = most_results_bytes};
+  // Our CPU paths, the fastest offloads on LPCNet's largest layer, and the peer for large shapes.
+  [[nodiscard]] std::set<std::string> lead_paths() const {
+    std::set<std::string> leads = {"cpu_simd", "cpu_threads", "cuda_cublas"};
+    const Cases offloads = by_speed(Shape::dense(1152, 128), true);
+    for (std::size_t i = 0; i < std::min<std::size_t>(offloads.size(), quick_ ? 1 : 3); ++i) {
+      leads.insert(offloads[i].path);
+    }
+    return leads;
   }
 
-  [[nodiscard]] Effort grid_effort() const {
+  [[nodiscard]] Effort grid_effort(Part part) const {
     return {.repetitions = has_offload_ ? 3 : 5,
-            .seconds = quick_ ? 0.001 : 0.002,
-            .slices = quick_ ? 3 : 7,
+            .seconds = quick_ || part == Part::variants ? 0.001 : 0.0015,
+            .slices = quick_ || part == Part::variants ? 4 : 6,
+            .close_race_factor = quick_ ? 1 : 3,
             .longest_call_seconds = quick_ ? 0.01 : 0.1,
             .counters_in_every_row = false,
-            .most_bytes = most_results_bytes};
+            .most_bytes = most_results_bytes,
+            .leads = lead_paths()};
+  }
+
+  [[nodiscard]] Effort layer_effort(Part part) const {
+    Effort effort = grid_effort(part);
+    if (!quick_ && part == Part::plain) effort.repetitions = 5;
+    effort.seconds *= quick_ ? 1 : 2;
+    effort.longest_call_seconds = quick_ ? 0.3 : 2;
+    effort.counters_in_every_row = true;
+    return effort;
   }
 
   // The host's cases lead, so that there is something to fit however long a driver compiles.
-  void lpcnet_layers(Variants variants, double share) {
-    Cases cases = shape_cases(paths_, lpcnet_shapes());
-    if (variants == Variants::contenders) cases = contenders(cases);
+  void lpcnet_layers(Part part, double share) {
+    Cases cases = part_of(shape_cases(paths_, lpcnet_shapes()), part);
     std::stable_partition(cases.begin(), cases.end(),
                           [](const Case& id) { return !is_offload(id.path); });
-    supervisor_->measure("LPCNet's layers", cases, layer_effort(), share);
+    Effort effort = layer_effort(part);
+    effort.leads.clear();
+    supervisor_->measure(stage_name("LPCNet's layers", part), cases, effort, share);
   }
 
   void workload_layers(double share) {
+    if (workload_->is_lpcnet) return;
     if (layers_.size() > most_workload_shapes) {
       tell("workload", fmt::format("Of the workload's {} shapes, the {} with the most work are "
                                    "measured. The model answers for the others.",
@@ -164,7 +196,7 @@ class Schedule {
     for (const Layer& layer : layers_) shapes.push_back(layer.shape);
     sort_by_work(shapes);
     Cases cases = shape_cases(paths_, shapes);
-    Effort effort = layer_effort();
+    Effort effort = layer_effort(Part::plain);
     if (shapes.size() > 20) {
       cases = contenders(cases);
       effort.repetitions = 3;
@@ -173,21 +205,33 @@ class Schedule {
     supervisor_->measure("The workload's layers", cases, effort, share);
   }
 
-  void grid(int layer, double share, const std::string& stage = "") {
-    measure_sizes(stage.empty() ? fmt::format("Grid of shapes, layer {}", layer + 1) : stage,
-                  grid_cases(paths_, layer), share);
+  static std::string stage_name(const std::string& name, Part part) {
+    return part == Part::plain ? name : name + ", other ways to pass data";
   }
 
-  void probes(bool fine, double share) {
-    measure_sizes(fine ? "More transfer sizes" : "Launches, transfers and sharing",
-                  probe_cases(paths_, fine), share);
+  void grid(int layer, Part part, double share) {
+    measure_sizes(stage_name(fmt::format("Grid {}", layer + 1), part),
+                  part_of(grid_cases(paths_, layer), part), part, share);
   }
 
-  void measure_sizes(const std::string& stage, Cases cases, double share) {
+  void probes(double share) {
+    Effort effort = grid_effort(Part::plain);
+    effort.leads.clear();  // Sharing is told from all modes beside a copy.
+    supervisor_->measure("Launches, transfers and sharing", probe_cases(paths_, false), effort,
+                         share);
+  }
+
+  void more_transfers(double share) {
+    Cases cases = probe_cases(paths_, true);
+    std::erase_if(cases, [](const Case& id) { return id.operation != Operation::transfer; });
+    measure_sizes("More transfer sizes", cases, Part::variants, share);
+  }
+
+  void measure_sizes(const std::string& stage, Cases cases, Part part, double share) {
     const double most_bytes =
         std::min(most_grid_case_bytes, static_cast<double>(host_memory_bytes()) / 2);
     std::erase_if(cases, [&](const Case& id) { return footprint_bytes(id) > most_bytes; });
-    supervisor_->measure(stage, std::move(cases), grid_effort(), share);
+    supervisor_->measure(stage, std::move(cases), grid_effort(part), share);
   }
 
   // CLBlast compiles for a quarter of a minute on PoCL, and for longer still for batches.
@@ -198,21 +242,23 @@ class Schedule {
     for (const Shape& shape : grid_shapes(0)) {
       if (shape.batch() == 1) shapes.push_back(shape);
     }
-    Effort effort = grid_effort();
+    Effort effort = grid_effort(Part::plain);
     effort.cut_off = true;
     supervisor_->measure("Peer libraries on the device", shape_cases(slow_starters_, shapes),
                          effort, share);
   }
 
-  [[nodiscard]] std::optional<Case> fastest(const Shape& shape, bool offload) const {
-    std::optional<Case> best;
+  // One side's measured contenders, fastest first.
+  [[nodiscard]] Cases by_speed(const Shape& shape, bool offload) const {
     const ResultsLog& log = supervisor_->log();
-    for (const Case& id : shape_cases(paths_, {&shape, 1})) {
-      if (is_offload(id.path) != offload || !is_contender(paths_, id) || log.timed(id) == nullptr)
-        continue;
-      if (!best || log.timed(id)->median_us() < log.timed(*best)->median_us()) best = id;
-    }
-    return best;
+    Cases cases = contenders(shape_cases(paths_, {&shape, 1}));
+    std::erase_if(cases, [&](const Case& id) {
+      return is_offload(id.path) != offload || log.timed(id) == nullptr;
+    });
+    std::sort(cases.begin(), cases.end(), [&](const Case& a, const Case& b) {
+      return log.timed(a)->median_us() < log.timed(b)->median_us();
+    });
+    return cases;
   }
 
   void paced(double share) {
@@ -221,10 +267,9 @@ class Schedule {
     for (const Layer& layer : layers_) {
       const double pace_us = std::clamp(std::round(1e6 / layer.calls_per_second), 1.0, 1e9);
       for (const bool offload : {false, true}) {
-        if (auto id = fastest(layer.shape, offload)) {
-          id->pace_us = static_cast<int>(pace_us);
-          cases.push_back(*id);
-        }
+        const Cases best = by_speed(layer.shape, offload);
+        if (best.empty()) continue;
+        cases.emplace_back(best.front()).pace_us = static_cast<int>(pace_us);
       }
     }
     supervisor_->measure("Calls at their real pace", cases, {.repetitions = 3, .seconds = 0.1},
@@ -248,7 +293,7 @@ class Schedule {
       // There is too little to fit; the final fit says so.
     }
     sort_by_work(shapes);
-    measure_sizes(stage, contenders(shape_cases(paths_, shapes)), share);
+    measure_sizes(stage, contenders(shape_cases(paths_, shapes)), Part::plain, share);
   }
 
   Supervisor* supervisor_;
@@ -263,7 +308,7 @@ class Schedule {
 }  // namespace
 
 SupervisorOptions run_time_limits(bool quick) {
-  return {.seconds = quick ? 20.0 : 158.0, .seconds_after = quick ? 8.0 : 16.0};
+  return {.seconds = quick ? 21.0 : 165.0, .seconds_after = quick ? 7.0 : 12.0};
 }
 
 void require_memory(const Workload& workload) {

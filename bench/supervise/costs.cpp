@@ -53,7 +53,16 @@ double CostModel::call_seconds(const Case& id) const {
     // Without data: 2 GFLOP/s or 1 GB/s, and 2 ms for one stream's frame.
     return size_of(id) * (id.streams != 0 ? 2e-3 : 1e-9);
   }
-  return nearest[0].call_seconds * size_of(id) / std::exp(nearest[0].log_work);
+  const double size = std::exp(nearest[0].log_work);
+  const double in_proportion = nearest[0].call_seconds * size_of(id) / size;
+  if (id.streams == 0 || nearest.size() < 2 || size_of(id) <= size ||
+      nearest[0].log_work == nearest[1].log_work)
+    return in_proportion;
+  // An offloaded frame is mostly fixed cost, so it follows the line through two counts.
+  const double slope =
+      (nearest[0].call_seconds - nearest[1].call_seconds) / (size - std::exp(nearest[1].log_work));
+  return std::min(in_proportion,
+                  nearest[0].call_seconds + std::max(0.0, slope) * (size_of(id) - size));
 }
 
 double CostModel::set_up_seconds(const Case& id) const {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "breakeven/case.h"
@@ -18,6 +20,8 @@ struct Effort {
   /// The pieces in which a host path's repetition is taken (slices.h). An offload, whose time is
   /// steadier, takes half as many, and a long call fewer.
   int slices = 1;
+  /// The cases that race for a shape's first place take this many times their slices.
+  int close_race_factor = 1;
   /// A case with a longer call is left out.
   double longest_call_seconds = HUGE_VAL;
   /// See CaseRecord.
@@ -29,6 +33,9 @@ struct Effort {
   /// A step that is still running when the list's time is over is ended, and not blamed. For
   /// libraries that compile for minutes.
   bool cut_off = false;
+  /// The paths that a verdict needs most. They go first on each size, are never left out for being
+  /// the costliest, and may take half as long again as the list's time.
+  std::set<std::string> leads;
 };
 
 class CostModel {

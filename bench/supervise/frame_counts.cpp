@@ -9,7 +9,7 @@ namespace breakeven {
 namespace {
 
 constexpr int most_measured_streams = 1 << 15;
-constexpr Effort p99_effort{.repetitions = 3, .seconds = 0, .least_calls = 34, .again = true};
+constexpr int p99_frames_a_repetition = 34;
 
 struct FrameSample {
   Case id;
@@ -23,7 +23,7 @@ std::vector<FrameSample> frame_samples(const ResultsLog& log, const std::string&
     if (id.operation != Operation::lpcnet_frame || id.path != path || !record.error.empty())
       continue;
     const Repetition& last = record.repetitions.back();
-    samples.push_back({id, last.counters.at("p99_us"), last.calls >= p99_effort.least_calls});
+    samples.push_back({id, last.counters.at("p99_us"), last.calls >= p99_frames_a_repetition});
   }
   return samples;
 }
@@ -31,7 +31,7 @@ std::vector<FrameSample> frame_samples(const ResultsLog& log, const std::string&
 }  // namespace
 
 std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& path,
-                                    bool last_step) {
+                                    bool first_step) {
   const std::vector<FrameSample> samples = frame_samples(log, path);
   const auto within = std::find_if(samples.rbegin(), samples.rend(), [](const FrameSample& sample) {
     return sample.p99_us <= lpcnet_frame_us;
@@ -39,27 +39,41 @@ std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& pa
   if (within == samples.rend()) return {};
   const auto over = within.base();
   const int low = within->id.streams;
-  // It aims a little short, since only a count that holds can be reported as held.
-  const double aim_us = lpcnet_frame_us * (last_step ? 0.95 : 0.98);
-  const double guess = over == samples.end()
-                           ? std::min<double>(low * aim_us / within->p99_us, most_measured_streams)
-                           : low + (over->id.streams - low) * (aim_us - within->p99_us) /
-                                       (over->p99_us - within->p99_us);
+  double guess = 0;
+  if (over == samples.end()) {
+    guess = std::min<double>(1.25 * low * lpcnet_frame_us / within->p99_us, most_measured_streams);
+  } else {
+    // It aims a little short, since only a count that holds can be reported as held. A device's
+    // time rises in steps, so a first guess that fell short is not followed by small ones.
+    const double share =
+        (0.98 * lpcnet_frame_us - within->p99_us) / (over->p99_us - within->p99_us);
+    guess = low + (over->id.streams - low) * (first_step ? share : std::clamp(share, 0.25, 0.75));
+  }
   Case next = within->id;
-  next.streams = std::max(static_cast<int>(guess), low < 32 ? low + 1 : 0);
-  const bool is_new =
-      next.streams > low * 1.03 && (over == samples.end() || next.streams < over->id.streams);
-  if (is_new) return next;
+  next.streams = std::max(static_cast<int>(guess), low + 1 + low / 50);
+  if (next.streams < (over == samples.end() ? most_measured_streams + 1 : over->id.streams))
+    return next;
   return within->enough_frames ? std::nullopt : std::optional(within->id);
 }
 
-void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths,
-                          double longest_frame_seconds, double share) {
-  std::vector<int> counts;
-  for (int streams = 1; streams < most_measured_streams; streams *= 4) counts.push_back(streams);
-  supervisor.measure(
-      "Whole LPCNet frames", frame_cases(paths, counts),
-      {.repetitions = 3, .seconds = 0.015, .longest_call_seconds = longest_frame_seconds}, share);
+void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share) {
+  const std::set<std::string> leads = {"cpu_simd", "cpu_threads", "cl_fused"};
+  Cases cases;
+  for (int streams = 1, step = 0; streams < most_measured_streams; streams *= 2, ++step) {
+    // The GPU starts to win among the small counts, so those are closer together.
+    const bool between = step % 2 == 1;
+    if (between && (quick || streams > 32)) continue;
+    for (const Case& id : frame_cases(paths, {&streams, 1})) {
+      if (!between || leads.contains(id.path)) cases.push_back(id);
+    }
+  }
+  supervisor.measure("Whole LPCNet frames", cases,
+                     {.repetitions = quick ? 3 : 5,
+                      .seconds = quick ? 0.01 : 0.03,
+                      .slices = 6,
+                      .longest_call_seconds = quick ? 0.04 : 0.08,
+                      .leads = leads},
+                     share);
 }
 
 void measure_frame_limits(Supervisor& supervisor, const Catalog& paths, int steps, double share) {
@@ -68,15 +82,19 @@ void measure_frame_limits(Supervisor& supervisor, const Catalog& paths, int step
     Cases cases;
     for (const CatalogEntry& entry : paths) {
       if (entry.operation != Operation::lpcnet_frame) continue;
-      if (const auto next = next_frame_case(supervisor.log(), entry.path, step == steps)) {
+      // A host's p99 is too noisy to be worth more steps.
+      if (step > 3 && !is_offload(entry.path)) continue;
+      if (const auto next = next_frame_case(supervisor.log(), entry.path, step == 1)) {
         cases.push_back(*next);
       }
     }
     // The path that holds the most decides the answer, so it comes first.
     std::stable_sort(cases.begin(), cases.end(),
                      [](const Case& a, const Case& b) { return a.streams > b.streams; });
-    supervisor.measure("The most streams in real time", cases, p99_effort,
-                       1 - keep_seconds / std::max(supervisor.seconds_left(), 1e-3));
+    supervisor.measure(
+        "The most streams in real time", cases,
+        {.repetitions = 3, .seconds = 0, .least_calls = p99_frames_a_repetition, .again = true},
+        1 - keep_seconds / std::max(supervisor.seconds_left(), 1e-3));
   }
 }
 

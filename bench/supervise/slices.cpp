@@ -26,6 +26,20 @@ Repetition joined_slices(const std::vector<Repetition>& slices) {
   return joined;
 }
 
+std::set<Case> close_racers(const std::map<Case, double>& call_seconds) {
+  std::map<Shape, std::multimap<double, Case>> races;
+  for (const auto& [id, seconds] : call_seconds) {
+    if (id.shape && id == matvec_case(id.path, *id.shape)) races[*id.shape].emplace(seconds, id);
+  }
+  std::set<Case> racers;
+  for (auto& [shape, race] : races) {
+    race.erase(race.upper_bound(1.5 * race.begin()->first), race.end());
+    if (race.size() < 2) continue;
+    for (const auto& [seconds, id] : race) racers.insert(id);
+  }
+  return racers;
+}
+
 void shuffle_by_size(Cases& cases, std::mt19937& random) {
   std::map<Case, Cases> by_size;
   for (const Case& id : cases) by_size[size_alone(id)].push_back(id);

@@ -3,7 +3,9 @@
 // time average that out, and paths that are timed back to back meet the same luck.
 #pragma once
 
+#include <map>
 #include <random>
+#include <set>
 #include <vector>
 
 #include "bench/suite/selection.h"
@@ -17,6 +19,9 @@ Repetition joined_slices(const std::vector<Repetition>& slices);
 
 /// Whether a case that takes `own` slices has one in this of a repetition's `rounds` rounds.
 inline bool has_slice_in(int round, int rounds, int own) { return round * own % rounds < own; }
+
+/// The default cases that are within 1.5 times of their shape's fastest, where there are several.
+std::set<Case> close_racers(const std::map<Case, double>& call_seconds);
 
 /// A random order in which each size's host paths follow one another, and then its offloads.
 void shuffle_by_size(Cases& cases, std::mt19937& random);

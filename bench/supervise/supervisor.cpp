@@ -54,6 +54,14 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
   if (cases.empty()) return;
   if (!stopped()) progress_.stage(stage);
   stage_end_ = now_seconds() + share * seconds_left();
+  leads_end_ = now_seconds() + std::min(1.0, 1.5 * share) * seconds_left();
+  for (auto first = cases.begin(); first != cases.end();) {
+    const auto last =
+        std::find_if(first, cases.end(), [&](const Case& id) { return !same_size(id, *first); });
+    std::stable_partition(first, last,
+                          [&](const Case& id) { return effort.leads.contains(id.path); });
+    first = last;
+  }
 
   std::span<const Case> pending = cases;
   for (const Cases& planned : memory_groups(cases)) {
@@ -72,12 +80,19 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
   for (std::size_t i = 0; i < size; ++i) {
     const Case& id = pending[i];
     if (given_up(id)) continue;
-    const double seconds = (stage_end_ - now_seconds()) / slowdown() - promised_seconds;
-    const bool new_size = i == 0 || !same_size(id, pending[i - 1]);
-    if (new_size && seconds > 0) limit = cost_limit(pending.subspan(i), effort, seconds);
+    const auto seconds_until = [&](double end) {
+      return (end - now_seconds()) / slowdown() - promised_seconds;
+    };
+    if (i == 0 || !same_size(id, pending[i - 1])) {
+      limit = seconds_until(stage_end_) > 0
+                  ? cost_limit(pending.subspan(i), effort, seconds_until(stage_end_))
+                  : 0;
+    }
+    const bool leads = effort.leads.contains(id.path);
+    const double seconds = seconds_until(leads ? leads_end_ : stage_end_);
     const double cost = costs_.case_seconds(id, effort);
     const bool new_problem = group.empty() || !same_size(id, group.back());
-    const bool fits = !stopped() && cost <= limit &&
+    const bool fits = !stopped() && (leads || cost <= limit) &&
                       cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
                       costs_.call_seconds(id) <= effort.longest_call_seconds;
     if (log_.bytes() + group.size() * (effort.repetitions + 1) * row_bytes > effort.most_bytes) {
@@ -94,20 +109,26 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
 }
 
 void Supervisor::finish_group(Cases group, const Effort& effort) {
-  // Only the three repetitions that a median needs are worth going over the stage's time for, or
-  // far over the prediction, as happens on an overloaded machine.
+  const std::set<Case> racers = close_racers(prepared_);
+  std::map<Case, int> own_slices;
   double predicted_seconds = 0;
-  for (const Case& id : group)
-    predicted_seconds += effort.repetitions * costs_.repetition_seconds(id, effort);
-  const double end = std::min(stage_end_, now_seconds() + 2 * predicted_seconds);
+  for (const Case& id : group) {
+    const int slices = costs_.slices(id, effort);
+    const int factor = slices > 1 && racers.contains(id) ? effort.close_race_factor : 1;
+    own_slices[id] = slices * factor;
+    predicted_seconds += effort.repetitions * factor * costs_.repetition_seconds(id, effort);
+  }
+  // Only the three repetitions that a median needs are worth going far over the stage's time for,
+  // or far over the prediction, as happens on an overloaded machine.
+  const double end = std::min(leads_end_, now_seconds() + 2.5 * predicted_seconds);
+  const int rounds = effort.slices * effort.close_race_factor;
   std::mt19937 random;
   for (int repetition = 0; repetition < effort.repetitions; ++repetition) {
-    for (int round = repetition == 0 ? 1 : 0; round < effort.slices; ++round) {
+    for (int round = repetition == 0 ? 1 : 0; round < rounds; ++round) {
       if (now_seconds() > end && (round > 0 || repetition >= 3)) break;
       shuffle_by_size(group, random);
       std::erase_if(group, [&](const Case& id) {
-        return has_slice_in(round, effort.slices, costs_.slices(id, effort)) &&
-               !take_slice(id, effort);
+        return has_slice_in(round, rounds, own_slices.at(id)) && !take_slice(id, effort);
       });
     }
     for (const auto& [id, slices] : std::exchange(open_slices_, {})) {
@@ -168,13 +189,13 @@ bool Supervisor::prepare(const Case& id, const Effort& effort) {
   if (!open_slices_.contains(id) && log_.timed(id) == nullptr) {
     costs_.learn(id, reply.call_seconds, now_seconds() - started - reply.problem_seconds);
   }
-  prepared_.insert(id);
+  prepared_[id] = reply.call_seconds;
   return true;
 }
 
 void Supervisor::release() {
   if (prepared_.empty() || stopped()) return;
-  const Case last = *prepared_.rbegin();
+  const Case last = prepared_.rbegin()->first;
   const std::size_t count = prepared_.size();
   prepared_.clear();
   const double started = now_seconds();

@@ -80,11 +80,13 @@ class Supervisor {
   Progress progress_;
   double deadline_;
   double stage_end_;
+  double leads_end_ = 0;
   ResultsLog log_;
   CostModel costs_;
   Catalog paths_;
   std::optional<Worker> worker_;
-  std::set<Case> prepared_;
+  /// With the time of each one's fastest call.
+  std::map<Case, double> prepared_;
   /// Of the repetitions that are under way.
   std::map<Case, std::vector<Repetition>> open_slices_;
   std::set<Case> left_out_;

@@ -137,20 +137,21 @@ void CaseTimer::time_hot(benchmark::State& state) {
 }
 
 void CaseTimer::time_paced(benchmark::State& state) {
-  const double cpu_before = cpu_clock_.seconds();
-  double cpu_waiting = 0;
+  const auto other_threads_seconds = [&] { return cpu_clock_.seconds() - thread_cpu_seconds(); };
+  const double others_before = other_threads_seconds();
   auto start = CallClock::now();
   for ([[maybe_unused]] auto call : state) {
-    cpu_waiting -= thread_cpu_seconds();
     wait_until(start + std::chrono::microseconds(id_.pace_us));
-    cpu_waiting += thread_cpu_seconds();
+    const double cpu_before = thread_cpu_seconds();
     start = CallClock::now();
     trial_->run();
     const double taken = seconds_between(start, CallClock::now());
+    // Reading the CPU clock is a system call, which when cold takes longer than many a product.
+    cpu_seconds_ += std::min(taken, thread_cpu_seconds() - cpu_before);
     sample_seconds_.push_back(taken);
     state.SetIterationTime(std::max(taken - clock_cost_seconds(), call_seconds_ / 2));
   }
-  cpu_seconds_ += cpu_clock_.seconds() - cpu_before - cpu_waiting;
+  cpu_seconds_ += std::max(0.0, other_threads_seconds() - others_before);
 }
 
 void CaseTimer::set_counters(benchmark::State& state) const {
@@ -180,7 +181,9 @@ void CaseTimer::repeat(benchmark::State& state) {
       cpu_seconds_ = 0;
       calls_ = 0;
     }
-    if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
+    constexpr double waking_threads_seconds = 0.6e-3;
+    if (call_seconds_ < too_long_to_cool_seconds)
+      warm_up(id_.path == "cpu_threads" ? waking_threads_seconds : 0);
     in_loop = true;
     id_.pace_us != 0 ? time_paced(state) : time_hot(state);
     trial_->rest();

@@ -93,6 +93,18 @@ TEST(Slices, EachCaseGetsItsOwnNumberAndOneInTheFirstRound) {
   }
 }
 
+TEST(Slices, OnlyACloseRaceGetsMore) {
+  const Shape close = Shape::dense(8, 8);
+  const Shape clear = Shape::dense(9, 9);
+  EXPECT_THAT(close_racers({{matvec_case("cpu_simd", close), 1.0},
+                            {matvec_case("cl_copy", close), 1.4},
+                            {matvec_case("cl_pinned", close), 1.6},
+                            {matvec_case("cl_pinned", close, Weights::each_call), 0.1},
+                            {matvec_case("cpu_simd", clear), 1.0},
+                            {matvec_case("cl_copy", clear), 9.0}}),
+              testing::ElementsAre(matvec_case("cl_copy", close), matvec_case("cpu_simd", close)));
+}
+
 TEST(ResultsLog, TheMirrorReadsAsTheLogAfterEveryChange) {
   const ScratchFolder folder;
   const Case good = matvec_case("cpu_simd", Shape::dense(8, 8));
@@ -116,17 +128,19 @@ TEST(ResultsLog, TheMirrorReadsAsTheLogAfterEveryChange) {
 }
 
 TEST(FrameLimit, IsFoundToAFewPercentWithEnoughFrames) {
-  for (const double limit : {2.5, 7.3, 150.0, 10400.0}) {
+  for (const double limit : {2.5, 7.3, 150.0, 6300.0, 10400.0, 20000.0}) {
     ResultsLog log;
     const auto measure = [&](int streams, int frames) {
-      const double p99_us = 3000 + 7000 * streams / limit;
+      // A device takes its work-groups in waves, so its time stays level and then jumps.
+      const double waves = limit > 1000 ? std::ceil(2 * streams / limit) / 2 : streams / limit;
+      const double p99_us = 3000 + (limit > 1000 ? 6200 : 7000) * waves;
       log.add({.operation = Operation::lpcnet_frame, .path = "cl_fused", .streams = streams},
               {.calls = frames, .real_us = p99_us, .counters = {{"p99_us", p99_us}}}, true);
     };
     for (int streams = 1; streams <= 16384; streams *= 4) measure(streams, 3);
     int held = 0;
-    for (int step = 1; step <= 3; ++step) {
-      const auto next = next_frame_case(log, "cl_fused", step == 3);
+    for (int step = 1; step <= 7; ++step) {
+      const auto next = next_frame_case(log, "cl_fused", step == 1);
       if (!next) break;
       measure(next->streams, 34);
       if (next->streams <= limit) held = std::max(held, next->streams);
