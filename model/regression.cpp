@@ -117,6 +117,7 @@ double robust_weight(double error_doublings) {
 // is much too short would hand that point the whole fit.
 std::vector<double> starting_times_us(const std::vector<Observation>& observations) {
   std::vector<std::pair<double, std::size_t>> by_size;
+  by_size.reserve(observations.size());
   for (const Observation& seen : observations) {
     by_size.emplace_back(std::accumulate(seen.terms.begin(), seen.terms.begin() + basic_terms, 0.0),
                          by_size.size());

@@ -89,6 +89,31 @@ TEST(ProfileFile, ADamagedOneIsRefusedOrGivesFiniteAnswers) {
   }));
 }
 
+TEST(ProfileFile, AnyResultsAreRefusedOrGiveOneThatReadsBack) {
+  const auto one_of = [](auto... values) { return *rc::gen::element(values...); };
+  EXPECT_TRUE(rc::check([&] {
+    Results results;
+    for (int count = one_of(12, 40, 120); count > 0; --count) {
+      const int rows = one_of(1, 17, 512, 1 << 19);
+      const int cols = one_of(1, 64, 1 << 19);
+      const Shape shape = one_of(true, true, false) ? Shape::dense(rows, cols, one_of(rows, 1))
+                                                    : Shape::sparse(rows, cols, one_of(1e-9, 0.5));
+      const Case id = matvec_case(one_of(true, true, false) ? "cpu_a" : "cl_b",
+                                  shape.with_batch(one_of(1, 1, 1 << 20)),
+                                  one_of(Weights::once, Weights::once, Weights::each_call),
+                                  one_of(Io::staged, Io::staged, Io::in_place));
+      put_case(results, id, one_of(1e-300, 0.01, 1.0, 1.0, 30.0, 1e6, 1e300));
+    }
+    std::string text;
+    try {
+      text = profile_json(fit_profile(results));
+    } catch (const InputError& error) {
+      RC_SUCCEED_IF(std::string(error.what()).starts_with("too few cases"));
+    }
+    RC_ASSERT(profile_json(Profile::parse(text)) == text);
+  }));
+}
+
 std::vector<Shape> shape_grid() {
   std::vector<Shape> shapes = lpcnet_shapes();
   for (const int rows : {1, 48, 300, 1152, 5000, 70000}) {
