@@ -57,6 +57,8 @@ struct Rule {
 struct Callout {
   std::string text;
   PlotPoint at{};
+  /// Runs upwards, for points that stand close together in a row.
+  bool vertical = false;
 };
 
 struct Panel {

@@ -53,7 +53,7 @@ std::vector<int> geometric_steps(double first, double last, int count) {
 Shape square_shape(double side) { return Shape::dense(std::llround(side), std::llround(side)); }
 
 // About square, with whole groups of 16 rows as most layers have. A partial group costs extra, and
-// would make a curve through every side jagged.
+// would make the borders jagged.
 Shape near_square(int side) {
   const int rows = std::max(1, (side + block_rows / 2) / block_rows) * block_rows;
   return Shape::dense(rows, std::llround(1.0 * side * side / rows));
@@ -112,9 +112,7 @@ void add_path_curve(const Findings& findings, const std::string& path,
   Series extrapolated{.colour = series.colour, .line = ":"};
   for (const SquareAdvice& square : squares) {
     const PathTime* time = time_of(square.advice, path);
-    if (time == nullptr) continue;
-    // A measured side is answered by its measurement, which would put a kink into the fitted curve.
-    if (time->source == Source::measured) continue;
+    if (time == nullptr || time->source == Source::measured) continue;
     extrapolated.curve.push_back({square.weights, time->time_us});
     if (time->source == Source::extrapolated) continue;
     series.curve.push_back({square.weights, time->time_us});
@@ -230,9 +228,13 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 
 std::vector<Panel> size_panels(const Findings& findings) {
   std::vector<SquareAdvice> squares;
-  for (const int side : geometric_steps(17, plotted_range(findings).largest_side - 1, 100)) {
-    if (auto advice = findings.advice(near_square(side))) {
-      squares.push_back({1.0 * side * side, std::move(*advice)});
+  const double most_groups = std::floor(plotted_range(findings).largest_side / block_rows);
+  for (const int groups : geometric_steps(1, most_groups, 80)) {
+    // One column off square: a measured shape is answered by its measurement, and not by the fit.
+    const int rows = groups * block_rows;
+    const Shape shape = Shape::dense(rows, groups == 1 ? rows + 1 : rows - 1);
+    if (auto advice = findings.advice(shape)) {
+      squares.push_back({static_cast<double>(shape.nonzeros()), std::move(*advice)});
     }
   }
   if (squares.empty()) return {};
@@ -308,7 +310,7 @@ std::vector<Panel> winner_panels(const Findings& findings) {
     }
     panel.callouts.push_back(
         on_map ? Callout{fmt::format("{}: {}", layer.name, count_text(*batch)), {weights, *batch}}
-               : Callout{layer.name, {weights, 1}});
+               : Callout{layer.name, {weights, 1}, true});
   }
   if (any_line) panel.title += " A line ends at the batch from which offloading that layer pays.";
   panel.series.push_back(std::move(stars));

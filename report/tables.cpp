@@ -30,6 +30,21 @@ std::string path_cell(const std::optional<PathTime>& time) {
   return time ? fmt::format("{}, {}", time_cell(*time), path_text(*time)) : not_measured;
 }
 
+void write_paced_layers(const WorkloadAdvice& advice, Markdown& page) {
+  Rows rows = {{"layer", "a call every", "best CPU path", "best offload"}};
+  for (const LayerAdvice* layer : heaviest_layers(advice, max_listed_layers)) {
+    if (!layer->paced) continue;
+    const PacedTimes& paced = *layer->paced;
+    rows.push_back({shortened(layer->layer.name, 100), time_text(paced.pace_us),
+                    fmt::format("{}, {}", time_text(paced.cpu_us), paced.cpu_path),
+                    fmt::format("{}, {}", time_text(paced.offload_us), paced.offload_path)});
+  }
+  if (rows.size() == 1) return;
+  page.paragraph(
+      "Those times are of a hot loop. At their real pace, caches and clocks cool between calls:");
+  page.table(rows);
+}
+
 void write_layers(const Findings& findings, const WorkloadFinding& workload, Markdown& page) {
   if (!workload.advice) return page.paragraph(fmt::format("Not judged: {}.", workload.why_not));
   const WorkloadAdvice& advice = *workload.advice;
@@ -66,6 +81,7 @@ void write_layers(const Findings& findings, const WorkloadFinding& workload, Mar
   }
   for (Markdown::Row& row : totals) row.resize(advice.has_rates ? 4 : 3);
   page.table(totals);
+  write_paced_layers(advice, page);
 }
 
 // What the benchmark counted itself, beside the fitted split.

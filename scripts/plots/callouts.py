@@ -20,7 +20,7 @@ GAP_PIXELS = 7
 def places(x: float, y: float, size: Bbox) -> Iterator[tuple[float, Bbox]]:
     """Boxes of this size in rings around a point, each with its distance."""
     for distance in range(26, 420, 18):
-        for step in range(24):
+        for step in range(6, 30):  # From straight above, which wins a tie.
             across, up = math.cos(step * math.pi / 12), math.sin(step * math.pi / 12)
             left = x + distance * across + (across - 1) * size.width / 2
             bottom = y + distance * up + (up - 1) * size.height / 2
@@ -63,6 +63,7 @@ class Placer:
         self.anchors = anchors
         self.taken: list[Bbox] = []
         self.leaders: list[Path] = []
+        self.cost = 0.0
 
     def confusion(self, box: Bbox, anchor: Point) -> int:
         """How often the box or its leader would seem to belong to another point or text."""
@@ -75,27 +76,28 @@ class Placer:
                 math.dist(end, other) + math.dist(other, anchor) < math.dist(end, anchor) + 4
                 for other in others
             )
-            + sum(leader.intersects_bbox(other, filled=False) for other in self.taken)
-            + sum(other.intersects_bbox(box, filled=False) for other in self.leaders)
+            # A leader behind a text is the worst: it seems to end there.
+            + 10 * sum(leader.intersects_bbox(other, filled=False) for other in self.taken)
+            + 10 * sum(other.intersects_bbox(box, filled=False) for other in self.leaders)
             + sum(other.intersects_path(leader, filled=False) for other in self.leaders)
         )
 
     def place(self, anchor: Point, size: Bbox) -> Bbox | None:
         best, least = None, math.inf
+        unavoidable = (
+            Bbox.from_bounds(*anchor, 0, 0).padded(2 * GAP_PIXELS).count_contains(self.ink)
+        )
         for distance, box in places(*anchor, size):
             if distance >= least:
                 break
             if self.frame.count_contains(box.get_points()) < 2 or box.count_overlaps(self.taken):
                 continue
-            crossed = (
-                Path([nearest(box, *anchor), anchor])
-                .get_extents()
-                .padded(3)
-                .count_contains(self.ink)
-            )
-            cost = distance + 25 * box.padded(GAP_PIXELS).count_contains(self.ink) + 2 * crossed
-            if cost < least and (cost := cost + 150 * self.confusion(box, anchor)) < least:
+            around_leader = Path([nearest(box, *anchor), anchor]).get_extents()
+            passed = around_leader.padded(2 * GAP_PIXELS).count_contains(self.ink) - unavoidable
+            cost = distance + 25 * box.padded(GAP_PIXELS).count_contains(self.ink) + 3 * passed
+            if cost < least and (cost := cost + 250 * self.confusion(box, anchor)) < least:
                 best, least = box, cost
+        self.cost += min(least, 1e6)
         if best is not None:
             self.taken.append(best.padded(GAP_PIXELS))
             self.leaders.append(Path([nearest(best, *anchor), anchor]))
@@ -107,14 +109,36 @@ def draw_callouts(axes: Axes, panel: Fields) -> None:
     if not panel["callouts"]:
         return
     anchors = [(x, y) for x, y in axes.transData.transform([c["at"] for c in panel["callouts"]])]
-    placer = Placer(axes.bbox.padded(-GAP_PIXELS), inked_pixels(axes, panel), anchors)
+    ink = inked_pixels(axes, panel)
+    large = [at for series in panel["series"] if series["size"] > 1 for at in series["points"]]
+    landmarks = list({*anchors, *(tuple(axes.transData.transform(at)) for at in large)})
     to_data = axes.transData.inverted()
     backing = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-    # From the right: each text then finds room above and to the left of the one before.
-    for anchor, callout in sorted(zip(anchors, panel["callouts"]), key=lambda pair: -pair[0][0]):
-        x, y = callout["at"]
-        text = axes.text(x, y, callout["text"], ha="center", va="center", bbox=backing, zorder=5)
-        box = placer.place(anchor, text.get_window_extent())
+    texts = [
+        axes.text(
+            0,
+            0,
+            callout["text"],
+            rotation=90 * callout["vertical"],
+            ha="center",
+            va="center",
+            bbox=backing,
+            zorder=5,
+        )
+        for callout in panel["callouts"]
+    ]
+    sizes = [text.get_window_extent() for text in texts]
+
+    def attempt(order: list[int]) -> tuple[float, dict[int, Bbox | None]]:
+        placer = Placer(axes.bbox.padded(-GAP_PIXELS), ink, landmarks)
+        boxes = {i: placer.place(anchors[i], sizes[i]) for i in order}
+        return placer.cost, boxes
+
+    # Whoever comes first gets the best place, so both directions are tried.
+    from_left = sorted(range(len(anchors)), key=anchors.__getitem__)
+    _, boxes = min(attempt(from_left), attempt(from_left[::-1]), key=lambda tried: tried[0])
+    for i, box in boxes.items():
+        text, anchor, (x, y) = texts[i], anchors[i], panel["callouts"][i]["at"]
         if box is None:
             text.remove()
             continue
