@@ -153,7 +153,7 @@ void add_crossovers(const Findings& findings, Panel& panel) {
   };
   add_other(findings.square_side_one_core, {.cores = 1}, device + " beats one core");
   add_other(findings.square_side_with_launch, findings.with_launch(),
-            "without the resident kernel");
+            device + " wins without the resident kernel");
   if (!marks.hollow_points.empty()) {
     panel.series.push_back(std::move(marks));
   } else if (all.measured) {
