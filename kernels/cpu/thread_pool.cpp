@@ -13,6 +13,7 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "cases/host.h"
 
@@ -38,10 +39,12 @@ class ThreadPool {
     cpu_set_t mask;
     if (sched_getaffinity(0, sizeof mask, &mask) == 0 && !CPU_EQUAL(&mask, &mask_)) {
       mask_ = mask;
-      for (Worker& worker : workers_) pthread_setaffinity_np(worker.thread, sizeof mask, &mask);
+      callers_core_ = unknown_core;
     }
     while (static_cast<int>(workers_.size()) < cores - 1 && start_worker()) {
+      callers_core_ = unknown_core;
     }
+    keep_workers_apart();
     return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
   }
 
@@ -61,6 +64,7 @@ class ThreadPool {
       return;
     }
 
+    keep_workers_apart();
     Share offer = share;
     for (auto worker = workers_.begin(); worker != helpers; ++worker) {
       ++offer.first;
@@ -85,6 +89,7 @@ class ThreadPool {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::microseconds spin_time{100};
+  static constexpr int unknown_core = -2;
   static inline ThreadPool* current = nullptr;
 
   // The parts that one thread runs.
@@ -108,6 +113,7 @@ class ThreadPool {
     Share share{};
     alignas(128) std::atomic<bool> asleep{false};
     pthread_t thread{};
+    int core = unknown_core;
   };
 
   explicit ThreadPool(ThreadPool* parents = nullptr) : parents_(parents) {}
@@ -118,6 +124,30 @@ class ThreadPool {
 #else
     asm volatile("yield");
 #endif
+  }
+
+  static void pin(Worker& worker, int core) {
+    if (std::exchange(worker.core, core) == core) return;
+    cpu_set_t one{};
+    CPU_SET(core, &one);
+    pthread_setaffinity_np(worker.thread, sizeof one, &one);
+  }
+
+  // Each worker gets a core of the mask other than the caller's. Left to itself, Linux in a virtual
+  // machine may wake a worker on the caller's own core, since a halted core does not count as idle.
+  void keep_workers_apart() {
+    const int here = sched_getcpu();
+    if (std::exchange(callers_core_, here) == here) return;
+    std::vector<int> cores;
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+      if (CPU_ISSET(core, &mask_)) cores.push_back(core);
+    }
+    if (cores.empty()) return;
+    // The first core is the spare one, so a caller that moves displaces only one worker.
+    for (std::size_t i = 0; i < workers_.size(); ++i) {
+      const int core = cores[(i + 1) % cores.size()];
+      pin(workers_[i], core == here ? cores.front() : core);
+    }
   }
 
   // The worker and the caller both try; one of them runs the share.
@@ -194,6 +224,7 @@ class ThreadPool {
   std::deque<Worker> workers_;
   int threads_ = 1;
   cpu_set_t mask_{};
+  int callers_core_ = unknown_core;
   Clock::time_point last_job_;  // of those that found a worker asleep
   std::mutex sleep_;
   std::condition_variable alarm_;

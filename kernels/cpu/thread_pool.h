@@ -4,7 +4,8 @@
 namespace breakeven {
 
 /// The threads that a job can have, the caller's included: the cores in the caller's affinity mask.
-/// It starts the workers that are missing and gives them that mask, so ask once for each executor.
+/// It starts the workers that are missing and gives each one of those cores, so ask once for each
+/// executor.
 int pool_threads();
 
 /// What `run_parts` hands to the pool. `whole` may be null.

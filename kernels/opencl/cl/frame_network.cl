@@ -2,7 +2,7 @@
 // through all layers, each work-item holding one row for all eight.
 
 // A layer is its bias and then its columns.
-INLINE float8 layer_row(global const float* restrict layer, int rows, int cols, int row,
+INLINE float8 layer_row(global const float* layer, int rows, int cols, int row,
                         local const float8* input) {
   float8 sum = layer[row];
 #pragma unroll 16
@@ -11,7 +11,7 @@ INLINE float8 layer_row(global const float* restrict layer, int rows, int cols, 
 }
 
 // Returns the next layer.
-INLINE global const float* tanh_layer(global const float* restrict layer, int cols,
+INLINE global const float* tanh_layer(global const float* layer, int cols,
                                       local const float8* input, local float8* output) {
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int row = get_local_id(0); row < CONDITION; row += get_local_size(0)) {

@@ -14,10 +14,11 @@
 // Columns start on 16 bytes only where the stride is a multiple of 4.
 enum Layout { aligned_columns, unaligned_columns, sparse_blocks };
 
-#define PRODUCT_PARAMETERS                                                                      \
-  global const float *restrict weights, global const int *restrict index,                       \
-      global const float *restrict x, global float *restrict out, local float4 *sums, int rows, \
-      int cols, int stride, int batch, int lanes, int slices, int accumulate
+// Only kernels say restrict: Oclgrind cannot run a function that does once it is inlined.
+#define PRODUCT_PARAMETERS(alone)                                                                \
+  global const float *alone weights, global const int *alone index, global const float *alone x, \
+      global float *alone out, local float4 *sums, int rows, int cols, int stride, int batch,    \
+      int lanes, int slices, int accumulate
 #define PRODUCT_ARGUMENTS \
   weights, index, x, out, sums, rows, cols, stride, batch, lanes, slices, accumulate
 
@@ -100,7 +101,7 @@ INLINE void add_up_columns(local float4* sums, int lanes, const int streams) {
 
 // With `keeps_x`, the group first copies its one stream's input into local memory. For an input
 // across the bus, that is a few wide reads in place of many narrow ones.
-INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int streams,
+INLINE void product(PRODUCT_PARAMETERS(), const enum Layout layout, const int streams,
                     const bool keeps_x) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
@@ -164,9 +165,9 @@ INLINE void product(PRODUCT_PARAMETERS, const enum Layout layout, const int stre
   }
 }
 
-#define PRODUCT_KERNEL(layout, name, streams, keeps_x)    \
-  kernel void layout##_##name(PRODUCT_PARAMETERS) {       \
-    product(PRODUCT_ARGUMENTS, layout, streams, keeps_x); \
+#define PRODUCT_KERNEL(layout, name, streams, keeps_x)        \
+  kernel void layout##_##name(PRODUCT_PARAMETERS(restrict)) { \
+    product(PRODUCT_ARGUMENTS, layout, streams, keeps_x);     \
   }
 #define PRODUCT_KERNELS(layout)         \
   PRODUCT_KERNEL(layout, kept, 1, true) \

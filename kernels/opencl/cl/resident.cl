@@ -9,8 +9,8 @@
 INLINE uint tag_of(ulong word) { return (uint)(word >> 32); }
 INLINE ulong tagged(uint tag, float value) { return (ulong)tag << 32 | as_uint(value); }
 
-#define SERVE_PARAMETERS                                                                      \
-  global const float *restrict weights, global const int *restrict index,                     \
+#define SERVE_PARAMETERS(alone)                                                               \
+  global const float *alone weights, global const int *alone index,                           \
       global volatile ulong2 *requests, global volatile ulong2 *relay,                        \
       global volatile ulong *answers, local float *x, local float4 *sums, int rows, int cols, \
       int stride, int batch, int lanes, uint most_calls, uint patience, uint tag, uint quit_tag
@@ -22,7 +22,7 @@ INLINE int input_pairs(int cols, int batch) { return (cols * batch + 1) / 2; }
 
 // Waits for this work-item's words of a call, and sets `leaving` where they do not come. Each poll
 // is a round trip over the bus and an item's polls do not overlap, so one load fetches two words.
-INLINE void receive_input(SERVE_PARAMETERS, local volatile int* leaving) {
+INLINE void receive_input(SERVE_PARAMETERS(), local volatile int* leaving) {
   const bool is_leader = get_group_id(0) == 0;
   global volatile ulong2* source = is_leader ? requests : relay;
   // The others poll nearer memory, and must outlast the leader.
@@ -45,7 +45,7 @@ INLINE void receive_input(SERVE_PARAMETERS, local volatile int* leaving) {
 }
 
 // One tile of rows of one stream, split over the group as in matvec.cl.
-INLINE void answer_tile(SERVE_PARAMETERS, const enum Layout layout, int tile, int stream) {
+INLINE void answer_tile(SERVE_PARAMETERS(), const enum Layout layout, int tile, int stream) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
   const int first_row = tile * 4 * lanes;
@@ -65,7 +65,7 @@ INLINE void answer_tile(SERVE_PARAMETERS, const enum Layout layout, int tile, in
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-INLINE void serve(SERVE_PARAMETERS, const enum Layout layout, local volatile int* leaving) {
+INLINE void serve(SERVE_PARAMETERS(), const enum Layout layout, local volatile int* leaving) {
   const int item = get_local_id(0);
   if (item == 0) *leaving = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -86,10 +86,10 @@ INLINE void serve(SERVE_PARAMETERS, const enum Layout layout, local volatile int
   if (item == 0) answers[(size_t)rows * batch] = tagged(quit_tag, 0);
 }
 
-#define SERVE_KERNEL(layout)                     \
-  kernel void serve_##layout(SERVE_PARAMETERS) { \
-    local volatile int leaving;                  \
-    serve(SERVE_ARGUMENTS, layout, &leaving);    \
+#define SERVE_KERNEL(layout)                               \
+  kernel void serve_##layout(SERVE_PARAMETERS(restrict)) { \
+    local volatile int leaving;                            \
+    serve(SERVE_ARGUMENTS, layout, &leaving);              \
   }
 
 SERVE_KERNEL(aligned_columns)

@@ -5,7 +5,7 @@
 #define PIECE_COLS 16
 
 // Rows come in `row_runs` runs of 64, and streams in `stream_runs` runs of 64.
-INLINE void tiled_product(PRODUCT_PARAMETERS, const enum Layout layout, const int row_runs,
+INLINE void tiled_product(PRODUCT_PARAMETERS(), const enum Layout layout, const int row_runs,
                           const int stream_runs) {
   const int item = get_local_id(0);
   const int low = item % 16;
@@ -99,10 +99,10 @@ INLINE void tiled_product(PRODUCT_PARAMETERS, const enum Layout layout, const in
   }
 }
 
-#define TILED_KERNEL(layout, tile_rows, tile_streams)                               \
-  kernel __attribute__((reqd_work_group_size(                                       \
-      256, 1, 1))) void layout##_##tile_rows##x##tile_streams(PRODUCT_PARAMETERS) { \
-    tiled_product(PRODUCT_ARGUMENTS, layout, tile_rows / 64, tile_streams / 64);    \
+#define TILED_KERNEL(layout, tile_rows, tile_streams)                                         \
+  kernel __attribute__((reqd_work_group_size(                                                 \
+      256, 1, 1))) void layout##_##tile_rows##x##tile_streams(PRODUCT_PARAMETERS(restrict)) { \
+    tiled_product(PRODUCT_ARGUMENTS, layout, tile_rows / 64, tile_streams / 64);              \
   }
 
 TILED_KERNEL(aligned_columns, 64, 64)
