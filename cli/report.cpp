@@ -42,7 +42,7 @@ FittedRun fit_folder(const std::filesystem::path& folder) {
 std::filesystem::path report_folder(const ReportArguments& arguments) {
   if (!arguments.output.empty()) return arguments.output;
   if (arguments.folders.size() > 1) return "comparison";
-  const std::filesystem::path given = arguments.folders.front();
+  std::filesystem::path given = arguments.folders.front();
   if (std::filesystem::is_directory(given)) return given;
   return given.has_parent_path() ? given.parent_path() : ".";
 }

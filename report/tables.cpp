@@ -206,6 +206,7 @@ void write_run_tables(const Findings& findings, Markdown& page) {
     unsupported.push_back({path, reason});
   page.table(unsupported);
   std::vector<std::string> notes;
+  notes.reserve(findings.results.notes.size());
   for (const auto& note : findings.results.notes) notes.push_back(note.second);
   for (const std::string& warning : findings.results.warnings) {
     // A warning starts with the file's path, which is local.
