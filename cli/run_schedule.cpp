@@ -79,9 +79,9 @@ class Schedule {
   void quick_run() {
     // The verdict's own cases come first, since a cold driver may compile for half of the time.
     lpcnet_layers(Part::plain, 0.8);
-    grid(0, Part::plain, 0.4);
-    workload_layers(0.5);
     probes(0.3);
+    grid(0, Part::plain, 0.45);
+    workload_layers(0.6);
     lpcnet_layers(Part::variants, 0.2);
     grid(0, Part::variants, 0.25);
     measure_frame_ladder(*supervisor_, paths_, true, 0.35);
@@ -177,8 +177,7 @@ class Schedule {
   // The host's cases lead, so that there is something to fit however long a driver compiles.
   void lpcnet_layers(Part part, double share) {
     Cases cases = part_of(shape_cases(paths_, lpcnet_shapes()), part);
-    std::stable_partition(cases.begin(), cases.end(),
-                          [](const Case& id) { return !is_offload(id.path); });
+    put_hosts_first(cases);
     Effort effort = layer_effort(part);
     effort.leads.clear();
     supervisor_->measure(stage_name("LPCNet's layers", part), cases, effort, share);
@@ -193,6 +192,7 @@ class Schedule {
       layers_.erase(layers_.begin() + most_workload_shapes, layers_.end());
     }
     std::vector<Shape> shapes;
+    shapes.reserve(layers_.size());
     for (const Layer& layer : layers_) shapes.push_back(layer.shape);
     sort_by_work(shapes);
     Cases cases = shape_cases(paths_, shapes);

@@ -46,14 +46,14 @@ bool is_contender(const Catalog& paths, const Case& id) {
 Cases probe_cases(const Catalog& paths, bool fine) {
   Cases cases;
   add_on_each_path(cases, paths, {.operation = Operation::launch});
+  for (const std::int64_t bytes : sharing_sizes(fine)) {
+    add_on_each_path(cases, paths, {.operation = Operation::sharing, .bytes = bytes});
+  }
   for (const std::int64_t bytes : transfer_sizes(fine)) {
     for (const Direction direction : {Direction::to_device, Direction::to_host}) {
       add_on_each_path(cases, paths,
                        {.operation = Operation::transfer, .direction = direction, .bytes = bytes});
     }
-  }
-  for (const std::int64_t bytes : sharing_sizes(fine)) {
-    add_on_each_path(cases, paths, {.operation = Operation::sharing, .bytes = bytes});
   }
   for (const std::int64_t bytes : read_sizes(fine)) {
     add_on_each_path(cases, paths, {.operation = Operation::read_memory, .bytes = bytes});
@@ -79,6 +79,11 @@ Case size_alone(const Case& id) {
 
 void append(Cases& cases, const Cases& more) {
   cases.insert(cases.end(), more.begin(), more.end());
+}
+
+void put_hosts_first(Cases& cases) {
+  std::stable_partition(cases.begin(), cases.end(),
+                        [](const Case& id) { return !is_offload(id.path); });
 }
 
 void remove_repeats(Cases& cases) {

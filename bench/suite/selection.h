@@ -21,7 +21,7 @@ Cases grid_cases(const Catalog& paths, int layer);
 /// `io:in_place`, cpu_scalar or a single instruction set.
 bool is_contender(const Catalog& paths, const Case& id);
 
-/// `launch`, `transfer`, `sharing` and, where `fine`, `read_memory`.
+/// `launch`, `sharing`, `transfer` and, where `fine`, `read_memory`.
 Cases probe_cases(const Catalog& paths, bool fine);
 
 Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);
@@ -31,6 +31,8 @@ Case size_alone(const Case& id);
 inline bool same_size(const Case& a, const Case& b) { return size_alone(a) == size_alone(b); }
 
 void append(Cases& cases, const Cases& more);
+
+void put_hosts_first(Cases& cases);
 
 /// Keeps the first of equal cases.
 void remove_repeats(Cases& cases);

@@ -67,6 +67,8 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
       if (!between || leads.contains(id.path)) cases.push_back(id);
     }
   }
+  // Compiling cl_fused can take all the time that a quick run has left.
+  if (quick) put_hosts_first(cases);
   supervisor.measure("Whole LPCNet frames", cases,
                      {.repetitions = quick ? 3 : 5,
                       .seconds = quick ? 0.01 : 0.03,

@@ -21,6 +21,7 @@ std::string left_out_sentence(const std::set<Case>& cases) {
         counts.emplace(id->path, fmt::format("{} from {}", id->path, id->streams));
     }
     std::vector<std::string> firsts;
+    firsts.reserve(counts.size());
     for (const auto& count : counts) firsts.push_back(count.second);
     if (!firsts.empty()) kind += fmt::format(" (streams: {})", fmt::join(firsts, ", "));
     kinds.push_back(kind);

@@ -46,8 +46,7 @@ void shuffle_by_size(Cases& cases, std::mt19937& random) {
   std::vector<Cases*> blocks;
   for (auto& [size, block] : by_size) {
     std::shuffle(block.begin(), block.end(), random);
-    std::stable_partition(block.begin(), block.end(),
-                          [](const Case& id) { return !is_offload(id.path); });
+    put_hosts_first(block);
     blocks.push_back(&block);
   }
   std::shuffle(blocks.begin(), blocks.end(), random);
