@@ -12,8 +12,9 @@ namespace {
 TEST(FusedKernel, IsRightInEveryShape) {
   const DevicePtr& device = test::test_device();
   if (!device) GTEST_SKIP() << "there is no OpenCL device";
-  const std::vector<FusedShape> shapes = fused_shapes(device->info());
+  std::vector<FusedShape> shapes = fused_shapes(device->info());
   ASSERT_FALSE(shapes.empty());
+  if (test::small_tests()) shapes.resize(1);  // An emulator takes minutes for each of the others.
   for (FusedShape shape : shapes) {
     shape.parts = 2;
     const int streams = test::small_tests() ? 1 : 17;

@@ -43,7 +43,8 @@ kernel void frame_samples(global const Network* restrict network,
     group.seed[item] = input->seed;
     predict(&group, item, 0, streams[item].excitation_from_middle + LEVELS / 2);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  // Another work-item will overwrite that excitation.
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
   for (int sample = 0; sample < FRAME_SAMPLES; ++sample) {
     step_gru_a(&group, network, sparse, streams);
