@@ -117,12 +117,15 @@ inline std::vector<std::string> typed_workloads() {
       "sep=;\n12\" layers, March\n;;\n" + header +
           "\n# the sparse one\ngru_a recurrent;1152;384;;0.1;;16000\n;;;;;;\n" + header +
           "dual_fc;512;16;1536;dense;4;62.5\nTotal;;;;;;16062.5\n",
-      std::string(",\"Calls per\nSecond\",Notes,BATCH,Density (%),Stride, Cols ,Rows,Layer,DType,Block\n"
-      "0,16000,\"a, \"\"b\"\"\nc\",,10,,384,1152,gru_a recurrent,float32,16×1\n"
-      "1,62.5,,4,,1536,16,512,dual_fc,FP32\n"),
-      std::string("| name | rows | cols | stride | density | batch | calls/s |\n|---|---|---|---|---|---|---|\n"
-      "| gru_a recurrent | 1152 | 384 | | 0.1 | | 16_000 |\n| dual_fc | 512 | 16 | 1536 | | 4 | "
-      "62.5 |\n"};
+      std::string(
+          ",\"Calls per\nSecond\",Notes,BATCH,Density (%),Stride, Cols ,Rows,Layer,DType,Block\n"
+          "0,16000,\"a, \"\"b\"\"\nc\",,10,,384,1152,gru_a recurrent,float32,16×1\n"
+          "1,62.5,,4,,1536,16,512,dual_fc,FP32\n"),
+      std::string("| name | rows | cols | stride | density | batch | calls/s "
+                  "|\n|---|---|---|---|---|---|---|\n"
+                  "| gru_a recurrent | 1152 | 384 | | 0.1 | | 16_000 |\n| dual_fc | 512 | 16 | "
+                  "1536 | | 4 | "
+                  "62.5 |\n")};
 }
 
 }  // namespace breakeven::test
