@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-breakeven_sources(sources .)
+breakeven_sources(sources . print ratios run)
 add_executable(breakeven ${sources})
 breakeven_defaults(breakeven)
 target_link_libraries(breakeven PRIVATE breakeven::model breakeven::peers CLI11::CLI11 fmt::fmt

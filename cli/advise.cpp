@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "breakeven/error.h"
-#include "cli/advice_text.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "cli/verdict_json.h"
+#include "cli/print/advice_text.h"
+#include "cli/print/verdict_json.h"
 #include "model/input/readers.h"
 
 namespace breakeven {

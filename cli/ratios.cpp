@@ -6,7 +6,7 @@
 #include "breakeven/error.h"
 #include "cases/files.h"
 #include "cli/command.h"
-#include "cli/ratio_scores.h"
+#include "cli/ratios/scores.h"
 #include "model/input/readers.h"
 
 namespace breakeven {

@@ -13,8 +13,8 @@
 #include "cases/host.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "cli/run_schedule.h"
-#include "cli/run_summary.h"
+#include "cli/run/schedule.h"
+#include "cli/run/summary.h"
 #include "model/fit.h"
 #include "model/input/readers.h"
 

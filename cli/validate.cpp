@@ -8,9 +8,9 @@
 
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "cli/text_table.h"
-#include "cli/verdict_json.h"
-#include "cli/verdict_text.h"
+#include "cli/print/text_table.h"
+#include "cli/print/verdict_json.h"
+#include "cli/print/verdict_text.h"
 #include "model/words.h"
 
 namespace breakeven {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "cli/ratio_scores.h"
+#include "cli/ratios/scores.h"
 
 namespace breakeven::test {
 

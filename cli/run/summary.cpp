@@ -1,4 +1,4 @@
-#include "cli/run_summary.h"
+#include "cli/run/summary.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 
 #include "bench/suite/grid.h"
 #include "cases/files.h"
-#include "cli/text_table.h"
-#include "cli/verdict_text.h"
+#include "cli/print/text_table.h"
+#include "cli/print/verdict_text.h"
 #include "model/words.h"
 
 namespace breakeven {

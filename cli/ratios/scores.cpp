@@ -1,4 +1,4 @@
-#include "cli/ratio_scores.h"
+#include "cli/ratios/scores.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

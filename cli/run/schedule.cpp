@@ -1,4 +1,4 @@
-#include "cli/run_schedule.h"
+#include "cli/run/schedule.h"
 
 #include <fmt/format.h>
 

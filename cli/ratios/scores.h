@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "breakeven/results.h"
-#include "cli/ratio_targets.h"
+#include "cli/ratios/targets.h"
 
 namespace breakeven {
 

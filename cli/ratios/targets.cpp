@@ -1,4 +1,4 @@
-#include "cli/ratio_targets.h"
+#include "cli/ratios/targets.h"
 
 #include <algorithm>
 

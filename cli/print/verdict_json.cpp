@@ -1,4 +1,4 @@
-#include "cli/verdict_json.h"
+#include "cli/print/verdict_json.h"
 
 #include <fmt/format.h>
 

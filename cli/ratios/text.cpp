@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cases/files.h"
-#include "cli/ratio_scores.h"
+#include "cli/ratios/scores.h"
 #include "model/words.h"
 
 namespace breakeven {

@@ -1,4 +1,4 @@
-#include "cli/advice_text.h"
+#include "cli/print/advice_text.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "cases/files.h"
-#include "cli/text_table.h"
-#include "cli/verdict_text.h"
+#include "cli/print/text_table.h"
+#include "cli/print/verdict_text.h"
 #include "model/explain.h"
 #include "model/words.h"
 
