@@ -26,11 +26,14 @@ void mark_overlap_takers(std::vector<Entrant>& entrants) {
   }
 }
 
-Entry enter(const Entrant& entrant, const Probe& probe, double reuse) {
+// May be empty where the time is sure to reach `to_beat_us`, which saves half the work.
+Entry enter(const Entrant& entrant, const Probe& probe, double reuse,
+            double to_beat_us = std::numeric_limits<double>::infinity()) {
   if (!entrant.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
   const Estimate once = entrant.once != nullptr ? probe.estimate(*entrant.once, {}) : Estimate{};
   if (!entrant.offload || std::isinf(reuse)) return {&entrant, once.time_us, once.doubt, once, {}};
   if (entrant.each_call == nullptr || (!once && reuse != 1)) return {};
+  if (reuse != 1 && once.time_us >= to_beat_us) return {};
   const Estimate each_call =
       probe.estimate(*entrant.each_call, once && entrant.once->fitted ? once : Estimate{});
   if (!each_call) return {};
@@ -160,14 +163,14 @@ std::optional<double> Contest::batch_limit(bool sparse) const {
 Leaders Contest::leaders(const Shape& shape, double reuse, Trust trust) const noexcept {
   const Probe probe(data(), shape, trust);
   Leaders leaders;
-  double cpu_rank = 0;
-  double offload_rank = 0;
+  double cpu_rank = std::numeric_limits<double>::infinity();
+  double offload_rank = cpu_rank;
   for (const Entrant& entrant : entrants(shape.is_sparse())) {
-    const Entry entry = enter(entrant, probe, reuse);
-    if (!entry) continue;
-    const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
     std::optional<Entry>& leader = entrant.offload ? leaders.offload : leaders.cpu;
     double& least = entrant.offload ? offload_rank : cpu_rank;
+    const Entry entry = enter(entrant, probe, reuse, least);
+    if (!entry || (leader && entry.time_us >= least)) continue;
+    const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
     if (!leader || rank < least) {
       leader = entry;
       least = rank;

@@ -12,8 +12,6 @@
 namespace breakeven {
 namespace {
 
-constexpr std::string_view resident_path = "cl_persistent";
-
 bool offload_is_faster(const Advice& advice) {
   return advice.best_offload && advice.best_offload->time_us < advice.best_cpu.time_us;
 }
@@ -30,15 +28,20 @@ bool only_winners_are(const Advice& advice, Kind is_of_kind) {
 
 void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile,
                        const Shape& shape, const Advice& advice) {
+  const bool cpu_outside = advice.best_cpu.source == Source::extrapolated;
   const bool offload_outside =
       advice.best_offload && advice.best_offload->source == Source::extrapolated;
-  if (advice.best_cpu.source == Source::extrapolated || offload_outside) {
-    const Curve* curve = profile.data().find({advice.best_cpu.path, shape.is_sparse()});
+  if (cpu_outside || offload_outside) {
+    const PathTime& outside = cpu_outside ? advice.best_cpu : *advice.best_offload;
+    const Curve* curve = profile.data().find({outside.path, shape.is_sparse(), outside.io});
     const bool no_batches =
         shape.batch() > 1 && curve != nullptr && curve->high[breakeven_batch] == 0;
-    caveats.emplace_back(no_batches ? "Batches were not measured, so the times are extrapolated."
-                                    : "This shape lies outside the measured range, so the times "
-                                      "are extrapolated.");
+    const bool both = cpu_outside && offload_outside;
+    caveats.push_back(fmt::format(
+        "{} on {}{}, so {} extrapolated.",
+        no_batches ? "Batches were not measured" : "This shape lies outside the range measured",
+        path_text(outside), both && !no_batches ? " and " + path_text(*advice.best_offload) : "",
+        both ? "the times are" : "its time is"));
   }
   const PathTime& first = advice.paths.front();
   const PathTime& leader = is_offload(first.path) ? *advice.best_offload : advice.best_cpu;
@@ -50,6 +53,18 @@ void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile
 }
 
 }  // namespace
+
+std::optional<Usage> without_resident(const Profile& profile, Usage usage) {
+  std::set<std::string> paths;
+  for (const Curve& curve : profile.data().curves) {
+    if (is_allowed(curve.key, usage)) paths.insert(curve.key.path);
+  }
+  const auto offloads = [](const std::string& path) { return is_offload(path); };
+  if (paths.erase(std::string(resident_path)) == 0) return {};
+  if (std::none_of(paths.begin(), paths.end(), offloads)) return {};
+  usage.paths.assign(paths.begin(), paths.end());
+  return usage;
+}
 
 bool only_resident_wins(const Advice& advice) {
   return only_winners_are(advice, [](const PathTime& time) { return time.path == resident_path; });
@@ -85,6 +100,9 @@ std::vector<std::string> machine_caveats(const Profile& profile) {
   std::vector<std::string> caveats;
   if (const auto hidden = data.notes.find("hidden_gpu"); hidden != data.notes.end()) {
     caveats.push_back(printable(hidden->second));
+  }
+  if (data.has_offload() && profile.device_type() == "unknown") {
+    caveats.emplace_back("The results do not give the device's type, so it counts as a GPU.");
   }
   if (!data.has_offload()) {
     caveats.emplace_back("No offload was measured, so this says nothing of a GPU.");

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "breakeven/advice.h"
@@ -36,12 +37,19 @@ Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usag
 std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
                                           const Advice& advice);
 
+/// The one offload that needs no launch for each call.
+inline constexpr std::string_view resident_path = "cl_persistent";
+
+/// `usage` without the resident kernel, which few programs can adopt. Empty where that does not
+/// compete anyway, or is the only offload.
+std::optional<Usage> without_resident(const Profile& profile, Usage usage);
+
 /// Whether an offload is faster than the CPU, and every one that is, is of this kind.
 bool only_resident_wins(const Advice& advice);
 bool only_in_place_wins(const Advice& advice);
 
-/// Sentences that hold for every answer of this profile: the device is a CPU, there is none, the
-/// resident kernel was not tried.
+/// Sentences that hold for every answer of this profile: the device is a CPU, there is none, its
+/// type is not given, the resident kernel was not tried.
 std::vector<std::string> machine_caveats(const Profile& profile);
 
 /// Sentences about this answer: it is extrapolated, or only a resident kernel or `io:in_place`

@@ -191,7 +191,10 @@ std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usa
   FrameAdvice advice{.streams = streams, .best = cpu->path};
   for (const FrameCurve& curve : curves) {
     FramePath& path = advice.paths.emplace_back(curve.summary(streams));
-    path.layers_us = sum_of_layers(profile, path.path, streams);
+    // Beside a guessed frame, the sum would check nothing.
+    if (path.frame.source != Source::extrapolated) {
+      path.layers_us = sum_of_layers(profile, path.path, streams);
+    }
   }
   std::stable_sort(advice.paths.begin(), advice.paths.end(),
                    [](const auto& a, const auto& b) { return a.frame.time_us < b.frame.time_us; });

@@ -28,8 +28,8 @@ struct FramePath {
   /// measured, and an estimate between it and the next. Equal where no larger count was measured.
   int most_streams_measured = 0;
   int most_streams = 0;
-  /// The sum of the layers' predicted times for this frame, where the path runs them one by one.
-  /// The measured frame also holds the activations and the sampling.
+  /// The sum of the layers' predicted times for this frame, where the path runs them one by one
+  /// and the frame is not extrapolated. That also holds the activations and the sampling.
   std::optional<double> layers_us;
 };
 

@@ -110,10 +110,14 @@ void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usag
           [](const LayerAdvice& layer) { return only_resident_wins(layer.advice); });
   mention("Only io:in_place beats the CPU on",
           [](const LayerAdvice& layer) { return only_in_place_wins(layer.advice); });
-  mention("At the real pace the other side is faster on", [](const LayerAdvice& layer) {
-    return layer.paced &&
-           (layer.paced->offload_us < layer.paced->cpu_us) != is_offload(layer.advice.best.path);
-  });
+  const auto paced_only = [](bool offload) {
+    return [offload](const LayerAdvice& layer) {
+      return layer.paced && (layer.paced->offload_us < layer.paced->cpu_us) == offload &&
+             is_offload(layer.advice.best.path) != offload;
+    };
+  };
+  mention("At the real pace, though not in a hot loop, an offload is faster on", paced_only(true));
+  mention("At the real pace, though not in a hot loop, the CPU is faster on", paced_only(false));
   if (usage.in_place) return;
   Usage in_place = usage;
   in_place.in_place = true;

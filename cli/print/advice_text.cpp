@@ -28,16 +28,16 @@ std::string usage_text(const Usage& usage) {
   return usage.cores == 1 ? text + ", one core" : text;
 }
 
-std::string headline_text(const Advice& advice) {
+std::string headline_text(const Profile& profile, const Advice& advice) {
   const PathTime& cpu = advice.best_cpu;
   std::string text = fmt::format("Verdict: {}. {} takes {}", verdict_text(advice.verdict),
                                  path_text(cpu), time_text(cpu.time_us));
   if (const auto& offload = advice.best_offload) {
     const double ratio = offload->time_us / cpu.time_us;
-    text +=
-        fmt::format("; the best offload, {}, takes {} ({:.{}f} times as {})", path_text(*offload),
-                    time_text(offload->time_us), std::max(ratio, 1 / ratio),
-                    ratio > 0.1 && ratio < 10 ? 2 : 0, ratio < 1 ? "fast" : "long");
+    text += fmt::format("; the best offload{}, {}, takes {} ({:.{}f} times as {})",
+                        profile.device_type() == "cpu" ? " (to a CPU)" : "", path_text(*offload),
+                        time_text(offload->time_us), std::max(ratio, 1 / ratio),
+                        ratio > 0.1 && ratio < 10 ? 2 : 0, ratio < 1 ? "fast" : "long");
   }
   return text + ".\n";
 }
@@ -77,9 +77,11 @@ std::string breakdown_text(const Profile& profile, const Shape& shape, const Usa
   return text;
 }
 
-std::string layers_text(const WorkloadAdvice& whole) {
+std::string layers_text(const Profile& profile, const WorkloadAdvice& whole) {
   std::vector<TextRow> rows = {
-      {"layer", "shape", "calls/s", "best CPU", "", "best offload", "", "source", "verdict"}};
+      {"layer", "shape", "calls/s", "best CPU", "",
+       profile.device_type() == "cpu" ? "best offload (to a CPU)" : "best offload", "", "source",
+       "verdict"}};
   for (const auto& [layer, advice, paced] : whole.layers) {
     const auto& offload = advice.best_offload;
     const Source source =
@@ -119,13 +121,12 @@ std::string shape_advice_text(const Profile& profile, const Shape& shape, const 
   const Advice advice = advise(profile, shape, usage);
   std::string text = fmt::format(
       "{}Shape:  {}, float32{}, {}\n\n{}{}{}\n{}", machine_text(profile), shape.text(),
-      shape.is_sparse() ? " in blocks of 16x1" : "", usage_text(usage), headline_text(advice),
-      caveats_text(shape_caveats(profile, shape, usage, advice)),
+      shape.is_sparse() ? " in blocks of 16x1" : "", usage_text(usage),
+      headline_text(profile, advice), caveats_text(shape_caveats(profile, shape, usage, advice)),
       caveats_text(machine_caveats(profile)), path_times_text(profile, shape, usage, advice));
   if (advice.best_offload) {
     text += breakdown_text(profile, shape, usage, *advice.best_offload);
-    text += "\nWhere offloading starts to pay, moving one thing alone\n" +
-            levers_text(find_levers(profile, shape, usage), shape);
+    text += '\n' + levers_text(profile, shape, usage, "moving one thing alone");
   }
   return text;
 }
@@ -134,9 +135,9 @@ std::string workload_advice_text(const Profile& profile, const Usage& usage,
                                  const WorkloadAdvice& advice,
                                  const std::optional<FrameAdvice>& frame) {
   return fmt::format("{}Work:   {}, {}\n\n{}{}\n{}{}{}", machine_text(profile),
-                     printable(advice.name), usage_text(usage), layers_text(advice),
-                     deadlines_text(profile, usage, advice), workload_totals_text(advice),
-                     frame ? fmt::format("\n{}", frame_text(*frame)) : "",
+                     printable(advice.name), usage_text(usage), layers_text(profile, advice),
+                     deadlines_text(profile, usage, advice), workload_totals_text(profile, advice),
+                     frame ? fmt::format("\n{}", frame_text(profile, *frame)) : "",
                      caveats_text(machine_caveats(profile)));
 }
 

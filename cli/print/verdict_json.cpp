@@ -52,6 +52,13 @@ void add_levers(Answer& answer,
   for (const auto& [name, lever] : levers) add_lever(answer, name, *lever);
 }
 
+void add_shape_levers(Answer& answer, const Levers& levers) {
+  add_levers(answer, {{"batch", &levers.batch},
+                      {"scale", &levers.scale},
+                      {"reuse", &levers.reuse},
+                      {"fixed_cost_us", &levers.fixed_cost_us}});
+}
+
 Answer time_json(const PathTime& time) {
   Answer answer = Answer::object();
   answer["path"] = time.path;
@@ -108,12 +115,17 @@ Answer shape_json(const Profile& profile, const Shape& shape, const Usage& usage
   answer["paths"] = paths_json(profile, shape, usage, advice);
   answer["not_measured"] = unmeasured_paths(profile, usage, advice);
   answer["breakdown"] = breakdown_json(profile, shape, usage, advice);
-  const Levers levers = find_levers(profile, shape, usage);
-  add_levers(answer, {{"batch", &levers.batch},
-                      {"scale", &levers.scale},
-                      {"reuse", &levers.reuse},
-                      {"fixed_cost_us", &levers.fixed_cost_us}});
+  add_shape_levers(answer, find_levers(profile, shape, usage));
   answer["notes"] = shape_caveats(profile, shape, usage, advice);
+  return answer;
+}
+
+Answer without_resident_json(const Profile& profile, const Shape& shape, const Usage& usage) {
+  const std::optional<Usage> launched = without_resident(profile, usage);
+  if (!launched) return {};
+  const Advice advice = advise(profile, shape, *launched);
+  Answer answer = {{"verdict", name_of(advice.verdict)}, {"best", advice.best.path}};
+  add_shape_levers(answer, find_levers(profile, shape, *launched));
   return answer;
 }
 
@@ -190,6 +202,7 @@ Answer accuracy_json(const Accuracy& accuracy) {
 
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
   Answer answer = shape_json(profile, shape, usage, advise(profile, shape, usage));
+  answer["without_resident"] = without_resident_json(profile, shape, usage);
   add_machine(answer, profile);
   fmt::print("{}\n", answer_text(answer, 2));
 }

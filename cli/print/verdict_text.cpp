@@ -3,48 +3,84 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "cases/files.h"
 #include "cli/print/text_table.h"
+#include "model/explain.h"
 #include "model/words.h"
 
 namespace breakeven {
 namespace {
 
-// `value_text` words a value of the lever, such as "batch 16".
+std::string_view offloading_text(const Profile& profile) {
+  return profile.device_type() == "cpu" ? "OpenCL on this CPU" : "offloading";
+}
+
+std::string asked_value_text(const Lever& lever) {
+  return fmt::format("{}{}", lever.pays_already ? ", so already here" : "",
+                     lever.extrapolated ? " (extrapolated)" : "");
+}
+
+// The ranges that pay: "from batch 9 until batch 100, and from batch 700". `value_text` words one
+// value of the lever.
 template <typename Words>
 std::string lever_text(const Lever& lever, Words value_text) {
   if (!lever.measured) return "not measured";
-  if (!lever.break_even && !lever.pays_already) {
-    return fmt::format("never (by the model, up to {})", value_text(lever.searched_to));
+  if (!lever.break_even) {
+    return fmt::format("never, by the model, up to {}", value_text(lever.searched_to));
   }
-  std::string text = lever.pays_already ? "pays already" : "from " + value_text(*lever.break_even);
-  if (lever.extrapolated) text += " (extrapolated)";
-  if (lever.crossings.size() > (lever.pays_already ? 0U : 1U) ||
-      (lever.crossings.size() == 1 && lever.crossings[0] != lever.break_even)) {
-    std::vector<std::string> values;
-    values.reserve(lever.crossings.size());
-    for (const double value : lever.crossings) values.push_back(value_text(value));
-    text += fmt::format("; the winner changes at {}", fmt::join(values, ", "));
+  // The break-even pays, and each crossing before it changes the winner.
+  const std::vector<double>& crossings = lever.crossings;
+  const auto before = std::count_if(crossings.begin(), crossings.end(),
+                                    [&](double value) { return value <= *lever.break_even; });
+  bool pays = before % 2 == 0;
+  std::string text = crossings.empty() ? "at every value tried" : "";
+  for (const double value : crossings) {
+    if (pays) {
+      text += text.empty() ? "below " : " until ";
+    } else {
+      text += text.empty() ? "from " : ", and from ";
+    }
+    text += value_text(value);
+    pays = !pays;
   }
-  return text;
+  return text + asked_value_text(lever);
 }
 
 std::string count_text(double count, std::string_view noun) {
   return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string streams_lever_text(const Lever& lever) {
-  return lever_text(lever, [](double count) { return count_text(count, "stream"); });
+std::string streams_lever_text(const Profile& profile, const Lever& lever) {
+  return fmt::format("Streams at which {} pays: {}.", offloading_text(profile),
+                     lever_text(lever, [](double count) { return count_text(count, "stream"); }));
 }
 
 std::string fixed_cost_text(const Lever& lever) {
   if (!lever.measured) return "not measured";
-  if (lever.crossings.empty()) return "never, not even with none";
-  return fmt::format("{}below {} a call (it is {}){}", lever.pays_already ? "pays already, " : "",
-                     time_text(lever.crossings[0]), time_text(lever.searched_to),
-                     lever.extrapolated ? " (extrapolated)" : "");
+  if (lever.crossings.empty()) return "never, not even at no fixed cost";
+  return fmt::format("below {} a call (it is {}){}", time_text(lever.crossings[0]),
+                     time_text(lever.searched_to), asked_value_text(lever));
+}
+
+std::string lever_lines(const Levers& levers, const Shape& shape) {
+  const auto batch = [](double value) { return fmt::format("batch {:.0f}", value); };
+  const auto size = [&](double factor) {
+    const Shape scaled = scaled_shape(shape, factor).value_or(shape);
+    return fmt::format("{}x{} (each side times {:.{}f})", scaled.rows(), scaled.cols(), factor,
+                       std::max(0, 2 - static_cast<int>(std::floor(std::log10(factor)))));
+  };
+  const auto reuse = [](double calls) {
+    return fmt::format("{} for each hand-over", count_text(calls, "call"));
+  };
+  const bool reuse_never = levers.reuse.measured && !levers.reuse.break_even;
+  return fmt::format(
+      "  batch       {}\n  size        {}\n  reuse       {}\n  fixed cost  {}\n",
+      lever_text(levers.batch, batch), lever_text(levers.scale, size),
+      reuse_never ? "never, however long the weights stay" : lever_text(levers.reuse, reuse),
+      fixed_cost_text(levers.fixed_cost_us));
 }
 
 std::string capacity_text(const FramePath& path) {
@@ -59,6 +95,23 @@ std::string capacity_text(const FramePath& path) {
   return fmt::format("about {} ({} measured)", path.most_streams, path.most_streams_measured);
 }
 
+std::string layers_sum_notes(const FrameAdvice& advice) {
+  const auto any = [&](auto test) {
+    return std::any_of(advice.paths.begin(), advice.paths.end(), test);
+  };
+  if (!any([](const FramePath& path) { return path.layers_us.has_value(); })) return "";
+  std::string text =
+      "The layers' sum is the per-layer prediction, which leaves out activations and sampling.\n";
+  if (any([](const FramePath& path) {
+        return path.path == "cpu_threads" && path.layers_us > path.frame.time_us;
+      })) {
+    text +=
+        "On cpu_threads the sum has the cores meet after each layer; a frame gives each its own "
+        "streams.\n";
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string machine_text(const Profile& profile) {
@@ -67,9 +120,10 @@ std::string machine_text(const Profile& profile) {
     return name.empty() ? "not named" : printable(name);
   };
   const std::string_view type = profile.device_type();
-  return fmt::format("CPU:    {}\nDevice: {}{}\n", named(machine.cpu),
-                     type == "none" ? "none" : named(machine.device),
-                     type == "cpu" ? " (a CPU)" : "");
+  const std::string set = printable(machine.instruction_set);
+  return fmt::format(
+      "CPU:    {}{}\nDevice: {}{}\n", named(machine.cpu), set.empty() ? "" : " (" + set + ")",
+      type == "none" ? "none" : named(machine.device), type == "cpu" ? " (a CPU)" : "");
 }
 
 std::string caveats_text(const std::vector<std::string>& caveats) {
@@ -107,7 +161,7 @@ std::string sharing_text(const std::vector<SharingEvidence>& modes) {
   return "Can the device touch main memory directly?\n" + text_table(rows, "<<<");
 }
 
-std::string workload_totals_text(const WorkloadAdvice& advice) {
+std::string workload_totals_text(const Profile& profile, const WorkloadAdvice& advice) {
   const auto real_time = [&](double time_us) {
     if (!advice.has_rates) return "";
     return Total{time_us}.meets_real_time() ? "met" : "missed";
@@ -119,7 +173,8 @@ std::string workload_totals_text(const WorkloadAdvice& advice) {
   };
   add("CPU alone", advice.cpu);
   if (advice.offloaded) add("all offloaded", *advice.offloaded);
-  add("best mixed", advice.mixed);
+  add(profile.device_type() == "cpu" ? "best mixed (never offloads to a CPU)" : "best mixed",
+      advice.mixed);
   if (const auto& bound_us = advice.one_trip_bound_us) {
     const bool misses = advice.has_rates && !Total{*bound_us}.meets_real_time();
     rows.push_back(
@@ -131,18 +186,18 @@ std::string workload_totals_text(const WorkloadAdvice& advice) {
   if (advice.one_trip_bound_us) {
     text += "The lower bound is no measurement: it keeps all intermediates on the device.\n";
   }
-  text +=
-      fmt::format("Offloading every call pays: {}.\n", streams_lever_text(advice.gpu_wins_from));
-  text +=
-      fmt::format("Verdict for the whole, call by call: {} (float32; sparse in blocks of 16x1).\n",
-                  verdict_text(advice.verdict));
+  text += fmt::format("Verdict for {}, call by call: {} (float32; sparse in blocks of 16x1).\n",
+                      count_text(advice.streams, "stream"), verdict_text(advice.verdict));
+  if (advice.offloaded) text += streams_lever_text(profile, advice.gpu_wins_from) + '\n';
   return text + caveats_text(advice.caveats);
 }
 
-std::string frame_text(const FrameAdvice& advice) {
+std::string frame_text(const Profile& profile, const FrameAdvice& advice) {
   std::vector<TextRow> rows = {{"path", "approach", "frame", "p99", "source", "layers' sum",
                                 "difference", "streams with p99 within 10 ms"}};
+  bool offloads = false;
   for (const FramePath& path : advice.paths) {
+    offloads = offloads || is_offload(path.path);
     std::string layers;
     std::string difference;
     if (path.layers_us) {
@@ -154,30 +209,28 @@ std::string frame_text(const FrameAdvice& advice) {
                     std::string(name_of(path.frame.source)), layers, difference,
                     capacity_text(path)});
   }
+  const std::string streams = count_text(advice.streams, "stream");
   return fmt::format(
-      "One whole frame of {}; the weights are random\n{}"
-      "The layers' sum is the per-layer prediction, which leaves out activations and sampling.\n"
-      "Offloading the frame pays: {}.\nVerdict for the whole frame: {} (best: {}).\n",
-      count_text(advice.streams, "stream"), text_table(rows, "<<>><>><"),
-      streams_lever_text(advice.gpu_wins_from), verdict_text(advice.verdict), advice.best);
+      "One whole frame of {}, in float32; the weights are random\n{}{}"
+      "Verdict for {}, whole frames: {} (best: {}).\n{}",
+      streams, text_table(rows, "<<>><>><"), layers_sum_notes(advice), streams,
+      verdict_text(advice.verdict), advice.best,
+      offloads ? streams_lever_text(profile, advice.gpu_wins_from) + '\n' : "");
 }
 
-std::string levers_text(const Levers& levers, const Shape& shape) {
-  const auto batch = [](double value) { return fmt::format("batch {:.0f}", value); };
-  const auto size = [&](double factor) {
-    const Shape scaled = scaled_shape(shape, factor).value_or(shape);
-    return fmt::format("{}x{} ({:.{}f} times)", scaled.rows(), scaled.cols(), factor,
-                       std::max(0, 2 - static_cast<int>(std::floor(std::log10(factor)))));
-  };
-  const auto reuse = [](double calls) {
-    return fmt::format("{} a hand-over", count_text(calls, "call"));
-  };
-  const bool reuse_never = levers.reuse.measured && !levers.reuse.break_even;
-  return fmt::format(
-      "  batch       {}\n  size        {}\n  reuse       {}\n  fixed cost  {}\n",
-      lever_text(levers.batch, batch), lever_text(levers.scale, size),
-      reuse_never ? "never, however long the weights stay" : lever_text(levers.reuse, reuse),
-      fixed_cost_text(levers.fixed_cost_us));
+std::string levers_text(const Profile& profile, const Shape& shape, const Usage& usage,
+                        std::string_view subject) {
+  std::string text = fmt::format("Where {} pays, {}\n{}", offloading_text(profile), subject,
+                                 lever_lines(find_levers(profile, shape, usage), shape));
+  const std::optional<Usage> launched = without_resident(profile, usage);
+  // The resident kernel has no time where the weights are handed over again.
+  if (!launched || std::isfinite(usage.reuse)) return text;
+  const Advice advice = advise(profile, shape, *launched);
+  if (!advice.best_offload) return text;
+  return text + fmt::format("Without the resident kernel, where the best offload is {} at {}\n{}",
+                            path_text(*advice.best_offload),
+                            time_text(advice.best_offload->time_us),
+                            lever_lines(find_levers(profile, shape, *launched), shape));
 }
 
 }  // namespace breakeven

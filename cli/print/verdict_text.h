@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/levers.h"
@@ -24,11 +25,13 @@ std::string validation_text(const Validation& validation);
 std::string sharing_text(const std::vector<SharingEvidence>& modes);
 
 /// The totals, the whole's verdict and its caveats, without the layers.
-std::string workload_totals_text(const WorkloadAdvice& advice);
+std::string workload_totals_text(const Profile& profile, const WorkloadAdvice& advice);
 
-std::string frame_text(const FrameAdvice& advice);
+std::string frame_text(const Profile& profile, const FrameAdvice& advice);
 
-/// One line for each lever.
-std::string levers_text(const Levers& levers, const Shape& shape);
+/// Where offloading starts to pay, a line for each lever; and the same without the resident kernel.
+/// `subject` ends the heading.
+std::string levers_text(const Profile& profile, const Shape& shape, const Usage& usage,
+                        std::string_view subject);
 
 }  // namespace breakeven

@@ -8,6 +8,7 @@
 #include "cases/files.h"
 #include "cli/print/text_table.h"
 #include "cli/print/verdict_text.h"
+#include "model/explain.h"
 #include "model/words.h"
 
 namespace breakeven {
@@ -21,28 +22,41 @@ std::string time_cell(const PathTime& time, bool with_path) {
                      with_path ? path_text(time) : "");
 }
 
+// The verdict compares the fastest of each side, so the row shows those beside the plainer paths.
 TextRow layer_row(const Profile& profile, const LayerAdvice& layer) {
   const Advice& advice = layer.advice;
-  const auto own_loop =
-      std::find_if(advice.paths.begin(), advice.paths.end(),
-                   [](const PathTime& time) { return time.path == "cpu_lpcnet"; });
+  const Shape& shape = layer.layer.shape;
+  const auto path_cell = [&](std::string_view path, const char* missing) {
+    const auto found = std::find_if(advice.paths.begin(), advice.paths.end(),
+                                    [&](const PathTime& time) { return time.path == path; });
+    return found != advice.paths.end() ? time_cell(*found, false) : missing;
+  };
+  const Advice one_core = advise(profile, shape, {.cores = 1});
+  const std::optional<Usage> launched = without_resident(profile, {});
+  const auto with_launch = launched ? advise(profile, shape, *launched).best_offload : std::nullopt;
+  std::string verdict(verdict_text(advice.verdict));
+  if (one_core.verdict != advice.verdict) {
+    verdict += fmt::format("; one core: {}", verdict_text(one_core.verdict));
+  }
   return {printable(layer.layer.name),
-          layer.layer.shape.text(),
-          own_loop != advice.paths.end() ? time_cell(*own_loop, false) : "not measured",
-          time_cell(advise(profile, layer.layer.shape, {.cores = 1}).best_cpu, true),
+          shape.text(),
+          path_cell("cpu_lpcnet", "not measured"),
+          time_cell(one_core.best_cpu, true),
+          path_cell("cpu_threads", ""),
           advice.best_offload ? time_cell(*advice.best_offload, true) : "not measured",
-          std::string(verdict_text(advice.verdict))};
+          with_launch ? time_cell(*with_launch, false) : "",
+          verdict};
 }
 
 std::string layers_table(const Profile& profile, const WorkloadAdvice& advice) {
   const bool device_is_cpu = profile.device_type() == "cpu";
-  std::vector<TextRow> rows = {{"layer", "shape", "LPCNet's loop", "best single core",
+  std::vector<TextRow> rows = {{"layer", "shape", "LPCNet's loop", "best single core", "all cores",
                                 device_is_cpu ? "best offload (to a CPU)" : "best offload",
-                                "verdict"}};
+                                "with a launch", "verdict"}};
   for (const LayerAdvice& layer : advice.layers) {
     if (rows.size() <= most_summary_layers) rows.push_back(layer_row(profile, layer));
   }
-  std::string text = text_table(rows, "<<><<<");
+  std::string text = text_table(rows, "<<><><><");
   if (advice.layers.size() > most_summary_layers) {
     text +=
         fmt::format("'breakeven advise --workload' lists all {} layers.\n", advice.layers.size());
@@ -66,29 +80,27 @@ std::string break_even_lines(const Profile& profile, const WorkloadAdvice& advic
            "measured.\n";
   }
   const Shape& shape = largest.layer.shape;
-  return fmt::format("Where offloading starts to pay, from the largest layer ({}):\n{}",
-                     shape.text(), levers_text(find_levers(profile, shape), shape));
+  return levers_text(profile, shape, {},
+                     fmt::format("starting from the largest layer, {}", shape.text()));
 }
 
 }  // namespace
 
 std::string run_summary(const FittedRun& run, const Workload& workload) {
-  const Machine& machine = run.results.machine;
-  std::string text = fmt::format(
-      "CPU: {} ({})\nDevice: {}{}\n", machine.cpu, machine.instruction_set, machine.device,
-      machine.device_type == "cpu" ? ", which is a CPU and says nothing of a GPU" : "");
+  const Profile& profile = run.profile;
+  std::string text = machine_text(profile) + caveats_text(machine_caveats(profile));
   const auto paragraph = [&](const std::string& lines) {
     if (!lines.empty()) text += '\n' + lines;
   };
   if (run.validation) paragraph(validation_text(*run.validation));
-  if (machine.device_type != "none") paragraph(sharing_text(memory_sharing(run.profile)));
-  if (const auto frame = workload.is_lpcnet ? advise_frame(run.profile) : std::nullopt) {
-    paragraph(frame_text(*frame));
+  if (profile.device_type() != "none") paragraph(sharing_text(memory_sharing(profile)));
+  if (const auto frame = workload.is_lpcnet ? advise_frame(profile) : std::nullopt) {
+    paragraph(frame_text(profile, *frame));
   }
-  const WorkloadAdvice advice = advise_workload(run.profile, workload);
-  paragraph(workload_totals_text(advice));
-  paragraph(layers_table(run.profile, advice));
-  paragraph(break_even_lines(run.profile, advice));
+  const WorkloadAdvice advice = advise_workload(profile, workload);
+  paragraph(workload_totals_text(profile, advice));
+  paragraph(layers_table(profile, advice));
+  paragraph(break_even_lines(profile, advice));
   return text;
 }
 

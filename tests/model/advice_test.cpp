@@ -140,6 +140,32 @@ TEST(Advice, SaysWhereOnlyASpecialPathWins) {
   EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("Only the resident kernel")));
 }
 
+TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
+  Results results = plain_results();
+  const Shape large = Shape::dense(9000, 9000);
+  put_case(results, matvec_case("cpu_simd", large), 20000);
+  const Profile profile = fit_profile(results);
+  EXPECT_THAT(shape_caveats(profile, large, {}, advise(profile, large)),
+              ElementsAre(HasSubstr("measured on cl_copy, so its time is extrapolated")));
+}
+
+TEST(Advice, ADeviceOfNoGivenTypeIsSaidToCountAsAGpu) {
+  Results results = plain_results();
+  results.machine.device_type.clear();
+  EXPECT_THAT(machine_caveats(fit_profile(results)), Contains(HasSubstr("counts as a GPU")));
+}
+
+TEST(Advice, TheChoiceIsTheFastestPathAtAnyReuse) {
+  const Profile profile = fit_profile(fake_results(
+      discrete_card, {.paths = {"cpu_simd", "cl_a", "cl_copy", "cl_z"}, .shapes = 40}));
+  for (const double reuse : {1.0, 1.5, 10.0, 1000.0}) {
+    const Chooser chooser(profile, {.reuse = reuse});
+    for (const Shape& shape : scattered_shapes(40, 1)) {
+      EXPECT_EQ(chooser.choose(shape).path, advise(profile, shape, {.reuse = reuse}).paths[0].path);
+    }
+  }
+}
+
 TEST(Advice, UsageLimitsThePaths) {
   Results results = plain_results();
   put_case(results, matvec_case("cpu_threads", condition), 1);
@@ -199,6 +225,7 @@ TEST(WorkloadAdvice, APaceThatChangesTheWinnerMakesItTooClose) {
   const WorkloadAdvice changed = paced("cl_copy", 40);
   EXPECT_EQ(changed.verdict, Verdict::too_close);
   EXPECT_THAT(changed.caveats, Contains(HasSubstr("real pace changes the winner")));
+  EXPECT_THAT(changed.caveats, Contains(HasSubstr("an offload is faster on: condition")));
 }
 
 TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {
@@ -227,6 +254,8 @@ TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {
   EXPECT_EQ(advice.paths.at(2).most_streams, 0);
   const WorkloadAdvice layers = advise_workload(profile, lpcnet_workload(), {}, 16);
   EXPECT_NEAR(advice.paths.at(1).layers_us.value(), layers.cpu.time_us / 100, 1e-6);
+  const FrameAdvice beyond = advise_frame(profile, {}, 1024).value();
+  for (const FramePath& path : beyond.paths) EXPECT_FALSE(path.layers_us) << path.path;
 }
 
 TEST(Sharing, ModesAreJudgedBesideACopy) {

@@ -219,10 +219,23 @@ TEST_F(Commands, AdviseOnAShape) {
   EXPECT_TRUE(answer.at("break_even").at("reuse").is_null());
   EXPECT_EQ(answer.at("crossings").at("reuse"), json::array());
   EXPECT_EQ(answer.at("crossings").at("scale").at(0), answer.at("break_even").at("scale"));
+  EXPECT_TRUE(answer.at("without_resident").is_null());
   const std::string text = ask({"--rows", "1152", "--cols", "128"}).out;
   for (const char* part : {"stay on the CPU", "float32", "never", "upload", "was not tried"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
+}
+
+TEST_F(Commands, AdviseAlsoAnswersWithoutTheResidentKernel) {
+  Results results = fake_results(discrete_card, {.shapes = 40});
+  put_case(results, matvec_case("cl_persistent", Shape::dense(1152, 128)), 2);
+  folder_.write("results.json", results_json(results));
+  SetUp();
+  const json answer = json::parse(ask({"--rows", "1152", "--cols", "128", "--json"}).out);
+  EXPECT_EQ(answer.at("verdict"), "offload");
+  EXPECT_EQ(answer.at("break_even").at("batch"), 1);
+  EXPECT_EQ(answer.at("without_resident").at("verdict"), "cpu");
+  EXPECT_GT(answer.at("without_resident").at("break_even").at("batch"), 4);
 }
 
 TEST_F(Commands, AdviseOnAWorkload) {

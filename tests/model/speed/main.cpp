@@ -43,6 +43,7 @@ void add_timings(const Results& results) {
   };
   add_choice("choose", {});
   add_choice("choose/reuse:10/in_place", {.reuse = 10, .in_place = true});
+  add_choice("choose/reuse:1/in_place", {.reuse = 1, .in_place = true});
   add_timing("advise", [profile](const Shape& shape) { return advise(profile, shape); });
   add_timing("levers", [profile](const Shape& shape) { return find_levers(profile, shape); });
   add_timing("parse",
