@@ -36,7 +36,7 @@ find_missing() {
       installed=$(dpkg-query --show --showformat='${Version}\n' "$package" 2>/dev/null | head -1) ||
         true
     fi
-    if ! $probe || package_is_older "$installed" "$oldest"; then missing+=("$need"); fi
+    if ! $probe >/dev/null || package_is_older "$installed" "$oldest"; then missing+=("$need"); fi
   done
 }
 

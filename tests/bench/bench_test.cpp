@@ -219,7 +219,7 @@ TEST(Bench, AFailedCaseHasNoTimeAndTheOthersRun) {
     const Outcome outcome =
         bench_with_fault(fault, {"--benchmark_repetitions=12", "--benchmark_min_time=2x"});
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, HasSubstr(faulty_case + " failed: " + cause));
+    EXPECT_THAT(outcome.err, HasSubstr((faulty_case + " failed: ").append(cause)));
     const json results = json::parse(outcome.out);
     expect_failed_without_a_time(results, cause);
     EXPECT_GT(rows_with(results, "cpu_faulty/rows:32").at(0).at("real_time"), 0);
