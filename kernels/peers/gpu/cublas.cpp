@@ -87,8 +87,8 @@ Obstacle cublas_needs(const DeviceInfo* device) {
 }
 
 // One stream and one handle, kept for the process, which measures one device.
-struct CudaSession {
-  explicit CudaSession(const DeviceInfo& device) {
+struct CudaQueue {
+  explicit CudaQueue(const DeviceInfo& device) {
     check_cuda(cuda().cudaSetDevice(cuda_ordinal(device)), "cudaSetDevice");
     check_cuda(cuda().cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
                "cudaStreamCreate");
@@ -101,9 +101,9 @@ struct CudaSession {
     check_cuda(cuda().cublasSetWorkspace_v2(handle, workspace, bytes), "cublasSetWorkspace");
   }
 
-  static const CudaSession& of(const DevicePtr& device) {
-    static const CudaSession session(device->info());
-    return session;
+  static const CudaQueue& of(const DevicePtr& device) {
+    static const CudaQueue queue(device->info());
+    return queue;
   }
 
   void wait() const { check_cuda(cuda().cudaStreamSynchronize(stream), "cudaStreamSynchronize"); }
@@ -115,8 +115,8 @@ struct CudaSession {
 // An array on the device, with its twin in pinned host memory.
 class CudaArray {
  public:
-  CudaArray(const CudaSession& session, std::size_t count)
-      : session_(session), bytes_(count * sizeof(float)) {
+  CudaArray(const CudaQueue& queue, std::size_t count)
+      : queue_(queue), bytes_(count * sizeof(float)) {
     void* memory = nullptr;
     check_cuda(cuda().cudaMalloc(&memory, bytes_), "cudaMalloc", bytes_);
     device_ = {memory, cuda().cudaFree};
@@ -132,7 +132,7 @@ class CudaArray {
 
   const float* receive() {
     copy(pinned(), on_device(), cudaMemcpyDeviceToHost);
-    session_.wait();
+    queue_.wait();
     return pinned();
   }
 
@@ -149,11 +149,11 @@ class CudaArray {
   }
 
   void copy(float* to, const float* from, cudaMemcpyKind kind) const {
-    check_cuda(cuda().cudaMemcpyAsync(to, from, bytes_, kind, session_.stream), "cudaMemcpyAsync",
+    check_cuda(cuda().cudaMemcpyAsync(to, from, bytes_, kind, queue_.stream), "cudaMemcpyAsync",
                bytes_);
   }
 
-  const CudaSession& session_;
+  const CudaQueue& queue_;
   std::size_t bytes_;
   Memory device_{nullptr, nullptr};
   Memory pinned_{nullptr, nullptr};
@@ -161,15 +161,15 @@ class CudaArray {
 
 class CublasExecutor : public SteppedExecutor {
  public:
-  CublasExecutor(const Matrix& matrix, const Case& id, const CudaSession& session)
-      : session_(session),
+  CublasExecutor(const Matrix& matrix, const Case& id, const CudaQueue& queue)
+      : queue_(queue),
         matrix_(matrix),
         each_call_(id.weights == Weights::each_call),
-        weights_(session, matrix.weight_floats()),
-        x_(session, matrix.shape.input_floats()),
-        out_(session, matrix.shape.output_floats()) {
+        weights_(queue, matrix.weight_floats()),
+        x_(queue, matrix.shape.input_floats()),
+        out_(queue, matrix.shape.output_floats()) {
     weights_.send_unstaged(matrix.weights);
-    session.wait();
+    queue.wait();
   }
 
  private:
@@ -183,12 +183,12 @@ class CublasExecutor : public SteppedExecutor {
     const float one = 1;
     const float zero = 0;
     if (shape.batch() == 1) {
-      check_cuda(cuda().cublasSgemv_v2(session_.handle, CUBLAS_OP_N, shape.rows(), shape.cols(),
-                                       &one, weights_.on_device(), shape.stride(), x_.on_device(),
-                                       1, &zero, out_.on_device(), 1),
+      check_cuda(cuda().cublasSgemv_v2(queue_.handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one,
+                                       weights_.on_device(), shape.stride(), x_.on_device(), 1,
+                                       &zero, out_.on_device(), 1),
                  "cublasSgemv");
     } else {
-      check_cuda(cuda().cublasSgemm_v2(session_.handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(),
+      check_cuda(cuda().cublasSgemm_v2(queue_.handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(),
                                        shape.batch(), shape.cols(), &one, weights_.on_device(),
                                        shape.stride(), x_.on_device(), shape.cols(), &zero,
                                        out_.on_device(), shape.rows()),
@@ -197,9 +197,9 @@ class CublasExecutor : public SteppedExecutor {
   }
 
   void download(float* out) override { add_to(out, out_.receive(), matrix_.shape.output_floats()); }
-  void wait() override { session_.wait(); }
+  void wait() override { queue_.wait(); }
 
-  const CudaSession& session_;
+  const CudaQueue& queue_;
   Matrix matrix_;
   bool each_call_;
   CudaArray weights_;
@@ -210,15 +210,15 @@ class CublasExecutor : public SteppedExecutor {
 // The least that cuBLAS can launch: it changes the sign of one float on the device.
 class CublasLaunch : public Trial {
  public:
-  explicit CublasLaunch(const CudaSession& session) : session_(session), value_(session, 1) {
+  explicit CublasLaunch(const CudaQueue& queue) : queue_(queue), value_(queue, 1) {
     value_.send(&expected_);
   }
 
   void run() override {
     const float minus_one = -1;
-    check_cuda(cuda().cublasSscal_v2(session_.handle, 1, &minus_one, value_.on_device(), 1),
+    check_cuda(cuda().cublasSscal_v2(queue_.handle, 1, &minus_one, value_.on_device(), 1),
                "cublasSscal");
-    session_.wait();
+    queue_.wait();
     expected_ = -expected_;
   }
 
@@ -228,7 +228,7 @@ class CublasLaunch : public Trial {
   }
 
  private:
-  const CudaSession& session_;
+  const CudaQueue& queue_;
   CudaArray value_;
   float expected_ = 1;
 };
@@ -237,7 +237,7 @@ class CublasLaunch : public Trial {
 
 CatalogEntry cublas_entry() {
   const auto make = [](const Matrix& matrix, const Case& id, const DevicePtr& device) {
-    return std::make_unique<CublasExecutor>(matrix, id, CudaSession::of(device));
+    return std::make_unique<CublasExecutor>(matrix, id, CudaQueue::of(device));
   };
   return {.operation = Operation::dense,
           .path = "cuda_cublas",
@@ -250,7 +250,7 @@ CatalogEntry cublas_entry() {
 
 CatalogEntry cublas_launch_entry() {
   const auto make = [](const Case& /*id*/, const DevicePtr& device) {
-    return std::make_unique<CublasLaunch>(CudaSession::of(device));
+    return std::make_unique<CublasLaunch>(CudaQueue::of(device));
   };
   return {.operation = Operation::launch,
           .path = "cuda_cublas",
