@@ -44,7 +44,7 @@ Shape asked_shape(const AdviseOptions& options) {
 void advise_on_shape(const AdviseOptions& options) {
   const Shape shape = asked_shape(options);
   const Usage usage = options.profile.usage();
-  const Profile profile = Profile::load(options.profile.file);
+  const Profile profile = Profile::load(options.profile.path());
   if (options.json) {
     print_shape_json(profile, shape, usage);
   } else {
@@ -60,7 +60,7 @@ void advise_on_workload(const AdviseOptions& options) {
   }
   const int streams = checked_count("--streams", options.streams.value_or(1));
   const Usage usage = options.profile.usage();
-  const Profile profile = Profile::load(options.profile.file);
+  const Profile profile = Profile::load(options.profile.path());
   const Workload workload = load_workload(options.workload);
   const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
   const std::optional<FrameAdvice> frame =

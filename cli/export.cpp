@@ -24,9 +24,9 @@ void add_export(Command parent) {
   options->profile.declare(command);
   command.option("-o,--output", options->output, "The header to write (default: standard output)");
   command.action([options] {
-    refuse_overwriting(options->output, {options->profile.file});
+    refuse_overwriting(options->output, {options->profile.path().string()});
     const Usage usage = options->profile.usage();
-    const Profile profile = Profile::load(options->profile.file);
+    const Profile profile = Profile::load(options->profile.path());
     const std::string header = c_header(profile, usage);
     if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
       print_warnings({"the profile has no GPU, so the header never offloads"});

@@ -41,12 +41,19 @@ int checked_count(const char* option, std::int64_t value) {
 }
 
 void ProfileOptions::declare(Command& command) {
-  command.option("--profile", file, "The profile.json of 'breakeven run' or 'breakeven fit'",
+  command.option("--profile", file,
+                 "The profile.json of 'breakeven run' or 'breakeven fit', or its folder",
                  Command::Need::required);
   command.option("--reuse", reuse,
                  "Calls that one hand-over of the weights serves (default: unlimited)");
   command.option("--cores", cores, "CPU cores that the program may use; 1 leaves out cpu_threads");
   command.flag("--in-place", in_place, "The program can keep its data in the path's own memory");
+}
+
+std::filesystem::path ProfileOptions::path() const {
+  const std::filesystem::path given = file;
+  std::error_code missing;
+  return std::filesystem::is_directory(given, missing) ? given / "profile.json" : given;
 }
 
 Usage ProfileOptions::usage() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ struct ProfileOptions {
   bool in_place = false;
 
   void declare(Command& command);
+  /// `file`, or the profile in it where that is a run's folder.
+  [[nodiscard]] std::filesystem::path path() const;
   [[nodiscard]] Usage usage() const;
 };
 

@@ -52,6 +52,23 @@ void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile
   }
 }
 
+std::string why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
+  const auto has_offload_at = [&](double reuse) {
+    usage.reuse = reuse;
+    return advise(profile, shape, usage).best_offload.has_value();
+  };
+  if (has_offload_at(Usage{}.reuse)) {
+    return "Handing over the weights (weights:each_call) was not measured on enough shapes of this "
+           "kind, so no offload has a time; leave out --reuse.";
+  }
+  if (has_offload_at(1)) {
+    return "Offloads were measured only with weights:each_call; ask with --reuse 1.";
+  }
+  return fmt::format(
+      "Offloads were not measured on {} shapes, or on too few to answer for this one.",
+      shape.is_sparse() ? "sparse" : "dense");
+}
+
 }  // namespace
 
 std::optional<Usage> without_resident(const Profile& profile, Usage usage) {
@@ -102,7 +119,8 @@ std::vector<std::string> machine_caveats(const Profile& profile) {
     caveats.push_back(printable(hidden->second));
   }
   if (data.has_offload() && profile.device_type() == "unknown") {
-    caveats.emplace_back("The results do not give the device's type, so it counts as a GPU.");
+    caveats.emplace_back(
+        "The results do not say whether the device is a GPU, so it counts as one.");
   }
   if (!data.has_offload()) {
     caveats.emplace_back("No offload was measured, so this says nothing of a GPU.");
@@ -126,10 +144,7 @@ std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shap
   std::vector<std::string> caveats;
   add_range_caveats(caveats, profile, shape, advice);
   if (!advice.best_offload && profile.data().has_offload()) {
-    caveats.emplace_back(std::isfinite(usage.reuse)
-                             ? "Handing over the weights (weights:each_call) was not measured for "
-                               "this kind of shape, so no offload has a time."
-                             : "Offloads were not measured for this kind of shape.");
+    caveats.push_back(why_no_offload(profile, shape, usage));
   }
   if (advice.best_cpu.path == "cpu_threads" && usage.cores > 1) {
     caveats.push_back(

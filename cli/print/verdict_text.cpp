@@ -215,7 +215,8 @@ std::string frame_text(const Profile& profile, const FrameAdvice& advice) {
       "Verdict for {}, whole frames: {} (best: {}).\n{}",
       streams, text_table(rows, "<<>><>><"), layers_sum_notes(advice), streams,
       verdict_text(advice.verdict), advice.best,
-      offloads ? streams_lever_text(profile, advice.gpu_wins_from) + '\n' : "");
+      offloads ? streams_lever_text(profile, advice.gpu_wins_from) + '\n'
+               : "No offloaded frame was measured.\n");
 }
 
 std::string levers_text(const Profile& profile, const Shape& shape, const Usage& usage,

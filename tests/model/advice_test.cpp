@@ -151,8 +151,25 @@ TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
 
 TEST(Advice, ADeviceOfNoGivenTypeIsSaidToCountAsAGpu) {
   Results results = plain_results();
-  results.machine.device_type.clear();
-  EXPECT_THAT(machine_caveats(fit_profile(results)), Contains(HasSubstr("counts as a GPU")));
+  for (const char* type : {"", "accelerator", "none"}) {
+    results.machine.device_type = type;
+    const Profile profile = fit_profile(results);
+    EXPECT_EQ(profile.device_type(), "unknown");
+    EXPECT_THAT(machine_caveats(profile), Contains(HasSubstr("so it counts as one")));
+  }
+}
+
+TEST(Advice, SaysWhyNoOffloadHasATime) {
+  const auto caveats = [](const Results& results, const Usage& usage) {
+    const Profile profile = fit_profile(results);
+    return shape_caveats(profile, condition, usage, advise(profile, condition, usage));
+  };
+  EXPECT_THAT(caveats(plain_results(), {.reuse = 2}), ElementsAre(HasSubstr("leave out --reuse")));
+  Results results = fake_results(discrete_card, {.paths = {"cpu_simd"}, .shapes = 0});
+  put_case(results, matvec_case("cl_copy", Shape::dense(8, 8)), 20);
+  EXPECT_THAT(caveats(results, {}), ElementsAre(HasSubstr("too few to answer")));
+  put_case(results, matvec_case("cl_copy", condition, Weights::each_call), 90);
+  EXPECT_THAT(caveats(results, {}), ElementsAre(HasSubstr("ask with --reuse 1")));
 }
 
 TEST(Advice, TheChoiceIsTheFastestPathAtAnyReuse) {

@@ -252,6 +252,14 @@ TEST_F(Commands, AdviseOnAWorkload) {
   }
 }
 
+TEST_F(Commands, ARunsFolderStandsForItsProfile) {
+  const std::string folder = folder_ / ".";
+  EXPECT_EQ(run({"advise", "--profile", folder, "--rows", "64", "--cols", "64"}).status, 0);
+  const std::string before = contents(profile_);
+  EXPECT_EQ(run({"export", "--profile", folder, "-o", profile_}).status, 2);
+  EXPECT_EQ(contents(profile_), before);
+}
+
 TEST_F(Commands, ValidateAndExport) {
   const json answer = json::parse(run({"validate", results_, "--json"}).out);
   for (const char* figure : {"median_error", "p90_error", "regret", "coverage"}) {

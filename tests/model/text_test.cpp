@@ -59,6 +59,12 @@ TEST(RunSummary, ACpuDeviceNeverReadsAsAGpu) {
   EXPECT_THAT(text, Not(ContainsRegex("offloading pays|: offload")));
 }
 
+TEST(RunSummary, SaysThatNoOffloadedFrameWasMeasured) {
+  Results results = fake_results(discrete_card, {.shapes = 24});
+  put_case(results, {.operation = Operation::lpcnet_frame, .path = "cpu_simd", .streams = 1}, 500);
+  EXPECT_THAT(summary_of(results), HasSubstr("No offloaded frame was measured."));
+}
+
 TEST(LeverText, GivesTheRangesThatPay) {
   const Profile profile = fit_profile(fake_results(discrete_card, {.shapes = 0}));
   const auto text = [&](double asked, bool pays, std::vector<double> crossings) {
