@@ -144,8 +144,9 @@ TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
                   {no_plots, "OCL_ICD_VENDORS=" + folder_ / "bin", "OCL_ICD_FILENAMES="});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("CPU paths only"), HasSubstr("OpenCL")));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("gru_b input +48x512 +[0-9.]+ [nµm]+s +[0-9.]+ "
-                                                  "[nµm]+s cpu_[a-z]+ +not measured +no GPU"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex(
+                               "gru_b input +48x512 +[0-9.]+ [nµm]+s +[0-9.]+ "
+                               "[nµm]+s cpu_[a-z]+( +~?[0-9.]+ [nµm]+s)? +not measured +no GPU"));
 
   const fs::path out = *fs::directory_iterator(folder_ / "results");
   EXPECT_THAT(out.filename().string(), testing::MatchesRegex("[a-z0-9-]+-none"));
