@@ -118,7 +118,6 @@ inline std::vector<std::string> typed_workloads() {
           "\n# the sparse one\ngru_a recurrent;1152;384;;0.1;;16000\n;;;;;;\n" + header +
           "dual_fc;512;16;1536;dense;4;62.5\nTotal;;;;;;16062.5\n",
       std::string(
-          // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the lines are one file.
           ",\"Calls per\nSecond\",Notes,BATCH,Density (%),Stride, Cols ,Rows,Layer,DType,Block\n"
           "0,16000,\"a, \"\"b\"\"\nc\",,10,,384,1152,gru_a recurrent,float32,16×1\n"
           "1,62.5,,4,,1536,16,512,dual_fc,FP32\n"),
