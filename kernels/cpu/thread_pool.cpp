@@ -73,6 +73,7 @@ class ThreadPool {
     }
     const bool woke = any_asleep();
     if (woke) {
+      waking_job_ = true;
       {
         const std::lock_guard lock(sleep_);
         std::for_each(workers_.begin(), helpers, [](Worker& each) { each.asleep = false; });
@@ -83,7 +84,9 @@ class ThreadPool {
     share.run();
     std::for_each(workers_.begin(), helpers, take_offer);
     std::for_each(workers_.begin(), helpers, wait_until_idle);
-    if (woke) last_job_ = Clock::now();
+    if (!woke) return;
+    waking_job_ = false;
+    last_job_ = Clock::now();
   }
 
  private:
@@ -169,14 +172,16 @@ class ThreadPool {
     }
   }
 
-  static bool offer_comes_soon(const Worker& worker) {
+  // The wait counts from the end of a job. A worker that woke late would otherwise fall asleep
+  // again while the caller does its share, and be late for every job.
+  bool offer_comes_soon(const Worker& worker) const {
     Clock::time_point give_up{};
     for (unsigned spins = 1; worker.state.load(std::memory_order_relaxed) != State::offered;
          ++spins) {
       relax();
       if (spins % 128 != 0) continue;
       const auto now = Clock::now();
-      if (spins == 128) give_up = now + spin_time;
+      if (spins == 128 || waking_job_.load(std::memory_order_relaxed)) give_up = now + spin_time;
       if (now > give_up) return false;
     }
     return true;
@@ -226,7 +231,9 @@ class ThreadPool {
   cpu_set_t mask_{};
   int callers_core_ = unknown_core;
   Clock::time_point last_job_;  // of those that found a worker asleep
-  std::mutex sleep_;
+  // Whether such a job is under way. Others leave it alone, to keep its cache line shared.
+  alignas(128) std::atomic<bool> waking_job_{false};
+  alignas(128) std::mutex sleep_;
   std::condition_variable alarm_;
   // Waking a thread can cost ten microseconds, so the caller wakes one, and that one the others.
   bool wake_the_others_ = false;

@@ -173,9 +173,10 @@ class SplitExecutor final : public Executor {
 double hot_call_us(Executor& executor, Floats& out, const Floats& x) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds warm_up{300};
-  for (const auto start = Clock::now(); Clock::now() - start < warm_up;) {
-    executor.run(out.data(), x.data());
-  }
+  // The first call after a gap stays on one core, the second wakes the workers, and the third fills
+  // their caches.
+  const auto awake = Clock::now() + warm_up;
+  for (int call = 0; call < 3 || Clock::now() < awake; ++call) executor.run(out.data(), x.data());
   std::vector<double> times_us;
   const auto enough = Clock::now() + warm_up;
   while (times_us.size() < 3 || (times_us.size() < 31 && Clock::now() < enough)) {
@@ -233,17 +234,29 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
 
   Floats out(shape.output_floats());
   const Floats x(shape.input_floats());
-  const double one_core_us = hot_call_us(*best, out, x);
+  const double one_core_us = std::min(hot_call_us(*best, out, x), hot_call_us(*best, out, x));
   const Wake wake = one_core_us >= wake_worth_us ? Wake::always : Wake::if_busy;
-  double to_beat_us = 0.9 * one_core_us;
+  std::vector<std::unique_ptr<Executor>> candidates;
+  candidates.push_back(std::move(best));
   for (int count = threads; count > 1; count /= 2) {
-    auto candidate = make_split_executor(matrix, choose_split(shape, count), wake);
-    const double time_us = hot_call_us(*candidate, out, x);
-    if (time_us >= to_beat_us) continue;
-    to_beat_us = time_us;
-    best = std::move(candidate);
+    candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
   }
-  return best;
+  // One interruption can spoil a trial, so each candidate has its middle one of three in turn.
+  std::vector<std::vector<double>> trials_us(candidates.size());
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
+      trials_us[i].push_back(hot_call_us(*candidates[i], out, x));
+    }
+  }
+  // A split must win clearly: its time scatters more, and it takes cores from other work.
+  std::size_t winner = 0;
+  double to_beat_us = 0.8 * std::min(one_core_us, quantile(trials_us.front(), 0));
+  for (std::size_t i = 1; i < candidates.size(); ++i) {
+    if (median(trials_us[i]) >= to_beat_us) continue;
+    to_beat_us = median(trials_us[i]);
+    winner = i;
+  }
+  return std::move(candidates[winner]);
 }
 
 }  // namespace breakeven

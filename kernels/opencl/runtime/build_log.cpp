@@ -50,8 +50,7 @@ std::string JoinedSource::tidy_line(std::string line) const {
   for (const std::string severity : {"error: ", "warning: ", "note: "}) {
     const std::size_t place_end = line.find(": ", line_number_at(line));
     if (!line.starts_with(severity) || place_end == nowhere) continue;
-    line = line.substr(severity.size(), place_end + 2 - severity.size()) + severity +
-           line.substr(place_end + 2);
+    line.insert(place_end + 2, severity).erase(0, severity.size());
   }
   const std::string inclusion = "In file included from ";
   const std::size_t start = line.starts_with(inclusion) ? inclusion.size() : 0;

@@ -21,6 +21,7 @@ SharedLibrary toolkit_library(const char* name, int version) {
 }
 
 struct Cuda {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
 #define FROM(library, name) decltype(&::name) name = BREAKEVEN_FUNCTION(library, name)
   SharedLibrary driver{"libcuda.so.1"};
   FROM(driver, cuInit);
