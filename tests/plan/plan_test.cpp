@@ -190,30 +190,24 @@ TEST_F(PlansOnADevice, FollowChangingWeights) {
 }
 
 // The next test runs this one, in a process whose driver is faulty.
-TEST_F(PlansOnADevice, DISABLED_PrintThePathOfEachCall) {
+TEST_F(PlansOnADevice, DISABLED_PrintTheFirstAndLastPath) {
   const Problem problem(large_shape);
   Plan plan(profile_of(this_machine()), problem.matrix(), options);
-  std::string paths = "paths:";
-  for (int call = 0; call < 3; ++call) {
-    expect_right_call(plan, problem);
-    paths += " " + plan.path();
-  }
+  const std::string first = plan.path();
+  for (int call = 0; call < 20; ++call) expect_right_call(plan, problem);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("running on cpu_simd instead of cl_copy")));
-  std::puts(paths.c_str());
+  std::printf("from %s to %s\n", first.c_str(), plan.path().c_str());
 }
 
 TEST_F(PlansOnADevice, AnswerEveryCallWhileTheDeviceFails) {
-  // Planning makes one call of its own.
-  const std::string from_the_start = "paths: cpu_simd cpu_simd cpu_simd";
-  const std::string from_the_second_call = "paths: cl_copy cpu_simd cpu_simd";
   for (const auto& [faults, paths] : {
-           std::pair{"call=clCreateBuffer error=-6", from_the_start},
-           {"call=clEnqueueNDRangeKernel ignore", from_the_start},
-           {"call=clEnqueueReadBuffer from=3 error=-5", from_the_second_call},
+           std::pair{"call=clCreateBuffer error=-6", "from cpu_simd to cpu_simd"},
+           {"call=clEnqueueNDRangeKernel ignore", "from cpu_simd to cpu_simd"},
+           {"call=clEnqueueReadBuffer from=10 error=-5", "from cl_copy to cpu_simd"},
        }) {
     const test::Outcome outcome =
         test::run_program({test::built("test_plan"), "--gtest_also_run_disabled_tests",
-                           "--gtest_filter=*PrintThePathOfEachCall"},
+                           "--gtest_filter=*PrintTheFirstAndLastPath"},
                           {"OPENCL_LAYERS=" + test::built("libfaulty_driver.so"),
                            std::string("BREAKEVEN_FAULTS=") + faults});
     EXPECT_EQ(outcome.status, 0) << faults << "\n" << outcome.out << outcome.err;
