@@ -46,7 +46,8 @@ std::string advised_path(const Profile& profile, const Shape& shape, const PlanO
                          Paths paths) {
   const Operation operation = matvec_case("", shape).operation;
   std::erase_if(paths, [&](const std::string& path) {
-    return !options.persistent && find_entry(catalog(), operation, path)->role == Role::resident;
+    const CatalogEntry* entry = find_entry(catalog(), operation, path);
+    return !options.persistent && entry != nullptr && entry->role == Role::resident;
   });
   Usage usage;
   usage.cores = options.cores;
@@ -64,6 +65,9 @@ Paths with_every_offload(Paths paths, const Shape& shape) {
   for (const CatalogEntry& entry : catalog()) {
     if (entry.operation == operation && is_offload(entry.path)) paths.push_back(entry.path);
   }
+#if !BREAKEVEN_OPENCL
+  paths.emplace_back("cl_copy");  // This catalog has none, and the caller should hear of the loss.
+#endif
   return paths;
 }
 
