@@ -4,15 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "breakeven/error.h"
 #include "report/figure.h"
 
 namespace breakeven {
 namespace {
-
-constexpr const char* resident_kernel = "cl_persistent";
 
 WorkloadFinding find_workload(const Profile& profile, const Workload& workload,
                               const Usage& usage = {}) {
@@ -55,7 +52,7 @@ Findings::Findings(const FittedRun& run, const Workload& workload)
       has_offload(std::any_of(results.measurements.begin(), results.measurements.end(),
                               [](const Measurement& m) { return is_offload(m.id.path); })),
       has_resident(std::any_of(results.measurements.begin(), results.measurements.end(),
-                               [](const Measurement& m) { return m.id.path == resident_kernel; })),
+                               [](const Measurement& m) { return m.id.path == resident_path; })),
       device_is_cpu(profile.device_type() == "cpu"),
       lpcnet(find_workload(profile, lpcnet_workload())),
       frame(advise_frame(profile)),
@@ -95,12 +92,7 @@ const FramePath* Findings::most_streams(std::string_view approach) const {
   return best;
 }
 
-Usage Findings::with_launch() const {
-  std::set<std::string> paths;
-  for (const Measurement& measurement : results.measurements) paths.insert(measurement.id.path);
-  paths.erase(resident_kernel);
-  return {.paths = {paths.begin(), paths.end()}};
-}
+Usage Findings::with_launch() const { return without_resident(profile, {}).value_or(Usage{}); }
 
 const PathTime* time_of(const Advice& advice, std::string_view path) {
   const auto found = std::find_if(advice.paths.begin(), advice.paths.end(),

@@ -1,0 +1,57 @@
+// The model against a real GPU's results.
+#include <gmock/gmock.h>
+
+#include "breakeven/advice.h"
+#include "cases/lpcnet_shapes.h"
+#include "model/fit.h"
+#include "model/sharing.h"
+#include "model/validate.h"
+#include "tests/support/program.h"
+
+namespace breakeven::test {
+namespace {
+
+const Results& stored_run() {
+  static const Results results = read_results({source_file("results/h100/results.json")});
+  return results;
+}
+
+TEST(StoredGpuRun, HeldOutShapesArePredicted) {
+  const Validation validation = validate(stored_run());
+  EXPECT_GT(validation.all.cases, 1000);
+  EXPECT_LE(validation.all.median_error, 0.10);
+  EXPECT_LE(validation.all.p90_error, 0.25);
+  // The target is 2%, which this run misses (docs/performance.md). This keeps it from growing.
+  EXPECT_LE(validation.regret, 0.04);
+  EXPECT_GE(validation.all.coverage, 0.80);
+  EXPECT_LE(validation.all.coverage, 0.97);
+}
+
+TEST(StoredGpuRun, HostPointersAreCopiedAndHostMemoryIsShared) {
+  std::map<std::string, Sharing> answers;
+  for (const SharingEvidence& mode : memory_sharing(fit_profile(stored_run()))) {
+    answers[mode.path] = mode.answer;
+  }
+  EXPECT_EQ(answers.at("cl_host_ptr"), Sharing::copied);
+  EXPECT_EQ(answers.at("cl_host_mem"), Sharing::shared);
+  EXPECT_EQ(answers.at("cl_svm_fine"), Sharing::unsupported);
+}
+
+// A released profile must keep opening, and keep its answers.
+TEST(StoredGpuRun, ItsProfileOpensAndAnswersFromTheMeasurements) {
+  const Profile profile = Profile::load(source_file("results/h100/profile.json"));
+  int compared = 0;
+  for (const Shape& shape : lpcnet_shapes()) {
+    for (const PathTime& time : advise(profile, shape).paths) {
+      for (const Measurement& measurement : stored_run().measurements) {
+        if (measurement.id != matvec_case(std::string(time.path), shape)) continue;
+        EXPECT_NEAR(time.time_us, measurement.median_us(), 1e-3 * time.time_us);
+        ++compared;
+      }
+    }
+  }
+  EXPECT_GT(compared, 100);
+}
+
+}  // namespace
+}  // namespace breakeven::test
