@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "breakeven/error.h"
+#include "model/explain.h"
 #include "report/figure.h"
 
 namespace breakeven {
