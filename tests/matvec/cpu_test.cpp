@@ -1,6 +1,7 @@
 // What only the CPU paths have: the thread pool, the splits over it, and the floor.
 #include <gmock/gmock.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <chrono>
@@ -85,6 +86,34 @@ TEST(cpu_pool, leaves_workers_asleep_for_a_lone_short_job) {
   EXPECT_EQ(parts, 0);
   for (int again = 0; again < 1000 && parts == 0; ++again) job();
   EXPECT_EQ(parts, threads) << "a hot loop must wake them";
+}
+
+TEST(cpu_pool, keeps_a_woken_worker_awake_until_the_job_ends) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  pool_threads();
+  // How often the worker has slept, from a job in which the caller goes on for `longer` after it.
+  const auto sleeps_in_job = [](std::chrono::milliseconds longer) {
+    std::atomic<long> sleeps = -1;
+    run_parts(2, [&](int part) {
+      if (part == 1) {
+        rusage usage{};
+        getrusage(RUSAGE_THREAD, &usage);
+        sleeps = usage.ru_nvcsw;
+        return;
+      }
+      for (int wait = 0; wait < 10000 && sleeps < 0; ++wait) std::this_thread::sleep_for(1ms);
+      std::this_thread::sleep_for(longer);
+    });
+    return sleeps.load();
+  };
+  // An interruption between the two jobs lets it sleep, so one try without sleep is the proof.
+  bool stayed_awake = false;
+  for (int attempt = 0; attempt < 50 && !stayed_awake; ++attempt) {
+    ASSERT_TRUE(workers_fall_asleep());
+    const long before = sleeps_in_job(5ms);
+    stayed_awake = sleeps_in_job(0ms) == before;
+  }
+  EXPECT_TRUE(stayed_awake);
 }
 
 TEST(cpu_pool, follows_the_affinity_mask) {
