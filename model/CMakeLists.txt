@@ -5,6 +5,8 @@ breakeven_library(model . input)
 target_link_libraries(breakeven_model PUBLIC breakeven::cases)
 target_link_libraries(breakeven_model PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
                                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Otherwise g++ inlines no public function of position-independent code, as Contest::leaders needs.
+target_compile_options(breakeven_model PRIVATE -fno-semantic-interposition)
 
 # `breakeven export` writes these two out, so c_header.cpp includes each as a string.
 foreach(file formula.inc offload.h.in)

@@ -160,7 +160,9 @@ std::optional<double> Contest::batch_limit(bool sparse) const {
   return std::exp2(std::round(*highest) - 1 + search_margin_doublings);
 }
 
-Leaders Contest::leaders(const Shape& shape, double reuse, Trust trust) const noexcept {
+// A program may ask this before every call. Inlining its helpers saves a fifth of the time.
+[[gnu::flatten]] Leaders Contest::leaders(const Shape& shape, double reuse,
+                                          Trust trust) const noexcept {
   const Probe probe(data(), shape, trust);
   Leaders leaders;
   double cpu_rank = std::numeric_limits<double>::infinity();
