@@ -13,19 +13,6 @@ const Curve& any_curve(const Entrant& entrant) {
   return entrant.once != nullptr ? *entrant.once : *entrant.each_call;
 }
 
-bool ran_overlap(const Entrant& entrant) { return any_curve(entrant).low[breakeven_stride] < 0; }
-
-void mark_overlap_takers(std::vector<Entrant>& entrants) {
-  for (const bool offload : {false, true}) {
-    const bool tried = std::any_of(entrants.begin(), entrants.end(), [&](const Entrant& entrant) {
-      return entrant.offload == offload && ran_overlap(entrant);
-    });
-    for (Entrant& entrant : entrants) {
-      if (tried && entrant.offload == offload) entrant.takes_overlap = ran_overlap(entrant);
-    }
-  }
-}
-
 // May be empty where the time is sure to reach `to_beat_us`, which saves half the work.
 Entry enter(const Entrant& entrant, const Probe& probe, double reuse,
             double to_beat_us = std::numeric_limits<double>::infinity()) {
@@ -133,11 +120,11 @@ Contest::Contest(Profile profile, const Usage& usage)
     if (!is_allowed(key, usage)) continue;
     std::vector<Entrant>& side = key.sparse ? sparse_ : dense_;
     if (side.empty() || side.back().key->path != key.path || side.back().key->io != key.io) {
-      side.push_back({.key = &key, .offload = is_offload(key.path)});
+      side.push_back(
+          {.key = &key, .offload = is_offload(key.path), .takes_overlap = takes_overlap(key.path)});
     }
     (key.weights == Weights::once ? side.back().once : side.back().each_call) = &curve;
   }
-  mark_overlap_takers(dense_);
 }
 
 std::optional<double> Contest::reach(bool sparse, int axis) const {
@@ -228,6 +215,11 @@ std::optional<Entry> Contest::entry(const Shape& shape, const PathTime& time) co
   if (found == nullptr) return {};
   const Entry entered = enter(*found, Probe(data(), shape, Trust::all), reuse_);
   return entered ? std::optional(entered) : std::nullopt;
+}
+
+bool takes_overlap(std::string_view path) {
+  constexpr std::array blas = {"cpu_openblas", "cpu_libxsmm", "cl_clblast", "cuda_cublas"};
+  return std::find(blas.begin(), blas.end(), path) == blas.end();
 }
 
 bool is_allowed(const CurveKey& key, const Usage& usage) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "breakeven/advice.h"
@@ -52,7 +53,6 @@ class Probe {
 struct Entrant {
   const CurveKey* key = nullptr;
   bool offload = false;
-  /// False where other paths of its side ran a stride below rows and it did not, as BLAS cannot.
   bool takes_overlap = true;
   /// Either may be null.
   const Curve* once = nullptr;
@@ -123,6 +123,9 @@ class Contest {
   std::vector<Entrant> dense_;
   std::vector<Entrant> sparse_;
 };
+
+/// Whether a path runs a stride below the rows, which BLAS libraries refuse.
+bool takes_overlap(std::string_view path);
 
 /// Whether `usage` lets these cases compete.
 bool is_allowed(const CurveKey& key, const Usage& usage);

@@ -110,7 +110,7 @@ class CurveFitter {
     if (relative != nullptr) {
       borrow_law(*relative);
     } else {
-      curve_.law = fit_law(observations_);
+      curve_.law = fit_law_above(vector_costs());
       if (base_ == nullptr && curve_.high[breakeven_batch] == 0) assume_batches();
     }
     for (std::size_t i = 0; i < residuals.size(); ++i) residuals[i].error = law_error(i);
@@ -133,6 +133,34 @@ class CurveFitter {
       }
     }
     return nullptr;
+  }
+
+  // A sparse offload moves the same vectors as its dense sibling, and has too few shapes of its own
+  // to tell their cost from the kernel's.
+  [[nodiscard]] Terms vector_costs() const {
+    const CurveKey& key = curve_.key;
+    const Curve* dense = data_.find({key.path, false, key.io, key.weights});
+    Terms costs{};
+    if (!key.sparse || !is_offload(key.path) || base_ != nullptr || dense == nullptr ||
+        !dense->fitted || dense->shapes <= curve_.shapes || !dense->varies(breakeven_batch)) {
+      return costs;
+    }
+    for (const int term : {breakeven_input_bytes, breakeven_output_bytes}) {
+      costs.at(term) = dense->law.at(term);
+    }
+    return costs;
+  }
+
+  [[nodiscard]] Terms fit_law_above(const Terms& least) const {
+    std::vector<Observation> rest = observations_;
+    for (Observation& seen : rest) {
+      seen.base_us += breakeven_dot(least.data(), seen.terms.data(), breakeven_terms);
+    }
+    Terms law = fit_law(rest);
+    for (std::size_t term = 0; term < law.size(); ++term) {
+      law[term] = static_cast<float>(std::min(double{law[term]} + least[term], max_time_us));
+    }
+    return law;
   }
 
   [[nodiscard]] double law_error(std::size_t i) const {

@@ -29,8 +29,12 @@ enum {
   breakeven_products,
   breakeven_density,
   breakeven_stride,
+  breakeven_alignment, /* 0, or breakeven_misaligned; it bears on the doubt alone */
   breakeven_axes
 };
+
+/* Far enough for a doubt of one doubling, since a load that crosses a cache line costs two. */
+enum { breakeven_misaligned = 4 };
 
 /* Arrays that are multiplied have a length that is a multiple of this. */
 enum { breakeven_lanes = 8, breakeven_max_anchors = 256 };
@@ -55,12 +59,12 @@ static inline void breakeven_spills(double bytes, double knee, double step, int 
 /* `stride` is 0 for a sparse shape, and `nonzeros` is the multiply-adds of one stream. */
 static inline void breakeven_describe(double rows, double cols, double stride, double density,
                                       double nonzeros, double batch, float *terms, float *place) {
-  const double span = (cols - 1) * stride + rows;
-  const double weight_bytes = 4 * (stride > 0 && span < nonzeros ? span : nonzeros);
+  const double weight_bytes = 4 * nonzeros;
   const double io_bytes = 4 * batch * (rows + cols);
   const double products = nonzeros * batch;
   const double gap = stride > 0 ? stride / rows : 1;
   const double cached_bytes = weight_bytes < 1048576 ? weight_bytes : 1048576;
+  const int misaligned = (long)stride % 16 != 0;
   double knee = breakeven_first_knee;
   int term;
   terms[breakeven_fixed] = 1;
@@ -72,7 +76,7 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   terms[breakeven_batch_weight_bytes] = batch > 1 ? (float)weight_bytes : 0.0F;
   terms[breakeven_further_streams] = (float)(batch - 1);
   terms[breakeven_columns] = (float)(cols * density);
-  terms[breakeven_unaligned_bytes] = (long)stride % 16 != 0 ? (float)cached_bytes : 0.0F;
+  terms[breakeven_unaligned_bytes] = misaligned ? (float)cached_bytes : 0.0F;
   breakeven_spills(weight_bytes, breakeven_first_weights_knee, 8,
                    breakeven_io_past - breakeven_weights_past, terms + breakeven_weights_past);
   breakeven_spills(io_bytes, breakeven_first_knee, 4096,
@@ -88,7 +92,8 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   place[breakeven_weights] = (float)breakeven_log2(weight_bytes + 64);
   place[breakeven_products] = (float)breakeven_log2(products + 16);
   place[breakeven_density] = (float)breakeven_log2(density < 1e-9 ? 1e-9 : density);
-  place[breakeven_stride] = (float)breakeven_log2(gap < 0.25 ? 0.25 : gap > 4 ? 4 : gap);
+  place[breakeven_stride] = (float)breakeven_log2(gap < 1.0 / 64 ? 1.0 / 64 : gap > 64 ? 64 : gap);
+  place[breakeven_alignment] = misaligned ? (float)breakeven_misaligned : 0.0F;
 }
 
 /* How much each of `count` anchors says about `place`, from 0 to 1. `anchors` holds one axis after
@@ -163,7 +168,9 @@ static inline double breakeven_doubt(const float *place, const float *low, const
     const float below = low[axis] - place[axis];
     /* An axis that never moved has no trend to follow. Below the range, the fixed cost rules. */
     const double rate = axis == breakeven_batch && low[axis] == high[axis] ? 0.6 : 0.25;
-    const double doubt = above > 1e-4F ? rate * above : below > 1e-4F ? 0.5 * rate * below : 0;
+    /* But columns that overlap fit a nearer cache than the law assumes, and may be far faster. */
+    const double rate_below = axis == breakeven_stride ? 0.6 : 0.5 * rate;
+    const double doubt = above > 1e-4F ? rate * above : below > 1e-4F ? rate_below * below : 0;
     if (doubt > worst) worst = doubt;
   }
   return worst < 6 ? worst : 6;

@@ -107,14 +107,26 @@ Levers find_levers(const Profile& profile, const Shape& shape, const Usage& usag
 }
 
 std::optional<Shape> scaled_shape(const Shape& shape, double factor) {
-  const auto scaled = [&](int size) {
-    return std::llround(std::clamp(size * factor, 1.0, 2.0 * Shape::max_dimension));
+  const auto whole = [](double size) {
+    return std::llround(std::clamp(size, 1.0, 2.0 * Shape::max_dimension));
   };
+  const auto stays_aligned = [&](int size) {
+    return size % block_rows == 0 && size * factor >= block_rows;
+  };
+  std::int64_t rows = whole(shape.rows() * factor);
+  std::int64_t cols = whole(shape.cols() * factor);
+  if (stays_aligned(shape.rows())) {
+    rows = whole(shape.rows() * factor / block_rows) * block_rows;
+    cols = whole(shape.cols() * factor * shape.rows() * factor / static_cast<double>(rows));
+  }
+  std::int64_t stride = whole(static_cast<double>(rows) * shape.stride() / shape.rows());
+  if (stays_aligned(shape.stride())) stride = (stride + block_rows - 1) / block_rows * block_rows;
+  if (shape.stride() % block_rows != 0 && stride % block_rows == 0) {
+    if (stride++ == rows) ++rows;
+  }
   try {
-    const Shape one =
-        shape.is_sparse()
-            ? Shape::sparse(scaled(shape.rows()), scaled(shape.cols()), shape.density())
-            : Shape::dense(scaled(shape.rows()), scaled(shape.cols()), scaled(shape.stride()));
+    const Shape one = shape.is_sparse() ? Shape::sparse(rows, cols, shape.density())
+                                        : Shape::dense(rows, cols, stride);
     return one.with_batch(shape.batch());
   } catch (const InputError&) {
     return {};

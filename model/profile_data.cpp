@@ -6,6 +6,30 @@
 #include "model/input/text.h"
 
 namespace breakeven {
+namespace {
+
+// It takes three shapes of some size to fit what misalignment costs a CPU path. A path without them
+// would look faster there than one with them, even if both are the same kernel, so for it such a
+// shape lies outside the measured range. Where no path has them, none has that advantage.
+void set_alignment_ranges(ProfileData& data) {
+  constexpr int least_shapes = 3;
+  constexpr float least_bytes = 16384;
+  std::map<const Curve*, int> counts;
+  for (const auto& [shape, measured] : data.by_shape) {
+    if (Features(shape).terms[breakeven_unaligned_bytes] < least_bytes) continue;
+    for (const auto& [curve, timing] : measured)
+      counts[curve] += is_offload(curve->key.path) ? 0 : 1;
+  }
+  const bool any_knows = std::any_of(counts.begin(), counts.end(),
+                                     [](const auto& item) { return item.second >= least_shapes; });
+  for (Curve& curve : data.curves) {
+    const bool blind = any_knows && !is_offload(curve.key.path) && counts[&curve] < least_shapes;
+    curve.low[breakeven_alignment] = 0;
+    curve.high[breakeven_alignment] = blind ? 0.0F : float{breakeven_misaligned};
+  }
+}
+
+}  // namespace
 
 const Machine& Profile::machine() const { return data_->machine; }
 
@@ -37,6 +61,7 @@ void ProfileData::index() {
     by_shape[*id.shape].emplace_back(&curve, &measured);
   }
   for (auto& [shape, measured] : by_shape) std::sort(measured.begin(), measured.end());
+  set_alignment_ranges(*this);
 }
 
 const Curve* ProfileData::find(const CurveKey& key) const {

@@ -12,6 +12,8 @@ namespace breakeven {
 namespace {
 
 constexpr const char* weights_label = "size of the matrix (weights, rows × cols)";
+// Within Shape's limits, whatever a file claims.
+constexpr double longest_side = 1e6;
 
 // The calls that the plots are about: hot, from ordinary memory, with the weights in place.
 bool is_plain_dense(const Case& id) {
@@ -35,8 +37,7 @@ MeasuredRange plotted_range(const Findings& findings) {
   if (const auto side = findings.square_side.break_even) {
     range.largest_side = std::max(range.largest_side, 1.3 * *side);
   }
-  // Within Shape's limits, whatever a file claims.
-  return {std::min(range.largest_side, 1e6), std::min(range.largest_batch, 1 << 16)};
+  return {std::min(range.largest_side, longest_side), std::min(range.largest_batch, 1 << 16)};
 }
 
 // `count` values from `first` to `last` at equal ratios, rounded, each once.
@@ -50,13 +51,10 @@ std::vector<int> geometric_steps(double first, double last, int count) {
   return steps;
 }
 
-Shape square_shape(double side) { return Shape::dense(std::llround(side), std::llround(side)); }
-
-// About square, with whole groups of 16 rows as most layers have. A partial group costs extra, and
-// would make the borders jagged.
-Shape near_square(int side) {
-  const int rows = std::max(1, (side + block_rows / 2) / block_rows) * block_rows;
-  return Shape::dense(rows, std::llround(1.0 * side * side / rows));
+// About square, with whole groups of 16 rows as most layers have, and as the crossovers assume.
+Shape near_square(double side) {
+  const double factor = std::min(side, longest_side) / block_rows;
+  return scaled_shape(Shape::dense(block_rows, block_rows), factor).value();
 }
 
 struct SquareAdvice {
@@ -79,7 +77,7 @@ std::vector<std::string> paths_worth_a_curve(const Findings& findings,
     if (std::none_of(advice.paths.begin(), advice.paths.end(), matches)) paths.insert(best.path);
   };
   const auto consider_side = [&](double side, const Usage& usage) {
-    const std::optional<Advice> advice = findings.advice(square_shape(side), usage);
+    const std::optional<Advice> advice = findings.advice(near_square(side), usage);
     if (advice) consider(*advice, advice->best_cpu);
     if (advice && advice->best_offload) consider(*advice, *advice->best_offload);
   };
@@ -126,7 +124,7 @@ void add_path_curve(const Findings& findings, const std::string& path,
 void add_crossovers(const Findings& findings, Panel& panel) {
   Series marks{.label = "crossover", .colour = "#000000", .marker = "o", .size = 2};
   const auto add = [&](double side, const Usage& usage, const std::string& words) {
-    const auto advice = findings.advice(square_shape(side), usage);
+    const auto advice = findings.advice(near_square(side), usage);
     if (!advice || !advice->best_offload) return;
     const bool beyond =
         std::max(advice->best_cpu.source, advice->best_offload->source) == Source::extrapolated;

@@ -13,17 +13,19 @@ struct GridPoint {
 };
 
 // Some sizes are no power of two on purpose: real layers are not, and powers of two meet the
-// caches' worst case.
+// caches' worst case. Every path runs the first two layers, so those hold the three shapes with
+// misaligned columns that a fit needs.
 const std::vector<GridPoint>& grid_points(int layer) {
   // clang-format off
   static const std::vector<std::vector<GridPoint>> layers = {
       {{16, 16}, {64, 64}, {256, 256}, {512, 512}, {1024, 1024}, {2048, 2048},
-       {2048, 32}, {32, 2048},
+       {2048, 32}, {32, 2048}, {330, 330},
        {96, 96, 16}, {1152, 128, 16}, {1152, 128, 128}, {512, 512, 4},
        {128, 128, 1, 0.25}, {2048, 1024, 1, 0.05}, {2048, 2048, 1, 0.25}, {1152, 384, 16, 0.1}},
 
       {{32, 48}, {160, 160}, {384, 384}, {720, 720}, {1440, 1440}, {4096, 4096},
        {384, 8}, {16, 384}, {768, 96}, {80, 640}, {8192, 128}, {128, 8192},
+       {150, 150}, {700, 260},
        {32, 32, 4}, {32, 32, 256}, {256, 256, 2}, {256, 256, 64}, {1024, 1024, 16},
        {64, 768, 8}, {64, 768, 128}, {768, 24, 8}, {768, 24, 128}, {1152, 128, 4},
        {64, 16, 1, 0.5}, {768, 512, 1, 0.12}, {4096, 256, 1, 0.3}, {256, 4096, 1, 0.1},

@@ -14,11 +14,22 @@
 #include "bench/supervise/run_folder.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
+#include "kernels/peers/peers.h"
+#include "model/contest.h"
 #include "model/input/readers.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
 namespace {
+
+TEST(Catalog, TheModelKnowsWhichPathsRefuseOverlappingColumns) {
+  const DeviceInfo roomy{.global_memory_bytes = 1 << 30, .max_allocation_bytes = 1 << 30};
+  for (const CatalogEntry& entry : catalog_with_peers()) {
+    if (entry.operation != Operation::dense) continue;
+    const Case id = matvec_case(entry.path, Shape::dense(64, 64, 16));
+    EXPECT_EQ(case_obstacle(entry, id, &roomy).empty(), takes_overlap(entry.path)) << entry.path;
+  }
+}
 
 TEST(Grid, EveryLayerHasEveryKindOfShapeAndNoneTwice) {
   std::set<Shape> seen;

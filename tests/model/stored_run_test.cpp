@@ -37,6 +37,29 @@ TEST(StoredGpuRun, HostPointersAreCopiedAndHostMemoryIsShared) {
   EXPECT_EQ(answers.at("cl_svm_fine"), Sharing::unsupported);
 }
 
+TEST(StoredGpuRun, OneKernelIsNotFasterUnderItsOtherName) {
+  const Advice advice = advise(fit_profile(stored_run()), Shape::dense(309, 309), {.cores = 1});
+  const auto simd = std::find_if(advice.paths.begin(), advice.paths.end(),
+                                 [](const PathTime& time) { return time.path == "cpu_simd"; });
+  ASSERT_NE(simd, advice.paths.end());
+  EXPECT_GE(advice.best_cpu.time_us, simd->low_us);
+}
+
+TEST(StoredGpuRun, ASparseOffloadPaysForItsVectors) {
+  const Profile profile = fit_profile(stored_run());
+  const Shape shape = Shape::sparse(320, 4210, 0.5).with_batch(100);
+  const Usage usage{.in_place = true, .paths = {"cpu_simd", "cl_host_mem"}};
+  // Its input is 1.68 MB, and this path moves dense vectors at under 15 GB/s.
+  EXPECT_GT(advise(profile, shape, usage).best_offload.value().time_us, 1.68e6 / 15e3);
+}
+
+TEST(StoredGpuRun, ColumnsThatOverlapGetNoConfidentVerdict) {
+  const Advice advice = advise(fit_profile(stored_run()), Shape::dense(4096, 4096, 1));
+  EXPECT_EQ(advice.verdict, Verdict::too_close);
+  // Its 16 cores do under a million multiply-adds a microsecond.
+  EXPECT_GT(advice.best_cpu.low_us, 4096 * 4096 / 1e6);
+}
+
 // A released profile must keep opening, and keep its answers.
 TEST(StoredGpuRun, ItsProfileOpensAndAnswersFromTheMeasurements) {
   const Profile profile = Profile::load(source_file("results/h100/profile.json"));
