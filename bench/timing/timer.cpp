@@ -11,6 +11,7 @@
 #include "breakeven/workload.h"
 #include "cases/lpcnet_shapes.h"
 #include "cases/statistics.h"
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/matvec_trial.h"
 
 namespace breakeven {
@@ -181,7 +182,8 @@ void CaseTimer::repeat(benchmark::State& state) {
       cpu_seconds_ = 0;
       calls_ = 0;
     }
-    constexpr double waking_threads_seconds = 0.6e-3;
+    constexpr double waking_threads_seconds =
+        std::chrono::duration<double>(pool_waking_time).count();
     if (call_seconds_ < too_long_to_cool_seconds)
       warm_up(id_.path == "cpu_threads" ? waking_threads_seconds : 0);
     in_loop = true;

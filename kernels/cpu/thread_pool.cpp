@@ -58,22 +58,22 @@ class ThreadPool {
       return std::any_of(workers_.begin(), helpers,
                          [](Worker& each) { return each.asleep.load(); });
     };
-    if (job.whole != nullptr && any_asleep() && Clock::now() - last_job_ > spin_time) {
+    if (job.whole != nullptr && any_asleep() && Clock::now() > busy_until_.load(relaxed)) {
       job.whole(job.context);
-      last_job_ = Clock::now();
+      busy_until_.store(Clock::now() + spin_time, relaxed);
       return;
     }
 
     keep_workers_apart();
+    helpers_.store(share.step - 1, relaxed);
+    busy_until_.store(Clock::time_point::max(), relaxed);
     Share offer = share;
     for (auto worker = workers_.begin(); worker != helpers; ++worker) {
       ++offer.first;
       worker->share = offer;
       worker->state.store(State::offered, std::memory_order_release);
     }
-    const bool woke = any_asleep();
-    if (woke) {
-      waking_job_ = true;
+    if (any_asleep()) {
       {
         const std::lock_guard lock(sleep_);
         std::for_each(workers_.begin(), helpers, [](Worker& each) { each.asleep = false; });
@@ -84,14 +84,13 @@ class ThreadPool {
     share.run();
     std::for_each(workers_.begin(), helpers, take_offer);
     std::for_each(workers_.begin(), helpers, wait_until_idle);
-    if (!woke) return;
-    waking_job_ = false;
-    last_job_ = Clock::now();
+    busy_until_.store(Clock::now() + spin_time, relaxed);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::microseconds spin_time{100};
+  static constexpr auto relaxed = std::memory_order_relaxed;
   static constexpr int unknown_core = -2;
   static inline ThreadPool* current = nullptr;
 
@@ -115,6 +114,7 @@ class ThreadPool {
     alignas(128) std::atomic<State> state{State::idle};
     Share share{};
     alignas(128) std::atomic<bool> asleep{false};
+    int index = 0;
     pthread_t thread{};
     int core = unknown_core;
   };
@@ -156,7 +156,7 @@ class ThreadPool {
   // The worker and the caller both try; one of them runs the share.
   static bool take_offer(Worker& worker) {
     State expected = State::offered;
-    if (worker.state.load(std::memory_order_relaxed) != expected ||
+    if (worker.state.load(relaxed) != expected ||
         !worker.state.compare_exchange_strong(expected, State::taken, std::memory_order_acquire)) {
       return false;
     }
@@ -172,16 +172,18 @@ class ThreadPool {
     }
   }
 
-  // The wait counts from the end of a job. A worker that woke late would otherwise fall asleep
-  // again while the caller does its share, and be late for every job.
+  // The wait counts from the end of the worker's last job, and not of its share. Otherwise one slow
+  // share would put the other workers to sleep, and they would be late for the next job.
   bool offer_comes_soon(const Worker& worker) const {
     Clock::time_point give_up{};
-    for (unsigned spins = 1; worker.state.load(std::memory_order_relaxed) != State::offered;
-         ++spins) {
+    for (unsigned spins = 1; worker.state.load(relaxed) != State::offered; ++spins) {
       relax();
       if (spins % 128 != 0) continue;
       const auto now = Clock::now();
-      if (spins == 128 || waking_job_.load(std::memory_order_relaxed)) give_up = now + spin_time;
+      if (spins == 128) give_up = now + spin_time;
+      if (now <= give_up) continue;
+      if (worker.index >= helpers_.load(relaxed)) return false;
+      give_up = std::min(busy_until_.load(relaxed), now + spin_time);
       if (now > give_up) return false;
     }
     return true;
@@ -207,6 +209,7 @@ class ThreadPool {
   // False where the system allows no more threads. Signals are left to the program's own threads.
   bool start_worker() {
     Worker& worker = workers_.emplace_back();
+    worker.index = static_cast<int>(workers_.size()) - 1;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -230,9 +233,10 @@ class ThreadPool {
   int threads_ = 1;
   cpu_set_t mask_{};
   int callers_core_ = unknown_core;
-  Clock::time_point last_job_;  // of those that found a worker asleep
-  // Whether such a job is under way. Others leave it alone, to keep its cache line shared.
-  alignas(128) std::atomic<bool> waking_job_{false};
+  // A spin past the last job's end, and how many workers it had. Those look here only when they are
+  // about to sleep, so in a hot loop the line stays with the caller.
+  alignas(128) std::atomic<Clock::time_point> busy_until_{};
+  std::atomic<int> helpers_{0};
   alignas(128) std::mutex sleep_;
   std::condition_variable alarm_;
   // Waking a thread can cost ten microseconds, so the caller wakes one, and that one the others.

@@ -1,7 +1,12 @@
 // The process's one pool of worker threads.
 #pragma once
 
+#include <chrono>
+
 namespace breakeven {
+
+/// After this long in a hot loop all workers are awake, even in a virtual machine.
+inline constexpr std::chrono::microseconds pool_waking_time{1000};
 
 /// The threads that a job can have, the caller's included: the cores in the caller's affinity mask.
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each

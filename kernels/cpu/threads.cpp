@@ -170,12 +170,12 @@ class SplitExecutor final : public Executor {
 };
 
 // The median of a few calls in a hot loop, after enough others to wake the workers.
-double hot_call_us(Executor& executor, Floats& out, const Floats& x) {
+double hot_call_us(Executor& executor, Floats& out, const Floats& x, bool wakes_workers = false) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds warm_up{300};
   // The first call after a gap stays on one core, the second wakes the workers, and the third fills
   // their caches.
-  const auto awake = Clock::now() + warm_up;
+  const auto awake = Clock::now() + (wakes_workers ? pool_waking_time : warm_up);
   for (int call = 0; call < 3 || Clock::now() < awake; ++call) executor.run(out.data(), x.data());
   std::vector<double> times_us;
   const auto enough = Clock::now() + warm_up;
@@ -241,11 +241,12 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
   for (int count = threads; count > 1; count /= 2) {
     candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
   }
-  // One interruption can spoil a trial, so each candidate has its middle one of three in turn.
+  // One interruption can spoil a trial, so each candidate has its middle one of three in turn. The
+  // first split follows one core, and so finds the workers asleep.
   std::vector<std::vector<double>> trials_us(candidates.size());
   for (int round = 0; round < 3; ++round) {
     for (std::size_t i = 0; i < candidates.size(); ++i) {
-      trials_us[i].push_back(hot_call_us(*candidates[i], out, x));
+      trials_us[i].push_back(hot_call_us(*candidates[i], out, x, i == 1));
     }
   }
   // A split must win clearly: its time scatters more, and it takes cores from other work.

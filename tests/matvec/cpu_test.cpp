@@ -116,6 +116,21 @@ TEST(cpu_pool, keeps_a_woken_worker_awake_until_the_job_ends) {
   EXPECT_TRUE(stayed_awake);
 }
 
+TEST(cpu_pool, keeps_splitting_a_hot_loop_whose_shares_are_uneven) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  pool_threads();
+  const auto slow_caller = [](int part) {
+    if (part == 0) std::this_thread::sleep_for(2ms);
+  };
+  // An interruption between two jobs is an idle gap, so one unbroken series is the proof.
+  int in_a_row = 0;
+  for (int job = 0; job < 500 && in_a_row < 8; ++job) {
+    ++in_a_row;
+    run_parts_if_busy(2, slow_caller, [&] { in_a_row = 0; });
+  }
+  EXPECT_EQ(in_a_row, 8);
+}
+
 TEST(cpu_pool, follows_the_affinity_mask) {
   const int all = pool_threads();
   std::jthread([] {
