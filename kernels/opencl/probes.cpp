@@ -23,23 +23,6 @@ void expect_word(cl_uint found, cl_uint expected, const char* what) {
   throw WrongAnswer(fmt::format("wrong answer: {} is {}, not {}", what, found, expected));
 }
 
-class LaunchProbe : public Trial {
- public:
-  explicit LaunchProbe(Runtime& runtime)
-      : runtime_(runtime), kernel_(probe_kernel(runtime, "do_nothing")) {}
-
-  void run() override {
-    kernel_.enqueue();
-    runtime_.finish();
-  }
-  // An empty kernel has no output, so only the driver's errors can fail it.
-  void check() override { run(); }
-
- private:
-  Runtime& runtime_;
-  Kernel kernel_;
-};
-
 // A kernel reads every byte: a driver that copies lazily, or a mapping that moved nothing, would
 // otherwise report more bandwidth than the bus has.
 class ReadProbe : public Trial {
@@ -160,6 +143,29 @@ class SharingProbe : public Trial {
   Kernel kernel_;
   cl_uint value_ = 0;
   cl_uint touched_ = 0;
+};
+
+class LaunchProbe : public Trial {
+ public:
+  explicit LaunchProbe(Runtime& runtime)
+      : runtime_(runtime),
+        kernel_(probe_kernel(runtime, "do_nothing")),
+        witness_({.bytes = sizeof(cl_uint4)}, runtime, copy_mode) {}
+
+  void run() override {
+    kernel_.enqueue();
+    runtime_.finish();
+  }
+  // An empty kernel has no output, so another shows that the driver runs what it is given.
+  void check() override {
+    run();
+    witness_.check();
+  }
+
+ private:
+  Runtime& runtime_;
+  Kernel kernel_;
+  SharingProbe witness_;
 };
 
 }  // namespace

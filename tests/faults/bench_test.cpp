@@ -15,6 +15,14 @@ FaultyOutcome bench_under(const std::string& faults, const Words& environment = 
                     environment);
 }
 
+TEST(FaultyBench, ALaunchThatTheDriverDropsHasNoTime) {
+  const auto outcome =
+      run_faulty("call=clEnqueueNDRangeKernel ignore",
+                 {"bench", "--benchmark_filter=^launch/cl_copy", "--benchmark_format=json"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(Rows(outcome.json()).timed_paths, IsEmpty());
+}
+
 TEST(FaultyBench, ADeviceErrorIsNamedHasNoTimeAndSparesTheCpu) {
   const std::pair<std::string, std::string> faults[] = {
       {"call=clCreateBuffer error=-6",
