@@ -38,7 +38,11 @@ int measure_ratios(const RatiosOptions& options) {
   Supervisor supervisor(
       {.device = options.device, .persistent = options.persistent, .seconds = 180});
   ResultsLog& log = supervisor.log();
-  if (!options.output.empty()) log.mirror_to(options.output);
+  // Only a run that succeeds may replace an earlier one.
+  std::error_code missing;
+  const bool replaces = std::filesystem::is_regular_file(options.output, missing);
+  const std::string file = replaces ? options.output + ".partial" : options.output;
+  if (!file.empty()) log.mirror_to(file);
 
   const auto can_run = [&](const Case& id) {
     return find_entry(supervisor.paths(), id.operation, id.path) != nullptr;
@@ -49,6 +53,13 @@ int measure_ratios(const RatiosOptions& options) {
   supervisor.measure("ours and the peers", ratio_cases(can_run, has_gpu),
                      {.repetitions = 15, .seconds = 0.002, .counters_in_every_row = false});
   supervisor.finish();
+  if (replaces && supervisor.failed()) {
+    fmt::print(stderr, "The earlier run in {} is kept, since this one failed. This one is in {}.\n",
+               printable(options.output), printable(file));
+  } else if (replaces) {
+    write_file_atomically(options.output, log.text());
+    std::filesystem::remove(file);
+  }
 
   if (log.records().empty()) throw std::runtime_error("nothing was measured");
   fmt::print("{}", ratios_text(parse_results(log.text(), "this run")));

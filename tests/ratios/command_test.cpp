@@ -46,16 +46,31 @@ TEST(RatiosCommand, PrintsAStoredRunWhateverItsResult) {
       ContainsRegex("48x512 +20.0 µs cl_pinned +16.0 µs cl_clblast +1.250x +12.5 µs +MISSED"));
 }
 
-// A whole run takes too long for a test, so this one is stopped once it has a shape on two paths.
+// A whole run takes too long for a test, so this one is stopped once `watched` has a shape on two
+// paths.
+Outcome stopped_run(const std::string& output, const std::string& watched) {
+  const std::string script = R"(
+    "$0" ratios --device none -o "$1" &
+    until grep -qs /cpu_simd/ "$2" && grep -qs /cpu_lpcnet/ "$2" || ! kill -0 $!; do sleep 0.05; done
+    kill $!
+    wait $!)";
+  return run_program({"/bin/sh", "-c", script, built("breakeven"), output, watched});
+}
+
+TEST(RatiosCommand, AStoppedRunLeavesAnEarlierOneWhole) {
+  const ScratchFolder folder;
+  const std::string file = folder.write("peers.json", as_json(generated_run()));
+  const Outcome live = stopped_run(file, file + ".partial");
+  EXPECT_EQ(live.status, 1);
+  EXPECT_THAT(live.err, HasSubstr("peers.json.partial"));
+  EXPECT_EQ(contents(file), as_json(generated_run()));
+  EXPECT_EQ(ratios({file + ".partial"}).out, live.out);
+}
+
 TEST(RatiosCommand, AStoppedRunKeepsWhatItPrinted) {
   const ScratchFolder folder;
   const std::string file = folder / "peers.json";
-  const std::string script = R"(
-    "$0" ratios --device none -o "$1" &
-    until grep -qs /cpu_simd/ "$1" && grep -qs /cpu_lpcnet/ "$1" || ! kill -0 $!; do sleep 0.05; done
-    kill $!
-    wait $!)";
-  const Outcome live = run_program({"/bin/sh", "-c", script, built("breakeven"), file});
+  const Outcome live = stopped_run(file, file);
   EXPECT_EQ(live.status, 1) << live.err;
   EXPECT_THAT(live.out, ContainsRegex("s cpu_simd +[0-9.]+ [^ ]+s cpu_lpcnet"));
   EXPECT_THAT(live.out, HasSubstr("there is no OpenCL device"));
