@@ -86,4 +86,9 @@ std::string printable(std::string_view text) {
   return clean;
 }
 
+std::filesystem::path file_or_within(const std::filesystem::path& given, std::string_view name) {
+  std::error_code missing;
+  return std::filesystem::is_directory(given, missing) ? given / name : given;
+}
+
 }  // namespace breakeven

@@ -12,6 +12,9 @@ namespace breakeven {
 /// A link is followed, and a device or pipe such as /dev/stdout is written directly.
 void write_file_atomically(const std::filesystem::path& file, std::string_view content);
 
+/// `given`, or the file `name` in it where it is a folder.
+std::filesystem::path file_or_within(const std::filesystem::path& given, std::string_view name);
+
 /// The length of the UTF-8 character at the front of a non-empty text, or 0 where there is none.
 std::size_t utf8_length(std::string_view text);
 

@@ -43,8 +43,8 @@ Shape asked_shape(const AdviseOptions& options) {
 
 void advise_on_shape(const AdviseOptions& options) {
   const Shape shape = asked_shape(options);
-  const Usage usage = options.profile.usage();
   const Profile profile = Profile::load(options.profile.path());
+  const Usage usage = options.profile.usage(profile);
   if (options.json) {
     print_shape_json(profile, shape, usage);
   } else {
@@ -59,8 +59,8 @@ void advise_on_workload(const AdviseOptions& options) {
         "use --streams for --batch");
   }
   const int streams = checked_count("--streams", options.streams.value_or(1));
-  const Usage usage = options.profile.usage();
   const Profile profile = Profile::load(options.profile.path());
+  const Usage usage = options.profile.usage(profile);
   const Workload workload = load_workload(options.workload);
   const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
   const std::optional<FrameAdvice> frame =

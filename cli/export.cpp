@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "model/c_header.h"
+#include "model/explain.h"
 #include "model/profile_data.h"
 
 namespace breakeven {
@@ -17,20 +18,25 @@ void add_export(Command parent) {
     std::string output;
   };
   const auto options = std::make_shared<Options>();
-  Command command =
-      parent.subcommand("export", "Write a C header that says whether to offload a shape",
-                        {"breakeven export --profile profile.json -o offload.h",
-                         "breakeven export --profile profile.json --cores 1 -o offload.h"});
+  Command command = parent.subcommand(
+      "export", "Write a C header that says whether to offload a shape",
+      {"breakeven export --profile profile.json -o offload.h",
+       "breakeven export --profile profile.json --cores 1 --no-resident -o offload.h"});
   options->profile.declare(command);
   command.option("-o,--output", options->output, "The header to write (default: standard output)");
   command.action([options] {
     refuse_overwriting(options->output, {options->profile.path().string()});
-    const Usage usage = options->profile.usage();
     const Profile profile = Profile::load(options->profile.path());
+    const Usage usage = options->profile.usage(profile);
     const std::string header = c_header(profile, usage);
     if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
+    } else if (resident_competes(profile, usage)) {
+      print_warnings(
+          {"the header also offloads where only the resident kernel (cl_persistent) wins; "
+           "for a program that launches a kernel in each call, add --no-resident"});
     }
+    print_warnings(threads_caveats(profile, usage));
     if (options->output.empty()) {
       fmt::print("{}", header);
     } else {

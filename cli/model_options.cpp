@@ -6,6 +6,7 @@
 
 #include "breakeven/error.h"
 #include "cases/files.h"
+#include "model/explain.h"
 
 namespace breakeven {
 
@@ -25,7 +26,7 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (std::filesystem::is_regular_file(output, missing) &&
-        std::filesystem::equivalent(output, input, missing)) {
+        std::filesystem::equivalent(output, file_or_within(input, "results.json"), missing)) {
       throw InputError(
           fmt::format("-o {} would replace the input {}; choose another name", output, input));
     }
@@ -48,22 +49,19 @@ void ProfileOptions::declare(Command& command) {
                  "Calls that one hand-over of the weights serves (default: unlimited)");
   command.option("--cores", cores, "CPU cores that the program may use; 1 leaves out cpu_threads");
   command.flag("--in-place", in_place, "The program can keep its data in the path's own memory");
+  command.flag("--no-resident", no_resident, "Leave out cl_persistent, the resident kernel");
 }
 
-std::filesystem::path ProfileOptions::path() const {
-  const std::filesystem::path given = file;
-  std::error_code missing;
-  return std::filesystem::is_directory(given, missing) ? given / "profile.json" : given;
-}
+std::filesystem::path ProfileOptions::path() const { return file_or_within(file, "profile.json"); }
 
-Usage ProfileOptions::usage() const {
+Usage ProfileOptions::usage(const Profile& profile) const {
   Usage chosen{.in_place = in_place};
   if (reuse && *reuse < 1) {
     throw InputError(fmt::format("--reuse must be at least 1, not {}", *reuse));
   }
   if (reuse) chosen.reuse = *reuse;
   if (cores) chosen.cores = checked_count("--cores", *cores);
-  return chosen;
+  return no_resident ? launches_only(profile, chosen) : chosen;
 }
 
 }  // namespace breakeven

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "model/contest.h"
+#include "model/explain.h"
 
 namespace breakeven {
 namespace {
@@ -111,12 +112,13 @@ class HeaderTables {
 std::string header_settings(const Profile& profile, const Usage& usage) {
   return fmt::format(
       "#define BREAKEVEN_OFFLOAD_CPU {}\n#define BREAKEVEN_OFFLOAD_DEVICE {}\n"
-      "/* Reuse of the weights: {}. cpu_threads {}. io:in_place {}. */\n"
+      "/* Reuse of the weights: {}. cpu_threads {}. io:in_place {}.\n   The resident kernel, "
+      "cl_persistent, {}. */\n"
       "static const double breakeven_reuse = {:e};",
       c_string(profile.machine().cpu), c_string(profile.machine().device),
       std::isfinite(usage.reuse) ? fmt::format("{} calls", usage.reuse) : "unlimited",
       usage.cores == 1 ? "is left out" : "competes", usage.in_place ? "competes" : "is left out",
-      std::min(usage.reuse, 1e300));
+      resident_competes(profile, usage) ? "competes" : "is left out", std::min(usage.reuse, 1e300));
 }
 
 }  // namespace

@@ -12,6 +12,13 @@
 namespace breakeven {
 namespace {
 
+bool has_allowed_curve(const Profile& profile, const Usage& usage, std::string_view path) {
+  const std::vector<Curve>& curves = profile.data().curves;
+  return std::any_of(curves.begin(), curves.end(), [&](const Curve& curve) {
+    return curve.key.path == path && is_allowed(curve.key, usage);
+  });
+}
+
 bool offload_is_faster(const Advice& advice) {
   return advice.best_offload && advice.best_offload->time_us < advice.best_cpu.time_us;
 }
@@ -71,16 +78,26 @@ std::string why_no_offload(const Profile& profile, const Shape& shape, Usage usa
 
 }  // namespace
 
-std::optional<Usage> without_resident(const Profile& profile, Usage usage) {
+Usage launches_only(const Profile& profile, Usage usage) {
   std::set<std::string> paths;
   for (const Curve& curve : profile.data().curves) {
-    if (is_allowed(curve.key, usage)) paths.insert(curve.key.path);
+    if (is_allowed(curve.key, usage) && curve.key.path != resident_path)
+      paths.insert(curve.key.path);
   }
-  const auto offloads = [](const std::string& path) { return is_offload(path); };
-  if (paths.erase(std::string(resident_path)) == 0) return {};
-  if (std::none_of(paths.begin(), paths.end(), offloads)) return {};
   usage.paths.assign(paths.begin(), paths.end());
   return usage;
+}
+
+bool resident_competes(const Profile& profile, const Usage& usage) {
+  return std::isinf(usage.reuse) && has_allowed_curve(profile, usage, resident_path);
+}
+
+std::optional<Usage> without_resident(const Profile& profile, const Usage& usage) {
+  if (!has_allowed_curve(profile, usage, resident_path)) return {};
+  Usage launched = launches_only(profile, usage);
+  const auto offloads = [](const std::string& path) { return is_offload(path); };
+  if (std::none_of(launched.paths.begin(), launched.paths.end(), offloads)) return {};
+  return launched;
 }
 
 bool only_resident_wins(const Advice& advice) {
@@ -127,14 +144,29 @@ std::vector<std::string> machine_caveats(const Profile& profile) {
   } else if (profile.device_type() == "cpu") {
     caveats.emplace_back(
         "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU.");
-  } else if (std::none_of(data.curves.begin(), data.curves.end(),
-                          [](const Curve& curve) { return curve.key.path == resident_path; })) {
+  } else if (!has_allowed_curve(profile, {.in_place = true}, resident_path)) {
     const auto reason = data.unsupported.find(std::string(resident_path));
     caveats.push_back(
         reason != data.unsupported.end()
             ? fmt::format("The resident kernel was not tried: {}", printable(reason->second))
             : "The resident kernel, which needs no launch per call, was not tried: measure it "
               "with 'breakeven run --persistent'.");
+  }
+  return caveats;
+}
+
+std::vector<std::string> threads_caveats(const Profile& profile, const Usage& usage) {
+  std::vector<std::string> caveats;
+  if (!has_allowed_curve(profile, usage, "cpu_threads")) return caveats;
+  if (usage.cores > 1) {
+    caveats.push_back(
+        fmt::format("cpu_threads was timed on all the cores that its run was allowed, which may be "
+                    "more than {}.",
+                    usage.cores));
+  }
+  if (std::isfinite(usage.reuse)) {
+    caveats.emplace_back(
+        "cpu_threads was timed with weights that stay the same; --cores 1 leaves it out.");
   }
   return caveats;
 }
@@ -146,17 +178,19 @@ std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shap
   if (!advice.best_offload && profile.data().has_offload()) {
     caveats.push_back(why_no_offload(profile, shape, usage));
   }
-  if (advice.best_cpu.path == "cpu_threads" && usage.cores > 1) {
-    caveats.push_back(
-        fmt::format("cpu_threads was timed on all the cores that its run was allowed, which may be "
-                    "more than {}.",
-                    usage.cores));
-  }
-  if (advice.best_cpu.path == "cpu_threads" && std::isfinite(usage.reuse)) {
-    caveats.emplace_back(
-        "cpu_threads was timed with weights that stay the same; --cores 1 leaves it out.");
+  if (advice.best_cpu.path == "cpu_threads") {
+    for (const std::string& caveat : threads_caveats(profile, usage)) caveats.push_back(caveat);
   }
   if (advice.verdict == Verdict::no_gpu) return caveats;
+  if (std::isfinite(usage.reuse) && advice.verdict != Verdict::offload) {
+    Usage kept = usage;
+    kept.reuse = Usage{}.reuse;
+    if (only_resident_wins(advise(profile, shape, kept))) {
+      caveats.emplace_back(
+          "Without --reuse the resident kernel (cl_persistent) beats the CPU; handing it new "
+          "weights was not measured.");
+    }
+  }
   if (only_resident_wins(advice)) {
     caveats.emplace_back(
         "Only the resident kernel (cl_persistent) beats the CPU; no path with a launch does.");

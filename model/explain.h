@@ -40,9 +40,12 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
 /// The one offload that needs no launch for each call.
 inline constexpr std::string_view resident_path = "cl_persistent";
 
-/// `usage` without the resident kernel, which few programs can adopt. Empty where that does not
-/// compete anyway, or is the only offload.
-std::optional<Usage> without_resident(const Profile& profile, Usage usage);
+/// `usage` without the resident kernel, which few programs can adopt.
+Usage launches_only(const Profile& profile, Usage usage);
+/// The same, but empty where that kernel is not allowed anyway, or is the only offload.
+std::optional<Usage> without_resident(const Profile& profile, const Usage& usage);
+/// Whether it can be advised. It has no time where the weights are handed over again.
+bool resident_competes(const Profile& profile, const Usage& usage);
 
 /// Whether an offload is faster than the CPU, and every one that is, is of this kind.
 bool only_resident_wins(const Advice& advice);
@@ -51,6 +54,9 @@ bool only_in_place_wins(const Advice& advice);
 /// Sentences that hold for every answer of this profile: the device is a CPU, there is none, its
 /// type is not given, the resident kernel was not tried.
 std::vector<std::string> machine_caveats(const Profile& profile);
+
+/// Sentences for where cpu_threads was not timed as `usage` would have it.
+std::vector<std::string> threads_caveats(const Profile& profile, const Usage& usage);
 
 /// Sentences about this answer: it is extrapolated, or only a resident kernel or `io:in_place`
 /// wins.

@@ -71,7 +71,10 @@ class LeverFinder {
     Lever lever =
         search_lever({.to = std::exp2(30), .step = 8, .asked = contest_.reuse(), .lead = lead});
     // The only path that wins has no weights:each_call cases.
-    if (pays_ && !lever.break_even) lever = unmeasured_lever(contest_.reuse(), true);
+    const std::optional<Lead> kept = lead(Usage{}.reuse);
+    if (!lever.break_even && kept && kept->doublings > 0) {
+      lever = unmeasured_lever(contest_.reuse(), pays_);
+    }
     return lever;
   }
 

@@ -74,7 +74,6 @@ SharingEvidence weigh_sharing(const ProfileData& data, const std::string& path) 
       .path = path,
       .bytes = static_cast<std::int64_t>(std::min(growth->bytes, 1e18)),
       .time_us = growth->large_us,
-      .copy_us = growth->copy_large_us,
       .reason = fmt::format("{} there and back takes {}", bytes_text(growth->bytes),
                             time_text(growth->large_us))};
   if (std::find(copying_modes.begin(), copying_modes.end(), path) != copying_modes.end()) {

@@ -18,11 +18,9 @@ std::string_view name_of(Sharing sharing);
 struct SharingEvidence {
   std::string path;
   Sharing answer = Sharing::inconclusive;
-  /// The largest buffer that was probed, the time to hand it over and back, and that of a real
-  /// copy of the same size. All 0 where there is no probe.
+  /// The largest buffer that was probed, and the time to hand it over and back; 0 without a probe.
   std::int64_t bytes = 0;
   double time_us = 0;
-  double copy_us = 0;
   /// The evidence in one sentence, or why the mode is unsupported.
   std::string reason;
 };

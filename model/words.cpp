@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace breakeven {
 namespace {
@@ -52,6 +54,41 @@ std::string_view name_of(Verdict verdict) {
 std::string_view name_of(Source source) {
   constexpr std::array names = {"measured", "model", "extrapolated"};
   return names.at(static_cast<std::size_t>(source));
+}
+
+std::string held_streams_text(const FramePath& path) {
+  // A first count that is too slow says nothing of the counts below it.
+  const int fewest = path.points.empty() ? 1 : path.points.front().streams;
+  if (path.most_streams == 0) return fewest > 1 ? "fewer than " + count_text(fewest) : "none";
+  const std::string count = count_text(path.most_streams);
+  if (path.most_streams != path.most_streams_measured) return "about " + count;
+  return path.most_streams == path.points.back().streams ? count + " or more" : count;
+}
+
+std::string count_text(double count) {
+  if (count != std::floor(count) && count < 1000) return fmt::format("{:.3g}", count);
+  std::string text = fmt::format("{:.0f}", count);
+  for (auto at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(text.begin() + at, ',');
+  return text;
+}
+
+std::string paying_ranges_text(const Lever& lever, const ValueText& value_text) {
+  // The break-even pays, and each crossing before it changes the winner.
+  const std::vector<double>& crossings = lever.crossings;
+  const auto before = std::count_if(crossings.begin(), crossings.end(),
+                                    [&](double value) { return value <= lever.break_even; });
+  bool pays = before % 2 == 0;
+  std::string text = crossings.empty() ? "at every value tried" : "";
+  for (const double value : crossings) {
+    if (pays) {
+      text += text.empty() ? "below " : " until ";
+    } else {
+      text += text.empty() ? "from " : ", and from ";
+    }
+    text += value_text(value);
+    pays = !pays;
+  }
+  return text;
 }
 
 }  // namespace breakeven

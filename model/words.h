@@ -1,10 +1,13 @@
 // Quantities and verdicts in the words that every output uses.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
 #include "breakeven/advice.h"
+#include "model/levers.h"
+#include "model/streams.h"
 
 namespace breakeven {
 
@@ -12,6 +15,8 @@ namespace breakeven {
 std::string time_text(double time_us);
 /// "5.40 µs to 5.90 µs".
 std::string interval_text(double low_us, double high_us);
+/// "1,152".
+std::string count_text(double count);
 /// "4.2%" for 0.042.
 std::string percent_text(double fraction);
 /// "512 B", "64 KiB", "1.5 MiB".
@@ -20,5 +25,13 @@ std::string bytes_text(double bytes);
 std::string path_text(const PathTime& time);
 /// "stay on the CPU", "offload", "too close to call", "no GPU measured".
 std::string_view verdict_text(Verdict verdict);
+
+/// Words one value of a lever: "batch 9".
+using ValueText = std::function<std::string(double)>;
+/// For a lever with a break-even: "from batch 9 until batch 100, and from batch 700".
+std::string paying_ranges_text(const Lever& lever, const ValueText& value_text);
+
+/// The streams that a path holds in real time: "none", "about 2,300", "64 or more".
+std::string held_streams_text(const FramePath& path);
 
 }  // namespace breakeven

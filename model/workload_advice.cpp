@@ -9,6 +9,7 @@
 #include "cases/files.h"
 #include "model/breakdown.h"
 #include "model/contest.h"
+#include "model/explain.h"
 #include "model/words.h"
 
 namespace breakeven {
@@ -104,6 +105,16 @@ void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usag
            (advice.best_offload && advice.best_offload->source == Source::extrapolated);
   });
   if (!contest.may_offload() || !contest.data().has_offload()) return;
+  if (whole.only_a_mix_pays()) {
+    mention(fmt::format("The work takes {} in place of the CPU's {} when only these are offloaded",
+                        time_text(whole.mixed.time_us), time_text(whole.cpu.time_us)),
+            [](const LayerAdvice& layer) { return is_offload(layer.advice.best.path); });
+  }
+  const PacedCases any_paced = paced_cases(Contest(contest.profile(), {}));
+  mention("The real pace, which can change the winner, was timed only on other paths for",
+          [&](const LayerAdvice& layer) {
+            return whole.has_rates && !layer.paced && paced_like(any_paced, layer.layer);
+          });
   mention("No offload was measured for",
           [](const LayerAdvice& layer) { return !layer.advice.best_offload; });
   mention("Only the resident kernel (cl_persistent) beats the CPU on",
@@ -130,22 +141,47 @@ void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usag
           });
 }
 
-std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const Contest& contest) {
-  std::map<double, double> trip_us_by_rate;
-  double kernels_us = 0;
-  for (const auto& [layer, advice, paced] : whole.layers) {
-    const auto parts = break_down(*contest.entry(layer.shape, *advice.best_offload), layer.shape);
-    if (!parts) return {};
-    const Timing* launch =
-        contest.data().timing({.operation = Operation::launch, .path = advice.best_offload->path});
-    const double trip_us = std::min(parts->fixed_us, launch ? launch->time_us : parts->fixed_us);
-    double& least_us = trip_us_by_rate.try_emplace(layer.calls_per_second, trip_us).first->second;
-    least_us = std::min(least_us, trip_us);
-    kernels_us += layer.calls_per_second * (parts->kernel_us + parts->weights_us);
+// A path's own empty round trip or, for OpenCL's memory modes, the one that they share.
+double empty_trip_us(const ProfileData& data, const std::string& path) {
+  const Timing* launch = data.timing({.operation = Operation::launch, .path = path});
+  if (launch == nullptr && path != resident_path) {
+    launch = data.timing({.operation = Operation::launch, .path = "cl_copy"});
   }
-  double bound_us = kernels_us;
-  for (const auto& [rate, trip_us] : trip_us_by_rate) bound_us += rate * trip_us;
-  return bound_us;
+  return launch != nullptr ? launch->time_us : std::numeric_limits<double>::infinity();
+}
+
+// The layers of one rate make a step, which takes the path on which it costs least.
+std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const Contest& contest) {
+  struct Step {
+    double trip_us = 0;
+    double kernels_us = 0;
+    std::size_t layers = 0;
+  };
+  std::map<double, std::size_t> layers_by_rate;
+  std::map<double, std::map<std::pair<std::string, Io>, Step>> steps;
+  for (const auto& [layer, advice, paced] : whole.layers) {
+    ++layers_by_rate[layer.calls_per_second];
+    for (const PathTime& time : advice.paths) {
+      if (!is_offload(time.path)) continue;
+      const auto parts = break_down(*contest.entry(layer.shape, time), layer.shape);
+      if (!parts) continue;
+      const auto [step, is_new] = steps[layer.calls_per_second].try_emplace({time.path, time.io});
+      Step& sums = step->second;
+      if (is_new) sums.trip_us = empty_trip_us(contest.data(), time.path);
+      sums.trip_us = std::min(sums.trip_us, parts->fixed_us);
+      sums.kernels_us += parts->kernel_us + parts->weights_us;
+      ++sums.layers;
+    }
+  }
+  double bound_us = 0;
+  for (const auto& [rate, layers] : layers_by_rate) {
+    double least_us = std::numeric_limits<double>::infinity();
+    for (const auto& [path, step] : steps[rate]) {
+      if (step.layers == layers) least_us = std::min(least_us, step.trip_us + step.kernels_us);
+    }
+    bound_us += rate * least_us;
+  }
+  return std::isfinite(bound_us) ? std::optional(bound_us) : std::nullopt;
 }
 
 Lever streams_lever(const WorkloadAdvice& whole, const Workload& workload, const Contest& contest) {
@@ -178,6 +214,13 @@ Lever streams_lever(const WorkloadAdvice& whole, const Workload& workload, const
 }
 
 }  // namespace
+
+std::string real_time_text(const Total& total) {
+  const bool is_sure =
+      Total{total.low_us}.meets_real_time() == Total{total.high_us}.meets_real_time();
+  return fmt::format("{}{}", is_sure ? "" : "probably ",
+                     total.meets_real_time() ? "met" : "missed");
+}
 
 WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload, const Usage& usage,
                                int streams) {
@@ -215,6 +258,7 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
     }
   }
   add_layer_caveats(whole, contest, usage);
+  for (const std::string& caveat : threads_caveats(profile, usage)) whole.caveats.push_back(caveat);
   return whole;
 }
 

@@ -35,6 +35,9 @@ struct Total {
   [[nodiscard]] bool meets_real_time() const { return time_us <= 1e6; }
 };
 
+/// "met" or "missed", after "probably" where the interval reaches across the second.
+std::string real_time_text(const Total& total);
+
 struct WorkloadAdvice {
   std::string name;
   bool has_rates = true;
@@ -54,6 +57,12 @@ struct WorkloadAdvice {
   Lever gpu_wins_from;
   /// Sentences: why pacing made it too close, which layers are extrapolated, and the like.
   std::vector<std::string> caveats;
+
+  /// Whether offloading some layers clearly beats the CPU, although offloading all does not.
+  [[nodiscard]] bool only_a_mix_pays() const {
+    return verdict != Verdict::offload && verdict != Verdict::no_gpu &&
+           mixed.high_us < cpu.low_us && offloaded && mixed.time_us < offloaded->time_us;
+  }
 };
 
 /// Throws InputError, naming the layer, where no CPU path has data for one.

@@ -113,20 +113,4 @@ std::vector<Layer> distinct_layers(const Workload& workload) {
   return layers;
 }
 
-std::string held_streams_text(const FramePath& path) {
-  // A first count that is too slow says nothing of the counts below it.
-  const int fewest = path.points.empty() ? 1 : path.points.front().streams;
-  if (path.most_streams == 0) return fewest > 1 ? "fewer than " + count_text(fewest) : "none";
-  const std::string count = count_text(path.most_streams);
-  if (path.most_streams != path.most_streams_measured) return "about " + count;
-  return path.most_streams == path.points.back().streams ? count + " or more" : count;
-}
-
-std::string count_text(double count) {
-  if (count != std::floor(count) && count < 1000) return fmt::format("{:.3g}", count);
-  std::string text = fmt::format("{:.0f}", count);
-  for (auto at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(text.begin() + at, ',');
-  return text;
-}
-
 }  // namespace breakeven

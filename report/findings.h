@@ -9,6 +9,7 @@
 #include "model/levers.h"
 #include "model/sharing.h"
 #include "model/streams.h"
+#include "model/words.h"
 #include "model/workload_advice.h"
 #include "report/report.h"
 
@@ -72,11 +73,5 @@ const PathTime* time_of(const Advice& advice, std::string_view path);
 
 /// The layers of a workload with those of one shape joined: "dense1, dense2".
 std::vector<Layer> distinct_layers(const Workload& workload);
-
-/// The streams that a path holds in real time: "none", "about 2,300", "64 or more".
-std::string held_streams_text(const FramePath& path);
-
-/// "1,152".
-std::string count_text(double count);
 
 }  // namespace breakeven

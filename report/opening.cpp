@@ -19,6 +19,7 @@ std::string headline_of(const Findings& findings) {
   if (!findings.has_offload) return "No GPU was measured.";
   if (!advice || advice->verdict == Verdict::no_gpu)
     return "Too little was measured for a verdict.";
+  if (advice->only_a_mix_pays()) return "Offload some layers, and keep the others on the CPU.";
   if (advice->verdict == Verdict::too_close) return "Too close to call.";
   return advice->verdict == Verdict::cpu
              ? "Stay on the CPU: offloading call by call does not pay here."
@@ -65,13 +66,13 @@ std::string layers_point(const WorkloadAdvice& advice) {
   return point + ".";
 }
 
-// "from 9", or "never, up to 4,096".
+// "from 9", "from 9 until 100", or "never, up to 4,096".
 std::string from_text(const Lever& lever, std::string_view format) {
-  if (!lever.break_even) {
-    return "never, up to " + fmt::format(fmt::runtime(format), count_text(lever.searched_to));
-  }
-  return fmt::format("from {}{}", fmt::format(fmt::runtime(format), count_text(*lever.break_even)),
-                     lever.extrapolated ? " (extrapolated)" : "");
+  const auto value_text = [&](double value) {
+    return fmt::format(fmt::runtime(format), count_text(value));
+  };
+  if (!lever.break_even) return "never, up to " + value_text(lever.searched_to);
+  return paying_ranges_text(lever, value_text) + (lever.extrapolated ? " (extrapolated)" : "");
 }
 
 // "the GPU is faster from 9", or "the GPU is never faster, up to 4,096".
@@ -86,13 +87,6 @@ std::string size_point(const Findings& findings) {
   const Lever& all = findings.square_side;
   std::string point =
       "Size: on a square matrix at batch 1, " + faster_text(findings.offload_name(), all, square);
-  bool offload_wins = all.pays_already;
-  for (const double side : all.crossings) {
-    offload_wins = !offload_wins;
-    if (side <= all.break_even.value_or(0)) continue;
-    point += fmt::format(", {0} again from {1}x{1}", offload_wins ? "faster" : "slower",
-                         count_text(side));
-  }
   const Lever& one = findings.square_side_one_core;
   if (one.measured && one.break_even != all.break_even) {
     point += "; against one core, " + faster_text("it", one, square);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cases/lpcnet_shapes.h"
+#include "model/contest.h"
 #include "report/panels.h"
 
 namespace breakeven {
@@ -175,13 +176,18 @@ enum MapRegion : std::size_t {
 // By the times alone where the device is a CPU, whose verdict is always no_gpu.
 MapRegion region_of(const std::optional<Advice>& advice) {
   if (!advice || !advice->best_offload) return no_region;
-  if (advice->verdict == Verdict::too_close) return close_region;
-  if (advice->verdict == Verdict::cpu) return cpu_region;
-  if (advice->verdict == Verdict::offload) {
-    return only_resident_wins(*advice) ? resident_region : offload_region;
-  }
-  if (advice->best_cpu.high_us < advice->best_offload->low_us) return cpu_region;
-  return advice->best_offload->high_us < advice->best_cpu.low_us ? offload_region : close_region;
+  const Verdict by_times = compare_intervals(advice->best_cpu, *advice->best_offload);
+  if (by_times != Verdict::offload) return by_times == Verdict::cpu ? cpu_region : close_region;
+  return advice->verdict == by_times && only_resident_wins(*advice) ? resident_region
+                                                                    : offload_region;
+}
+
+// The value from which offloading pays and goes on paying.
+std::optional<double> lasting_break_even(const Lever& lever) {
+  const auto later = std::count_if(lever.crossings.begin(), lever.crossings.end(),
+                                   [&](double value) { return value > lever.break_even; });
+  if (!lever.break_even || later % 2 != 0) return {};
+  return later == 0 ? lever.break_even : lever.crossings.back();
 }
 
 // The borders of the cells around values on a logarithmic axis.
@@ -296,7 +302,7 @@ std::vector<Panel> winner_panels(const Findings& findings) {
   for (const Layer& layer : distinct_layers(lpcnet_workload())) {
     const auto weights = static_cast<double>(layer.shape.nonzeros());
     stars.points.push_back({weights, 1});
-    const std::optional<double> batch = findings.levers(layer.shape).batch.break_even;
+    const std::optional<double> batch = lasting_break_even(findings.levers(layer.shape).batch);
     const bool on_map = batch && *batch > 1 && *batch <= batches.back();
     if (on_map) {
       any_line = true;

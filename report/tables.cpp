@@ -18,8 +18,6 @@ using Rows = std::vector<Markdown::Row>;
 constexpr const char* not_measured = "not measured";
 constexpr std::size_t max_listed_layers = 100;
 
-std::string percent_cell(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
-
 std::string time_cell(const PathTime& time) {
   return time_text(time.time_us) + (time.source == Source::measured ? ""
                                     : time.source == Source::model  ? " (predicted)"
@@ -67,9 +65,8 @@ void write_layers(const Findings& findings, const WorkloadFinding& workload, Mar
                   work_unit(advice, &workload == &findings.lpcnet) + " takes", "90% interval",
                   "real time"}};
   const auto add = [&](const char* how, const Total& total) {
-    totals.push_back({how, time_text(total.time_us),
-                      fmt::format("{} to {}", time_text(total.low_us), time_text(total.high_us)),
-                      total.meets_real_time() ? "met" : "missed"});
+    totals.push_back({how, time_text(total.time_us), interval_text(total.low_us, total.high_us),
+                      real_time_text(total)});
   };
   add("all on the CPU", advice.cpu);
   if (advice.offloaded) add("all offloaded", *advice.offloaded);
@@ -77,7 +74,7 @@ void write_layers(const Findings& findings, const WorkloadFinding& workload, Mar
   if (advice.one_trip_bound_us) {
     totals.push_back({"one round trip a step (a lower bound, not measured)",
                       "at least " + time_text(*advice.one_trip_bound_us), "",
-                      *advice.one_trip_bound_us > 1e6 ? "missed" : "possible"});
+                      Total{*advice.one_trip_bound_us}.meets_real_time() ? "possible" : "missed"});
   }
   for (Markdown::Row& row : totals) row.resize(advice.has_rates ? 4 : 3);
   page.table(totals);
@@ -180,13 +177,13 @@ void write_accuracy_table(const Findings& findings, Markdown& page) {
   for (const auto& [name, accuracy] :
        {std::pair("all shapes", validation.all), std::pair("LPCNet's shapes", validation.lpcnet)}) {
     if (accuracy.cases == 0) continue;
-    rows.push_back({name, count_text(accuracy.cases), percent_cell(accuracy.median_error),
-                    percent_cell(accuracy.p90_error), percent_cell(accuracy.coverage)});
+    rows.push_back({name, count_text(accuracy.cases), percent_text(accuracy.median_error),
+                    percent_text(accuracy.p90_error), percent_text(accuracy.coverage)});
   }
   page.table(rows);
   page.paragraph(fmt::format(
       "Following the advice costs {} more time than the fastest measured path, on average.",
-      percent_cell(validation.regret)));
+      percent_text(validation.regret)));
 }
 
 void write_run_tables(const Findings& findings, Markdown& page) {
@@ -266,7 +263,7 @@ void write_comparison_table(const std::vector<Findings>& runs, Markdown& page) {
                             : fmt::to_string(fmt::join(shared, ", "));
   });
   add("median error, held out", [](const Findings& run) {
-    return run.validation ? percent_cell(run.validation->all.median_error) : not_measured;
+    return run.validation ? percent_text(run.validation->all.median_error) : not_measured;
   });
   page.table(rows);
 }

@@ -134,11 +134,15 @@ std::string shape_advice_text(const Profile& profile, const Shape& shape, const 
 std::string workload_advice_text(const Profile& profile, const Usage& usage,
                                  const WorkloadAdvice& advice,
                                  const std::optional<FrameAdvice>& frame) {
+  std::vector<std::string> caveats = machine_caveats(profile);
+  if (frame && std::isfinite(usage.reuse)) {
+    caveats.emplace_back("Whole frames keep their weights, whatever --reuse says.");
+  }
   return fmt::format("{}Work:   {}, {}\n\n{}{}\n{}{}{}", machine_text(profile),
                      printable(advice.name), usage_text(usage), layers_text(profile, advice),
                      deadlines_text(profile, usage, advice), workload_totals_text(profile, advice),
                      frame ? fmt::format("\n{}", frame_text(profile, *frame)) : "",
-                     caveats_text(machine_caveats(profile)));
+                     caveats_text(caveats));
 }
 
 }  // namespace breakeven

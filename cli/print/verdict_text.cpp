@@ -23,39 +23,21 @@ std::string asked_value_text(const Lever& lever) {
                      lever.extrapolated ? " (extrapolated)" : "");
 }
 
-// The ranges that pay: "from batch 9 until batch 100, and from batch 700". `value_text` words one
-// value of the lever.
-template <typename Words>
-std::string lever_text(const Lever& lever, Words value_text) {
+std::string lever_text(const Lever& lever, const ValueText& value_text) {
   if (!lever.measured) return "not measured";
   if (!lever.break_even) {
     return fmt::format("never, by the model, up to {}", value_text(lever.searched_to));
   }
-  // The break-even pays, and each crossing before it changes the winner.
-  const std::vector<double>& crossings = lever.crossings;
-  const auto before = std::count_if(crossings.begin(), crossings.end(),
-                                    [&](double value) { return value <= *lever.break_even; });
-  bool pays = before % 2 == 0;
-  std::string text = crossings.empty() ? "at every value tried" : "";
-  for (const double value : crossings) {
-    if (pays) {
-      text += text.empty() ? "below " : " until ";
-    } else {
-      text += text.empty() ? "from " : ", and from ";
-    }
-    text += value_text(value);
-    pays = !pays;
-  }
-  return text + asked_value_text(lever);
+  return paying_ranges_text(lever, value_text) + asked_value_text(lever);
 }
 
-std::string count_text(double count, std::string_view noun) {
+std::string counted_text(double count, std::string_view noun) {
   return fmt::format("{:.0f} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string streams_lever_text(const Profile& profile, const Lever& lever) {
   return fmt::format("Streams at which {} pays: {}.", offloading_text(profile),
-                     lever_text(lever, [](double count) { return count_text(count, "stream"); }));
+                     lever_text(lever, [](double count) { return counted_text(count, "stream"); }));
 }
 
 std::string fixed_cost_text(const Lever& lever) {
@@ -73,7 +55,7 @@ std::string lever_lines(const Levers& levers, const Shape& shape) {
                        std::max(0, 2 - static_cast<int>(std::floor(std::log10(factor)))));
   };
   const auto reuse = [](double calls) {
-    return fmt::format("{} for each hand-over", count_text(calls, "call"));
+    return fmt::format("{} for each hand-over", counted_text(calls, "call"));
   };
   const bool reuse_never = levers.reuse.measured && !levers.reuse.break_even;
   return fmt::format(
@@ -84,15 +66,9 @@ std::string lever_lines(const Levers& levers, const Shape& shape) {
 }
 
 std::string capacity_text(const FramePath& path) {
-  if (path.most_streams == 0) {
-    return path.points.front().streams == 1 ? "none"
-                                            : fmt::format("under {}", path.points.front().streams);
-  }
-  if (path.most_streams_measured == path.points.back().streams) {
-    return fmt::format("{} or more", path.most_streams);
-  }
-  if (path.most_streams == path.most_streams_measured) return std::to_string(path.most_streams);
-  return fmt::format("about {} ({} measured)", path.most_streams, path.most_streams_measured);
+  if (path.most_streams == path.most_streams_measured) return held_streams_text(path);
+  return fmt::format("{} ({} measured)", held_streams_text(path),
+                     count_text(path.most_streams_measured));
 }
 
 std::string layers_sum_notes(const FrameAdvice& advice) {
@@ -145,7 +121,7 @@ std::string validation_text(const Validation& validation) {
   }
   if (validation.unpredicted > 0) {
     text += fmt::format("Not predicted, for want of other shapes on the path: {}.\n",
-                        count_text(validation.unpredicted, "case"));
+                        counted_text(validation.unpredicted, "case"));
   }
   return text;
 }
@@ -162,14 +138,10 @@ std::string sharing_text(const std::vector<SharingEvidence>& modes) {
 }
 
 std::string workload_totals_text(const Profile& profile, const WorkloadAdvice& advice) {
-  const auto real_time = [&](double time_us) {
-    if (!advice.has_rates) return "";
-    return Total{time_us}.meets_real_time() ? "met" : "missed";
-  };
   std::vector<TextRow> rows = {{"", "time", "90% interval", "real time"}};
   const auto add = [&](const char* label, const Total& total) {
     rows.push_back({label, time_text(total.time_us), interval_text(total.low_us, total.high_us),
-                    real_time(total.time_us)});
+                    advice.has_rates ? real_time_text(total) : ""});
   };
   add("CPU alone", advice.cpu);
   if (advice.offloaded) add("all offloaded", *advice.offloaded);
@@ -182,12 +154,12 @@ std::string workload_totals_text(const Profile& profile, const WorkloadAdvice& a
   }
   std::string text = fmt::format("{} of {}, the matrix products alone\n{}",
                                  advice.has_rates ? "One second" : "One pass",
-                                 count_text(advice.streams, "stream"), text_table(rows, "<>><"));
+                                 counted_text(advice.streams, "stream"), text_table(rows, "<>><"));
   if (advice.one_trip_bound_us) {
     text += "The lower bound is no measurement: it keeps all intermediates on the device.\n";
   }
   text += fmt::format("Verdict for {}, call by call: {} (float32; sparse in blocks of 16x1).\n",
-                      count_text(advice.streams, "stream"), verdict_text(advice.verdict));
+                      counted_text(advice.streams, "stream"), verdict_text(advice.verdict));
   if (advice.offloaded) text += streams_lever_text(profile, advice.gpu_wins_from) + '\n';
   return text + caveats_text(advice.caveats);
 }
@@ -209,7 +181,7 @@ std::string frame_text(const Profile& profile, const FrameAdvice& advice) {
                     std::string(name_of(path.frame.source)), layers, difference,
                     capacity_text(path)});
   }
-  const std::string streams = count_text(advice.streams, "stream");
+  const std::string streams = counted_text(advice.streams, "stream");
   return fmt::format(
       "One whole frame of {}, in float32; the weights are random\n{}{}"
       "Verdict for {}, whole frames: {} (best: {}).\n{}",
@@ -224,8 +196,7 @@ std::string levers_text(const Profile& profile, const Shape& shape, const Usage&
   std::string text = fmt::format("Where {} pays, {}\n{}", offloading_text(profile), subject,
                                  lever_lines(find_levers(profile, shape, usage), shape));
   const std::optional<Usage> launched = without_resident(profile, usage);
-  // The resident kernel has no time where the weights are handed over again.
-  if (!launched || std::isfinite(usage.reuse)) return text;
+  if (!launched || !resident_competes(profile, usage)) return text;
   const Advice advice = advise(profile, shape, *launched);
   if (!advice.best_offload) return text;
   return text + fmt::format("Without the resident kernel, where the best offload is {} at {}\n{}",

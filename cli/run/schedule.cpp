@@ -11,6 +11,7 @@
 #include "breakeven/error.h"
 #include "cases/host.h"
 #include "cases/lpcnet_shapes.h"
+#include "model/explain.h"
 #include "model/fit.h"
 #include "model/input/readers.h"
 #include "model/levers.h"
@@ -105,7 +106,7 @@ class Schedule {
     grid(0, Part::variants, 0.08);
     slow_starters(0.35);
     grid(2, Part::plain, 0.3);
-    paced(0.1);
+    paced(0.16);
     measure_frame_limits(*supervisor_, paths_, 7, 0.33);
     grid(1, Part::variants, 0.3);
     more_transfers(0.1);
@@ -267,9 +268,11 @@ class Schedule {
     for (const Layer& layer : layers_) {
       const double pace_us = std::clamp(std::round(1e6 / layer.calls_per_second), 1.0, 1e9);
       for (const bool offload : {false, true}) {
-        const Cases best = by_speed(layer.shape, offload);
-        if (best.empty()) continue;
-        cases.emplace_back(best.front()).pace_us = static_cast<int>(pace_us);
+        for (const Case& id : by_speed(layer.shape, offload)) {
+          cases.emplace_back(id).pace_us = static_cast<int>(pace_us);
+          // A question may leave these two out, and then needs the next best.
+          if (id.path != "cpu_threads" && id.path != resident_path) break;
+        }
       }
     }
     supervisor_->measure("Calls at their real pace", cases, {.repetitions = 3, .seconds = 0.1},

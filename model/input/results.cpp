@@ -143,8 +143,7 @@ Results read_results(const std::vector<std::filesystem::path>& files) {
   std::set<std::filesystem::path> seen;  // A file that is named twice is not twice the evidence.
   for (const std::filesystem::path& given : files) {
     std::error_code ignored;
-    const auto file =
-        std::filesystem::is_directory(given, ignored) ? given / "results.json" : given;
+    const auto file = file_or_within(given, "results.json");
     const auto identity = std::filesystem::canonical(file, ignored);
     if (!identity.empty() && !seen.insert(identity).second) continue;
     const std::string text = decode_text(read_file(file), file.string());

@@ -26,8 +26,10 @@ TEST(Catalog, TheModelKnowsWhichPathsRefuseOverlappingColumns) {
   const DeviceInfo roomy{.global_memory_bytes = 1 << 30, .max_allocation_bytes = 1 << 30};
   for (const CatalogEntry& entry : catalog_with_peers()) {
     if (entry.operation != Operation::dense) continue;
-    const Case id = matvec_case(entry.path, Shape::dense(64, 64, 16));
-    EXPECT_EQ(case_obstacle(entry, id, &roomy).empty(), takes_overlap(entry.path)) << entry.path;
+    const auto obstacle = [&](int stride) {
+      return case_obstacle(entry, matvec_case(entry.path, Shape::dense(64, 64, stride)), &roomy);
+    };
+    EXPECT_EQ(obstacle(16) == obstacle(64), takes_overlap(entry.path)) << entry.path;
   }
 }
 

@@ -259,6 +259,15 @@ TEST(WorkloadAdvice, TotalsAreWeightedByTheRates) {
   EXPECT_DOUBLE_EQ(whole.cpu.time_us, 50000 * small.best.time_us + 100 * large.best_cpu.time_us);
   EXPECT_DOUBLE_EQ(whole.mixed.time_us, 50000 * small.best.time_us + 100 * large.best.time_us);
   EXPECT_TRUE(whole.cpu.meets_real_time());
+  EXPECT_TRUE(whole.only_a_mix_pays());
+  EXPECT_THAT(whole.caveats, Contains(HasSubstr("when only these are offloaded: large.")));
+}
+
+TEST(WorkloadAdvice, RealTimeIsOnlyProbableWhereTheIntervalReachesAcrossIt) {
+  EXPECT_EQ(real_time_text({0.9e6, 0.8e6, 1e6}), "met");
+  EXPECT_EQ(real_time_text({0.9e6, 0.5e6, 1.9e6}), "probably met");
+  EXPECT_EQ(real_time_text({1.1e6, 0.5e6, 1.9e6}), "probably missed");
+  EXPECT_EQ(real_time_text({1.2e6, 1.1e6, 1.9e6}), "missed");
 }
 
 TEST(WorkloadAdvice, LpcnetNeedsManyStreams) {
@@ -289,6 +298,22 @@ TEST(WorkloadAdvice, APaceThatChangesTheWinnerMakesItTooClose) {
   EXPECT_EQ(changed.verdict, Verdict::too_close);
   EXPECT_THAT(changed.caveats, Contains(HasSubstr("real pace changes the winner")));
   EXPECT_THAT(changed.caveats, Contains(HasSubstr("an offload is faster on: condition")));
+}
+
+TEST(WorkloadAdvice, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
+  Results results = plain_results();
+  put_case(results, matvec_case("cpu_threads", condition), 2);
+  for (const char* path : {"cpu_threads", "cl_copy"}) {
+    Case id = matvec_case(path, condition);
+    id.pace_us = 10000;
+    put_case(results, id, 50);
+  }
+  const auto caveats = [profile = fit_profile(results)](int cores) {
+    return advise_workload(profile, {.layers = {{"a", condition, 100}}}, {.cores = cores}).caveats;
+  };
+  EXPECT_THAT(caveats(0), testing::IsEmpty());
+  EXPECT_THAT(caveats(1), ElementsAre(HasSubstr("was timed only on other paths for: a.")));
+  EXPECT_THAT(caveats(2), ElementsAre(HasSubstr("may be more than 2")));
 }
 
 TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {

@@ -236,6 +236,15 @@ TEST_F(Commands, AdviseAlsoAnswersWithoutTheResidentKernel) {
   EXPECT_EQ(answer.at("break_even").at("batch"), 1);
   EXPECT_EQ(answer.at("without_resident").at("verdict"), "cpu");
   EXPECT_GT(answer.at("without_resident").at("break_even").at("batch"), 4);
+  const Outcome launched = ask({"--rows", "1152", "--cols", "128", "--no-resident", "--json"});
+  EXPECT_EQ(json::parse(launched.out).at("verdict"), "cpu");
+
+  const Outcome with = run({"export", "--profile", profile_});
+  EXPECT_THAT(with.err, HasSubstr("add --no-resident"));
+  EXPECT_THAT(with.out, HasSubstr("\"cl_persistent\""));
+  const Outcome without = run({"export", "--profile", profile_, "--no-resident"});
+  EXPECT_EQ(without.err, "");
+  EXPECT_THAT(without.out, testing::Not(HasSubstr("\"cl_persistent\"")));
 }
 
 TEST_F(Commands, AdviseOnAWorkload) {
@@ -285,6 +294,7 @@ TEST_F(Commands, BadUsageGetsItsCauseAndStatus2) {
   expect_refusal(ask({"--workload", "lpcnet", "--streams", "1000000000"}), "layer 5");
   const std::string before = contents(results_);
   expect_refusal(run({"fit", results_, "-o", results_}), "would replace the input");
+  expect_refusal(run({"fit", folder_ / ".", "-o", results_}), "would replace the input");
   EXPECT_EQ(contents(results_), before);
 }
 

@@ -3,9 +3,11 @@
 
 #include "breakeven/advice.h"
 #include "cases/lpcnet_shapes.h"
+#include "model/explain.h"
 #include "model/fit.h"
 #include "model/sharing.h"
 #include "model/validate.h"
+#include "model/workload_advice.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
@@ -58,6 +60,27 @@ TEST(StoredGpuRun, ColumnsThatOverlapGetNoConfidentVerdict) {
   EXPECT_EQ(advice.verdict, Verdict::too_close);
   // Its 16 cores do under a million multiply-adds a microsecond.
   EXPECT_GT(advice.best_cpu.low_us, 4096 * 4096 / 1e6);
+}
+
+TEST(StoredGpuRun, TheLowerBoundIsNoHigherThanThatOfAnyOnePath) {
+  const Profile profile = fit_profile(stored_run());
+  for (const int streams : {1, 12, 16, 256}) {
+    const auto bound_us = [&](const Usage& usage) {
+      return advise_workload(profile, lpcnet_workload(), usage, streams).one_trip_bound_us.value();
+    };
+    for (const char* path : {"cl_persistent", "cl_host_mem", "cl_copy"}) {
+      EXPECT_LE(bound_us({}), bound_us({.paths = {"cpu_simd", path}})) << streams << ' ' << path;
+    }
+  }
+}
+
+TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyTheResidentKernelWins) {
+  const Profile profile = fit_profile(stored_run());
+  const Shape shape = Shape::dense(512, 512);
+  const Usage usage{.reuse = 1e9, .cores = 1};
+  EXPECT_FALSE(find_levers(profile, shape, usage).reuse.measured);
+  EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
+              testing::Contains(testing::StartsWith("Without --reuse the resident kernel")));
 }
 
 // A released profile must keep opening, and keep its answers.

@@ -7,6 +7,7 @@
 #include "breakeven/workload.h"
 #include "report/figure.h"
 #include "report/markdown.h"
+#include "report/opening.h"
 #include "tests/input/samples.h"
 #include "tests/support/program.h"
 
@@ -165,6 +166,19 @@ TEST_F(Report, ShowsWhatTheLawSays) {
       contents(folder + "/report.md"),
       AllOf(testing::StartsWith("# breakeven: Test CPU with Test Card\n\n**Stay on the CPU"),
             HasSubstr("CPU, about 10 (cpu_simd); fused, about 1,000 (cl_fused)")));
+}
+
+TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {
+  const std::string folder = run_folder("gpu", law_results("gpu"));
+  const std::string workload = scratch_.write(
+      "net.csv", "name,rows,cols,calls_per_second\nbig,4096,4096,100\ntiny,48,16,64000\n");
+  EXPECT_THAT(report_with("cat > /dev/null", {folder, "--workload", workload}).out,
+              AllOf(HasSubstr("Offload some layers"), HasSubstr("these are offloaded: big.")));
+}
+
+TEST(BreakEvenText, GivesTheEndOfARangeThatPays) {
+  EXPECT_EQ(break_even_text({.measured = true, .break_even = 256, .crossings = {256, 2000}}),
+            "from 256 until 2,000");
 }
 
 TEST_F(Report, NeverCallsACpuDeviceAGpu) {
