@@ -50,6 +50,13 @@ void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile
         path_text(outside), both && !no_batches ? " and " + path_text(*advice.best_offload) : "",
         both ? "the times are" : "its time is"));
   }
+  if (!shape.is_sparse() && shape.stride() < shape.rows() &&
+      advice.best.source != Source::measured) {
+    caveats.emplace_back(
+        "Columns that overlap are priced as if they did not, so the times may be far too long, and "
+        "handing over the weights most of all. Measure this shape with 'breakeven run "
+        "--workload'.");
+  }
   const PathTime& first = advice.paths.front();
   const PathTime& leader = is_offload(first.path) ? *advice.best_offload : advice.best_cpu;
   if (first.time_us < leader.time_us) {
@@ -80,9 +87,8 @@ std::string why_no_offload(const Profile& profile, const Shape& shape, Usage usa
 
 Usage launches_only(const Profile& profile, Usage usage) {
   std::set<std::string> paths;
-  for (const Curve& curve : profile.data().curves) {
-    if (is_allowed(curve.key, usage) && curve.key.path != resident_path)
-      paths.insert(curve.key.path);
+  for (const auto& [id, timing] : profile.data().cases) {
+    if (id.path != resident_path && is_allowed({.path = id.path}, usage)) paths.insert(id.path);
   }
   usage.paths.assign(paths.begin(), paths.end());
   return usage;
@@ -95,7 +101,9 @@ bool resident_competes(const Profile& profile, const Usage& usage) {
 std::optional<Usage> without_resident(const Profile& profile, const Usage& usage) {
   if (!has_allowed_curve(profile, usage, resident_path)) return {};
   Usage launched = launches_only(profile, usage);
-  const auto offloads = [](const std::string& path) { return is_offload(path); };
+  const auto offloads = [&](const std::string& path) {
+    return is_offload(path) && has_allowed_curve(profile, usage, path);
+  };
   if (std::none_of(launched.paths.begin(), launched.paths.end(), offloads)) return {};
   return launched;
 }

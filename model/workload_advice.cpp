@@ -86,6 +86,7 @@ void weigh_pacing(WorkloadAdvice& whole) {
   }
   if ((offload_us < cpu_us) != (whole.offloaded->time_us < whole.cpu.time_us)) {
     whole.verdict = Verdict::too_close;
+    whole.slower_at_real_pace = offload_us >= cpu_us;
     whole.caveats.push_back(fmt::format(
         "The real pace changes the winner, as caches and clocks cool between calls: paced, the CPU "
         "takes {} and offloading {}, against {} and {} in a hot loop.",

@@ -53,6 +53,8 @@ struct WorkloadAdvice {
   /// A lower bound, not a measurement: the layers of one rate share one round trip, and their
   /// intermediates stay on the device.
   std::optional<double> one_trip_bound_us;
+  /// Whether `offloaded` beats `cpu` in a hot loop, but not at the layers' real pace.
+  bool slower_at_real_pace = false;
   /// The stream count from which `offloaded` beats `cpu`.
   Lever gpu_wins_from;
   /// Sentences: why pacing made it too close, which layers are extrapolated, and the like.
@@ -60,8 +62,8 @@ struct WorkloadAdvice {
 
   /// Whether offloading some layers clearly beats the CPU, although offloading all does not.
   [[nodiscard]] bool only_a_mix_pays() const {
-    return verdict != Verdict::offload && verdict != Verdict::no_gpu &&
-           mixed.high_us < cpu.low_us && offloaded && mixed.time_us < offloaded->time_us;
+    return verdict != Verdict::no_gpu && offloaded && offloaded->high_us >= cpu.low_us &&
+           mixed.high_us < cpu.low_us && !slower_at_real_pace;
   }
 };
 

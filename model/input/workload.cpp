@@ -116,6 +116,20 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
       source, max_lines_above_header));
 }
 
+struct SizeSums {
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+
+  void add(const Shape& shape) {
+    rows += shape.rows();
+    cols += shape.cols();
+  }
+  [[nodiscard]] bool stand_in(const LayerRow& row, const LayerReader& reader) const {
+    return reader.size(row, field::rows) == rows &&
+           (row.cells[field::cols].empty() || reader.size(row, field::cols) == cols);
+  }
+};
+
 }  // namespace
 
 Workload parse_workload(std::string_view bytes, const std::string& source,
@@ -130,21 +144,21 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   const bool percent = table->header().cell(columns[field::density]).find('%') != std::string::npos;
   const LayerReader reader(rows, table->delimiter(), percent);
   Workload workload{.name = printable(std::filesystem::path(source).stem().string())};
-  std::int64_t all_rows = 0;
-  std::int64_t rows_since_total = 0;
+  SizeSums all;
+  SizeSums since_total;
   std::size_t line_without_rate = 0;
   bool any_rate = false;
   for (const LayerRow& row : rows) {
     try {
       // A spreadsheet's total may sum every column. A layer that merely has such a name does not.
-      const std::int64_t count = reader.size(row, field::rows);
-      if (is_total(row.cells[field::name]) && (count == all_rows || count == rows_since_total)) {
-        rows_since_total = 0;
+      if (is_total(row.cells[field::name]) &&
+          (all.stand_in(row, reader) || since_total.stand_in(row, reader))) {
+        since_total = {};
         continue;
       }
-      all_rows += count;
-      rows_since_total += count;
-      workload.layers.push_back(reader.layer(row));
+      const Shape& shape = workload.layers.emplace_back(reader.layer(row)).shape;
+      all.add(shape);
+      since_total.add(shape);
       const bool has_rate = !row.cells[field::rate].empty();
       any_rate = any_rate || has_rate;
       if (!has_rate && line_without_rate == 0) line_without_rate = row.line;

@@ -300,6 +300,21 @@ TEST(WorkloadAdvice, APaceThatChangesTheWinnerMakesItTooClose) {
   EXPECT_THAT(changed.caveats, Contains(HasSubstr("an offload is faster on: condition")));
 }
 
+TEST(WorkloadAdvice, NoMixIsAdvisedWhereTheRealPaceFavoursTheCpu) {
+  const Shape large = Shape::dense(3000, 3000);
+  Results results = card_results();
+  for (const auto& [path, time_us] : {std::pair{"cpu_simd", 3000.0}, {"cl_copy", 9000.0}}) {
+    Case id = matvec_case(path, large);
+    id.pace_us = 10000;
+    put_case(results, id, time_us);
+  }
+  const WorkloadAdvice whole =
+      advise_workload(fit_profile(results),
+                      {.layers = {{"small", Shape::dense(64, 64), 100}, {"large", large, 100}}});
+  EXPECT_EQ(whole.verdict, Verdict::too_close);
+  EXPECT_FALSE(whole.only_a_mix_pays());
+}
+
 TEST(WorkloadAdvice, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
   Results results = plain_results();
   put_case(results, matvec_case("cpu_threads", condition), 2);

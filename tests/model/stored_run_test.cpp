@@ -6,6 +6,7 @@
 #include "model/explain.h"
 #include "model/fit.h"
 #include "model/sharing.h"
+#include "model/streams.h"
 #include "model/validate.h"
 #include "model/workload_advice.h"
 #include "tests/support/program.h"
@@ -56,7 +57,11 @@ TEST(StoredGpuRun, ASparseOffloadPaysForItsVectors) {
 }
 
 TEST(StoredGpuRun, ColumnsThatOverlapGetNoConfidentVerdict) {
-  const Advice advice = advise(fit_profile(stored_run()), Shape::dense(4096, 4096, 1));
+  const Profile profile = fit_profile(stored_run());
+  const Shape shape = Shape::dense(4096, 4096, 1);
+  const Advice advice = advise(profile, shape);
+  EXPECT_THAT(shape_caveats(profile, shape, {}, advice),
+              testing::Contains(testing::StartsWith("Columns that overlap")));
   EXPECT_EQ(advice.verdict, Verdict::too_close);
   // Its 16 cores do under a million multiply-adds a microsecond.
   EXPECT_GT(advice.best_cpu.low_us, 4096 * 4096 / 1e6);
@@ -81,6 +86,11 @@ TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyTheResidentKernelWins) {
   EXPECT_FALSE(find_levers(profile, shape, usage).reuse.measured);
   EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
               testing::Contains(testing::StartsWith("Without --reuse the resident kernel")));
+}
+
+TEST(StoredGpuRun, LeavingOutTheResidentKernelKeepsTheFusedFrame) {
+  const Profile profile = fit_profile(stored_run());
+  EXPECT_EQ(advise_frame(profile, launches_only(profile, {}), 256).value().best, "cl_fused");
 }
 
 // A released profile must keep opening, and keep its answers.
