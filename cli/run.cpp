@@ -17,6 +17,7 @@
 #include "cli/run/summary.h"
 #include "model/fit.h"
 #include "model/input/readers.h"
+#include "model/workload_advice.h"
 
 namespace breakeven {
 namespace {
@@ -34,6 +35,7 @@ struct RunOutcome {
   std::filesystem::path folder;
   std::optional<FittedRun> fitted;
   bool failed = false;
+  bool has_verdict = false;
   bool interrupted = false;
 };
 
@@ -65,6 +67,9 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
       Results results = parse_results(log.text(), "this run");
       const Profile profile = fit_profile(results);
       outcome.fitted = {std::move(results), profile};
+      // The input was good, so a run that has measured too little to answer it has failed.
+      advise_workload(profile, workload);
+      outcome.has_verdict = true;
     } catch (const InputError& error) {
       supervisor.progress().clear();
       fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
@@ -103,14 +108,8 @@ RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
   } catch (const InputError& error) {
     fmt::print(stderr, "Warning: the model is not validated: {}\n", error.what());
   }
-  try {
-    outcome.failed = report_runs({run}, outcome.folder, workload) || outcome.failed;
-    fmt::print("{}", run_summary(run, workload));
-  } catch (const InputError& error) {
-    // The user's input was good: the run has measured too little to answer it.
-    fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
-    outcome.failed = true;
-  }
+  outcome.failed = report_runs({run}, outcome.folder, workload) || outcome.failed;
+  if (outcome.has_verdict) fmt::print("{}", run_summary(run, workload));
   return outcome;
 }
 

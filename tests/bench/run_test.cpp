@@ -108,6 +108,15 @@ TEST_F(Run, KilledItLeavesItsCasesAndNoChild) {
   EXPECT_EQ(contents(command_line), "");
 }
 
+TEST_F(Run, OneThatMeasuresTooLittleForAVerdictKeepsTheEarlierRun) {
+  folder_.write("out/results.json", "the earlier run");
+  const Outcome outcome = run("no_sparse");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("there is no verdict: layer 6"));
+  EXPECT_EQ(contents(folder_ / "out/results.json"), "the earlier run");
+  EXPECT_GT(readable_cases("out/incomplete/results.json"), 20U);
+}
+
 TEST_F(Run, AFullDiskLeavesAWholeFile) {
   folder_.write("out/results.json", "the earlier run");
   const Outcome outcome = run("", {}, "ulimit -f 16");

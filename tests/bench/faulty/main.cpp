@@ -13,10 +13,12 @@
 namespace breakeven {
 namespace {
 
+std::string asked_fault() { return std::getenv("FAULT") != nullptr ? std::getenv("FAULT") : ""; }
+
 class FaultyExecutor : public Executor {
  public:
   explicit FaultyExecutor(const Matrix& matrix) : real_(make_executor("cpu_simd", matrix)) {
-    const std::string fault = std::getenv("FAULT") != nullptr ? std::getenv("FAULT") : "";
+    const std::string fault = asked_fault();
     const bool signals = fault == "interrupt" || fault == "kill_parent";
     if (matrix.shape == (signals ? Shape::dense(64, 64) : Shape::dense(48, 16))) fault_ = fault;
     if (fault_ == "tell") std::fprintf(stderr, "set up\n");
@@ -66,6 +68,7 @@ Catalog faulty_catalog() {
   // Without the large shapes, a whole run takes a second or two.
   for (CatalogEntry& entry : entries) {
     entry.refuses = [](const Case& id, const DeviceInfo*) {
+      if (id.shape->is_sparse() && asked_fault() == "no_sparse") return "it is sparse";
       if (id.path == "cpu_faulty" && id.shape->rows() == 13) return "it is unlucky";
       return id.shape->nonzeros() * id.shape->batch() > 150000 ? "it is too large" : "";
     };
