@@ -167,7 +167,7 @@ static inline double breakeven_doubt(const float *place, const float *low, const
     const float above = place[axis] - high[axis];
     const float below = low[axis] - place[axis];
     /* An axis that never moved has no trend to follow. Below the range, the fixed cost rules. */
-    const double rate = axis == breakeven_batch && low[axis] == high[axis] ? 0.6 : 0.25;
+    const double rate = axis <= breakeven_batch && low[axis] == high[axis] ? 0.6 : 0.25;
     /* But columns that overlap fit a nearer cache than the law assumes, and may be far faster. */
     const double rate_below = axis == breakeven_stride ? 0.6 : 0.5 * rate;
     const double doubt = above > 1e-4F ? rate * above : below > 1e-4F ? rate_below * below : 0;

@@ -47,7 +47,10 @@ class SubsetProblem {
 
   // Adds the best term, or drops the worst, for as long as that lowers `cost`.
   [[nodiscard]] Terms solve() const {
+    // Shapes of equal rows cannot tell the weights from the input, nor those of equal cols from the
+    // output. The weights start, and so stay, since they grow with both.
     Solution best{.squares = total_};
+    if (usable_.at(breakeven_weight_bytes)) best = solve_non_negative({breakeven_weight_bytes});
     for (const int offered : {basic_terms, int{breakeven_terms}}) {
       for (bool improved = true; improved;) {
         improved = false;

@@ -125,6 +125,20 @@ TEST(Fit, MoreShapesThanAnchorsStayAccurate) {
   EXPECT_LE(quantile(errors, 0.9), 0.1);
 }
 
+TEST(Fit, ShapesThatShareASideAreStillPricedByTheirWeights) {
+  for (const bool same_rows : {true, false}) {
+    Results results;
+    for (const int side : {128, 306, 384}) {
+      const Shape shape = same_rows ? Shape::dense(128, side) : Shape::dense(side / 16 * 16, 128);
+      put_case(results, matvec_case("cpu_simd", shape),
+               static_cast<double>(shape.nonzeros()) / 2e4);
+    }
+    const PathTime time = advise(fit_profile(results), Shape::dense(4096, 4096)).best;
+    EXPECT_NEAR(time.time_us, 4096 * 4096 / 2e4, 10);
+    EXPECT_GT(time.high_us, 4 * time.time_us) << "a cache may well end on the way";
+  }
+}
+
 TEST(Fit, TooFewCasesAreRefusedByName) {
   Results results;
   const auto fit = [&] { fit_profile(results); };
