@@ -58,6 +58,17 @@ std::vector<std::string> absent_paths(const SpeedTarget& target, const Results& 
   return gaps;
 }
 
+// Whether a rival that this machine can run lacks a time for one of the comparisons.
+bool lost_a_rival(const SpeedTarget& target, const Results& results) {
+  std::set<std::string> ran;
+  for (const Measurement& measurement : results.measurements) ran.insert(measurement.id.path);
+  return std::ranges::any_of(target.comparisons, [&](const Comparison& comparison) {
+    return std::ranges::any_of(comparison.rivals, [&](const Case& id) {
+      return ran.contains(id.path) && !fastest_of({id}, results);
+    });
+  });
+}
+
 }  // namespace
 
 std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results) {
@@ -100,7 +111,7 @@ TargetScore score_target(const SpeedTarget& target, const Results& results) {
   const bool whole = score.comparisons.size() == target.comparisons.size();
   const bool missed = past_limit(score.worst, target.each_limit, target.figure) ||
                       (whole && past_limit(score.mean, target.mean_limit, target.figure));
-  score.standing = whole ? Standing::met : Standing::incomplete;
+  score.standing = whole && !lost_a_rival(target, results) ? Standing::met : Standing::incomplete;
   if (missed) score.standing = Standing::missed;
   return score;
 }

@@ -28,7 +28,7 @@ struct ComparisonScore {
 enum class Standing {
   met,
   missed,
-  incomplete,  ///< some comparisons are missing, and the others do not settle it
+  incomplete,  ///< some comparisons or rivals are missing, and the others do not settle it
   not_measured,
 };
 

@@ -125,6 +125,13 @@ TEST_F(RatioScores, AMissingShapeIsNeverMet) {
   EXPECT_EQ(score(over_peers).standing, Standing::missed);
 }
 
+TEST_F(RatioScores, ARivalThatFailsOnAShapeDoesNotTurnAMissIntoAWin) {
+  set_time("cpu_eigen", wide_, 1);
+  EXPECT_EQ(score(over_peers).standing, Standing::missed);
+  remove("cpu_eigen", wide_);
+  EXPECT_EQ(score(over_peers).standing, Standing::incomplete);
+}
+
 TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
   remove("cpu_libxsmm");
   remove("cuda_cublas");
