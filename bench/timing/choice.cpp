@@ -89,7 +89,8 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   Refusals refusals;
   for (const Case& id : cases) {
     if (!filter.accepts(id)) continue;
-    require_memory(id);
+    // A frame's path knows its own need, and says how many streams fit.
+    if (id.operation != Operation::lpcnet_frame) require_memory(id);
     const Obstacle obstacle =
         case_obstacle(*find_entry(setup.paths, id.operation, id.path), id, setup.device_info());
     if (obstacle.empty()) {

@@ -107,7 +107,7 @@ TEST(Bench, BadUsageGetsOneLine) {
       {"--sparse=64x64:1.5", "density must be"},
       {"--batch=1,,2", "not a whole number"},
       {"--streams=0", "at least 1"},
-      {"--streams=1000000000", "too large for memory"},
+      {"--streams=1000000000", "MiB of host memory"},
       {"--pace-us", "needs a value"},
       {"--device=no such device", "no such device"},
       {"--benchmark_filter=nothing_is_named_so", "matches no case"},
