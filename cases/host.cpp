@@ -23,9 +23,22 @@ std::string host_cpu_name() {
   return uname(&system) == 0 ? system.machine : "unknown";
 }
 
+int quota_cores(const std::filesystem::path& cgroup) {
+  // Both versions of cgroups fail the test below where there is no quota: "max", and -1.
+  std::int64_t quota_us = 0;
+  std::int64_t period_us = 0;
+  if (!(std::ifstream(cgroup / "cpu.max") >> quota_us >> period_us)) {
+    std::ifstream(cgroup / "cpu/cpu.cfs_quota_us") >> quota_us;
+    std::ifstream(cgroup / "cpu/cpu.cfs_period_us") >> period_us;
+  }
+  if (quota_us <= 0 || period_us <= 0) return CPU_SETSIZE;
+  return static_cast<int>(std::clamp<std::int64_t>(quota_us / period_us, 1, CPU_SETSIZE));
+}
+
 int allowed_cores() {
+  static const int most = quota_cores("/sys/fs/cgroup");
   cpu_set_t mask;
-  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? std::max(1, CPU_COUNT(&mask)) : 1;
+  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? std::clamp(CPU_COUNT(&mask), 1, most) : 1;
 }
 
 std::int64_t host_memory_bytes() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 
 namespace breakeven {
@@ -9,7 +10,10 @@ namespace breakeven {
 /// The processor's name, as results and profiles record it.
 std::string host_cpu_name();
 
-/// The cores in this process's affinity mask.
+/// The whole cores that a container's CPU quota keeps busy, or more than any mask has.
+int quota_cores(const std::filesystem::path& cgroup);
+
+/// The cores in this process's affinity mask, or fewer where a quota would throttle them.
 int allowed_cores();
 
 /// The memory that this process may use: the machine's, or a lower cgroup or address-space limit.

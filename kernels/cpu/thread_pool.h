@@ -8,7 +8,7 @@ namespace breakeven {
 /// After this long in a hot loop all workers are awake, even in a virtual machine.
 inline constexpr std::chrono::microseconds pool_waking_time{1000};
 
-/// The threads that a job can have, the caller's included: the cores in the caller's affinity mask.
+/// The threads that a job can have, the caller's included: the caller's `allowed_cores`.
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each
 /// executor.
 int pool_threads();
