@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "breakeven/error.h"
@@ -116,18 +117,40 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
       source, max_lines_above_header));
 }
 
-struct SizeSums {
-  std::int64_t rows = 0;
-  std::int64_t cols = 0;
-
+// A spreadsheet's total sums the sizes too: of all layers, of those since the last total, or of
+// every row above. A layer that merely has such a name does not.
+class Totals {
+ public:
   void add(const Shape& shape) {
-    rows += shape.rows();
-    cols += shape.cols();
+    for (Sum& sum : sums_) sum.add({shape.rows(), shape.cols()});
   }
-  [[nodiscard]] bool stand_in(const LayerRow& row, const LayerReader& reader) const {
-    return reader.size(row, field::rows) == rows &&
-           (row.cells[field::cols].empty() || reader.size(row, field::cols) == cols);
+
+  /// Whether the row is a total, which the next one may then include.
+  bool take(const LayerRow& row, const LayerReader& reader) {
+    if (!is_total(row.cells[field::name])) return false;
+    const auto found = std::ranges::find_if(sums_, [&](const Sum& sum) {
+      return reader.size(row, field::rows) == sum.rows &&
+             (row.cells[field::cols].empty() || reader.size(row, field::cols) == sum.cols);
+    });
+    if (found == sums_.end()) return false;
+    sums_[every_row].add(*found);
+    sums_[since_total] = {};
+    return true;
   }
+
+ private:
+  struct Sum {
+    std::int64_t rows = 0;
+    std::int64_t cols = 0;
+
+    void add(Sum other) {
+      rows += other.rows;
+      cols += other.cols;
+    }
+  };
+  enum : std::size_t { all_layers, since_total, every_row, kinds };
+
+  std::array<Sum, kinds> sums_;
 };
 
 }  // namespace
@@ -144,21 +167,13 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   const bool percent = table->header().cell(columns[field::density]).find('%') != std::string::npos;
   const LayerReader reader(rows, table->delimiter(), percent);
   Workload workload{.name = printable(std::filesystem::path(source).stem().string())};
-  SizeSums all;
-  SizeSums since_total;
+  Totals totals;
   std::size_t line_without_rate = 0;
   bool any_rate = false;
   for (const LayerRow& row : rows) {
     try {
-      // A spreadsheet's total may sum every column. A layer that merely has such a name does not.
-      if (is_total(row.cells[field::name]) &&
-          (all.stand_in(row, reader) || since_total.stand_in(row, reader))) {
-        since_total = {};
-        continue;
-      }
-      const Shape& shape = workload.layers.emplace_back(reader.layer(row)).shape;
-      all.add(shape);
-      since_total.add(shape);
+      if (totals.take(row, reader)) continue;
+      totals.add(workload.layers.emplace_back(reader.layer(row)).shape);
       const bool has_rate = !row.cells[field::rate].empty();
       any_rate = any_rate || has_rate;
       if (!has_rate && line_without_rate == 0) line_without_rate = row.line;

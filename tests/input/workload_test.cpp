@@ -44,6 +44,7 @@ TEST(Workload, KeepsNamesAsTyped) {
        {"name,rows,cols\n\"a, \"\"b\"\"\nc\",4,4\n", "a, \"b\" c: "},
        {"name,rows,cols\n#1,4,4\nTotal,8,8\nNA,2,2\n", "#1: 4x4 at 1\nTotal: 8x8 at 1\nNA: "},
        {"name,rows,cols\nfc,4,8\nsum,4,64\n", "fc: 4x8 at 1\nsum: 4x64"},
+       {"name,rows,cols\na,4,8\nTotal,4,8\nTotal,8,16\nb,2,2\n", "a: 4x8 at 1\nb: 2x2"},
        {"rows,cols\n4,8\n", "4x8: 4x8"}});
 }
 
