@@ -43,6 +43,12 @@ std::string shape_numbers(const Shape& shape) {
   return fmt::format("{},{},{},{}", shape.rows(), shape.cols(), third, shape.batch());
 }
 
+// It would be written as -0, which reads back as the integer 0.
+template <typename Number>
+Number without_negative_zero(Number value) {
+  return value == 0 ? 0 : value;
+}
+
 std::string timing_numbers(const Timing& timing) {
   return fmt::format("{},{},{},{},{},{}", timing.time_us, timing.low_us, timing.high_us,
                      timing.p50_us, timing.p99_us, timing.host_cpu_us);
@@ -133,7 +139,7 @@ class ProfileReader {
 
   static double number(const Json& value, double low, double high, std::string_view what) {
     if (value.is_number() && value.get<double>() >= low && value.get<double>() <= high) {
-      return value.get<double>();
+      return without_negative_zero(value.get<double>());
     }
     throw InputError(
         fmt::format("'{:.200}' holds something that is no number from {} to {}", what, low, high));
@@ -208,7 +214,7 @@ class ProfileReader {
     }
     std::vector<float> values;
     for (const Json& item : list)
-      values.push_back(static_cast<float>(number(item, low, high, key)));
+      values.push_back(without_negative_zero(static_cast<float>(number(item, low, high, key))));
     values.resize(anchors.count());
     return values;
   }

@@ -47,6 +47,16 @@ TEST(ProfileFile, ReadsBackToTheSameAnswers) {
   }
 }
 
+TEST(ProfileFile, ANumberThatRoundsToZeroFromBelowIsZero) {
+  json stored = json::parse(profile_json(rich_profile()));
+  const auto rewritten = [&](double pull, double counter) {
+    stored["curves"][0].at("pulls")[0] = pull;
+    stored["curves"][0].at("measured")[0].back() = counter;
+    return profile_json(Profile::parse(stored.dump()));
+  };
+  EXPECT_EQ(rewritten(-5e-89, -0.0), rewritten(0, 0));
+}
+
 TEST(ProfileFile, OtherFilesAreRefusedByName) {
   const auto expect_refusal = [](const std::string& text, const std::string& cause) {
     EXPECT_THAT([&] { Profile::parse(text, "p.json"); },
