@@ -21,6 +21,8 @@ constexpr std::int64_t least_split_work = 1 << 14;
 constexpr std::int64_t sure_split_work = 1 << 25;
 // A call that takes one core this long repays waking the workers.
 constexpr double wake_worth_us = 400;
+// A call of this length takes twice as long as handing out a job and collecting it.
+constexpr double sure_gain_us = 4;
 // A slab of fewer rows than fill a page would use only some sets of its core's cache, and defeat
 // its prefetcher. It gets a copy of its own, unless the matrix is too large to hold twice.
 constexpr int page_rows = 1024;
@@ -220,6 +222,25 @@ std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split&
   return std::make_unique<SplitExecutor>(matrix, split, wake);
 }
 
+std::size_t fastest_candidate(std::size_t count,
+                              const std::function<double(std::size_t)>& trial_us) {
+  constexpr int least_rounds = 3;
+  constexpr int most_rounds = 9;
+  // Other load only ever slows a trial, so each candidate counts with its best.
+  std::vector<double> times_us(count, std::numeric_limits<double>::infinity());
+  for (int round = 1;; ++round) {
+    for (std::size_t i = 0; i < count; ++i) times_us[i] = std::min(times_us[i], trial_us(i));
+    const auto split = std::min_element(times_us.begin() + 1, times_us.end());
+    // A split must win clearly: its time scatters more, and it takes cores from other work.
+    const std::size_t winner = *split < 0.8 * times_us[0] ? split - times_us.begin() : 0;
+    // Where all threads lose a call that is long beside handing it out, some core was probably
+    // busy. That can outlast three rounds of short calls.
+    const bool doubtful =
+        winner != 1 && times_us[winner] > sure_gain_us && times_us[winner] < wake_worth_us;
+    if (round >= (doubtful ? most_rounds : least_rounds)) return winner;
+  }
+}
+
 std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
   const Shape& shape = matrix.shape;
   auto best = make_simd_executor(matrix, best_set());
@@ -241,23 +262,9 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
   for (int count = threads; count > 1; count /= 2) {
     candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
   }
-  // One interruption can spoil a trial, so each candidate has its middle one of three in turn. The
-  // first split follows one core, and so finds the workers asleep.
-  std::vector<std::vector<double>> trials_us(candidates.size());
-  for (int round = 0; round < 3; ++round) {
-    for (std::size_t i = 0; i < candidates.size(); ++i) {
-      trials_us[i].push_back(hot_call_us(*candidates[i], out, x, i == 1));
-    }
-  }
-  // A split must win clearly: its time scatters more, and it takes cores from other work.
-  std::size_t winner = 0;
-  double to_beat_us = 0.8 * std::min(one_core_us, quantile(trials_us.front(), 0));
-  for (std::size_t i = 1; i < candidates.size(); ++i) {
-    if (median(trials_us[i]) >= to_beat_us) continue;
-    to_beat_us = median(trials_us[i]);
-    winner = i;
-  }
-  return std::move(candidates[winner]);
+  // The first split follows one core, and so finds the workers asleep.
+  const auto trial_us = [&](std::size_t i) { return hot_call_us(*candidates[i], out, x, i == 1); };
+  return std::move(candidates[fastest_candidate(candidates.size(), trial_us)]);
 }
 
 }  // namespace breakeven

@@ -1,6 +1,7 @@
 // cpu_threads: our kernels over the allowed cores.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "breakeven/executor.h"
@@ -22,6 +23,11 @@ enum class Wake { always, if_busy };
 
 /// Splits the product so, or into fewer parts where it is too small for that.
 std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake);
+
+/// The winner of repeated trials among `count` candidates, at least two: one core, all threads, and
+/// then ever fewer.
+std::size_t fastest_candidate(std::size_t count,
+                              const std::function<double(std::size_t)>& trial_us);
 
 /// Times a few thread counts, one included, and keeps the fastest.
 std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix);
