@@ -28,3 +28,12 @@ add_test(NAME matvec_host_mem COMMAND test_matvec --gtest_brief=1 --gtest_filter
 set(nvidia_like OPENCL_LAYERS=$<TARGET_FILE:faulty_driver> "BREAKEVEN_FAULTS=nv_buffers only_pocl")
 set_tests_properties(matvec_host_mem PROPERTIES ENVIRONMENT "${nvidia_like}"
                      FAIL_REGULAR_EXPRESSION "SKIPPED| 0 tests" TIMEOUT 900)
+
+# At run time another loader may come first, and the CUDA toolkit's ignores layers. So the tests
+# that need one get a folder that holds only the loader that was checked above.
+set(loader_folder ${CMAKE_CURRENT_BINARY_DIR}/loader)
+file(MAKE_DIRECTORY ${loader_folder})
+file(CREATE_LINK ${OpenCL_LIBRARY} ${loader_folder}/libOpenCL.so.1 SYMBOLIC)
+set(with_layers LD_LIBRARY_PATH=path_list_prepend:${loader_folder})
+set_tests_properties(faults matvec_host_mem PROPERTIES ENVIRONMENT_MODIFICATION ${with_layers})
+set(with_layers ${with_layers} PARENT_SCOPE)

@@ -1,4 +1,5 @@
 breakeven_test(plan breakeven::plan)
 if(TARGET faulty_driver)
   add_dependencies(test_plan faulty_driver)
+  set_tests_properties(plan PROPERTIES ENVIRONMENT_MODIFICATION ${with_layers})
 endif()

@@ -200,6 +200,8 @@ TEST_F(PlansOnADevice, DISABLED_PrintTheFirstAndLastPath) {
 }
 
 TEST_F(PlansOnADevice, AnswerEveryCallWhileTheDeviceFails) {
+  const std::string driver = test::built("libfaulty_driver.so");
+  if (!std::filesystem::exists(driver)) GTEST_SKIP() << "the OpenCL loader has no layers";
   for (const auto& [faults, paths] : {
            std::pair{"call=clCreateBuffer error=-6", "from cpu_simd to cpu_simd"},
            {"call=clEnqueueNDRangeKernel ignore", "from cpu_simd to cpu_simd"},
@@ -208,8 +210,7 @@ TEST_F(PlansOnADevice, AnswerEveryCallWhileTheDeviceFails) {
     const test::Outcome outcome =
         test::run_program({test::built("test_plan"), "--gtest_also_run_disabled_tests",
                            "--gtest_filter=*PrintTheFirstAndLastPath"},
-                          {"OPENCL_LAYERS=" + test::built("libfaulty_driver.so"),
-                           std::string("BREAKEVEN_FAULTS=") + faults});
+                          {"OPENCL_LAYERS=" + driver, std::string("BREAKEVEN_FAULTS=") + faults});
     EXPECT_EQ(outcome.status, 0) << faults << "\n" << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr(paths)) << faults;
   }
