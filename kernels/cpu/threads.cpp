@@ -192,10 +192,13 @@ double hot_call_us(Executor& executor, Floats& out, const Floats& x, bool wakes_
 }  // namespace
 
 Split choose_split(const Shape& shape, int threads) {
-  // Rough costs in multiply-adds: of a float that a core reads from its own cache, and of one that
-  // goes from core to core.
+  // Rough costs in multiply-adds, from timing all splits on 16 cores: of a float that a core has to
+  // itself, of an input, of a partial sum that goes from core to core, and of the place in a
+  // stream's output where two cores' rows meet, whose cache lines both prefetch.
   constexpr double own_float = 4;
-  constexpr double moved_float = 32;
+  constexpr double input_float = 16;
+  constexpr double moved_float = 96;
+  constexpr double seam = 2048;
   const double density = shape.density();
   Split best;
   double least = std::numeric_limits<double>::infinity();
@@ -207,8 +210,9 @@ Split choose_split(const Shape& shape, int threads) {
         const double rows = largest_part(shape.groups(), by_row) * block_rows;
         const double cols = largest_part(shape.cols(), by_col);
         const double partial_sums = static_cast<double>(shape.output_floats()) * (by_col - 1);
-        const double cost = rows * cols * density * (streams + own_float) +
-                            own_float * streams * (rows + cols) + moved_float * partial_sums;
+        const double each_stream = own_float * rows + input_float * cols + (by_row > 1 ? seam : 0);
+        const double cost = rows * cols * density * (streams + own_float) + streams * each_stream +
+                            moved_float * partial_sums;
         if (cost >= least) continue;
         least = cost;
         best = {by_row, by_col, by_stream};

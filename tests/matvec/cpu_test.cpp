@@ -167,6 +167,12 @@ TEST(cpu_split, cuts_the_long_side) {
   EXPECT_EQ(choose_split(Shape::sparse(16, 100'000, 0.5), 8).cols, 1);
 }
 
+TEST(cpu_split, gives_whole_streams_of_a_small_matrix_and_whole_rows_of_a_large_one) {
+  EXPECT_EQ(choose_split(Shape::dense(512, 16).with_batch(256), 16).streams, 16);
+  EXPECT_EQ(choose_split(Shape::dense(64, 768).with_batch(128), 16).streams, 16);
+  EXPECT_EQ(choose_split(Shape::dense(2048, 2048).with_batch(32), 16).rows, 16);
+}
+
 // The winner where the splits take `slowdown` times as long in the first `busy_rounds`.
 std::size_t winner_of(const std::vector<double>& times_us, int busy_rounds = 0,
                       double slowdown = 1) {
