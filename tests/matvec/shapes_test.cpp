@@ -64,6 +64,17 @@ std::vector<Shape> whole_vector_strides() {
   return shapes;
 }
 
+// Each count of rows below a vector's, with whole and partial vectors and panels of columns.
+std::vector<Shape> few_rows_batches() {
+  std::vector<Shape> shapes;
+  for (int rows = 1; rows < 16; ++rows) {
+    shapes.push_back(Shape::dense(rows, 64).with_batch(3 * rows));
+    shapes.push_back(Shape::dense(rows, 77, 1).with_batch(41));
+    shapes.push_back(Shape::dense(rows, 530 + rows, rows + 2).with_batch(3 * rows + 1));
+  }
+  return shapes;
+}
+
 const std::vector<Placement> misaligned{{1, 3, 5}, {12, 0, 15}};
 const std::vector<Placement> fenced{{.fence = Fence::before}, {.fence = Fence::after}};
 
@@ -93,6 +104,7 @@ const bool dense_tests = register_path_tests({
     {Operation::dense, "large_batches",
      right_on({Shape::dense(128, 140).with_batch(45), Shape::dense(2050, 1030).with_batch(7)}),
      Paths::host},
+    {Operation::dense, "few_rows_batches", right_on(few_rows_batches(), fenced), Paths::host},
     {Operation::dense, "every_tile", right_on(every_tile(false), fenced), Paths::host},
 });
 

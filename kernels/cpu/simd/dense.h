@@ -47,12 +47,10 @@ template <int vectors>
       });
 }
 
-// Fewer rows than a vector has. Whole vectors are read for as long as they end inside the weights,
-// and their spare lanes are dropped.
+// Fewer rows than a vector has. Whole vectors are read, and their spare lanes are dropped.
 [[gnu::noinline]] inline void dense_few_rows(float* out, const float* weights, int rows, int cols,
                                              int col_stride, const float* x) {
-  int whole = cols;
-  for (std::ptrdiff_t floats = rows; whole > 0 && floats < lanes; floats += col_stride) --whole;
+  const int whole = whole_columns(rows, cols, col_stride);
   float sums[lanes] = {};
   dense_panel<1>(sums, weights, lanes, whole, col_stride, x);
   for (int row = 0; row < rows; ++row) {

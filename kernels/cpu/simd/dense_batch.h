@@ -4,53 +4,14 @@
 
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/simd/dense.h"
+#include "kernels/cpu/simd/few_rows_batch.h"
+#include "kernels/cpu/simd/panel.h"
 
 namespace breakeven {
 namespace {
 
-constexpr int panel_vectors = 4;
-constexpr int panel_cols = 128;
 /// A panel that is read where it lies comes from the L2 cache in any case, and may be wider.
 constexpr int uncopied_cols = 512;
-
-/// Three quarters of the registers hold sums, or fewer where each product needs one of its own.
-/// Beyond eight streams their addresses would spill.
-constexpr int tile_streams(int vectors) {
-  const int sums = this_set == InstructionSet::sse2 ? 10 : registers * 3 / 4;
-  return std::min(8, sums / vectors);
-}
-
-template <int vectors, int streams, Reads reads>
-[[gnu::always_inline]] inline void add_streams(Tile tile, std::ptrdiff_t first) {
-  tile.x += first * tile.x_stride;
-  tile.out += first * tile.out_stride;
-  tile.second_row = lanes;  // as it always is here; now the compiler knows
-  add_tile<vectors, streams, reads>(tile);
-}
-
-template <int vectors, int streams, Reads reads>
-[[gnu::noinline]] void batch_tile(const Tile& panel, int first) {
-  add_streams<vectors, streams, reads>(panel, first);
-}
-
-// Returns the first stream that is left over.
-template <int vectors, Reads reads>
-[[gnu::noinline]] int whole_tiles(const Tile& panel, int first, int end) {
-  constexpr int most = tile_streams(vectors);
-  Tile tile = panel;        // which no store to `out` can change
-  tile.prefetches = false;  // a panel that needs it has a copy, whose first tile has asked
-  for (; end - first >= most; first += most) add_streams<vectors, most, reads>(tile, first);
-  return first;
-}
-
-template <int vectors, Reads reads>
-[[gnu::always_inline]] inline void batch_tiles(const Tile& panel, int first, int end) {
-  constexpr int most = tile_streams(vectors);
-  if (end - first > most) first = whole_tiles<vectors, reads>(panel, first, end);
-  if (first == end) return;
-  with_constant<1, most>(end - first,
-                         [&](auto count) { batch_tile<vectors, count, reads>(panel, first); });
-}
 
 // With room for a copy, the first tile makes one as it goes. The copy is aligned and has no stride,
 // so the other tiles find it in the L1 cache whatever the matrix's layout.
@@ -78,45 +39,10 @@ inline int batch_cols(int rows, std::int64_t floats, int streams) {
   return std::max(8, 2 * std::min(streams, panel_cols / 2));
 }
 
-// Fewer rows than a vector has. Both the weights and the sums are padded to a whole one.
-[[gnu::noinline]] inline void batch_few_rows(float* out, const float* weights, int rows, int cols,
-                                             int col_stride, const float* x, const Streams& streams,
-                                             float* copy) {
-  constexpr int width = panel_vectors * panel_cols;
-  constexpr int most = 4 * tile_streams(1);
-  alignas(64) float sums[most * lanes];
-  for (std::ptrdiff_t col = 0; col < cols; col += width) {
-    Tile tile{.out = sums,
-              .rows = lanes,
-              .cols = std::min<int>(width, cols - col),
-              .x_stride = streams.x_stride,
-              .out_stride = lanes,
-              .copy = copy};
-    for (std::ptrdiff_t j = 0; j < tile.cols; ++j) {
-      const float* column = weights + (col + j) * col_stride;
-      if ((cols - 1 - col - j) * col_stride + rows >= lanes) {
-        store(copy + j * lanes, load(column));
-      } else {
-        for (int row = 0; row < lanes; ++row) copy[j * lanes + row] = row < rows ? column[row] : 0;
-      }
-    }
-    for (std::ptrdiff_t first = 0; first < streams.count; first += most) {
-      const int count = std::min<int>(most, streams.count - first);
-      for (int s = 0; s < most; ++s) store(sums + s * lanes, Vector(0.0F));
-      tile.x = x + first * streams.x_stride + col;
-      batch_tiles<1, Reads::copy>(tile, 0, count);
-      for (int row = 0; row < rows; ++row) {
-        float* to = out + first * streams.out_stride + row;
-        for (int s = 0; s < count; ++s) to[s * streams.out_stride] += sums[s * lanes + row];
-      }
-    }
-  }
-}
-
 inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
                         const float* x, const Streams& streams) {
   if (streams.count == 1) return dense(out, weights, rows, cols, col_stride, x);
-  alignas(64) float copy[panel_vectors * lanes * panel_cols];
+  alignas(64) float copy[panel_floats];
   if (rows < lanes) return batch_few_rows(out, weights, rows, cols, col_stride, x, streams, copy);
   const std::int64_t floats = std::int64_t{rows} * cols;
   const bool copies = copy_pays(weights, col_stride, floats, streams.count);

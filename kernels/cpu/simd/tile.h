@@ -20,6 +20,13 @@ constexpr int vectors_for(int rows) { return (rows + lanes - 1) / lanes; }
   return reinterpret_cast<std::uintptr_t>(values) % sizeof(Vector) == 0;
 }
 
+/// With fewer rows than a vector has: how many columns can be read as whole vectors, which must end
+/// inside the weights.
+[[gnu::always_inline]] inline int whole_columns(int rows, int cols, int col_stride) {
+  for (std::ptrdiff_t floats = rows; cols > 0 && floats < lanes; floats += col_stride) --cols;
+  return cols;
+}
+
 /// At least `lanes` rows, over some columns and streams.
 ///
 /// The first vector starts at row 0, the second at `second_row`, and the last ends with the last
