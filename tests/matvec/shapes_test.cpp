@@ -104,6 +104,10 @@ const bool dense_tests = register_path_tests({
     {Operation::dense, "large_batches",
      right_on({Shape::dense(128, 140).with_batch(45), Shape::dense(2050, 1030).with_batch(7)}),
      Paths::host},
+    {Operation::dense, "beyond_the_caches",
+     right_on({Shape::dense(1430, 1475, 1440), Shape::dense(8200, 259, 8208)},
+              {{1}, {.fence = Fence::after}}),
+     Paths::host},
     {Operation::dense, "few_rows_batches", right_on(few_rows_batches(), fenced), Paths::host},
     {Operation::dense, "every_tile", right_on(every_tile(false), fenced), Paths::host},
 });

@@ -63,25 +63,27 @@ template <int vectors>
 }
 
 // All rows of a few columns.
+template <int vectors = tall_vectors>
 [[gnu::always_inline]] inline void dense_band(float* out, const float* weights, int rows, int cols,
                                               int col_stride, const float* x) {
-  constexpr int tile_rows = tall_vectors * lanes;
+  constexpr int tile_rows = vectors * lanes;
   int row = 0;
   if (const int head = rows_to_alignment(weights, col_stride); head != 0) {
-    row = head + (tall_vectors - 1) * lanes;
+    row = head + (vectors - 1) * lanes;
     dense_realigned(out, weights, row, cols, col_stride, x, head);
   }
   for (; rows - row >= tile_rows + lanes || rows - row == tile_rows; row += tile_rows) {
-    add_tile<tall_vectors, 1>({out + row, weights + row, x, col_stride, tile_rows, cols});
+    add_tile<vectors, 1>({out + row, weights + row, x, col_stride, tile_rows, cols});
   }
   if (row < rows) dense_short(out + row, weights + row, rows - row, cols, col_stride, x);
 }
 
-[[gnu::noinline]] inline void adjacent_bands(float* out, const float* weights, int rows, int cols,
-                                             int col_stride, const float* x, int width) {
+template <int vectors = tall_vectors>
+[[gnu::noinline]] void adjacent_bands(float* out, const float* weights, int rows, int cols,
+                                      int col_stride, const float* x, int width) {
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
-    dense_band(out, weights + col * col_stride, rows, std::min<int>(width, cols - col), col_stride,
-               x + col);
+    dense_band<vectors>(out, weights + col * col_stride, rows, std::min<int>(width, cols - col),
+                        col_stride, x + col);
   }
 }
 
@@ -101,6 +103,16 @@ template <int vectors>
   }
 }
 
+// Intel's server cores keep 16 runs of addresses coming from main memory, which hides more of its
+// latency, unless the columns lie far apart. AMD's lose a third of their speed on so many.
+[[gnu::always_inline]] inline bool follows_many_runs([[maybe_unused]] int col_stride) {
+#if defined(__AVX512F__)
+  return col_stride < 8192 && __builtin_cpu_is("intel");
+#else
+  return false;
+#endif
+}
+
 // Wide bands load and store `out` least often. But the prefetcher follows only a few runs of
 // addresses, and a matrix beyond the L2 cache depends on it, as does one whose every load crosses
 // a cache line.
@@ -111,6 +123,8 @@ template <int vectors>
     adjacent_bands(out, weights, rows, cols, col_stride, x, 32);
   } else if (std::int64_t{col_stride} * cols < beyond_l3_floats) {
     spread_bands(out, weights, rows, cols, col_stride, x);
+  } else if (follows_many_runs(col_stride)) {
+    adjacent_bands<8>(out, weights, rows, cols, col_stride, x, 16);
   } else {
     adjacent_bands(out, weights, rows, cols, col_stride, x, 8);
   }
