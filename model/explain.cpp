@@ -179,6 +179,14 @@ std::vector<std::string> threads_caveats(const Profile& profile, const Usage& us
   return caveats;
 }
 
+bool only_threads_win_batch(const Shape& shape, const Advice& advice) {
+  return shape.batch() > 1 && advice.verdict == Verdict::cpu &&
+         std::none_of(advice.paths.begin(), advice.paths.end(), [&](const PathTime& time) {
+           return !is_offload(time.path) && time.path != "cpu_threads" &&
+                  time.time_us < advice.best_offload->time_us;
+         });
+}
+
 std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shape,
                                        const Usage& usage, const Advice& advice) {
   std::vector<std::string> caveats;
@@ -190,6 +198,9 @@ std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shap
     for (const std::string& caveat : threads_caveats(profile, usage)) caveats.push_back(caveat);
   }
   if (advice.verdict == Verdict::no_gpu) return caveats;
+  if (only_threads_win_batch(shape, advice)) {
+    caveats.push_back(fmt::format("{}. No single core beats the offload.", cached_vectors_reason));
+  }
   if (std::isfinite(usage.reuse) && advice.verdict != Verdict::offload) {
     Usage kept = usage;
     kept.reuse = Usage{}.reuse;

@@ -51,6 +51,12 @@ bool resident_competes(const Profile& profile, const Usage& usage);
 bool only_resident_wins(const Advice& advice);
 bool only_in_place_wins(const Advice& advice);
 
+/// Whether the CPU wins a batch, but not on one core; and why that calls for care.
+bool only_threads_win_batch(const Shape& shape, const Advice& advice);
+inline constexpr std::string_view cached_vectors_reason =
+    "cpu_threads is timed with the vectors in its cores' caches, and a caller that writes and "
+    "reads a whole batch on one core can pay several times as much";
+
 /// Sentences that hold for every answer of this profile: the device is a CPU, there is none, its
 /// type is not given, the resident kernel was not tried.
 std::vector<std::string> machine_caveats(const Profile& profile);

@@ -122,6 +122,10 @@ void add_layer_caveats(WorkloadAdvice& whole, const Contest& contest, const Usag
           [](const LayerAdvice& layer) { return only_resident_wins(layer.advice); });
   mention("Only io:in_place beats the CPU on",
           [](const LayerAdvice& layer) { return only_in_place_wins(layer.advice); });
+  mention(fmt::format("{}. No single core beats the offload on", cached_vectors_reason),
+          [](const LayerAdvice& layer) {
+            return only_threads_win_batch(layer.layer.shape, layer.advice);
+          });
   const auto paced_only = [](bool offload) {
     return [offload](const LayerAdvice& layer) {
       return layer.paced && (layer.paced->offload_us < layer.paced->cpu_us) == offload &&

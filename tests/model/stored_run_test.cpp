@@ -24,8 +24,7 @@ TEST(StoredGpuRun, HeldOutShapesArePredicted) {
   EXPECT_GT(validation.all.cases, 1000);
   EXPECT_LE(validation.all.median_error, 0.10);
   EXPECT_LE(validation.all.p90_error, 0.25);
-  // The target is 2%, which this run misses (docs/performance.md). This keeps it from growing.
-  EXPECT_LE(validation.regret, 0.04);
+  EXPECT_LE(validation.regret, 0.02);
   EXPECT_GE(validation.all.coverage, 0.80);
   EXPECT_LE(validation.all.coverage, 0.97);
 }
@@ -86,6 +85,20 @@ TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyTheResidentKernelWins) {
   EXPECT_FALSE(find_levers(profile, shape, usage).reuse.measured);
   EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
               testing::Contains(testing::StartsWith("Without --reuse the resident kernel")));
+}
+
+TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatTheirTimeLeavesOut) {
+  const Profile profile = fit_profile(stored_run());
+  const auto warns = testing::Contains(testing::HasSubstr("No single core beats the offload"));
+  const auto caveats = [&](const Shape& shape, const Usage& usage = {}) {
+    return shape_caveats(profile, shape, usage, advise(profile, shape, usage));
+  };
+  const Shape batch = Shape::dense(1152, 128).with_batch(16);
+  EXPECT_THAT(caveats(batch), warns);
+  EXPECT_THAT(caveats(batch, {.cores = 1}), testing::Not(warns));
+  EXPECT_THAT(caveats(batch.with_batch(1)), testing::Not(warns));
+  EXPECT_THAT(caveats(Shape::dense(48, 16).with_batch(256)), testing::Not(warns));
+  EXPECT_THAT(advise_workload(profile, lpcnet_workload(), {}, 256).caveats, warns);
 }
 
 TEST(StoredGpuRun, LeavingOutTheResidentKernelKeepsTheFusedFrame) {
