@@ -26,16 +26,28 @@ run_tests() {
   grep -q "\[       OK \] .*$must_pass" <<<"$output" || { echo "$must_pass did not run"; return 1; }
 }
 
-echo "x86-64 without AVX"
-nehalem=(qemu-x86_64 -cpu Nehalem)
-"${nehalem[@]}" "$build/bin/test_sgemv"
-run_tests cpu_sse2 "${nehalem[@]}" "$build/bin/test_matvec"
-run_tests cpu_simd "${nehalem[@]}" "$build/bin/test_frame"
+without_avx() {
+  local nehalem=(qemu-x86_64 -cpu Nehalem)
+  "${nehalem[@]}" "$build/bin/test_sgemv"
+  run_tests cpu_sse2 "${nehalem[@]}" "$build/bin/test_matvec"
+  run_tests cpu_simd "${nehalem[@]}" "$build/bin/test_frame"
+}
 
-echo "AArch64 with NEON"
-arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
-cmake -S "$here/neon" -B "$build/neon" --toolchain "$here/neon/toolchain.cmake" --log-level=WARNING
-cmake --build "$build/neon" --parallel "$(nproc)" --target test_sgemv test_matvec test_frame
-"${arm[@]}" "$build/neon/test_sgemv"
-run_tests cpu_neon "${arm[@]}" "$build/neon/test_matvec"
-run_tests cpu_simd "${arm[@]}" "$build/neon/test_frame"
+with_neon() {
+  local arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+  cmake -S "$here/neon" -B "$build/neon" --toolchain "$here/neon/toolchain.cmake" --log-level=WARNING
+  cmake --build "$build/neon" --parallel "$(nproc)" --target test_sgemv test_matvec test_frame
+  "${arm[@]}" "$build/neon/test_sgemv"
+  run_tests cpu_neon "${arm[@]}" "$build/neon/test_matvec"
+  run_tests cpu_simd "${arm[@]}" "$build/neon/test_frame"
+}
+
+# QEMU keeps about one core busy, so the two run side by side.
+(without_avx 2>&1 | sed 's/^/x86-64 without AVX: /') &
+x86=$!
+(with_neon 2>&1 | sed 's/^/AArch64 with NEON: /') &
+neon=$!
+status=0
+wait "$x86" || status=1
+wait "$neon" || status=1
+exit "$status"
