@@ -106,7 +106,6 @@ TEST(StoredGpuRun, LeavingOutTheResidentKernelKeepsTheFusedFrame) {
   EXPECT_EQ(advise_frame(profile, launches_only(profile, {}), 256).value().best, "cl_fused");
 }
 
-// A released profile must keep opening, and keep its answers.
 TEST(StoredGpuRun, ItsProfileOpensAndAnswersFromTheMeasurements) {
   const Profile profile = Profile::load(source_file("results/h100/profile.json"));
   int compared = 0;
