@@ -103,8 +103,8 @@ template <int vectors = tall_vectors>
   }
 }
 
-// Intel's server cores keep 16 runs of addresses coming from main memory, which hides more of its
-// latency, unless the columns lie far apart. AMD's lose a third of their speed on so many.
+// From main memory, Intel's server cores read 16 columns at once about as fast as 8, and on some
+// hosts Eigen gains by it, unless the columns lie far apart. Zen 1 takes a third longer on so many.
 [[gnu::always_inline]] inline bool follows_many_runs([[maybe_unused]] int col_stride) {
 #if defined(__AVX512F__)
   return col_stride < 8192 && __builtin_cpu_is("intel");
