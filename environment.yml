@@ -14,6 +14,7 @@ dependencies:
   - xsimd>=8.1
   - benchmark>=1.7.1
   - fmt>=9
+  - icu
   - cli11>=2
   - eigen>=3.4
   - nlohmann_json>=3.11

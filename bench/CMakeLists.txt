@@ -7,8 +7,14 @@ target_link_libraries(breakeven_suite PUBLIC breakeven::kernels)
 
 # Watching over a child process that calls the drivers.
 breakeven_library(supervise supervise)
-target_link_libraries(breakeven_supervise PUBLIC breakeven::suite
+target_link_libraries(breakeven_supervise PUBLIC breakeven::suite breakeven::process
                                           PRIVATE nlohmann_json::nlohmann_json)
+
+# What `breakeven run` and `breakeven ratios` measure.
+breakeven_library(schedule schedule)
+target_link_libraries(breakeven_schedule PUBLIC breakeven::supervise breakeven::model)
+breakeven_library(ratios ratios)
+target_link_libraries(breakeven_ratios PUBLIC breakeven::model)
 
 # All of bench but its catalog, so that the tests can give it faulty paths.
 breakeven_library(timing timing)
@@ -19,6 +25,4 @@ add_executable(bench main.cpp)
 breakeven_defaults(bench)
 target_link_libraries(bench PRIVATE breakeven::timing breakeven::peers)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/soak/CMakeLists.txt)
-  add_subdirectory(soak)
-endif()
+add_subdirectory(soak)

@@ -6,9 +6,9 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "cli/print/advice_text.h"
-#include "cli/print/verdict_json.h"
-#include "model/input/readers.h"
+#include "report/advice_text.h"
+#include "report/verdict_json.h"
+#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {

@@ -7,14 +7,13 @@
 #include <filesystem>
 #include <memory>
 
-#include "bench/supervise/forked.h"
 #include "breakeven/device.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "model/input/readers.h"
-#include "model/input/text.h"
+#include "support/files.h"
+#include "support/input/text.h"
+#include "support/process/forked.h"
 
 namespace breakeven {
 namespace {

@@ -7,20 +7,20 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "bench/supervise/forked.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "cases/host.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "kernels/peers/peers.h"
+#include "support/files.h"
+#include "support/host.h"
+#include "support/process/forked.h"
 
 namespace breakeven {
 namespace {
 
 struct PathSupport {
   std::vector<std::string> runnable;
-  std::map<std::string, Obstacle> unsupported;
+  std::map<std::string, SkipReason> unsupported;
 };
 
 // The offloads for a device, and the host's paths for null. A path can run where any of its
@@ -30,8 +30,8 @@ PathSupport path_support(const DeviceInfo* device) {
   for (const CatalogEntry& entry : catalog_with_peers()) {
     if (is_offload(entry.path) != (device != nullptr)) continue;
     if (std::count(support.runnable.begin(), support.runnable.end(), entry.path) > 0) continue;
-    if (const Obstacle obstacle = path_obstacle(entry, device); !obstacle.empty()) {
-      support.unsupported.emplace(entry.path, obstacle);
+    if (const SkipReason skip_reason = path_skip_reason(entry, device); !skip_reason.empty()) {
+      support.unsupported.emplace(entry.path, skip_reason);
     } else {
       support.unsupported.erase(entry.path);
       support.runnable.push_back(entry.path);
@@ -93,8 +93,8 @@ std::string path_lines(const PathSupport& support) {
   }
   text += fact_line(text.empty() ? "can run" : "", line.empty() ? "no path" : line);
   const char* label = "cannot run";
-  for (const auto& [path, obstacle] : support.unsupported) {
-    text += fact_line(std::exchange(label, ""), fmt::format("{}: {}", path, obstacle));
+  for (const auto& [path, skip_reason] : support.unsupported) {
+    text += fact_line(std::exchange(label, ""), fmt::format("{}: {}", path, skip_reason));
   }
   return text;
 }

@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "cases/files.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "model/c_header.h"
-#include "model/explain.h"
-#include "model/profile_data.h"
+#include "model/advise/explain.h"
+#include "model/export/c_header.h"
+#include "model/predict/profile_data.h"
+#include "support/files.h"
 
 namespace breakeven {
 
@@ -31,9 +31,9 @@ void add_export(Command parent) {
     const std::string header = c_header(profile, usage);
     if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
-    } else if (resident_competes(profile, usage)) {
+    } else if (persistent_competes(profile, usage)) {
       print_warnings(
-          {"the header also offloads where only the resident kernel (cl_persistent) wins; "
+          {"the header also offloads where only the persistent kernel  wins; "
            "for a program that launches a kernel in each call, add --no-resident"});
     }
     print_warnings(threads_caveats(profile, usage));

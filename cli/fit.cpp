@@ -1,5 +1,5 @@
 // breakeven fit: results in, a profile and its parameters out.
-#include "model/fit.h"
+#include "model/fit/fit.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,11 +8,11 @@
 
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "cli/print/text_table.h"
-#include "cli/print/verdict_text.h"
-#include "model/explain.h"
-#include "model/parameters.h"
+#include "model/advise/explain.h"
+#include "model/fit/parameters.h"
 #include "model/words.h"
+#include "report/text_table.h"
+#include "report/verdict_text.h"
 
 namespace breakeven {
 namespace {

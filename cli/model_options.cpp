@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "model/explain.h"
+#include "model/advise/explain.h"
+#include "support/files.h"
 
 namespace breakeven {
 
@@ -47,9 +47,10 @@ void ProfileOptions::declare(Command& command) {
                  Command::Need::required);
   command.option("--reuse", reuse,
                  "Calls that one hand-over of the weights serves (default: unlimited)");
-  command.option("--cores", cores, "CPU cores that the program may use; 1 leaves out cpu_threads");
+  command.option("--cores", cores,
+                 "CPU cores that the program may use; 1 leaves out the threaded paths");
   command.flag("--in-place", in_place, "The program can keep its data in the path's own memory");
-  command.flag("--no-resident", no_resident, "Leave out cl_persistent, the resident kernel");
+  command.flag("--no-resident", no_resident, "Leave out the persistent kernel");
 }
 
 std::filesystem::path ProfileOptions::path() const { return file_or_within(file, "profile.json"); }

@@ -2,12 +2,13 @@
 
 #include <memory>
 
+#include "bench/ratios/scores.h"
+#include "bench/schedule/run_folder.h"
 #include "bench/supervise/supervisor.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "cli/command.h"
-#include "cli/ratios/scores.h"
-#include "model/input/readers.h"
+#include "model/io/results.h"
+#include "support/files.h"
 
 namespace breakeven {
 namespace {
@@ -42,6 +43,7 @@ int measure_ratios(const RatiosOptions& options) {
   std::error_code missing;
   const bool replaces = std::filesystem::is_regular_file(options.output, missing);
   const std::string file = replaces ? options.output + ".partial" : options.output;
+  if (replaces) set_aside(file);
   if (!file.empty()) log.mirror_to(file);
 
   const auto can_run = [&](const Case& id) {
@@ -75,7 +77,7 @@ void add_ratios(Command parent) {
   const auto options = std::make_shared<RatiosOptions>();
   command.option("FILE", options->stored, "Print this stored run instead of measuring");
   command.option("--device", options->device, "INDEX, NAME or none (default: the best GPU)");
-  command.flag("--persistent", options->persistent, "Also measure the resident kernel");
+  command.flag("--persistent", options->persistent, "Also measure the persistent kernel");
   command.option("-o,--output", options->output, "Keep the measurements in this JSON file");
   command.action([options] {
     return options->stored.empty() ? measure_ratios(*options) : print_stored_ratios(*options);

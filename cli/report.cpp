@@ -6,10 +6,10 @@
 #include <memory>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "cli/command.h"
-#include "model/fit.h"
-#include "model/input/readers.h"
+#include "model/fit/fit.h"
+#include "support/files.h"
+#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {

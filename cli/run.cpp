@@ -5,19 +5,20 @@
 #include <memory>
 #include <set>
 
-#include "bench/supervise/forked.h"
-#include "bench/supervise/run_folder.h"
+#include "bench/schedule/run_folder.h"
+#include "bench/schedule/schedule.h"
 #include "breakeven/device.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "cases/host.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "cli/run/schedule.h"
-#include "cli/run/summary.h"
-#include "model/fit.h"
-#include "model/input/readers.h"
-#include "model/workload_advice.h"
+#include "model/advise/workload_advice.h"
+#include "model/fit/fit.h"
+#include "model/io/results.h"
+#include "report/summary.h"
+#include "support/files.h"
+#include "support/host.h"
+#include "support/process/forked.h"
+#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -154,9 +155,8 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
     std::fflush(stdout);
   }
   if (runs.size() > 1) {
-    const std::filesystem::path folder = top.empty() ? default_run_folder("all") : top;
-    const bool beside = failed && std::filesystem::exists(folder / "report.md");
-    failed = report_runs(runs, beside ? folder / "incomplete" : folder, workload) || failed;
+    const RunFolder folder(top.empty() ? default_run_folder("all") : top);
+    failed = report_runs(runs, folder.make_room(failed), workload) || failed;
   }
   return failed ? 1 : 0;
 }
@@ -186,8 +186,7 @@ void add_run(Command parent) {
                  "in turn (default: the best GPU)");
   command.option("--workload", request->workload,
                  "'lpcnet' (the default), or a CSV file of layers to measure too");
-  command.flag("--persistent", request->persistent,
-               "Also measure cl_persistent, the resident kernel");
+  command.flag("--persistent", request->persistent, "Also measure the persistent kernel");
   command.option("--seconds", request->seconds,
                  "Measure for at most this long instead; the fit and the plots come on top");
   command.option(

@@ -13,9 +13,9 @@
 #include "bench/soak/memory.h"
 #include "bench/soak/watch.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
+#include "support/files.h"
 
 namespace breakeven {
 namespace {
@@ -190,15 +190,16 @@ void add_soak(Command parent) {
   Command command = parent.subcommand(
       "soak", "Run the paths in a loop with checked results, and watch memory and speed",
       {"breakeven soak --seconds 600", "breakeven soak --calls 1000000 --json",
-       "breakeven soak --path cl_pinned --path cl_clblast"});
+       "breakeven soak --device nvidia --persistent"});
   command.option("--device", flags->device, device_option_help);
   command.option("--seconds", flags->options.seconds,
                  "Stop this long after the warm-up (default 60, or no limit with --calls)");
   command.option("--calls", flags->options.calls,
                  "Stop after this many calls on the device, or on the CPU where none is used");
-  command.option("--path", flags->options.paths,
-                 "Only this path, which may be a peer library's; repeatable");
-  command.flag("--persistent", flags->options.persistent, "Also run the resident kernel");
+  command.option(
+      "--path", flags->options.paths,
+      "Only this path of 'breakeven devices', which may be a peer library's; repeatable");
+  command.flag("--persistent", flags->options.persistent, "Also run the persistent kernel");
   command.option("--max-growth-mib", flags->max_growth_mib,
                  "Fail once memory has grown by this much after the warm-up (default 32)");
   command.flag("--json", flags->json, "Print one JSON value, and the log on standard error");

@@ -1,5 +1,5 @@
 // breakeven validate: the model's accuracy on shapes that it never saw.
-#include "model/validate.h"
+#include "model/fit/validate.h"
 
 #include <fmt/format.h>
 
@@ -8,10 +8,10 @@
 
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "cli/print/text_table.h"
-#include "cli/print/verdict_json.h"
-#include "cli/print/verdict_text.h"
 #include "model/words.h"
+#include "report/text_table.h"
+#include "report/verdict_json.h"
+#include "report/verdict_text.h"
 
 namespace breakeven {
 namespace {

@@ -37,7 +37,7 @@ endif()
 breakeven_pkg_config(breakeven-sgemv "LPCNet's matrix-vector kernels, tuned for the CPU (C)" ""
                      -lbreakeven_sgemv)
 breakeven_pkg_config(breakeven "Offload verdicts, and plans that follow them (C++20)"
-                     "breakeven-sgemv fmt" "${libraries} -pthread -ldl")
+                     "breakeven-sgemv fmt icu-i18n icu-uc" "${libraries} -pthread -ldl")
 
 if(NOT BREAKEVEN_PROGRAMS)
   return()
@@ -66,7 +66,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The -dev packages are what the static libraries link to.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, libfmt-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, libfmt-dev, libicu-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenblas0, libclblast1")
 if(BREAKEVEN_OPENCL)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev")

@@ -11,6 +11,7 @@
 #include "breakeven/case.h"
 #include "breakeven/device.h"
 #include "breakeven/executor.h"
+#include "cases/paths.h"
 #include "kernels/trial.h"
 
 namespace breakeven {
@@ -26,27 +27,22 @@ using FrameFactory =
 /// For the operations that have no problem apart from the path: transfer, launch and so on.
 using ProbeFactory = std::function<std::unique_ptr<Trial>(const Case&, const DevicePtr&)>;
 
-enum class Role {
-  standard,
-  instruction_set,  ///< cpu_simd held to one instruction set
-  peer,             ///< somebody else's library
-  resident,         ///< only with --persistent
-};
-
 /// Why something cannot run; empty where it can.
-using Obstacle = std::string;
+using SkipReason = std::string;
 
 struct CatalogEntry {
   Operation operation;
   std::string path;
   std::variant<MatvecFactory, FrameFactory, ProbeFactory> make;
-  Role role = Role::standard;
+
   bool each_call = false;  ///< has weights:each_call
   bool in_place = false;   ///< has io:in_place
   /// What the machine lacks for this path. For an offload, it is asked only with a device.
-  std::function<Obstacle(const DeviceInfo*)> needs;
+  std::function<SkipReason(const DeviceInfo*)> needs;
   /// What keeps the path from one case, such as a stride that BLAS refuses. It allocates nothing.
-  std::function<Obstacle(const Case&, const DeviceInfo*)> refuses;
+  std::function<SkipReason(const Case&, const DeviceInfo*)> refuses;
+
+  [[nodiscard]] PathTraits traits() const { return traits_of(path); }
 };
 
 using Catalog = std::vector<CatalogEntry>;
@@ -59,16 +55,16 @@ const CatalogEntry* find_entry(const Catalog& entries, Operation operation,
                                const std::string& path);
 
 /// Why this machine cannot run the path at all. `device` may be null.
-Obstacle path_obstacle(const CatalogEntry& entry, const DeviceInfo* device);
+SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device);
 
 /// Why a path that is available cannot run this case.
-Obstacle case_obstacle(const CatalogEntry& entry, const Case& id, const DeviceInfo* device);
+SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device);
 
 /// The cases that an entry has for one shape: each way to hand over weights, staged and in place.
 std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape);
 
 /// Allocates the case's data and builds its executor. Trials of one shape that are alive together
-/// share their problem. Throws InputError for a case with an obstacle, and DeviceError.
+/// share their problem. Throws InputError for a case with a skip reason, and DeviceError.
 std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& id,
                                      const DevicePtr& device);
 

@@ -12,15 +12,15 @@
 namespace breakeven {
 namespace {
 
-Obstacle any_obstacle(const CatalogEntry& entry, const Case& id, const Device* device) {
+SkipReason any_skip_reason(const CatalogEntry& entry, const Case& id, const Device* device) {
   const DeviceInfo* info = device != nullptr ? &device->info() : nullptr;
-  const Obstacle obstacle = path_obstacle(entry, info);
-  return obstacle.empty() ? case_obstacle(entry, id, info) : obstacle;
+  const SkipReason skip_reason = path_skip_reason(entry, info);
+  return skip_reason.empty() ? case_skip_reason(entry, id, info) : skip_reason;
 }
 
 void require_runnable(const CatalogEntry& entry, const Case& id, const DevicePtr& device) {
-  const Obstacle obstacle = any_obstacle(entry, id, device.get());
-  if (!obstacle.empty()) throw InputError(fmt::format("{}: {}", case_name(id), obstacle));
+  const SkipReason skip_reason = any_skip_reason(entry, id, device.get());
+  if (!skip_reason.empty()) throw InputError(fmt::format("{}: {}", case_name(id), skip_reason));
 }
 
 }  // namespace
@@ -33,12 +33,12 @@ const CatalogEntry* find_entry(const Catalog& entries, Operation operation,
   return found == entries.end() ? nullptr : &*found;
 }
 
-Obstacle path_obstacle(const CatalogEntry& entry, const DeviceInfo* device) {
+SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device) {
   if (is_offload(entry.path) && device == nullptr) return "there is no device";
   return entry.needs ? entry.needs(device) : "";
 }
 
-Obstacle case_obstacle(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
+SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
   if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
   if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
   return entry.refuses ? entry.refuses(id, device) : "";
@@ -71,7 +71,7 @@ std::vector<std::string> runnable_paths(const Shape& shape, const Device* device
   std::vector<std::string> paths;
   for (const CatalogEntry& entry : catalog()) {
     const Case id = matvec_case(entry.path, shape);
-    if (entry.operation == id.operation && any_obstacle(entry, id, device).empty()) {
+    if (entry.operation == id.operation && any_skip_reason(entry, id, device).empty()) {
       paths.push_back(entry.path);
     }
   }

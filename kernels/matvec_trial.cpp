@@ -4,7 +4,7 @@
 #include <chrono>
 #include <functional>
 
-#include "cases/statistics.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {

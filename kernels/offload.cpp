@@ -41,8 +41,8 @@ void SteppedExecutor::add_to(float* out, const float* product, std::int64_t coun
   for (std::int64_t i = 0; i < count; ++i) out[i] += product[i];
 }
 
-Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
-                         const DeviceInfo& device) {
+SkipReason memory_skip_reason(std::initializer_list<std::int64_t> buffer_bytes,
+                              const DeviceInfo& device) {
   constexpr std::int64_t padding = 128;
   std::int64_t total = 0;
   for (const std::int64_t bytes : buffer_bytes) {
@@ -57,13 +57,13 @@ Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
                      device.global_memory_bytes);
 }
 
-Obstacle product_memory_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason product_memory_skip_reason(const Case& id, const DeviceInfo* device) {
   constexpr std::int64_t word = sizeof(float);
   const Shape& shape = *id.shape;
   if (shape.is_sparse() && shape.blocks() + shape.groups() >= std::numeric_limits<int>::max()) {
     return "the number of blocks is over the limit of 2^31";
   }
-  return memory_obstacle(
+  return memory_skip_reason(
       {shape.weight_floats() * word, shape.input_floats() * word, shape.output_floats() * word},
       *device);
 }

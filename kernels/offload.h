@@ -27,10 +27,10 @@ class SteppedExecutor : public Executor {
 };
 
 /// Why buffers of these sizes do not fit the device; empty where they do.
-Obstacle memory_obstacle(std::initializer_list<std::int64_t> buffer_bytes,
-                         const DeviceInfo& device);
+SkipReason memory_skip_reason(std::initializer_list<std::int64_t> buffer_bytes,
+                              const DeviceInfo& device);
 
 /// The same for the weights, the input and the output of a product.
-Obstacle product_memory_obstacle(const Case& id, const DeviceInfo* device);
+SkipReason product_memory_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven

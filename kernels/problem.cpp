@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "breakeven/error.h"
-#include "cases/lpcnet_shapes.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

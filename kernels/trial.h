@@ -21,7 +21,7 @@ class Trial {
   /// called at any time between runs.
   virtual void check() = 0;
 
-  /// Called after a burst of runs and before anything else is timed: a resident kernel leaves the
+  /// Called after a burst of runs and before anything else is timed: a persistent kernel leaves the
   /// device, where it would slow the next case.
   virtual void rest() {}
 

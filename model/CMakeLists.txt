@@ -1,15 +1,16 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(ICU REQUIRED GLOBAL COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 
-breakeven_library(model . input)
+breakeven_library(model . io fit predict advise export ../support/input ../workloads/files)
 target_link_libraries(breakeven_model PUBLIC breakeven::cases)
-target_link_libraries(breakeven_model PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
+target_link_libraries(breakeven_model PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:Eigen3::Eigen>
                                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-# Otherwise g++ inlines no public function of position-independent code, as Contest::leaders needs.
+# Otherwise g++ inlines no public function of position-independent code, as PathSelector::leaders needs.
 target_compile_options(breakeven_model PRIVATE -fno-semantic-interposition)
 
 # `breakeven export` writes these two out, so c_header.cpp includes each as a string.
-foreach(file formula.inc offload.h.in)
+foreach(file predict/formula.inc export/offload.h.in)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   file(CONFIGURE OUTPUT ${file}.text CONTENT "R\"text(@text@)text\"" @ONLY)

@@ -72,11 +72,11 @@ std::string count_text(double count) {
   return text;
 }
 
-std::string paying_ranges_text(const Lever& lever, const ValueText& value_text) {
+std::string paying_ranges_text(const Crossover& crossover, const ValueText& value_text) {
   // The break-even pays, and each crossing before it changes the winner.
-  const std::vector<double>& crossings = lever.crossings;
+  const std::vector<double>& crossings = crossover.crossings;
   const auto before = std::count_if(crossings.begin(), crossings.end(),
-                                    [&](double value) { return value <= lever.break_even; });
+                                    [&](double value) { return value <= crossover.break_even; });
   bool pays = before % 2 == 0;
   std::string text = crossings.empty() ? "at every value tried" : "";
   for (const double value : crossings) {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "breakeven/advice.h"
-#include "model/levers.h"
-#include "model/streams.h"
+#include "model/advise/crossovers.h"
+#include "model/advise/streams.h"
 
 namespace breakeven {
 
@@ -26,10 +26,10 @@ std::string path_text(const PathTime& time);
 /// "stay on the CPU", "offload", "too close to call", "no GPU measured".
 std::string_view verdict_text(Verdict verdict);
 
-/// Words one value of a lever: "batch 9".
+/// Words one value of a crossover: "batch 9".
 using ValueText = std::function<std::string(double)>;
-/// For a lever with a break-even: "from batch 9 until batch 100, and from batch 700".
-std::string paying_ranges_text(const Lever& lever, const ValueText& value_text);
+/// For a crossover with a break-even: "from batch 9 until batch 100, and from batch 700".
+std::string paying_ranges_text(const Crossover& crossover, const ValueText& value_text);
 
 /// The streams that a path holds in real time: "none", "about 2,300", "64 or more".
 std::string held_streams_text(const FramePath& path);

@@ -11,11 +11,11 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/kernels.h"
-#include "cases/files.h"
-#include "cases/host.h"
 #include "kernels/catalog.h"
 #include "kernels/problem.h"
 #include "plan/profiled_device.h"
+#include "support/files.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {
@@ -44,17 +44,16 @@ std::string mismatch(const char* part, const std::string& profiled, const std::s
 // The fastest of `paths`; empty where the profile has no data for the shape.
 std::string advised_path(const Profile& profile, const Shape& shape, const PlanOptions& options,
                          Paths paths) {
-  const Operation operation = matvec_case("", shape).operation;
+  const bool changing = options.weights == Weights::each_call;
   std::erase_if(paths, [&](const std::string& path) {
-    const CatalogEntry* entry = find_entry(catalog(), operation, path);
-    return !options.persistent && entry != nullptr && entry->role == Role::resident;
+    const PathTraits traits = traits_of(path);
+    // Each thread may keep a copy of its share of the weights.
+    return (traits.persistent && !options.persistent) ||
+           (traits.threaded && (changing || allowed_cores() == 1));
   });
   Usage usage;
   usage.cores = options.cores;
-  const bool changing = options.weights == Weights::each_call;
   if (changing) usage.reuse = 1;
-  // Each of its threads may keep a copy of its share of the weights.
-  if (changing || allowed_cores() == 1) std::erase(paths, "cpu_threads");
   usage.paths = std::move(paths);
   return std::string(Chooser(profile, usage).choose(shape).path);
 }
@@ -66,7 +65,8 @@ Paths with_every_offload(Paths paths, const Shape& shape) {
     if (entry.operation == operation && is_offload(entry.path)) paths.push_back(entry.path);
   }
 #if !BREAKEVEN_OPENCL
-  paths.emplace_back("cl_copy");  // This catalog has none, and the caller should hear of the loss.
+  paths.push_back(
+      plain_offload_path());  // This catalog has none, and the caller should hear of the loss.
 #endif
   return paths;
 }
@@ -94,7 +94,7 @@ Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
   const Paths on_host = runnable_paths(shape, nullptr);
   cpu_path_ = advised_path(profile, shape, options, on_host);
   if (cpu_path_.empty()) {
-    cpu_path_ = "cpu_simd";
+    cpu_path_ = one_core_path();
     warn_(fmt::format("the profile has no times for {}; running on {}", shape.text(), cpu_path_));
   } else {
     path_ = advised_path(profile, shape, options, with_every_offload(on_host, shape));

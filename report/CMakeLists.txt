@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
 
-breakeven_library(report .)
-target_link_libraries(breakeven_report PUBLIC breakeven::model PRIVATE nlohmann_json::nlohmann_json)
+breakeven_library(report . plots)
+target_link_libraries(breakeven_report PUBLIC breakeven::model breakeven::ratios
+                                       PRIVATE nlohmann_json::nlohmann_json)

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "breakeven/error.h"
-#include "model/explain.h"
-#include "report/figure.h"
+#include "model/advise/explain.h"
+#include "report/plots/figure.h"
 
 namespace breakeven {
 namespace {
@@ -33,15 +33,16 @@ std::string machine_label(const Machine& machine, bool has_offload) {
          (machine.device.empty() ? "an unnamed device" : shortened(machine.device, 60));
 }
 
-Lever square_side_lever(const Findings& findings, const Usage& usage) {
+Crossover square_side_crossover(const Findings& findings, const Usage& usage) {
   constexpr int smallest_side = 16;
-  Lever lever = findings.levers(Shape::dense(smallest_side, smallest_side), usage).scale;
+  Crossover crossover =
+      findings.crossovers(Shape::dense(smallest_side, smallest_side), usage).scale;
   const auto to_side = [](double& factor) { factor = std::round(factor * smallest_side); };
-  std::erase_if(lever.crossings, [](double factor) { return factor < 1; });
-  std::for_each(lever.crossings.begin(), lever.crossings.end(), to_side);
-  if (lever.break_even) to_side(*lever.break_even);
-  to_side(lever.searched_to);
-  return lever;
+  std::erase_if(crossover.crossings, [](double factor) { return factor < 1; });
+  std::for_each(crossover.crossings.begin(), crossover.crossings.end(), to_side);
+  if (crossover.break_even) to_side(*crossover.break_even);
+  to_side(crossover.searched_to);
+  return crossover;
 }
 
 }  // namespace
@@ -52,19 +53,21 @@ Findings::Findings(const FittedRun& run, const Workload& workload)
       validation(run.validation),
       has_offload(std::any_of(results.measurements.begin(), results.measurements.end(),
                               [](const Measurement& m) { return is_offload(m.id.path); })),
-      has_resident(std::any_of(results.measurements.begin(), results.measurements.end(),
-                               [](const Measurement& m) { return m.id.path == resident_path; })),
+      has_persistent(
+          std::any_of(results.measurements.begin(), results.measurements.end(),
+                      [](const Measurement& m) { return m.id.path == persistent_path; })),
       device_is_cpu(profile.device_type() == "cpu"),
       lpcnet(find_workload(profile, lpcnet_workload())),
       frame(advise_frame(profile)),
       sharing(memory_sharing(profile)) {
   machine = machine_label(results.machine, has_offload);
   if (!workload.is_lpcnet) own_workload = find_workload(profile, workload);
-  square_side = square_side_lever(*this, {});
-  square_side_one_core = square_side_lever(*this, {.cores = 1});
-  square_side_with_launch = has_resident ? square_side_lever(*this, with_launch()) : square_side;
+  square_side = square_side_crossover(*this, {});
+  square_side_one_core = square_side_crossover(*this, {.cores = 1});
+  square_side_with_launch =
+      has_persistent ? square_side_crossover(*this, with_launch()) : square_side;
   one_core = find_workload(profile, workload, {.cores = 1}).advice;
-  if (has_resident) launched = find_workload(profile, workload, with_launch()).advice;
+  if (has_persistent) launched = find_workload(profile, workload, with_launch()).advice;
 }
 
 std::string Findings::offload_name() const {
@@ -79,8 +82,8 @@ std::optional<Advice> Findings::advice(const Shape& shape, const Usage& usage) c
   }
 }
 
-Levers Findings::levers(const Shape& shape, const Usage& usage) const {
-  return advice(shape, usage) ? find_levers(profile, shape, usage) : Levers{};
+Crossovers Findings::crossovers(const Shape& shape, const Usage& usage) const {
+  return advice(shape, usage) ? find_crossovers(profile, shape, usage) : Crossovers{};
 }
 
 const FramePath* Findings::most_streams(std::string_view approach) const {
@@ -93,7 +96,7 @@ const FramePath* Findings::most_streams(std::string_view approach) const {
   return best;
 }
 
-Usage Findings::with_launch() const { return without_resident(profile, {}).value_or(Usage{}); }
+Usage Findings::with_launch() const { return without_persistent(profile, {}).value_or(Usage{}); }
 
 const PathTime* time_of(const Advice& advice, std::string_view path) {
   const auto found = std::find_if(advice.paths.begin(), advice.paths.end(),

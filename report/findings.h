@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "model/levers.h"
-#include "model/sharing.h"
-#include "model/streams.h"
+#include "model/advise/crossovers.h"
+#include "model/advise/sharing.h"
+#include "model/advise/streams.h"
+#include "model/advise/workload_advice.h"
 #include "model/words.h"
-#include "model/workload_advice.h"
 #include "report/report.h"
 
 namespace breakeven {
@@ -35,17 +35,17 @@ struct Findings {
   /// The CPU and the device, with a device that is a CPU called one.
   std::string machine;
   bool has_offload = false;
-  bool has_resident = false;
+  bool has_persistent = false;
   bool device_is_cpu = false;
   WorkloadFinding lpcnet;
   /// Empty where the workload is LPCNet.
   std::optional<WorkloadFinding> own_workload;
   /// The side n of a dense n x n matrix, at batch 1, against all measured cores and against one.
-  Lever square_side;
-  Lever square_side_one_core;
-  /// Against all cores, and without the resident kernel.
-  Lever square_side_with_launch;
-  /// The main workload without the resident kernel; empty where that was not measured anyway.
+  Crossover square_side;
+  Crossover square_side_one_core;
+  /// Against all cores, and without the persistent kernel.
+  Crossover square_side_with_launch;
+  /// The main workload without the persistent kernel; empty where that was not measured anyway.
   std::optional<WorkloadAdvice> launched;
   /// The main workload on one core.
   std::optional<WorkloadAdvice> one_core;
@@ -60,11 +60,11 @@ struct Findings {
   [[nodiscard]] std::string offload_name() const;
   /// Empty where no CPU path has data for the shape.
   [[nodiscard]] std::optional<Advice> advice(const Shape& shape, const Usage& usage = {}) const;
-  /// No lever is measured where no CPU path has data for the shape.
-  [[nodiscard]] Levers levers(const Shape& shape, const Usage& usage = {}) const;
+  /// No crossover is measured where no CPU path has data for the shape.
+  [[nodiscard]] Crossovers crossovers(const Shape& shape, const Usage& usage = {}) const;
   /// The path of this approach that holds the most streams; null where none was measured.
   [[nodiscard]] const FramePath* most_streams(std::string_view approach) const;
-  /// Allows every path but the resident kernel, which has no launch.
+  /// Allows every path but the persistent kernel, which has no launch.
   [[nodiscard]] Usage with_launch() const;
 };
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "cases/files.h"
-#include "model/input/text.h"
+#include "support/files.h"
+#include "support/input/text.h"
 
 namespace breakeven {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "model/words.h"
-#include "report/panels.h"
+#include "report/plots/panels.h"
 
 namespace breakeven {
 namespace {
@@ -43,7 +43,7 @@ std::string reason_of(const Findings& findings) {
       launched->offloaded->time_us <= advice->offloaded->time_us) {
     return reason;
   }
-  return fmt::format("{} That is with the resident kernel; with a launch for each call it is {}.",
+  return fmt::format("{} That is with the persistent kernel; with a launch for each call it is {}.",
                      reason, time_text(launched->offloaded->time_us));
 }
 
@@ -67,40 +67,42 @@ std::string layers_point(const WorkloadAdvice& advice) {
 }
 
 // "from 9", "from 9 until 100", or "never, up to 4,096".
-std::string from_text(const Lever& lever, std::string_view format) {
+std::string from_text(const Crossover& crossover, std::string_view format) {
   const auto value_text = [&](double value) {
     return fmt::format(fmt::runtime(format), count_text(value));
   };
-  if (!lever.break_even) return "never, up to " + value_text(lever.searched_to);
-  return paying_ranges_text(lever, value_text) + (lever.extrapolated ? " (extrapolated)" : "");
+  if (!crossover.break_even) return "never, up to " + value_text(crossover.searched_to);
+  return paying_ranges_text(crossover, value_text) +
+         (crossover.extrapolated ? " (extrapolated)" : "");
 }
 
 // "the GPU is faster from 9", or "the GPU is never faster, up to 4,096".
-std::string faster_text(const std::string& who, const Lever& lever, std::string_view format) {
-  const std::string from = from_text(lever, format);
-  return who + (lever.break_even ? " is faster " + from
-                                 : " is never faster" + from.substr(from.find(',')));
+std::string faster_text(const std::string& who, const Crossover& crossover,
+                        std::string_view format) {
+  const std::string from = from_text(crossover, format);
+  return who + (crossover.break_even ? " is faster " + from
+                                     : " is never faster" + from.substr(from.find(',')));
 }
 
 std::string size_point(const Findings& findings) {
   constexpr std::string_view square = "{0}x{0}";
-  const Lever& all = findings.square_side;
+  const Crossover& all = findings.square_side;
   std::string point =
       "Size: on a square matrix at batch 1, " + faster_text(findings.offload_name(), all, square);
-  const Lever& one = findings.square_side_one_core;
+  const Crossover& one = findings.square_side_one_core;
   if (one.measured && one.break_even != all.break_even) {
     point += "; against one core, " + faster_text("it", one, square);
   }
-  const Lever& launched = findings.square_side_with_launch;
+  const Crossover& launched = findings.square_side_with_launch;
   if (launched.measured && launched.break_even != all.break_even) {
-    point += "; without the resident kernel, " + faster_text("it", launched, square);
+    point += "; without the persistent kernel, " + faster_text("it", launched, square);
   }
   return point + ".";
 }
 
 std::string batch_point(const Findings& findings) {
   constexpr std::string_view batch = "a batch of {0}";
-  const Lever& all = findings.main().advice->gpu_wins_from;
+  const Crossover& all = findings.main().advice->gpu_wins_from;
   std::string point = "Batch: with every layer offloaded and many streams in each call, " +
                       faster_text(findings.offload_name(), all, batch);
   if (findings.one_core && findings.one_core->gpu_wins_from.measured &&
@@ -130,9 +132,9 @@ std::string frame_point(const Findings& findings) {
 
 }  // namespace
 
-std::string break_even_text(const Lever& lever, std::string_view format) {
-  if (!lever.measured) return "not measured";
-  return lever.pays_already ? "already" : from_text(lever, format);
+std::string break_even_text(const Crossover& crossover, std::string_view format) {
+  if (!crossover.measured) return "not measured";
+  return crossover.pays_already ? "already" : from_text(crossover, format);
 }
 
 std::string work_unit(const WorkloadAdvice& advice, bool is_lpcnet) {

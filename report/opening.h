@@ -18,9 +18,9 @@ struct Opening {
 
 Opening opening_of(const Findings& findings);
 
-/// Where a lever starts to pay, for a table: "from 9", "already", "never, up to 4,096" or "not
+/// Where a crossover starts to pay, for a table: "from 9", "already", "never, up to 4,096" or "not
 /// measured". `format` is given the value's text.
-std::string break_even_text(const Lever& lever, std::string_view format = "{0}");
+std::string break_even_text(const Crossover& crossover, std::string_view format = "{0}");
 
 /// "one second of speech", "one second of work" or "one pass".
 std::string work_unit(const WorkloadAdvice& advice, bool is_lpcnet);

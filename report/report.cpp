@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "model/input/readers.h"
 #include "report/opening.h"
-#include "report/panels.h"
-#include "report/plotter.h"
+#include "report/plots/panels.h"
+#include "report/plots/plotter.h"
 #include "report/tables.h"
+#include "support/files.h"
+#include "support/input/text.h"
 
 namespace breakeven {
 namespace {
@@ -42,7 +42,7 @@ constexpr std::array<ReportSection, 8> report_sections = {{
     {"size", "Time against size",
      "An offload pays a fixed cost on every call, so it needs enough work in a call to win that "
      "back.",
-     "Not measured: this needs dense shapes at batch 1.", size_panels, write_lever_table},
+     "Not measured: this needs dense shapes at batch 1.", size_panels, write_crossover_table},
     {"breakdown", "Where an offload's time goes",
      "The fastest offload that launches a kernel for each call, split by the terms of its fitted "
      "law.",

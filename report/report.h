@@ -9,7 +9,7 @@
 #include "breakeven/profile.h"
 #include "breakeven/results.h"
 #include "breakeven/workload.h"
-#include "model/validate.h"
+#include "model/fit/validate.h"
 
 namespace breakeven {
 

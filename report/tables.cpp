@@ -8,7 +8,7 @@
 
 #include "model/words.h"
 #include "report/opening.h"
-#include "report/panels.h"
+#include "report/plots/panels.h"
 
 namespace breakeven {
 namespace {
@@ -108,9 +108,9 @@ void write_single_calls(const Findings& findings, Markdown& page) {
   page.table(rows);
 }
 
-std::string fixed_cost_cell(const Lever& lever) {
-  if (!lever.measured || lever.pays_already) return break_even_text(lever);
-  return lever.break_even ? "below " + time_text(*lever.break_even) : "not even at 0";
+std::string fixed_cost_cell(const Crossover& crossover) {
+  if (!crossover.measured || crossover.pays_already) return break_even_text(crossover);
+  return crossover.break_even ? "below " + time_text(*crossover.break_even) : "not even at 0";
 }
 
 }  // namespace
@@ -123,17 +123,17 @@ void write_lpcnet_tables(const Findings& findings, Markdown& page) {
   write_layers(findings, findings.lpcnet, page);
 }
 
-void write_lever_table(const Findings& findings, Markdown& page) {
+void write_crossover_table(const Findings& findings, Markdown& page) {
   if (!findings.has_offload || !findings.main().advice) return;
   page.paragraph(fmt::format("Where {} would be faster, with one thing changed at a time:",
                              findings.offload_name()));
   Rows rows = {{"layer", "batch", "batch, against one core", "factor on rows and cols",
                 "fixed cost of a call"}};
   for (const LayerAdvice* layer : heaviest_layers(*findings.main().advice, 12)) {
-    const Levers levers = findings.levers(layer->layer.shape);
-    rows.push_back({shortened(layer->layer.name, 100), break_even_text(levers.batch),
-                    break_even_text(findings.levers(layer->layer.shape, {.cores = 1}).batch),
-                    break_even_text(levers.scale), fixed_cost_cell(levers.fixed_cost_us)});
+    const Crossovers crossovers = findings.crossovers(layer->layer.shape);
+    rows.push_back({shortened(layer->layer.name, 100), break_even_text(crossovers.batch),
+                    break_even_text(findings.crossovers(layer->layer.shape, {.cores = 1}).batch),
+                    break_even_text(crossovers.scale), fixed_cost_cell(crossovers.fixed_cost_us)});
   }
   page.table(rows);
 }

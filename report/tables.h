@@ -10,7 +10,7 @@ namespace breakeven {
 
 void write_workload_tables(const Findings& findings, Markdown& page);
 void write_lpcnet_tables(const Findings& findings, Markdown& page);
-void write_lever_table(const Findings& findings, Markdown& page);
+void write_crossover_table(const Findings& findings, Markdown& page);
 void write_breakdown_table(const Findings& findings, Markdown& page);
 void write_sharing_table(const Findings& findings, Markdown& page);
 void write_stream_table(const Findings& findings, Markdown& page);

@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "breakeven/error.h"
-#include "cases/lpcnet_shapes.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/peers/peers.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -107,9 +107,9 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
     if (cases.empty()) continue;
     known.insert(entry.path);
     if (entry.path != path) continue;
-    Obstacle obstacle = path_obstacle(entry, device);
-    if (obstacle.empty()) obstacle = case_obstacle(entry, cases.front(), device);
-    throw InputError(fmt::format("--path: {} cannot run here: {}", path, obstacle));
+    SkipReason skip_reason = path_skip_reason(entry, device);
+    if (skip_reason.empty()) skip_reason = case_skip_reason(entry, cases.front(), device);
+    throw InputError(fmt::format("--path: {} cannot run here: {}", path, skip_reason));
   }
   throw InputError(
       fmt::format("--path: there is no path '{}'; there are {}", path, fmt::join(known, ", ")));
@@ -120,20 +120,20 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
 std::vector<SoakCase> soak_cases(const std::vector<std::string>& paths, bool persistent,
                                  const DeviceInfo* device) {
   const auto wanted = [&](const CatalogEntry& entry) {
-    if (entry.role == Role::resident && !persistent) return false;
-    if (paths.empty()) return entry.role != Role::peer;
+    if (entry.traits().persistent && !persistent) return false;
+    if (paths.empty()) return !entry.traits().peer;
     return std::find(paths.begin(), paths.end(), entry.path) != paths.end();
   };
   std::vector<SoakCase> cases;
   std::set<std::string> found;
   for (const CatalogEntry& entry : catalog_with_peers()) {
-    if (entry.role == Role::resident && !persistent &&
+    if (entry.traits().persistent && !persistent &&
         std::find(paths.begin(), paths.end(), entry.path) != paths.end()) {
       throw InputError(fmt::format("--path: {} runs only with --persistent", entry.path));
     }
-    if (!wanted(entry) || !path_obstacle(entry, device).empty()) continue;
+    if (!wanted(entry) || !path_skip_reason(entry, device).empty()) continue;
     for (const Case& id : cases_to_soak(entry)) {
-      if (!case_obstacle(entry, id, device).empty()) continue;
+      if (!case_skip_reason(entry, id, device).empty()) continue;
       cases.push_back({&entry, id});
       found.insert(id.path);
     }

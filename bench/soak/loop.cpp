@@ -8,7 +8,7 @@
 
 #include "bench/soak/checked_calls.h"
 #include "bench/soak/memory.h"
-#include "cases/statistics.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {

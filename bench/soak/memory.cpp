@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "cases/host.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {

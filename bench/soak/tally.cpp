@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "cases/statistics.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
-#include "bench/supervise/forked.h"
 #include "breakeven/error.h"
+#include "support/process/forked.h"
 
 namespace breakeven {
 namespace {

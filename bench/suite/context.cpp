@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cases/files.h"
+#include "support/files.h"
 
 namespace breakeven {
 
-void print_obstacles(const ContextKeys& context) {
+void print_skip_reasons(const ContextKeys& context) {
   if (const auto note = context.find("note:hidden_gpu"); note != context.end()) {
     fmt::print(stderr, "A GPU of this machine is not measured. {}\n", note->second);
   }

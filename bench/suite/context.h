@@ -14,7 +14,7 @@ namespace breakeven {
 using ContextKeys = std::map<std::string, std::string>;
 
 /// Says on standard error why there is no device or no GPU, and which paths cannot run.
-void print_obstacles(const ContextKeys& context);
+void print_skip_reasons(const ContextKeys& context);
 
 /// The cases that available paths cannot run, such as those past a device's allocation limit.
 class Refusals {

@@ -32,15 +32,16 @@ Cases grid_cases(const Catalog& paths, int layer) {
   Cases cases;
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     for (const Case& id : shape_cases(paths, {&shapes[i], 1})) {
-      if (i % step == 0 || is_contender(paths, id)) cases.push_back(id);
+      if (i % step == 0 || is_contender(id)) cases.push_back(id);
     }
   }
   return cases;
 }
 
-bool is_contender(const Catalog& paths, const Case& id) {
-  return id.weights == Weights::once && id.io == Io::staged && id.path != "cpu_scalar" &&
-         find_entry(paths, id.operation, id.path)->role != Role::instruction_set;
+bool is_contender(const Case& id) {
+  const PathTraits traits = traits_of(id.path);
+  return id.weights == Weights::once && id.io == Io::staged && !traits.scalar &&
+         traits.alias_of.empty();
 }
 
 Cases probe_cases(const Catalog& paths, bool fine) {
@@ -75,6 +76,14 @@ Case size_alone(const Case& id) {
           .streams = id.streams,
           .direction = id.direction,
           .bytes = id.bytes};
+}
+
+std::set<std::string> favourite_paths(const Catalog& paths) {
+  std::set<std::string> favourites;
+  for (const CatalogEntry& entry : paths) {
+    if (entry.traits().favourite) favourites.insert(entry.path);
+  }
+  return favourites;
 }
 
 void append(Cases& cases, const Cases& more) {

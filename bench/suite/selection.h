@@ -1,6 +1,7 @@
 // Lists of cases. Each takes the paths that can run, and keeps the cases of one size together.
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -18,8 +19,8 @@ Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes);
 Cases grid_cases(const Catalog& paths, int layer);
 
 /// Whether a verdict rests on this case by default. It does not on `weights:each_call`,
-/// `io:in_place`, cpu_scalar or a single instruction set.
-bool is_contender(const Catalog& paths, const Case& id);
+/// `io:in_place`, plain C or a single instruction set.
+bool is_contender(const Case& id);
 
 /// `launch`, `sharing`, `transfer` and, where `fine`, `read_memory`.
 Cases probe_cases(const Catalog& paths, bool fine);
@@ -29,6 +30,9 @@ Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);
 /// The work that a case does, without its path and its way of calling.
 Case size_alone(const Case& id);
 inline bool same_size(const Case& a, const Case& b) { return size_alone(a) == size_alone(b); }
+
+/// The paths that a run measures first.
+std::set<std::string> favourite_paths(const Catalog& paths);
 
 void append(Cases& cases, const Cases& more);
 

@@ -4,18 +4,13 @@
 
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
+#include "cases/operation.h"
 
 namespace breakeven {
 namespace {
 
 // Checking, warming up and timing the phases.
 constexpr int calls_in_set_up = 5;
-
-// What a call's time grows with.
-double size_of(const Case& id) {
-  if (id.shape) return work_of(*id.shape);
-  return std::max({1.0, static_cast<double>(id.bytes), static_cast<double>(id.streams)});
-}
 
 double log_batch_of(const Case& id) { return id.shape ? std::log(id.shape->batch()) : 0; }
 
@@ -29,14 +24,14 @@ Case without_size(Case id) {
 
 void CostModel::learn(const Case& id, double call_seconds, double set_up_seconds) {
   known_[without_size(id)].push_back(
-      {std::log(size_of(id)), log_batch_of(id), call_seconds,
+      {std::log(work_of(id).size), log_batch_of(id), call_seconds,
        std::max(0.0, set_up_seconds - calls_in_set_up * call_seconds)});
 }
 
 std::vector<CostModel::Known> CostModel::neighbours(const Case& id) const {
   const auto found = known_.find(without_size(id));
   if (found == known_.end()) return {};
-  const double log_work = std::log(size_of(id));
+  const double log_work = std::log(work_of(id).size);
   const double log_batch = log_batch_of(id);
   const auto distance = [&](const Known& known) {
     return std::abs(known.log_work - log_work) + std::abs(known.log_batch - log_batch) / 2;
@@ -49,20 +44,17 @@ std::vector<CostModel::Known> CostModel::neighbours(const Case& id) const {
 
 double CostModel::call_seconds(const Case& id) const {
   const std::vector<Known> nearest = neighbours(id);
-  if (nearest.empty()) {
-    // Without data: 2 GFLOP/s or 1 GB/s, and 2 ms for one stream's frame.
-    return size_of(id) * (id.streams != 0 ? 2e-3 : 1e-9);
-  }
+  if (nearest.empty()) return work_of(id).size * work_of(id).seconds_each;
   const double size = std::exp(nearest[0].log_work);
-  const double in_proportion = nearest[0].call_seconds * size_of(id) / size;
-  if (id.streams == 0 || nearest.size() < 2 || size_of(id) <= size ||
+  const double in_proportion = nearest[0].call_seconds * work_of(id).size / size;
+  if (id.streams == 0 || nearest.size() < 2 || work_of(id).size <= size ||
       nearest[0].log_work == nearest[1].log_work)
     return in_proportion;
   // An offloaded frame is mostly fixed cost, so it follows the line through two counts.
   const double slope =
       (nearest[0].call_seconds - nearest[1].call_seconds) / (size - std::exp(nearest[1].log_work));
   return std::min(in_proportion,
-                  nearest[0].call_seconds + std::max(0.0, slope) * (size_of(id) - size));
+                  nearest[0].call_seconds + std::max(0.0, slope) * (work_of(id).size - size));
 }
 
 double CostModel::set_up_seconds(const Case& id) const {

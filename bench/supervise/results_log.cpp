@@ -2,15 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <nlohmann/json.hpp>
 
-#include "cases/files.h"
-#include "cases/statistics.h"
+#include "support/files.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -29,32 +31,33 @@ std::string without_folders(const std::string& text) {
   return kept;
 }
 
-std::string json_string(std::string_view text) {
-  std::string escaped = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c;
-  }
-  return escaped + '"';
-}
+using LoggedJson = nlohmann::ordered_json;
 
-std::string row_start(const Case& id) {
-  return fmt::format(R"({{"name":"{}","run_type":"iteration")", case_name(id));
-}
+LoggedJson row_of(const Case& id) { return {{"name", case_name(id)}, {"run_type", "iteration"}}; }
 
+// No time is known to more digits than these, and a run has ten thousand rows.
 std::string timed_row(const Case& id, const CaseRecord& record, std::size_t index) {
   const Repetition& repetition = record.repetitions[index];
-  std::string row =
-      fmt::format(R"({},"iterations":{},"real_time":{:.5g},"cpu_time":{:.4g},"time_unit":"us")",
-                  row_start(id), repetition.calls, repetition.real_us, repetition.cpu_us);
-  if (index > 0 && !record.counters_in_every_row) return row + '}';
+  LoggedJson row = row_of(id);
+  row["iterations"] = repetition.calls;
+  row["real_time"] = significant(repetition.real_us, 5);
+  row["cpu_time"] = significant(repetition.cpu_us, 4);
+  row["time_unit"] = "us";
+  if (index > 0 && !record.counters_in_every_row) return row.dump();
   for (const auto& [name, own] : repetition.counters) {
     if (is_rate(name) && !record.counters_in_every_row) continue;
     const auto& latest = record.repetitions.back().counters;
     const double value = is_rate(name) || !latest.contains(name) ? own : latest.at(name);
-    row += fmt::format(",\"{}\":{:.{}g}", name, value, name == "device_bytes" ? 15 : 4);
+    row[name] = significant(value, name == "device_bytes" ? 15 : 4);
   }
-  return row + '}';
+  return row.dump();
+}
+
+std::string failed_row(const Case& id, const std::string& error) {
+  LoggedJson row = row_of(id);
+  row["error_occurred"] = true;
+  row["error_message"] = error;
+  return row.dump();
 }
 
 // Returns errno, or 0.
@@ -115,25 +118,18 @@ const CaseRecord* ResultsLog::timed(const Case& id) const {
   return found == records_.end() || found->second.repetitions.empty() ? nullptr : &found->second;
 }
 
+// A row to a line, so that the mirror can grow by one.
 std::string ResultsLog::text() const {
-  std::string text = "{\"context\":" + library_.substr(0, library_.size() - 1);
-  const auto next_line = [&]() -> std::string& {
-    return text += text.ends_with('{') || text.ends_with('[') ? "\n" : ",\n";
-  };
-  for (const auto& [key, value] : context_) {
-    next_line() += fmt::format("{}:{}", json_string(key), json_string(value));
-  }
-  text += "},\n\"benchmarks\":[";
+  LoggedJson context = LoggedJson::parse(library_);
+  for (const auto& [key, value] : context_) context[key] = printable(value);
+  std::vector<std::string> rows;
   for (const auto& [id, record] : records_) {
-    if (!record.error.empty()) {
-      next_line() += fmt::format(R"({},"error_occurred":true,"error_message":{}}})", row_start(id),
-                                 json_string(record.error));
-    }
-    for (std::size_t i = 0; i < record.repetitions.size(); ++i) {
-      next_line() += timed_row(id, record, i);
-    }
+    if (!record.error.empty()) rows.push_back('\n' + failed_row(id, record.error));
+    for (std::size_t i = 0; i < record.repetitions.size(); ++i)
+      rows.push_back('\n' + timed_row(id, record, i));
   }
-  return text += file_ending;
+  return fmt::format("{{\"context\":{},\n\"benchmarks\":[{}{}", context.dump(0),
+                     fmt::join(rows, ","), file_ending);
 }
 
 void ResultsLog::mirror_to(const std::filesystem::path& file) {

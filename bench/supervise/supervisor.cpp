@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "bench/suite/footprint.h"
-#include "bench/supervise/clock.h"
 #include "bench/supervise/left_out.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
+#include "support/process/clock.h"
 
 namespace breakeven {
 namespace {
@@ -47,7 +47,7 @@ bool Supervisor::stopped() const {
 void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
                          double share) {
   progress_.clear();
-  if (!std::exchange(introduced_, true)) print_obstacles(log_.context());
+  if (!std::exchange(introduced_, true)) print_skip_reasons(log_.context());
   remove_repeats(cases);
   if (!effort.again)
     std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });
@@ -166,7 +166,7 @@ bool Supervisor::take_slice(const Case& id, const Effort& effort) {
                       patience(costs_.repetition_seconds(id, effort), false, effort.cut_off));
   if (!accept(id, reply, started)) return false;
   failures_in_a_row_.erase({id.operation, id.path});
-  if (!is_offload(id.path) && id.path != "cpu_threads" && id.pace_us == 0) {
+  if (!is_offload(id.path) && !traits_of(id.path).threaded && id.pace_us == 0) {
     one_core_wall_us_ += reply.repetition.real_us * static_cast<double>(reply.repetition.calls);
     one_core_cpu_us_ += reply.repetition.cpu_us * static_cast<double>(reply.repetition.calls);
   }

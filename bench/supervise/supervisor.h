@@ -9,10 +9,10 @@
 
 #include "bench/suite/selection.h"
 #include "bench/supervise/costs.h"
-#include "bench/supervise/interrupt.h"
-#include "bench/supervise/progress.h"
 #include "bench/supervise/results_log.h"
 #include "bench/supervise/worker.h"
+#include "support/process/interrupt.h"
+#include "support/process/progress.h"
 
 namespace breakeven {
 

@@ -51,9 +51,8 @@ Reply read_reply(const std::string& text) {
   for (const auto& entry : message.value("paths", nlohmann::json::array())) {
     reply.paths.push_back({.operation = entry.at(0),
                            .path = entry.at(1),
-                           .role = entry.at(2),
-                           .each_call = entry.at(3),
-                           .in_place = entry.at(4)});
+                           .each_call = entry.at(2),
+                           .in_place = entry.at(3)});
   }
   return reply;
 }
@@ -66,19 +65,20 @@ Worker::Worker(const std::string& device, bool persistent)
 Reply Worker::greeting(const Patience& patience) { return await(patience); }
 
 Reply Worker::prepare(const Case& id, const Patience& patience) {
-  child_.send(fmt::format(R"({{"do":"prepare","case":"{}"}})", case_name(id)));
+  child_.send(nlohmann::json{{"do", "prepare"}, {"case", case_name(id)}}.dump());
   return await(patience);
 }
 
 Reply Worker::repeat(const Case& id, double seconds, std::int64_t least_calls,
                      const Patience& patience) {
-  child_.send(fmt::format(R"({{"do":"repeat","case":"{}","seconds":{},"least_calls":{}}})",
-                          case_name(id), seconds, least_calls));
+  child_.send(nlohmann::json{
+      {"do", "repeat"}, {"case", case_name(id)}, {"seconds", seconds}, {"least_calls", least_calls}}
+                  .dump());
   return await(patience);
 }
 
 Reply Worker::release(const Patience& patience) {
-  child_.send(R"({"do":"release"})");
+  child_.send(nlohmann::json{{"do", "release"}}.dump());
   return await(patience);
 }
 

@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
-#include "bench/supervise/child.h"
 #include "bench/supervise/results_log.h"
 #include "kernels/catalog.h"
+#include "support/process/child.h"
 
 namespace breakeven {
 

@@ -8,8 +8,8 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
-#include "cases/host.h"
-#include "cases/lpcnet_shapes.h"
+#include "support/host.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -71,7 +71,7 @@ Cases sweep_cases(const Setup& setup) {
   for (int layer = 0; layer < grid_layers; ++layer) append(cases, grid_cases(setup.paths, layer));
   const auto memory = static_cast<double>(host_memory_bytes());
   std::erase_if(cases, [&](const Case& id) {
-    const bool slow = !gpu || id.path == "cpu_scalar";
+    const bool slow = !gpu || traits_of(id.path).scalar;
     return (slow && id.shape && work_of(*id.shape) > 0x1p24) || footprint_bytes(id) > memory / 2;
   });
   return cases;
@@ -91,16 +91,16 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
     if (!filter.accepts(id)) continue;
     // A frame's path knows its own need, and says how many streams fit.
     if (id.operation != Operation::lpcnet_frame) require_memory(id);
-    const Obstacle obstacle =
-        case_obstacle(*find_entry(setup.paths, id.operation, id.path), id, setup.device_info());
-    if (obstacle.empty()) {
+    const SkipReason skip_reason =
+        case_skip_reason(*find_entry(setup.paths, id.operation, id.path), id, setup.device_info());
+    if (skip_reason.empty()) {
       runnable.push_back(id);
       continue;
     }
     if (id.operation == Operation::lpcnet_frame && !flags.streams.empty()) {
-      throw InputError(fmt::format("{}: {}", case_name(id), obstacle));
+      throw InputError(fmt::format("{}: {}", case_name(id), skip_reason));
     }
-    refusals.add(id, obstacle);
+    refusals.add(id, skip_reason);
   }
   if (runnable.empty()) {
     if (const auto why = refusals.sentences(); !why.empty()) throw InputError(why.front());

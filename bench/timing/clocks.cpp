@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "cases/statistics.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {

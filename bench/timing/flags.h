@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "breakeven/shape.h"
+#include "support/process/command.h"
 
 namespace breakeven {
 
@@ -18,8 +19,7 @@ struct Flags {
   bool sweep = false;
   bool persistent = false;
   std::string device;
-  bool help = false;
-  bool version = false;
+
   /// The socket on which `breakeven` says what to measure. Not part of the public interface.
   std::optional<int> supervisor;
 
@@ -37,11 +37,15 @@ struct Flags {
   std::string out_format = "json";
   bool report_aggregates_only = false;
   bool display_aggregates_only = false;
+  /// Those that the library applies.
+  std::vector<std::string> passed_on;
+  std::vector<std::string> unknown;
 };
 
-/// Reads the flags and hands the rest to Google Benchmark. Throws InputError.
-Flags read_flags(int argc, char** argv);
+/// `flags` must outlive the parsing.
+void declare_flags(Command& command, Flags& flags);
 
-void print_help();
+/// Once parsed: fills in defaults, and hands the rest to Google Benchmark. Throws InputError.
+void finish_flags(const Command& command, Flags& flags, char* program);
 
 }  // namespace breakeven

@@ -4,9 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 #include <span>
 
 #include "bench/suite/context.h"
@@ -15,14 +13,12 @@
 #include "bench/timing/crash_notice.h"
 #include "bench/timing/reporter.h"
 #include "bench/timing/serve.h"
-#include "breakeven/error.h"
-#include "cases/files.h"
 
 namespace breakeven {
 namespace {
 
 void print_what_cannot_run(const Setup& setup, const ChosenCases& chosen) {
-  print_obstacles(setup.context);
+  print_skip_reasons(setup.context);
   chosen.refusals.print();
 }
 
@@ -64,41 +60,46 @@ std::ptrdiff_t time_cases(const Flags& flags, const Setup& setup, const ChosenCa
 }
 
 int obey(const Flags& flags, const Catalog& entries) {
-  if (flags.help) {
-    print_help();
-  } else if (flags.version) {
-    fmt::print("breakeven-bench {}\n", BREAKEVEN_VERSION);
-  } else if (flags.supervisor) {
+  if (flags.supervisor) {
     serve_supervisor(flags, entries);
-  } else {
-    announce_crashes();
-    const Setup setup = open_setup(flags, entries);
-    const ChosenCases chosen = chosen_cases(flags, setup);
-    const Cases& cases = chosen.runnable;
-    if (flags.list) {
-      print_what_cannot_run(setup, chosen);
-      for (const Case& id : cases) fmt::print("{}\n", case_name(id));
-    } else if (const auto failed = time_cases(flags, setup, chosen); failed > 0) {
-      fmt::print(stderr, "bench: {} of {} cases failed\n", failed, cases.size());
-      return 1;
-    }
+    return 0;
   }
-  if (std::fflush(stdout) == 0) return 0;
-  throw std::runtime_error(fmt::format("cannot write the output: {}", std::strerror(errno)));
+  announce_crashes();
+  const Setup setup = open_setup(flags, entries);
+  const ChosenCases chosen = chosen_cases(flags, setup);
+  if (flags.list) {
+    print_what_cannot_run(setup, chosen);
+    for (const Case& id : chosen.runnable) fmt::print("{}\n", case_name(id));
+    return 0;
+  }
+  const auto failed = time_cases(flags, setup, chosen);
+  if (failed > 0)
+    fmt::print(stderr, "bench: {} of {} cases failed\n", failed, chosen.runnable.size());
+  return failed > 0 ? 1 : 0;
 }
 
 }  // namespace
 
 int bench_main(int argc, char** argv, const Catalog& entries) {
-  try {
-    return obey(read_flags(argc, argv), entries);
-  } catch (const InputError& error) {
-    std::fprintf(stderr, "bench: %s\n", printable(error.what()).c_str());
-    return 2;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "bench: %s\n", error.what());
-    return 1;
-  }
+  Flags flags;
+  const auto declare = [&](Command command) {
+    declare_flags(command, flags);
+    command.action([&, command] {
+      finish_flags(command, flags, argv[0]);
+      return obey(flags, entries);
+    });
+  };
+  return run_command_line(
+      "breakeven-bench",
+      "Times matrix-vector kernels on every CPU and offload path, copies and waits included.\n"
+      "With no flag: LPCNet's shapes, one frame of it, and the launch, transfer and sharing "
+      "cases.\n"
+      "Google Benchmark's other flags work too.",
+      {"breakeven-bench --benchmark_filter=rows:1152",
+       "breakeven-bench --shape=1024x1024 --batch=1,16 --benchmark_repetitions=5",
+       "breakeven-bench --streams=1,64 --benchmark_filter=lpcnet_frame",
+       "breakeven-bench --sweep --benchmark_out=results.json"},
+      argc, argv, declare);
 }
 
 }  // namespace breakeven

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "cases/statistics.h"
+#include "support/files.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {

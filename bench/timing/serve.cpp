@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "bench/supervise/child.h"
 #include "bench/timing/reporter.h"
 #include "bench/timing/setup.h"
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "cases/host.h"
+#include "support/files.h"
+#include "support/host.h"
+#include "support/process/child.h"
 
 namespace breakeven {
 namespace {
@@ -44,7 +44,7 @@ json shareable_context() {
 json greeting(const Setup& setup) {
   json paths = json::array();
   for (const CatalogEntry& entry : setup.paths) {
-    paths.push_back({entry.operation, entry.path, entry.role, entry.each_call, entry.in_place});
+    paths.push_back({entry.operation, entry.path, entry.each_call, entry.in_place});
   }
   return {{"library", shareable_context().dump()}, {"context", setup.context}, {"paths", paths}};
 }
@@ -66,9 +66,10 @@ class Server {
  private:
   json prepare(const Case& id) {
     const CatalogEntry* entry = find_entry(setup_->paths, id.operation, id.path);
-    const Obstacle obstacle =
-        entry != nullptr ? case_obstacle(*entry, id, setup_->device_info()) : "it cannot run here";
-    if (!obstacle.empty()) return {{"refused", obstacle}};
+    const SkipReason skip_reason = entry != nullptr
+                                       ? case_skip_reason(*entry, id, setup_->device_info())
+                                       : "it cannot run here";
+    if (!skip_reason.empty()) return {{"refused", skip_reason}};
 
     const auto start = std::chrono::steady_clock::now();
     problem_.hold_for(id);

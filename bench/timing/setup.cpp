@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "cases/files.h"
-#include "cases/host.h"
 #include "kernels/cpu/paths.h"
+#include "support/files.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {
 
-void note_unsupported(Setup& setup, const CatalogEntry& entry, const Obstacle& obstacle) {
-  // A path that runs some operations, as cuda_cublas runs no sparse one, is not unsupported.
+void note_unsupported(Setup& setup, const CatalogEntry& entry, const SkipReason& skip_reason) {
+  // A path that runs some operations, as a BLAS library runs no sparse one, is not unsupported.
   const bool runs =
       std::any_of(setup.paths.begin(), setup.paths.end(),
                   [&](const CatalogEntry& other) { return other.path == entry.path; });
-  if (!runs) setup.context.emplace("unsupported:" + entry.path, obstacle);
+  if (!runs) setup.context.emplace("unsupported:" + entry.path, skip_reason);
 }
 
 }  // namespace
@@ -39,17 +39,18 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   context["driver"] = device != nullptr ? device->driver : "none";
   context["breakeven_version"] = BREAKEVEN_VERSION;
 
-  std::vector<std::pair<const CatalogEntry*, Obstacle>> refused;
+  std::vector<std::pair<const CatalogEntry*, SkipReason>> refused;
   for (const CatalogEntry& entry : entries) {
-    if (entry.role == Role::resident && !flags.persistent) continue;
-    const Obstacle obstacle = path_obstacle(entry, device);
-    if (obstacle.empty()) {
+    if (entry.traits().persistent && !flags.persistent) continue;
+    const SkipReason skip_reason = path_skip_reason(entry, device);
+    if (skip_reason.empty()) {
       setup.paths.push_back(entry);
+      context["traits:" + entry.path] = traits_text(entry.traits());
     } else {
-      refused.emplace_back(&entry, obstacle);
+      refused.emplace_back(&entry, skip_reason);
     }
   }
-  for (const auto& [entry, obstacle] : refused) note_unsupported(setup, *entry, obstacle);
+  for (const auto& [entry, skip_reason] : refused) note_unsupported(setup, *entry, skip_reason);
   for (auto& [key, value] : context) value = printable(value);
   return setup;
 }

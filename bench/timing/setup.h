@@ -13,7 +13,7 @@ struct Setup {
   DevicePtr device;
   /// The entries that this machine can run.
   Catalog paths;
-  /// For the results: the machine, "unsupported:<path>" and "note:<key>".
+  /// For the results: the machine, "traits:<path>", "unsupported:<path>" and "note:<key>".
   std::map<std::string, std::string> context;
 
   [[nodiscard]] const DeviceInfo* device_info() const { return device ? &device->info() : nullptr; }

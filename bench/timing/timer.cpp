@@ -8,40 +8,16 @@
 #include <new>
 
 #include "bench/timing/crash_notice.h"
-#include "breakeven/workload.h"
-#include "cases/lpcnet_shapes.h"
-#include "cases/statistics.h"
+#include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/matvec_trial.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
 
 // A call of this length warms the caches itself.
 constexpr double too_long_to_cool_seconds = 0.03;
-
-// The bytes that a call must read or write at least once.
-double bytes_touched(const Case& id) {
-  if (id.operation == Operation::sharing) return 0;  // It may move nothing.
-  if (!id.shape) return static_cast<double>(id.bytes);
-  const Shape& shape = *id.shape;
-  const std::int64_t indices = shape.is_sparse() ? shape.blocks() + shape.groups() : 0;
-  return sizeof(float) *
-         static_cast<double>(std::min(shape.weight_floats(), shape.nonzeros()) + indices +
-                             shape.input_floats() + 2 * shape.output_floats());
-}
-
-double multiply_adds(const Case& id) {
-  if (id.shape) return static_cast<double>(id.shape->nonzeros()) * id.shape->batch();
-  static const double one_frame = [] {
-    double sum = 0;
-    for (const Layer& layer : lpcnet_workload().layers) {
-      sum += static_cast<double>(layer.shape.nonzeros()) * layer.calls_per_second;
-    }
-    return sum * lpcnet_frame_us * 1e-6;
-  }();
-  return one_frame * id.streams;
-}
 
 }  // namespace
 
@@ -82,7 +58,7 @@ void CaseTimer::prepare(double warm_up_seconds) {
   });
 }
 
-// Other cases have cooled the caches, and a thread pool or a resident kernel may have gone to
+// Other cases have cooled the caches, and a thread pool or a persistent kernel may have gone to
 // sleep. It takes 0.2 ms, and up to 4 ms to make four calls.
 void CaseTimer::warm_up(double least_seconds) {
   const auto start = CallClock::now();
@@ -160,9 +136,10 @@ void CaseTimer::set_counters(benchmark::State& state) const {
     if (each_call == 0) return;
     state.counters[name] = {each_call, benchmark::Counter::kIsIterationInvariantRate};
   };
-  rate("flops", 2 * multiply_adds(id_));
-  rate("bytes_per_second", bytes_touched(id_));
-  rate("real_time_factor", id_.streams * lpcnet_frame_us * 1e-6);
+  const Work work = work_of(id_);
+  rate("flops", 2 * work.multiply_adds);
+  rate("bytes_per_second", work.bytes);
+  rate("real_time_factor", work.real_time_seconds);
 
   // All that a slow burst took more than a usual one is laid on one of its calls.
   const double usual = median(sample_seconds_);
@@ -185,7 +162,7 @@ void CaseTimer::repeat(benchmark::State& state) {
     constexpr double waking_threads_seconds =
         std::chrono::duration<double>(pool_waking_time).count();
     if (call_seconds_ < too_long_to_cool_seconds)
-      warm_up(id_.path == "cpu_threads" ? waking_threads_seconds : 0);
+      warm_up(entry_->traits().threaded ? waking_threads_seconds : 0);
     in_loop = true;
     id_.pace_us != 0 ? time_paced(state) : time_hot(state);
     trial_->rest();

@@ -19,7 +19,7 @@ namespace breakeven {
 struct Usage {
   /// The calls that one hand-over of the weights serves; at least 1.
   double reuse = std::numeric_limits<double>::infinity();
-  /// 1 leaves out cpu_threads; 0 is all that were measured.
+  /// 1 leaves out the threaded paths; 0 is all that were measured.
   int cores = 0;
   /// Lets the `io:in_place` cases compete.
   bool in_place = false;
@@ -61,7 +61,7 @@ struct Advice {
 /// Throws InputError where `usage` makes no sense, or no allowed CPU path has data for the shape.
 Advice advise(const Profile& profile, const Shape& shape, const Usage& usage = {});
 
-class Contest;
+class PathSelector;
 
 struct Choice {
   /// Empty where no allowed CPU path has data for the shape. It lives as long as the Chooser.
@@ -79,7 +79,7 @@ class Chooser {
   [[nodiscard]] Choice choose(const Shape& shape) const noexcept;
 
  private:
-  std::shared_ptr<const Contest> contest_;
+  std::shared_ptr<const PathSelector> selector_;
 };
 
 }  // namespace breakeven

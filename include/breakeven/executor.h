@@ -45,7 +45,7 @@ class Executor {
   /// `x + b * cols` and its output at `out + b * rows`. Throws DeviceError.
   virtual void run(float* out, const float* x) = 0;
 
-  /// Says that no call will follow soon, so that a resident kernel leaves the device at once.
+  /// Says that no call will follow soon, so that a persistent kernel leaves the device at once.
   virtual void rest() {}
 
   /// Runs one call step by step and times the steps. Empty, and no call, for a path without steps.

@@ -15,12 +15,12 @@ namespace breakeven {
 
 struct PlanOptions {
   /// `once` promises that the weights never change. With `each_call` their values may change
-  /// between calls, and the choice of path pays for handing them over every time. It leaves out
-  /// cpu_threads.
+  /// between calls, and the choice of path pays for handing them over every time. It keeps the CPU
+  /// to one core.
   Weights weights = Weights::once;
-  /// 1 keeps the plan on the calling thread; 0 allows cpu_threads.
+  /// 1 keeps the plan on the calling thread; 0 allows all cores.
   int cores = 0;
-  /// Allows cl_persistent, which occupies the device between calls.
+  /// Allows the persistent kernel, which occupies the device between calls.
   bool persistent = false;
   /// Null is the device that the profile names.
   std::shared_ptr<Device> device;
@@ -46,7 +46,7 @@ class Plan {
     }
   }
 
-  /// Where the next call will run, such as "cpu_simd".
+  /// The name of the path on which the next call will run.
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

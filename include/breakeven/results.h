@@ -40,6 +40,8 @@ struct Results {
   std::map<std::string, std::string> notes;
   /// What the reader had to skip or repair, for standard error.
   std::vector<std::string> warnings;
+  /// What kind of path each is, by path: the context's "traits:<path>" keys. Older files have none.
+  std::map<std::string, std::string> traits;
 };
 
 /// Reads and merges Google Benchmark files, JSON or CSV. Throws InputError for a file that cannot

@@ -18,9 +18,9 @@ void add_cpu_paths(Catalog& entries) {
       const std::string name = set_name(set);
       CatalogEntry& entry = add(
           "cpu_" + name, [set](const Matrix& matrix) { return make_simd_executor(matrix, set); });
-      entry.role = Role::instruction_set;
+
       entry.needs = [set, name](const DeviceInfo*) {
-        return has_set(set) ? Obstacle() : "this processor does not have " + name;
+        return has_set(set) ? SkipReason() : "this processor does not have " + name;
       };
     }
     add("cpu_threads", make_threads_executor);

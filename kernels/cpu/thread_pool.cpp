@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "cases/host.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {

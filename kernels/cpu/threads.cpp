@@ -6,10 +6,10 @@
 #include <limits>
 #include <vector>
 
-#include "cases/statistics.h"
 #include "kernels/aligned.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/thread_pool.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {

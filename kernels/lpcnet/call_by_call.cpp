@@ -7,10 +7,10 @@
 
 #include "breakeven/kernels.h"
 #include "breakeven/workload.h"
-#include "cases/lpcnet_shapes.h"
 #include "kernels/lpcnet/frame_kernels.h"
 #include "kernels/lpcnet/frame_trial.h"
 #include "kernels/lpcnet/stream_signal.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -196,12 +196,12 @@ std::unique_ptr<FrameExecutor> make_call_by_call_frame(const Network& network, i
                                            table_for<FrameKernels>(set));
 }
 
-Obstacle call_by_call_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason call_by_call_skip_reason(const Case& id, const DeviceInfo* device) {
   constexpr std::int64_t state_bytes =
       sizeof(Signal) + sizeof(float) * (3 * lpcnet::features + 3 * lpcnet::condition +
                                         lpcnet::units_a + lpcnet::units_b);
   if (!is_offload(id.path) || device == nullptr) {
-    return frame_host_obstacle(id.streams, state_bytes);
+    return frame_host_skip_reason(id.streams, state_bytes);
   }
 
   // Each layer has an input and an output on the device, and at most as much again on the host.
@@ -221,7 +221,7 @@ Obstacle call_by_call_obstacle(const Case& id, const DeviceInfo* device) {
                        std::max<std::int64_t>(most, 0));
   }
   const int copies_on_host = device->unified_memory ? 3 : 2;
-  return frame_host_obstacle(id.streams, state_bytes + copies_on_host * stream_bytes);
+  return frame_host_skip_reason(id.streams, state_bytes + copies_on_host * stream_bytes);
 }
 
 }  // namespace breakeven

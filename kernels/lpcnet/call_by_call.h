@@ -18,6 +18,6 @@ std::unique_ptr<FrameExecutor> make_call_by_call_frame(const Network& network, i
                                                        const DevicePtr& device, InstructionSet set);
 
 /// Why the host or the device cannot hold that many streams.
-Obstacle call_by_call_obstacle(const Case& id, const DeviceInfo* device);
+SkipReason call_by_call_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven

@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "breakeven/error.h"
-#include "cases/host.h"
 #include "kernels/lpcnet/inputs.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {
@@ -111,7 +111,7 @@ std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id
   return std::make_unique<FrameTrial>(make, id.streams, device);
 }
 
-Obstacle frame_host_obstacle(int streams, std::int64_t bytes_per_stream) {
+SkipReason frame_host_skip_reason(int streams, std::int64_t bytes_per_stream) {
   // The check has one more frame of inputs and of samples.
   constexpr std::int64_t trial_bytes =
       (prepared_frames + 1) * sizeof(FrameInput) + 2 * sizeof(float) * lpcnet::frame_samples;

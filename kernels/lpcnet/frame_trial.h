@@ -23,6 +23,6 @@ std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id
 
 /// For CatalogEntry::refuses: why host memory cannot hold a trial of this many streams, on a path
 /// that itself keeps `bytes_per_stream` there.
-Obstacle frame_host_obstacle(int streams, std::int64_t bytes_per_stream);
+SkipReason frame_host_skip_reason(int streams, std::int64_t bytes_per_stream);
 
 }  // namespace breakeven

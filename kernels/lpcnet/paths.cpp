@@ -13,7 +13,7 @@ CatalogEntry call_by_call_entry(const std::string& path, InstructionSet set) {
           .make = FrameFactory([=](const Network& network, int streams, const DevicePtr& device) {
             return make_call_by_call_frame(network, streams, path, device, set);
           }),
-          .refuses = call_by_call_obstacle};
+          .refuses = call_by_call_skip_reason};
 }
 
 CatalogEntry tiled_entry(const std::string& path, int (*threads)()) {
@@ -23,7 +23,7 @@ CatalogEntry tiled_entry(const std::string& path, int (*threads)()) {
             return make_tiled_frame(network, streams, best_set(), threads());
           }),
           .refuses = [](const Case& id, const DeviceInfo*) {
-            return frame_host_obstacle(id.streams, tiled_frame_bytes_per_stream());
+            return frame_host_skip_reason(id.streams, tiled_frame_bytes_per_stream());
           }};
 }
 

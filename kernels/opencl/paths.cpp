@@ -4,7 +4,7 @@
 #include "kernels/offload.h"
 #include "kernels/opencl/frame/fused.h"
 #include "kernels/opencl/matvec/executor.h"
-#include "kernels/opencl/matvec/resident.h"
+#include "kernels/opencl/matvec/persistent.h"
 #include "kernels/opencl/probes.h"
 
 namespace breakeven {
@@ -12,8 +12,8 @@ namespace {
 
 using namespace opencl;
 
-std::function<Obstacle(const DeviceInfo*)> needs_of(const char* (*lacks)(const DeviceInfo&)) {
-  return [lacks](const DeviceInfo* device) -> Obstacle {
+std::function<SkipReason(const DeviceInfo*)> needs_of(const char* (*lacks)(const DeviceInfo&)) {
+  return [lacks](const DeviceInfo* device) -> SkipReason {
     const char* lack = lacks(*device);
     return lack != nullptr ? lack : "";
   };
@@ -29,7 +29,7 @@ CatalogEntry product_entry(Operation operation, const MemoryMode& mode) {
           .each_call = true,
           .in_place = mode.can_share,
           .needs = needs_of(mode.lacks),
-          .refuses = product_memory_obstacle};
+          .refuses = product_memory_skip_reason};
 }
 
 CatalogEntry probe_entry(Operation operation, const MemoryMode& mode) {
@@ -40,24 +40,23 @@ CatalogEntry probe_entry(Operation operation, const MemoryMode& mode) {
           .path = mode.path,
           .make = make,
           .needs = needs_of(mode.lacks),
-          .refuses = probe_obstacle};
+          .refuses = probe_skip_reason};
 }
 
-CatalogEntry resident_entry(Operation operation) {
+CatalogEntry persistent_entry(Operation operation) {
   const auto make = [](const Matrix& matrix, const Case& /*id*/, const DevicePtr& device) {
-    return make_resident_executor(matrix, runtime_of(device));
+    return make_persistent_executor(matrix, runtime_of(device));
   };
   return {.operation = operation,
           .path = "cl_persistent",
           .make = make,
-          .role = Role::resident,
           .needs = needs_of(mailbox_lacks),
-          .refuses = resident_obstacle};
+          .refuses = persistent_skip_reason};
 }
 
-// The resident kernel's empty round trip: one word there and one back.
-CatalogEntry resident_launch_entry() {
-  CatalogEntry entry = resident_entry(Operation::dense);
+// The persistent kernel's empty round trip: one word there and one back.
+CatalogEntry persistent_launch_entry() {
+  CatalogEntry entry = persistent_entry(Operation::dense);
   entry.operation = Operation::launch;
   entry.refuses = nullptr;
   entry.make = ProbeFactory(
@@ -75,7 +74,7 @@ CatalogEntry fused_entry() {
           .path = "cl_fused",
           .make = make,
           .needs = fused_needs,
-          .refuses = fused_obstacle};
+          .refuses = fused_skip_reason};
 }
 
 }  // namespace
@@ -90,9 +89,9 @@ void add_opencl_paths(Catalog& entries) {
   }
   entries.push_back(probe_entry(Operation::launch, copy_mode));
   entries.push_back(probe_entry(Operation::read_memory, copy_mode));
-  entries.push_back(resident_entry(Operation::dense));
-  entries.push_back(resident_entry(Operation::sparse));
-  entries.push_back(resident_launch_entry());
+  entries.push_back(persistent_entry(Operation::dense));
+  entries.push_back(persistent_entry(Operation::sparse));
+  entries.push_back(persistent_launch_entry());
   entries.push_back(fused_entry());
 }
 

@@ -177,9 +177,9 @@ std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const Memory
   return std::make_unique<ReadProbe>(id, runtime, mode);
 }
 
-Obstacle probe_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason probe_skip_reason(const Case& id, const DeviceInfo* device) {
   if (id.bytes % sizeof(cl_uint4) != 0) return "the size is not a multiple of 16 bytes";
-  return memory_obstacle({id.bytes}, *device);
+  return memory_skip_reason({id.bytes}, *device);
 }
 
 }  // namespace breakeven::opencl

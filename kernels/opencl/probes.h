@@ -8,6 +8,6 @@ namespace breakeven::opencl {
 
 std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const MemoryMode& mode);
 
-Obstacle probe_obstacle(const Case& id, const DeviceInfo* device);
+SkipReason probe_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven::opencl

@@ -15,10 +15,11 @@
 #include "breakeven/kernels.h"
 #include "breakeven/plan.h"
 #include "breakeven/workload.h"
-#include "cases/files.h"
-#include "cases/statistics.h"
+#include "cases/paths.h"
 #include "kernels/problem.h"
 #include "plan/profiled_device.h"
+#include "support/files.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -108,7 +109,7 @@ void print_plan_cost(const Profile& profile) {
     Contestant plan = contestant("plan", planned, problem, reference, out);
     std::vector<Contestant> fixed;
     for (const std::string& path : runnable_paths(shape, options.device.get())) {
-      if (path == "cl_persistent") continue;  // A plan takes it only when allowed to.
+      if (traits_of(path).persistent) continue;  // A plan takes it only when allowed to.
       std::shared_ptr executor = make_executor(path, problem.matrix(), options.device);
       fixed.push_back(contestant(path, std::move(executor), problem, reference, out));
     }

@@ -1,1 +1,1 @@
-"""Drawing with matplotlib. report/figure.h says what each field of a figure means."""
+"""Drawing with matplotlib. report/plots/figure.h says what each field of a figure means."""

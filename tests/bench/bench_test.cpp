@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "breakeven/case.h"
-#include "cases/lpcnet_shapes.h"
-#include "cases/statistics.h"
+#include "support/statistics.h"
 #include "tests/bench/rows.h"
 #include "tests/support/program.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {
@@ -108,7 +108,7 @@ TEST(Bench, BadUsageGetsOneLine) {
       {"--batch=1,,2", "not a whole number"},
       {"--streams=0", "at least 1"},
       {"--streams=1000000000", "MiB of host memory"},
-      {"--pace-us", "needs a value"},
+      {"--pace-us", "--pace-us: 1 required"},
       {"--device=no such device", "no such device"},
       {"--benchmark_filter=nothing_is_named_so", "matches no case"},
       {"--benchmark_filter=(", "--benchmark_filter=("},
@@ -123,6 +123,25 @@ TEST(Bench, BadUsageGetsOneLine) {
     EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr(message)));
     EXPECT_EQ(outcome.out, "");
   }
+}
+
+TEST(Bench, TakesFlagsInEachOfGoogleBenchmarksSpellings) {
+  const auto listed = [](Words flags) {
+    flags.insert(flags.end(), {"--shape=4X4", "--device", "none"});
+    const Outcome outcome = bench(flags);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return lines_of(outcome.out);
+  };
+  const Words all = listed({"--benchmark_list_tests"});
+  EXPECT_GT(all.size(), 3U);
+  EXPECT_EQ(listed({"--benchmark_filter=", "--benchmark_out=", "--benchmark_list_tests=YES"}), all);
+  EXPECT_EQ(
+      listed({"--benchmark_list_tests=false", "--sweep=0", "--v=0", "--benchmark_list_tests=1"}),
+      all);
+  EXPECT_EQ(listed({"--benchmark_list_tests", "--benchmark_filter=-cpu_simd"}).size(),
+            all.size() - 1);
+  EXPECT_EQ(listed({"--benchmark_list_tests", "--batch=1,2", "--batch", "3"}).size(),
+            3 * all.size());
 }
 
 TEST(Bench, HelpAndVersion) {

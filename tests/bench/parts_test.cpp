@@ -5,18 +5,18 @@
 #include <csignal>
 #include <set>
 
+#include "bench/schedule/frame_counts.h"
+#include "bench/schedule/run_folder.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "bench/supervise/costs.h"
-#include "bench/supervise/forked.h"
-#include "bench/supervise/frame_counts.h"
 #include "bench/supervise/results_log.h"
-#include "bench/supervise/run_folder.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
 #include "kernels/peers/peers.h"
-#include "model/contest.h"
-#include "model/input/readers.h"
+#include "model/io/results.h"
+#include "model/predict/selector.h"
+#include "support/process/forked.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
@@ -26,10 +26,10 @@ TEST(Catalog, TheModelKnowsWhichPathsRefuseOverlappingColumns) {
   const DeviceInfo roomy{.global_memory_bytes = 1 << 30, .max_allocation_bytes = 1 << 30};
   for (const CatalogEntry& entry : catalog_with_peers()) {
     if (entry.operation != Operation::dense) continue;
-    const auto obstacle = [&](int stride) {
-      return case_obstacle(entry, matvec_case(entry.path, Shape::dense(64, 64, stride)), &roomy);
+    const auto skip_reason = [&](int stride) {
+      return case_skip_reason(entry, matvec_case(entry.path, Shape::dense(64, 64, stride)), &roomy);
     };
-    EXPECT_EQ(obstacle(16) == obstacle(64), takes_overlap(entry.path)) << entry.path;
+    EXPECT_EQ(skip_reason(16) == skip_reason(64), takes_overlap(entry.path)) << entry.path;
   }
 }
 

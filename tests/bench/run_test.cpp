@@ -117,6 +117,48 @@ TEST_F(Run, OneThatMeasuresTooLittleForAVerdictKeepsTheEarlierRun) {
   EXPECT_GT(readable_cases("out/incomplete/results.json"), 20U);
 }
 
+TEST_F(Run, MovesTheEarlierRunAsideWithItsPlotsAndNothingElse) {
+  folder_.write("out/previous/results.json", "the first run");
+  folder_.write("out/results.json", "the second run");
+  folder_.write("out/report.md", "![Streams](streams.png)");
+  for (const char* name : {"out/streams.png", "out/streams.svg", "out/photo.png"})
+    folder_.write(name, name);
+  const Outcome outcome = run("");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("The earlier run is now in out/previous"));
+  EXPECT_EQ(contents(folder_ / "out/previous-1/results.json"), "the first run");
+  EXPECT_EQ(contents(folder_ / "out/previous/results.json"), "the second run");
+  EXPECT_EQ(contents(folder_ / "out/previous/streams.svg"), "out/streams.svg");
+  EXPECT_FALSE(exists(folder_ / "out/streams.png"));
+  EXPECT_EQ(contents(folder_ / "out/photo.png"), "out/photo.png");
+  EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
+}
+
+TEST_F(Run, AFailedOneReplacesNoEarlierFailedOrPartialOne) {
+  folder_.write("out/results.json", "the good run");
+  folder_.write("out/incomplete/results.json", "the failed run");
+  folder_.write("out/incomplete/profile.json", "its profile");
+  folder_.write("out/results.partial.json", "the killed run");
+  EXPECT_EQ(run("interrupt").status, 1);
+  EXPECT_EQ(contents(folder_ / "out/results.json"), "the good run");
+  EXPECT_EQ(contents(folder_ / "out/incomplete-1/results.json"), "the failed run");
+  EXPECT_EQ(contents(folder_ / "out/incomplete-2/results.partial.json"), "the killed run");
+  EXPECT_GE(readable_cases("out/incomplete/results.json"), lpcnet_cases);
+  EXPECT_FALSE(exists(folder_ / "out/incomplete/profile.json"));
+}
+
+TEST_F(Run, CtrlCWhileDrawingLeavesNoPlotOfTheEarlierRun) {
+  folder_.write("out/results.json", "the earlier run");
+  folder_.write("out/report.md", "![Size](size.png)");
+  folder_.write("out/size.png", "the earlier plot");
+  folder_.write("python", "#!/bin/sh\nkill -TERM $PPID\n");
+  permissions(folder_ / "python", std::filesystem::perms::owner_all);
+  EXPECT_NE(run("", {}, "export BREAKEVEN_PYTHON=./python").status, 0);
+  EXPECT_FALSE(exists(folder_ / "out/size.png"));
+  EXPECT_EQ(contents(folder_ / "out/previous/size.png"), "the earlier plot");
+  EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
+}
+
 TEST_F(Run, AFullDiskLeavesAWholeFile) {
   folder_.write("out/results.json", "the earlier run");
   const Outcome outcome = run("", {}, "ulimit -f 16");

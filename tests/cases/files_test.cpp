@@ -1,4 +1,4 @@
-#include "cases/files.h"
+#include "support/files.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-#include "cases/host.h"
+#include "support/host.h"
 
 #include <gtest/gtest.h>
 

@@ -99,7 +99,8 @@ TEST(EachCall, AFailureIsNamedAndLeavesNothingBehind) {
   const FaultyDevice faulty;
   int faults = 0;
   for (const CatalogEntry& entry : catalog()) {
-    if (!is_offload(entry.path) || !path_obstacle(entry, &faulty.device->info()).empty()) continue;
+    if (!is_offload(entry.path) || !path_skip_reason(entry, &faulty.device->info()).empty())
+      continue;
     for (const Case& id : short_cases(entry)) fail_calls_in_turn(entry, id, faulty, faults);
   }
   faulty.ledger->matching_calls = 0;

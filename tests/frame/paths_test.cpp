@@ -30,8 +30,8 @@ class FramePath : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     if (is_offload(GetParam())) device_ = test_device();
-    const Obstacle obstacle = path_obstacle(entry_, device_ ? &device_->info() : nullptr);
-    if (!obstacle.empty()) GTEST_SKIP() << obstacle;
+    const SkipReason skip_reason = path_skip_reason(entry_, device_ ? &device_->info() : nullptr);
+    if (!skip_reason.empty()) GTEST_SKIP() << skip_reason;
   }
 
   [[nodiscard]] std::unique_ptr<FrameExecutor> executor(int streams) const {
@@ -152,9 +152,9 @@ INSTANTIATE_TEST_SUITE_P(, FrameSet, testing::ValuesIn(all_instruction_sets),
 TEST(FrameLimits, CallByCallSaysHowManyStreamsFitTheDevice) {
   const DeviceInfo small{.global_memory_bytes = 64 << 20, .max_allocation_bytes = 16 << 20};
   Case id{.operation = Operation::lpcnet_frame, .path = "cl_copy", .streams = 2000};
-  EXPECT_EQ(call_by_call_obstacle(id, &small), "");
+  EXPECT_EQ(call_by_call_skip_reason(id, &small), "");
   id.streams = 3000;
-  EXPECT_THAT(call_by_call_obstacle(id, &small),
+  EXPECT_THAT(call_by_call_skip_reason(id, &small),
               HasSubstr("3000 streams do not fit the device's memory: at most 2730"));
 }
 

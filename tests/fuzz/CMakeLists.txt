@@ -21,15 +21,17 @@ add_link_options(${sanitizers})
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
-file(GLOB input_sources CONFIGURE_DEPENDS ${root}/cases/*.cpp ${root}/model/input/*.cpp)
+file(GLOB input_sources CONFIGURE_DEPENDS ${root}/cases/*.cpp ${root}/support/*.cpp
+     ${root}/support/input/*.cpp ${root}/workloads/*.cpp ${root}/workloads/files/*.cpp)
 add_library(input STATIC ${input_sources})
 target_include_directories(input PUBLIC ${root} ${root}/include)
-target_link_libraries(input PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(input PUBLIC fmt::fmt ICU::i18n ICU::uc nlohmann_json::nlohmann_json)
 
-file(GLOB model_sources CONFIGURE_DEPENDS ${root}/model/*.cpp)
+file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${root}/model/*.cpp)
 list(FILTER model_sources EXCLUDE REGEX c_header)  # It reads nothing, and needs generated files.
 add_library(model STATIC ${model_sources})
 target_link_libraries(model PUBLIC input PRIVATE Eigen3::Eigen)
@@ -38,7 +40,7 @@ set_target_properties(input model PROPERTIES UNITY_BUILD ON)
 
 foreach(reader ${readers})
   add_executable(fuzz_${reader} ${reader}.cpp)
-  target_link_libraries(fuzz_${reader} PRIVATE $<IF:$<STREQUAL:${reader},profile>,model,input>)
+  target_link_libraries(fuzz_${reader} PRIVATE model)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
 endforeach()
 

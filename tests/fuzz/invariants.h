@@ -7,8 +7,9 @@
 #include <string_view>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
-#include "model/input/readers.h"
+#include "model/io/results.h"
+#include "support/files.h"
+#include "workloads/files/csv_workload.h"
 
 namespace breakeven::test {
 

@@ -1,8 +1,8 @@
 // A profile that is accepted must also be safe to ask, and must read back as it is written.
 #include "breakeven/advice.h"
-#include "model/fit.h"
-#include "model/sharing.h"
-#include "model/streams.h"
+#include "model/advise/sharing.h"
+#include "model/advise/streams.h"
+#include "model/fit/fit.h"
 #include "tests/fuzz/entry.h"
 #include "tests/fuzz/invariants.h"
 

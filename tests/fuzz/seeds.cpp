@@ -1,7 +1,7 @@
 // Writes each fuzzer's first inputs into a folder of its name, below the given one.
-#include "cases/files.h"
-#include "model/fit.h"
-#include "model/input/readers.h"
+#include "model/fit/fit.h"
+#include "model/io/results.h"
+#include "support/files.h"
 #include "tests/input/samples.h"
 
 int main(int argc, char** argv) {

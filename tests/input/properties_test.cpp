@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "model/input/readers.h"
+#include "model/io/results.h"
 #include "tests/fuzz/invariants.h"
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
+#include "workloads/files/csv_workload.h"
 
 namespace breakeven::test {
 namespace {

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/input/readers.h"
+#include "model/io/results.h"
+#include "support/input/json.h"
+#include "support/input/text.h"
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
 #include "tests/support/program.h"

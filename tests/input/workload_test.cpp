@@ -1,9 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "model/input/readers.h"
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
 #include "tests/support/program.h"
+#include "workloads/files/csv_workload.h"
+#include "workloads/files/load.h"
 
 namespace breakeven::test {
 namespace {
@@ -48,11 +49,63 @@ TEST(Workload, KeepsNamesAsTyped) {
        {"rows,cols\n4,8\n", "4x8: 4x8"}});
 }
 
+TEST(Workload, ReadsFewAccentsAmongManyPlainNames) {
+  for (const char* plain : {"layer", "fc"}) {
+    std::string rest;
+    for (int i = 0; i < 40; ++i) rest += fmt::format("{}{},8,8\n", plain, i);
+    for (const auto& [bytes, name] :
+         {std::pair("año", "año"), {"a\xF1o", "año"}, {"\x80", "€"}, {"層", "層"}, {"🎧", "🎧"}}) {
+      const std::string file = fmt::format("name,rows,cols\n{},4,4\n{}", bytes, rest);
+      EXPECT_EQ(parse_workload(file, "w.csv").layers.at(0).name, name);
+    }
+  }
+}
+
+TEST(Workload, WarnsOfWhatItHadToAssume) {
+  const auto warnings_for = [](const std::string& name) {
+    std::vector<std::string> warnings;
+    parse_workload("name,rows,cols\r\n" + name + ",4,4\r\n", "w.csv", &warnings);
+    return warnings;
+  };
+  using testing::ElementsAre, testing::HasSubstr;
+  EXPECT_THAT(warnings_for("\x91\x77\x88\xEA"),
+              ElementsAre(HasSubstr("read as Windows-1252")));  // Shift JIS
+  EXPECT_THAT(warnings_for("#old"), ElementsAre(HasSubstr("row 2 counts as a layer")));
+  EXPECT_THAT(warnings_for("層"), ElementsAre());
+}
+
+TEST(Workload, ARowThatIsCommentedOutIsNoLayer) {
+  for (const char* file :
+       {"name,rows,cols\n# big,999,999\nfc,4,8\n", "name;rows;cols\n  #\tbig;999;999\nfc;4;8\n",
+        "name,rows,cols\n\"# big\",\"999\",\"999\"\nfc,4,8\n",
+        "rows,cols,name\n# 999,999,big\n4,8,fc\n", "# cols,rows,name\nname,rows,cols\nfc,4,8\n",
+        "# name,rows,cols\nfc,4,8\n"}) {
+    EXPECT_EQ(layers_of(file), "fc: 4x8 at 1\n") << file;
+  }
+}
+
+TEST(Workload, AQuoteLeftOpenIsRefusedEvenWhereALaterOneClosesIt) {
+  expect_outcomes(
+      {{"name,rows,cols\nw,2,2\n\"x,4,4\ny,8,8\n\"z\",6,6\n", "row 3: a quote is never closed"},
+       {"name;rows;cols\n\"x; 4; 4\ny\";8;8\n", "row 2: a quote is never closed"},
+       {"rows,cols,name\n4,4,\"x\n8,8,\"y\"\n", "row 2: a quote is never closed"}});
+}
+
+TEST(Workload, AdvisesASpellingThatItThenReads) {
+  const std::string start = "rows;cols;calls_per_second\n4;4;";
+  for (const auto& [typed, advised] :
+       {std::pair("1.500", "1.5"), {"2,250", "2.25"}, {"1.234", "1.2340"}, {"16.000", "16"}}) {
+    expect_outcomes({{start + typed, fmt::format("; write {} or", advised)}});
+    EXPECT_EQ(parse_workload(start + advised, "w.csv").layers.at(0).calls_per_second,
+              std::stod(advised));
+  }
+}
+
 TEST(Workload, SettlesThousandsByTheRestOfTheFileOrNamesTheCell) {
   const std::string commas = "rows,cols,calls_per_second\n";
   const std::string semicolons = "rows;cols;calls_per_second\n";
   expect_outcomes({{semicolons + "4;4;16.000\n", "row 2: calls_per_second '16.000' is ambiguous"},
-                   {semicolons + "4;4;1,234\n", "could be 1.234 or 1234; write 1.23400 or 1234"},
+                   {semicolons + "4;4;1,234\n", "could be 1.234 or 1234; write 1.2340 or 1234"},
                    {semicolons + "16.000;4;1\n", "row 2: rows '16.000' is ambiguous"},
                    {commas + "4,4,44.100\n", "'44.100' is ambiguous"},
                    {semicolons + "4;4;0.5\n4;4;0,5\n4;4;1.234\n",

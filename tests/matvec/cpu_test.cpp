@@ -9,12 +9,12 @@
 #include <set>
 #include <thread>
 
-#include "cases/host.h"
 #include "kernels/catalog.h"
 #include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/cpu/threads.h"
+#include "support/host.h"
 #include "tests/matvec/guarded_call.h"
 
 namespace breakeven::test {

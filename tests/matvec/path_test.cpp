@@ -15,7 +15,8 @@ class PathFixture : public testing::Test {
 
   void TestBody() override {
     Path path(entry_);
-    if (const Obstacle obstacle = path.obstacle(); !obstacle.empty()) GTEST_SKIP() << obstacle;
+    if (const SkipReason skip_reason = path.skip_reason(); !skip_reason.empty())
+      GTEST_SKIP() << skip_reason;
     body_(path);
     if (!path.refusal().empty()) GTEST_SKIP() << path.refusal();
   }
@@ -32,13 +33,14 @@ const DeviceInfo* info_of(const DevicePtr& device) { return device ? &device->in
 Path::Path(const CatalogEntry& entry)
     : entry_(entry), device_(is_host() ? nullptr : test_device()) {}
 
-Obstacle Path::obstacle() const { return path_obstacle(entry_, info_of(device_)); }
+SkipReason Path::skip_reason() const { return path_skip_reason(entry_, info_of(device_)); }
 
 std::vector<std::pair<std::string, MakeExecutor>> Path::variants(const Shape& shape) {
   std::vector<std::pair<std::string, MakeExecutor>> found;
   for (const Case& id : matvec_cases(entry_, shape)) {
-    if (Obstacle obstacle = case_obstacle(entry_, id, info_of(device_)); !obstacle.empty()) {
-      last_refusal_ = std::move(obstacle);
+    if (SkipReason skip_reason = case_skip_reason(entry_, id, info_of(device_));
+        !skip_reason.empty()) {
+      last_refusal_ = std::move(skip_reason);
       continue;
     }
     took_a_case_ = true;

@@ -15,7 +15,7 @@ class Path {
   explicit Path(const CatalogEntry& entry);
 
   [[nodiscard]] bool is_host() const { return !is_offload(entry_.path); }
-  [[nodiscard]] Obstacle obstacle() const;
+  [[nodiscard]] SkipReason skip_reason() const;
   /// How to make each variant (weights, io) that takes this shape.
   std::vector<std::pair<std::string, MakeExecutor>> variants(const Shape& shape);
 
@@ -25,13 +25,13 @@ class Path {
   void expect_right(const std::vector<Shape>& shapes, const Placement& placement = {});
 
   /// Why the path has taken no case at all; empty where it has taken one.
-  [[nodiscard]] Obstacle refusal() const { return took_a_case_ ? "" : last_refusal_; }
+  [[nodiscard]] SkipReason refusal() const { return took_a_case_ ? "" : last_refusal_; }
 
  private:
   const CatalogEntry& entry_;
   DevicePtr device_;
   bool took_a_case_ = false;
-  Obstacle last_refusal_ = "its shapes are too large for BREAKEVEN_TEST_SMALL";
+  SkipReason last_refusal_ = "its shapes are too large for BREAKEVEN_TEST_SMALL";
 };
 
 enum class Paths { all, host };

@@ -1,10 +1,8 @@
 find_package(benchmark REQUIRED)
 
-breakeven_test(model breakeven::model)
+breakeven_test(model breakeven::report)
 target_compile_definitions(test_model PRIVATE BREAKEVEN_C_COMPILER="${CMAKE_C_COMPILER}"
                                               BREAKEVEN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
-target_sources(test_model PRIVATE ../../cli/print/text_table.cpp ../../cli/print/verdict_text.cpp
-                                  ../../cli/run/summary.cpp)
 if(TARGET breakeven)
   add_dependencies(test_model breakeven)
 endif()

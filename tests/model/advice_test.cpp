@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "breakeven/error.h"
-#include "model/crossings.h"
-#include "model/explain.h"
-#include "model/fit.h"
-#include "model/sharing.h"
-#include "model/streams.h"
-#include "model/workload_advice.h"
+#include "model/advise/explain.h"
+#include "model/advise/search.h"
+#include "model/advise/sharing.h"
+#include "model/advise/streams.h"
+#include "model/advise/workload_advice.h"
+#include "model/fit/fit.h"
 #include "tests/model/machines.h"
 
 namespace breakeven::test {
@@ -58,21 +58,21 @@ TEST(Advice, IntervalsWidenOutsideTheMeasuredRange) {
 
 TEST(Advice, IsTooCloseAtTheCrossingAndSureFarFromIt) {
   const Shape shape = Shape::dense(300, 300);
-  const double factor = find_levers(card_profile(), shape).scale.break_even.value();
+  const double factor = find_crossovers(card_profile(), shape).scale.break_even.value();
   EXPECT_EQ(advise(card_profile(), shape).verdict, Verdict::cpu);
   EXPECT_EQ(advise(card_profile(), *scaled_shape(shape, factor)).verdict, Verdict::too_close);
   EXPECT_EQ(advise(card_profile(), *scaled_shape(shape, 2 * factor)).verdict, Verdict::offload);
 }
 
 TEST(Advice, BreakEvenValuesAreWhereTheAdviceChanges) {
-  const Levers levers = find_levers(card_profile(), condition);
-  const auto batch = static_cast<int>(levers.batch.break_even.value());
+  const Crossovers crossovers = find_crossovers(card_profile(), condition);
+  const auto batch = static_cast<int>(crossovers.batch.break_even.value());
   EXPECT_EQ(advise(card_profile(), condition.with_batch(batch - 1)).best.path, "cpu_simd");
   EXPECT_EQ(advise(card_profile(), condition.with_batch(batch)).best.path, "cl_copy");
-  EXPECT_EQ(find_levers(card_profile(), condition.with_batch(100)).batch.break_even, 100);
-  EXPECT_FALSE(levers.reuse.break_even);
+  EXPECT_EQ(find_crossovers(card_profile(), condition.with_batch(100)).batch.break_even, 100);
+  EXPECT_FALSE(crossovers.reuse.break_even);
   // 5 µs on the CPU, less the 1.1 µs of copies and kernel.
-  EXPECT_NEAR(levers.fixed_cost_us.break_even.value(), 3.9, 0.6);
+  EXPECT_NEAR(crossovers.fixed_cost_us.break_even.value(), 3.9, 0.6);
 }
 
 TEST(Advice, EveryCrossingIsListedButNoiseIsNot) {
@@ -80,9 +80,9 @@ TEST(Advice, EveryCrossingIsListedButNoiseIsNot) {
     if (batch == 4) return Lead{0.01};
     return Lead{(batch >= 10 && batch < 100) || batch >= 700 ? 1.0 : -1.0};
   };
-  EXPECT_THAT(search_lever({.to = 4096, .lead = lead}).crossings, ElementsAre(10, 100, 700));
-  EXPECT_EQ(search_lever({.to = 4096, .lead = lead}).break_even, 10);
-  EXPECT_EQ(search_lever({.to = 4096, .asked = 200, .lead = lead}).break_even, 700);
+  EXPECT_THAT(search_crossover({.to = 4096, .lead = lead}).crossings, ElementsAre(10, 100, 700));
+  EXPECT_EQ(search_crossover({.to = 4096, .lead = lead}).break_even, 10);
+  EXPECT_EQ(search_crossover({.to = 4096, .asked = 200, .lead = lead}).break_even, 700);
 }
 
 TEST(Advice, TheBreakdownSumsToTheTime) {
@@ -99,10 +99,10 @@ TEST(Advice, TheBreakdownSumsToTheTime) {
 
 TEST(Advice, WhatHasNoDataIsNotMeasured) {
   const Profile profile = fit_profile(plain_results());
-  const Levers levers = find_levers(profile, condition);
-  EXPECT_FALSE(levers.batch.measured);
-  EXPECT_FALSE(levers.reuse.measured);
-  EXPECT_TRUE(levers.scale.extrapolated || !levers.scale.break_even);
+  const Crossovers crossovers = find_crossovers(profile, condition);
+  EXPECT_FALSE(crossovers.batch.measured);
+  EXPECT_FALSE(crossovers.reuse.measured);
+  EXPECT_TRUE(crossovers.scale.extrapolated || !crossovers.scale.break_even);
 
   const Advice batched = advise(profile, condition.with_batch(64));
   EXPECT_EQ(batched.verdict, Verdict::too_close);
@@ -137,7 +137,7 @@ TEST(Advice, SaysWhereOnlyASpecialPathWins) {
   EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("With io:in_place")));
   EXPECT_THAT(caveats({.in_place = true}), ElementsAre(HasSubstr("Only io:in_place")));
   put_case(results, matvec_case("cl_persistent", condition), 3);
-  EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("Only the resident kernel")));
+  EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("Only the persistent kernel")));
 }
 
 TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
@@ -243,8 +243,10 @@ TEST(Advice, ScalingKeepsAlignedColumnsAligned) {
   EXPECT_EQ(scaled_shape(Shape::dense(128, 100), 0.1), Shape::dense(13, 10));
   // 6 µs is 346 x 346 weights that are aligned, and 274 x 274 that are not.
   const Profile profile = twins_profile(true);
-  EXPECT_NEAR(128 * find_levers(profile, Shape::dense(128, 128)).scale.break_even.value(), 346, 7);
-  EXPECT_NEAR(130 * find_levers(profile, Shape::dense(130, 130)).scale.break_even.value(), 274, 7);
+  EXPECT_NEAR(128 * find_crossovers(profile, Shape::dense(128, 128)).scale.break_even.value(), 346,
+              7);
+  EXPECT_NEAR(130 * find_crossovers(profile, Shape::dense(130, 130)).scale.break_even.value(), 274,
+              7);
 }
 
 TEST(WorkloadAdvice, TotalsAreWeightedByTheRates) {

@@ -8,12 +8,12 @@
 #include <sstream>
 
 #include "breakeven/error.h"
-#include "cases/lpcnet_shapes.h"
-#include "model/c_header.h"
-#include "model/fit.h"
-#include "model/levers.h"
+#include "model/advise/crossovers.h"
+#include "model/export/c_header.h"
+#include "model/fit/fit.h"
 #include "tests/model/machines.h"
 #include "tests/support/program.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {
@@ -91,7 +91,7 @@ TEST(ProfileFile, ADamagedOneIsRefusedOrGivesFiniteAnswers) {
           RC_ASSERT(time.time_us > 0 && time.low_us <= time.high_us);
           RC_ASSERT(std::isfinite(time.high_us));
         }
-        find_levers(profile, shape);
+        find_crossovers(profile, shape);
       }
     } catch (const InputError& error) {
       RC_ASSERT(std::string(error.what()).size() > 20U);
@@ -182,11 +182,11 @@ int main(void) {
 }
 
 TEST(Export, AgreesWithAdviseAsCAndAsCpp) {
-  const int resident = expect_header_agrees(rich_profile(), {}, true);
+  const int persistent = expect_header_agrees(rich_profile(), {}, true);
   const int handed_over = expect_header_agrees(rich_profile(), {.reuse = 2, .cores = 1}, false);
   EXPECT_GT(handed_over, 20);
-  EXPECT_GT(resident, handed_over);
-  EXPECT_LT(resident, std::ssize(shape_grid()) - 20);
+  EXPECT_GT(persistent, handed_over);
+  EXPECT_LT(persistent, std::ssize(shape_grid()) - 20);
 }
 
 TEST(Export, NeverOffloadsToACpu) {
@@ -236,7 +236,7 @@ TEST_F(Commands, AdviseOnAShape) {
   }
 }
 
-TEST_F(Commands, AdviseAlsoAnswersWithoutTheResidentKernel) {
+TEST_F(Commands, AdviseAlsoAnswersWithoutThePersistentKernel) {
   Results results = fake_results(discrete_card, {.shapes = 40});
   put_case(results, matvec_case("cl_persistent", Shape::dense(1152, 128)), 2);
   folder_.write("results.json", results_json(results));

@@ -1,17 +1,17 @@
 // The fit against machines whose laws are known, and its validation.
-#include "model/fit.h"
+#include "model/fit/fit.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
 #include "breakeven/error.h"
-#include "cases/lpcnet_shapes.h"
-#include "cases/statistics.h"
-#include "model/levers.h"
-#include "model/parameters.h"
-#include "model/validate.h"
+#include "model/advise/crossovers.h"
+#include "model/fit/parameters.h"
+#include "model/fit/validate.h"
+#include "support/statistics.h"
 #include "tests/model/machines.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {
@@ -28,13 +28,13 @@ std::optional<double> true_crossing(double most, Wins wins) {
   return {};
 }
 
-void expect_crossing(const Lever& lever, std::optional<double> truth) {
-  ASSERT_TRUE(lever.measured);
-  ASSERT_EQ(lever.break_even.has_value(), truth.has_value());
+void expect_crossing(const Crossover& crossover, std::optional<double> truth) {
+  ASSERT_TRUE(crossover.measured);
+  ASSERT_EQ(crossover.break_even.has_value(), truth.has_value());
   if (truth) {
-    EXPECT_NEAR(*lever.break_even / *truth, 1, 0.2);
+    EXPECT_NEAR(*crossover.break_even / *truth, 1, 0.2);
   } else {
-    EXPECT_THAT(lever.crossings, testing::IsEmpty());
+    EXPECT_THAT(crossover.crossings, testing::IsEmpty());
   }
 }
 
@@ -68,19 +68,19 @@ TEST_P(KnownLaw, CrossoversAreRecovered) {
   for (const Shape& shape :
        {Shape::dense(1152, 128), Shape::dense(300, 300), Shape::dense(400, 500)}) {
     SCOPED_TRACE(shape.text());
-    const Levers levers = find_levers(profile_, shape);
+    const Crossovers crossovers = find_crossovers(profile_, shape);
     const auto batch = true_crossing(4096, [&](double value) {
       return machine_.offload_wins(shape.with_batch(std::llround(value)));
     });
-    expect_crossing(levers.batch, batch ? std::optional(std::round(*batch)) : batch);
-    expect_crossing(levers.scale, true_crossing(100, [&](double factor) {
+    expect_crossing(crossovers.batch, batch ? std::optional(std::round(*batch)) : batch);
+    expect_crossing(crossovers.scale, true_crossing(100, [&](double factor) {
                       return machine_.offload_wins(*scaled_shape(shape, factor));
                     }));
   }
   const Shape large = Shape::dense(1500, 1500);
   const auto reuse = true_crossing(
       1e4, [&](double calls) { return machine_.offload_wins(large, std::round(calls)); });
-  expect_crossing(find_levers(profile_, large, {.reuse = 1}).reuse,
+  expect_crossing(find_crossovers(profile_, large, {.reuse = 1}).reuse,
                   reuse ? std::optional(std::round(*reuse)) : reuse);
 }
 

@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "cases/lpcnet_shapes.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
-#include "model/profile_data.h"
+#include "model/predict/profile_data.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {

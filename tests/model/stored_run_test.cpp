@@ -2,14 +2,14 @@
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
-#include "cases/lpcnet_shapes.h"
-#include "model/explain.h"
-#include "model/fit.h"
-#include "model/sharing.h"
-#include "model/streams.h"
-#include "model/validate.h"
-#include "model/workload_advice.h"
+#include "model/advise/explain.h"
+#include "model/advise/sharing.h"
+#include "model/advise/streams.h"
+#include "model/advise/workload_advice.h"
+#include "model/fit/fit.h"
+#include "model/fit/validate.h"
 #include "tests/support/program.h"
+#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {
@@ -78,13 +78,13 @@ TEST(StoredGpuRun, TheLowerBoundIsNoHigherThanThatOfAnyOnePath) {
   }
 }
 
-TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyTheResidentKernelWins) {
+TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyThePersistentKernelWins) {
   const Profile profile = fit_profile(stored_run());
   const Shape shape = Shape::dense(512, 512);
   const Usage usage{.reuse = 1e9, .cores = 1};
-  EXPECT_FALSE(find_levers(profile, shape, usage).reuse.measured);
+  EXPECT_FALSE(find_crossovers(profile, shape, usage).reuse.measured);
   EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
-              testing::Contains(testing::StartsWith("Without --reuse the resident kernel")));
+              testing::Contains(testing::StartsWith("Without --reuse the persistent kernel")));
 }
 
 TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatTheirTimeLeavesOut) {
@@ -101,7 +101,7 @@ TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatTheirTimeLeavesOut) {
   EXPECT_THAT(advise_workload(profile, lpcnet_workload(), {}, 256).caveats, warns);
 }
 
-TEST(StoredGpuRun, LeavingOutTheResidentKernelKeepsTheFusedFrame) {
+TEST(StoredGpuRun, LeavingOutThePersistentKernelKeepsTheFusedFrame) {
   const Profile profile = fit_profile(stored_run());
   EXPECT_EQ(advise_frame(profile, launches_only(profile, {}), 256).value().best, "cl_fused");
 }

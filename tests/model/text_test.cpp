@@ -1,9 +1,9 @@
 // The printed verdict agrees with the figures beside it.
 #include <gmock/gmock.h>
 
-#include "cli/print/verdict_text.h"
-#include "cli/run/summary.h"
-#include "model/fit.h"
+#include "model/fit/fit.h"
+#include "report/summary.h"
+#include "report/verdict_text.h"
 #include "tests/model/machines.h"
 
 namespace breakeven::test {
@@ -13,7 +13,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-// On 1152x128 one core takes 8 µs, all cores 2, the resident kernel 4 and a launch 30.
+// On 1152x128 one core takes 8 µs, all cores 2, the persistent kernel 4 and a launch 30.
 Results contested_results() {
   Results results = fake_results(discrete_card, {.shapes = 24});
   for (const auto& [path, time_us] :
@@ -39,12 +39,12 @@ TEST(RunSummary, ShowsEveryTimeThatAVerdictRestsOn) {
   const std::string text = summary_of(contested_results());
   EXPECT_THAT(text, ContainsRegex("8.00 µs cpu_simd +2.00 µs +4.00 µs cl_persistent +30.0 µs +"
                                   "stay on the CPU; one core: offload\n"));
-  EXPECT_THAT(text, HasSubstr("Without the resident kernel, where the best offload is cl_copy"));
+  EXPECT_THAT(text, HasSubstr("Without the persistent kernel, where the best offload is cl_copy"));
   EXPECT_THAT(text, HasSubstr("Verdict for 1 stream, whole frames: stay on the CPU"));
   EXPECT_THAT(text, HasSubstr("offloading pays: from 7 streams."));
 }
 
-TEST(RunSummary, SaysThatTheResidentKernelWasNotTried) {
+TEST(RunSummary, SaysThatThePersistentKernelWasNotTried) {
   const std::string text = summary_of(fake_results(discrete_card, {.shapes = 24}));
   EXPECT_THAT(text, HasSubstr("was not tried"));
   EXPECT_THAT(text, Not(HasSubstr("with a launch")));
@@ -65,15 +65,15 @@ TEST(RunSummary, SaysThatNoOffloadedFrameWasMeasured) {
   EXPECT_THAT(summary_of(results), HasSubstr("No offloaded frame was measured."));
 }
 
-TEST(LeverText, GivesTheRangesThatPay) {
+TEST(CrossoverText, GivesTheRangesThatPay) {
   const Profile profile = fit_profile(fake_results(discrete_card, {.shapes = 0}));
   const auto text = [&](double asked, bool pays, std::vector<double> crossings) {
-    const Lever lever{.measured = true,
-                      .pays_already = pays,
-                      .break_even = asked,
-                      .crossings = std::move(crossings)};
+    const Crossover crossover{.measured = true,
+                              .pays_already = pays,
+                              .break_even = asked,
+                              .crossings = std::move(crossings)};
     return frame_text(profile, {.paths = {{.path = "cl_fused", .points = {{.streams = 1}}}},
-                                .gpu_wins_from = lever});
+                                .gpu_wins_from = crossover});
   };
   EXPECT_THAT(text(10, false, {10, 100, 700}),
               HasSubstr("pays: from 10 streams until 100 streams, and from 700 streams."));

@@ -33,8 +33,8 @@ TEST(FusedKernel, KeepsToTheDevicesLimits) {
                    .max_work_group_size = 128};
   EXPECT_EQ(fused_needs(&small), "");
   for (const FusedShape& shape : fused_shapes(small)) EXPECT_LE(shape.group_size(), 128);
-  EXPECT_EQ(fused_obstacle({.streams = 7000}, &small), "");
-  EXPECT_THAT(fused_obstacle({.streams = 8000}, &small),
+  EXPECT_EQ(fused_skip_reason({.streams = 7000}, &small), "");
+  EXPECT_THAT(fused_skip_reason({.streams = 8000}, &small),
               testing::HasSubstr("8000 streams do not fit"));
   small.max_work_group_size = 64;
   EXPECT_THAT(fused_needs(&small), testing::HasSubstr("96 work-items"));

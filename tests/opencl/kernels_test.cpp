@@ -69,7 +69,7 @@ TEST_F(OnDevice, EveryProbePassesItsCheck) {
   int checked = 0;
   for (const CatalogEntry& entry : catalog_with_peers()) {
     if (!std::holds_alternative<ProbeFactory>(entry.make) || !is_offload(entry.path) ||
-        entry.role == Role::resident || !path_obstacle(entry, &device->info()).empty()) {
+        entry.traits().persistent || !path_skip_reason(entry, &device->info()).empty()) {
       continue;
     }
     for (const Direction direction : {Direction::to_device, Direction::to_host}) {

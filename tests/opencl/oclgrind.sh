@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every OpenCL kernel but the resident one under Oclgrind, with race detection.
+# Runs every OpenCL kernel but the persistent one under Oclgrind, with race detection.
 # Usage: oclgrind.sh BUILD_DIR
 set -euo pipefail
 bin=$(cd "${1:?name the build folder}" && pwd)/bin

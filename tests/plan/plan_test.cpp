@@ -5,9 +5,9 @@
 #include <map>
 
 #include "breakeven/advice.h"
-#include "cases/host.h"
 #include "kernels/problem.h"
-#include "model/fit.h"
+#include "model/fit/fit.h"
+#include "support/host.h"
 #include "tests/support/program.h"
 
 namespace breakeven {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "cli/ratios/scores.h"
+#include "bench/ratios/scores.h"
 
 namespace breakeven::test {
 

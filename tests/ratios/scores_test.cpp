@@ -24,7 +24,7 @@ enum TargetRow {
   over_clblast,
   over_cublas,
   gpu_batches,
-  resident,
+  persistent,
 };
 
 class RatioScores : public testing::Test {
@@ -55,7 +55,7 @@ TEST_F(RatioScores, EachRowComparesTheRightPaths) {
       {2, 7}, {0.8, 7}, {0.8, 2}, {0.8, 10}, {0.5, 1}, {0.8, 21},
       {2, 2}, {0.5, 7}, {0.4, 7}, {0.4, 22}, {4, 7}};
   ASSERT_EQ(speed_targets().size(), expected.size());
-  for (int row = 0; row <= resident; ++row) {
+  for (int row = 0; row <= persistent; ++row) {
     SCOPED_TRACE(row);
     EXPECT_NEAR(score(row).mean, expected[row].first, 1e-9);
     EXPECT_NEAR(score(row).worst, expected[row].first, 1e-9);
@@ -104,7 +104,7 @@ TEST_F(RatioScores, OneSlowShapeMissesATargetWhoseMeanIsMet) {
   EXPECT_EQ(score(over_lpcnet).standing, Standing::missed);
 
   set_time("cl_persistent", wide_, 6.01);
-  EXPECT_EQ(score(resident).standing, Standing::missed);
+  EXPECT_EQ(score(persistent).standing, Standing::missed);
 }
 
 TEST_F(RatioScores, OnlyLikeIsComparedWithLike) {
@@ -141,12 +141,12 @@ TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
   EXPECT_THAT(score(over_peers).gaps, ElementsAre("no cpu_libxsmm in this run"));
   EXPECT_EQ(score(over_cublas).standing, Standing::not_measured);
   EXPECT_THAT(score(over_cublas).gaps, ElementsAre("no cuda_cublas: no CUDA driver"));
-  EXPECT_THAT(score(resident).gaps, ElementsAre(HasSubstr("--persistent")));
+  EXPECT_THAT(score(persistent).gaps, ElementsAre(HasSubstr("--persistent")));
 }
 
 TEST_F(RatioScores, ACpuDeviceMeetsNoGpuTarget) {
   run_.machine.device_type = "cpu";
-  for (int row = 0; row <= resident; ++row) {
+  for (int row = 0; row <= persistent; ++row) {
     EXPECT_EQ(score(row).standing, row < over_clblast ? Standing::met : Standing::not_measured);
   }
   EXPECT_THAT(ratios_text(run_), HasSubstr("the OpenCL device is a CPU"));
@@ -156,7 +156,7 @@ TEST_F(RatioScores, ACpuDeviceMeetsNoGpuTarget) {
 TEST_F(RatioScores, FloorsStandBesideTheirCases) {
   EXPECT_DOUBLE_EQ(score(large).comparisons[0].floor->median_us, 1024 * 1024 / 1e6);
   EXPECT_DOUBLE_EQ(score(over_cublas).comparisons[0].floor->median_us, 12.5);
-  EXPECT_DOUBLE_EQ(score(resident).comparisons[0].floor->median_us, 2);
+  EXPECT_DOUBLE_EQ(score(persistent).comparisons[0].floor->median_us, 2);
   EXPECT_THAT(ratios_text(run_), HasSubstr("4000 GB/s"));
 }
 

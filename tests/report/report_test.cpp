@@ -5,9 +5,9 @@
 #include <set>
 
 #include "breakeven/workload.h"
-#include "report/figure.h"
 #include "report/markdown.h"
 #include "report/opening.h"
+#include "report/plots/figure.h"
 #include "tests/input/samples.h"
 #include "tests/support/program.h"
 

@@ -216,22 +216,22 @@ std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int s
   return std::make_unique<FusedExecutor>(on_device, streams, runtime, chosen);
 }
 
-Obstacle fused_needs(const DeviceInfo* device) {
+SkipReason fused_needs(const DeviceInfo* device) {
   if (!fused_shapes(*device).empty() && device->local_memory_bytes >= network_local_bytes)
     return "";
   return fmt::format("it needs work-groups of 96 work-items and {} bytes of local memory",
                      network_local_bytes);
 }
 
-Obstacle fused_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason fused_skip_reason(const Case& id, const DeviceInfo* device) {
   const std::int64_t input_bytes = sizeof(FrameInput);
   const std::int64_t table_bytes = std::int64_t{4} << 20;
-  const Obstacle obstacle = memory_obstacle(
+  const SkipReason skip_reason = memory_skip_reason(
       {state_bytes(id.streams), id.streams * input_bytes, id.streams * sample_bytes, table_bytes},
       *device);
-  if (!obstacle.empty())
-    return fmt::format("{} streams do not fit the device: {}", id.streams, obstacle);
-  return frame_host_obstacle(
+  if (!skip_reason.empty())
+    return fmt::format("{} streams do not fit the device: {}", id.streams, skip_reason);
+  return frame_host_skip_reason(
       id.streams, input_bytes + sample_bytes + (device->unified_memory ? stream_bytes : 0));
 }
 

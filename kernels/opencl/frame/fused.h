@@ -34,7 +34,7 @@ std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int s
                                                    Runtime& runtime,
                                                    const std::optional<FusedShape>& shape = {});
 
-Obstacle fused_needs(const DeviceInfo* device);
-Obstacle fused_obstacle(const Case& id, const DeviceInfo* device);
+SkipReason fused_needs(const DeviceInfo* device);
+SkipReason fused_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven::opencl

@@ -7,9 +7,9 @@
 #include <optional>
 
 #include "breakeven/error.h"
-#include "cases/statistics.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/stopwatch.h"
+#include "support/statistics.h"
 
 namespace breakeven::opencl {
 namespace {

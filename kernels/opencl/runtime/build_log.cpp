@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "cases/files.h"
+#include "support/files.h"
 
 namespace breakeven::opencl {
 namespace {

@@ -7,9 +7,9 @@
 #include <tuple>
 
 #include "breakeven/error.h"
-#include "cases/files.h"
 #include "kernels/opencl/runtime/hidden_gpu.h"
 #include "kernels/opencl/runtime/runtime.h"
+#include "support/files.h"
 
 namespace breakeven::opencl {
 namespace {

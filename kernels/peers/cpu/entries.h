@@ -10,7 +10,7 @@ CatalogEntry openblas_entry();
 CatalogEntry libxsmm_entry();
 
 /// BLAS, and what follows its rules, refuses overlapping columns.
-inline Obstacle blas_obstacle(const Case& id, const DeviceInfo* /*device*/) {
+inline SkipReason blas_skip_reason(const Case& id, const DeviceInfo* /*device*/) {
   return id.shape->stride() < id.shape->rows() ? "it needs a stride of at least the rows" : "";
 }
 

@@ -24,14 +24,14 @@ std::unique_ptr<Executor> make_libxsmm_executor(const Matrix& matrix) {
   return executor_of([=](float* out, const float* x) { kernel(matrix.weights, x, out); });
 }
 
-Obstacle libxsmm_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason libxsmm_skip_reason(const Case& id, const DeviceInfo* device) {
   const Shape& shape = *id.shape;
   const std::int64_t floats = std::max(
       {std::int64_t{shape.stride()} * shape.cols(), shape.input_floats(), shape.output_floats()});
   if (floats > std::numeric_limits<std::int32_t>::max() / std::int64_t{sizeof(float)}) {
     return "its kernels address only 2 GiB";
   }
-  return blas_obstacle(id, device);
+  return blas_skip_reason(id, device);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ CatalogEntry libxsmm_entry() {
     const bool has_avx = libxsmm_get_target_archid() >= LIBXSMM_X86_AVX;
     return has_avx ? "" : "LIBXSMM writes kernels only for processors with AVX";
   };
-  entry.refuses = libxsmm_obstacle;
+  entry.refuses = libxsmm_skip_reason;
   return entry;
 }
 

@@ -107,7 +107,7 @@ std::unique_ptr<Executor> make_openblas_executor(const Matrix& matrix) {
 CatalogEntry openblas_entry() {
   CatalogEntry entry = host_entry(Operation::dense, "cpu_openblas", make_openblas_executor);
   entry.needs = [](const DeviceInfo*) { return openblas().library.missing(); };
-  entry.refuses = blas_obstacle;
+  entry.refuses = blas_skip_reason;
   return entry;
 }
 

@@ -25,14 +25,13 @@ std::unique_ptr<Executor> make_eigen_executor(const Matrix& matrix) {
 
 void add_cpu_peers([[maybe_unused]] Catalog& entries) {
 #ifdef BREAKEVEN_EIGEN
-  entries.emplace_back(host_entry(Operation::dense, "cpu_eigen", make_eigen_executor)).role =
-      Role::peer;
+  entries.push_back(host_entry(Operation::dense, "cpu_eigen", make_eigen_executor));
 #endif
 #ifdef BREAKEVEN_OPENBLAS
-  entries.emplace_back(openblas_entry()).role = Role::peer;
+  entries.push_back(openblas_entry());
 #endif
 #ifdef BREAKEVEN_LIBXSMM
-  entries.emplace_back(libxsmm_entry()).role = Role::peer;
+  entries.push_back(libxsmm_entry());
 #endif
 }
 

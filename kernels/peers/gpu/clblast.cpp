@@ -71,10 +71,9 @@ CatalogEntry clblast_entry() {
   return {.operation = Operation::dense,
           .path = "cl_clblast",
           .make = make,
-          .role = Role::peer,
           .each_call = true,
           .needs = [](const DeviceInfo* /*device*/) { return clblast().library.missing(); },
-          .refuses = device_blas_obstacle};
+          .refuses = device_blas_skip_reason};
 }
 
 }  // namespace breakeven

@@ -78,7 +78,7 @@ int cuda_ordinal(const DeviceInfo& device) {
   return -1;
 }
 
-Obstacle cublas_needs(const DeviceInfo* device) {
+SkipReason cublas_needs(const DeviceInfo* device) {
   if (device->platform.find("NVIDIA") == std::string::npos) return "the device is not NVIDIA's";
   for (const SharedLibrary* library : {&cuda().driver, &cuda().runtime, &cuda().blas}) {
     if (!library->missing().empty()) return library->missing();
@@ -243,21 +243,17 @@ CatalogEntry cublas_entry() {
   return {.operation = Operation::dense,
           .path = "cuda_cublas",
           .make = make,
-          .role = Role::peer,
           .each_call = true,
           .needs = cublas_needs,
-          .refuses = device_blas_obstacle};
+          .refuses = device_blas_skip_reason};
 }
 
 CatalogEntry cublas_launch_entry() {
   const auto make = [](const Case& /*id*/, const DevicePtr& device) {
     return std::make_unique<CublasLaunch>(CudaQueue::of(device));
   };
-  return {.operation = Operation::launch,
-          .path = "cuda_cublas",
-          .make = make,
-          .role = Role::peer,
-          .needs = cublas_needs};
+  return {
+      .operation = Operation::launch, .path = "cuda_cublas", .make = make, .needs = cublas_needs};
 }
 
 }  // namespace breakeven

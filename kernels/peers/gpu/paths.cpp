@@ -5,9 +5,9 @@
 
 namespace breakeven {
 
-Obstacle device_blas_obstacle(const Case& id, const DeviceInfo* device) {
+SkipReason device_blas_skip_reason(const Case& id, const DeviceInfo* device) {
   if (id.shape->stride() < id.shape->rows()) return "BLAS refuses a stride below the rows";
-  return product_memory_obstacle(id, device);
+  return product_memory_skip_reason(id, device);
 }
 
 void add_gpu_peers([[maybe_unused]] Catalog& entries) {

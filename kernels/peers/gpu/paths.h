@@ -10,6 +10,6 @@ CatalogEntry cublas_entry();
 CatalogEntry cublas_launch_entry();
 
 /// BLAS's rule on the stride, and the device's memory.
-Obstacle device_blas_obstacle(const Case& id, const DeviceInfo* device);
+SkipReason device_blas_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "breakeven/advice.h"
-#include "model/fit.h"
-#include "model/levers.h"
+#include "model/advise/crossovers.h"
+#include "model/fit/fit.h"
 #include "tests/model/machines.h"
 
 namespace breakeven {
@@ -45,7 +45,8 @@ void add_timings(const Results& results) {
   add_choice("choose/reuse:10/in_place", {.reuse = 10, .in_place = true});
   add_choice("choose/reuse:1/in_place", {.reuse = 1, .in_place = true});
   add_timing("advise", [profile](const Shape& shape) { return advise(profile, shape); });
-  add_timing("levers", [profile](const Shape& shape) { return find_levers(profile, shape); });
+  add_timing("crossovers",
+             [profile](const Shape& shape) { return find_crossovers(profile, shape); });
   add_timing("parse",
              [text = profile_json(profile)](const Shape&) { return Profile::parse(text); });
   add_timing("fit", [results](const Shape&) { return fit_profile(results); });

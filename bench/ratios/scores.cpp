@@ -1,0 +1,120 @@
+#include "bench/ratios/scores.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "cases/paths.h"
+#include "support/files.h"
+
+namespace breakeven {
+namespace {
+
+bool past_limit(double figure, std::optional<double> limit, FigureKind kind) {
+  if (!limit) return false;
+  // The mean of figures that all equal the limit may come out a rounding error beyond it.
+  constexpr double rounding = 1e-12;
+  return kind == FigureKind::speed_up ? figure < *limit - rounding : figure > *limit + rounding;
+}
+
+std::optional<ComparisonScore> score_comparison(const Comparison& comparison,
+                                                const SpeedTarget& target, const Results& results) {
+  const auto ours = fastest_of(comparison.ours, results);
+  const auto rival = fastest_of(comparison.rivals, results);
+  if (!ours || (!rival && target.figure != FigureKind::microseconds)) return {};
+  ComparisonScore score{comparison.label, *ours, rival};
+  if (comparison.floor) score.floor = fastest_of({*comparison.floor}, results);
+  score.figure = ours->median_us;
+  if (target.figure == FigureKind::time_ratio) score.figure = ours->median_us / rival->median_us;
+  if (target.figure == FigureKind::speed_up) score.figure = rival->median_us / ours->median_us;
+  score.past_each_limit = past_limit(score.figure, target.each_limit, target.figure);
+  return score;
+}
+
+// Every absent rival is named, since it might have been the fastest. Our own absent paths can only
+// count against us, and are named where a comparison has none.
+std::vector<std::string> absent_paths(const SpeedTarget& target, const Results& results) {
+  std::map<std::string, std::set<std::string>> absent_on;
+  for (const Comparison& comparison : target.comparisons) {
+    std::vector<Case> wanted = comparison.rivals;
+    if (!fastest_of(comparison.ours, results)) wanted.push_back(comparison.ours[0]);
+    for (const Case& id : wanted) {
+      if (!fastest_of({id}, results)) absent_on[id.path].insert(comparison.label);
+    }
+  }
+  std::vector<std::string> gaps;
+  for (const auto& [path, labels] : absent_on) {
+    if (const auto reason = results.unsupported.find(path); reason != results.unsupported.end()) {
+      gaps.push_back(fmt::format("no {}: {}", path, printable(reason->second)));
+    } else if (labels.size() < target.comparisons.size()) {
+      gaps.push_back(fmt::format("no {} on {}", path, fmt::join(labels, ", ")));
+    } else {
+      gaps.push_back(fmt::format("no {} in this run{}", path,
+                                 traits_of(path).persistent ? "; --persistent adds it" : ""));
+    }
+  }
+  return gaps;
+}
+
+// Whether a rival that this machine can run lacks a time for one of the comparisons.
+bool lost_a_rival(const SpeedTarget& target, const Results& results) {
+  std::set<std::string> ran;
+  for (const Measurement& measurement : results.measurements) ran.insert(measurement.id.path);
+  return std::ranges::any_of(target.comparisons, [&](const Comparison& comparison) {
+    return std::ranges::any_of(comparison.rivals, [&](const Case& id) {
+      return ran.contains(id.path) && !fastest_of({id}, results);
+    });
+  });
+}
+
+}  // namespace
+
+std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results) {
+  std::optional<FastestPath> fastest;
+  for (const Measurement& measurement : results.measurements) {
+    if (std::ranges::count(cases, measurement.id) == 0) continue;
+    const double time_us = measurement.median_us();
+    if (!fastest || time_us < fastest->median_us) fastest = {measurement.id.path, time_us};
+  }
+  return fastest;
+}
+
+std::string why_no_gpu(const Machine& machine) {
+  if (machine.device_type == "cpu")
+    return "the OpenCL device is a CPU, which says nothing of a GPU";
+  return machine.device_type == "none" ? "there is no OpenCL device" : "";
+}
+
+TargetScore score_target(const SpeedTarget& target, const Results& results) {
+  if (const std::string why = why_no_gpu(results.machine); target.needs_gpu() && !why.empty()) {
+    return {.gaps = {why}};
+  }
+  TargetScore score{.gaps = absent_paths(target, results)};
+  for (const Comparison& comparison : target.comparisons) {
+    if (auto one = score_comparison(comparison, target, results)) {
+      score.comparisons.push_back(std::move(*one));
+    }
+  }
+  if (score.comparisons.empty()) return score;
+
+  double log_sum = 0;
+  score.worst = score.comparisons[0].figure;
+  for (const ComparisonScore& one : score.comparisons) {
+    log_sum += std::log(one.figure);
+    score.worst = target.figure == FigureKind::speed_up ? std::min(score.worst, one.figure)
+                                                        : std::max(score.worst, one.figure);
+  }
+  score.mean = std::exp(log_sum / static_cast<double>(score.comparisons.size()));
+
+  const bool whole = score.comparisons.size() == target.comparisons.size();
+  const bool missed = past_limit(score.worst, target.each_limit, target.figure) ||
+                      (whole && past_limit(score.mean, target.mean_limit, target.figure));
+  score.standing = whole && !lost_a_rival(target, results) ? Standing::met : Standing::incomplete;
+  if (missed) score.standing = Standing::missed;
+  return score;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,119 @@
+#include "bench/schedule/run_folder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+#include "support/input/text.h"
+
+namespace breakeven {
+
+namespace {
+
+// Anything else in the folder is the user's. A run's plots are those that its report shows.
+std::vector<std::string> files_of_run(const std::filesystem::path& folder) {
+  std::vector<std::string> names;
+  const std::string report =
+      is_regular_file(folder / "report.md") ? read_file(folder / "report.md") : "";
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::filesystem::path name = entry.path().filename();
+    const bool is_plot =
+        is_among(name.extension().string(), {".png", ".svg"}) &&
+        report.find(fmt::format("]({}.png)", name.stem().string())) != std::string::npos;
+    if (is_plot || is_among(name.string(), {"results.json", "profile.json", "report.md"}))
+      names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+void set_aside(const std::filesystem::path& path) {
+  if (!exists(symlink_status(path))) return;
+  int number = 1;
+  const auto numbered = [&] { return fmt::format("{}-{}", path.string(), number); };
+  while (exists(std::filesystem::symlink_status(numbered()))) ++number;
+  std::filesystem::rename(path, numbered());
+}
+
+std::string folder_word(std::string_view name) {
+  constexpr std::size_t longest = 48;
+  std::string word;
+  for (; !name.empty() && word.size() < longest; name.remove_prefix(1)) {
+    if (name.starts_with("(R)") || name.starts_with("(TM)")) name.remove_prefix(name.find(')'));
+    const char c =
+        name[0] >= 'A' && name[0] <= 'Z' ? static_cast<char>(name[0] - 'A' + 'a') : name[0];
+    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) {
+      word += c;
+    } else if (!word.empty() && word.back() != '-') {
+      word += '-';
+    }
+  }
+  if (word.ends_with('-')) word.pop_back();
+  return word.empty() ? "unnamed" : word;
+}
+
+RunFolder::RunFolder(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  std::filesystem::create_directories(path_, error);
+  if (error) {
+    throw InputError(
+        fmt::format("cannot create the folder {}: {}", path_.string(), error.message()));
+  }
+  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // A file system without locks gives another error, and is used all the same.
+  if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(lock_);
+    throw InputError(fmt::format(
+        "another run is writing to {}: wait, or name another folder with -o", path_.string()));
+  }
+  if (!exists(partial_file())) return;
+  const auto kept = empty_subfolder("incomplete") / partial_file().filename();
+  std::filesystem::rename(partial_file(), kept);
+  fmt::print(stderr, "The cases of an unfinished run are now in {}\n", printable(kept.string()));
+}
+
+RunFolder::~RunFolder() {
+  if (lock_ >= 0) close(lock_);
+}
+
+std::filesystem::path RunFolder::empty_subfolder(const char* name) const {
+  set_aside(path_ / name);
+  std::filesystem::create_directory(path_ / name);
+  return path_ / name;
+}
+
+std::filesystem::path RunFolder::make_room(bool failed) const {
+  const std::vector<std::string> earlier = files_of_run(path_);
+  if (earlier.empty()) return path_;
+  if (failed) {
+    fmt::print(stderr, "The earlier run in {} is kept, since this one failed.\n",
+               printable(path_.string()));
+    return empty_subfolder("incomplete");
+  }
+  const std::filesystem::path previous = empty_subfolder("previous");
+  for (const std::string& name : earlier) std::filesystem::rename(path_ / name, previous / name);
+  fmt::print(stderr, "The earlier run is now in {}\n", printable(previous.string()));
+  return path_;
+}
+
+std::filesystem::path RunFolder::save(const ResultsLog& log, bool failed) const {
+  try {
+    // On a full disk this fails before any file has moved.
+    write_file_atomically(partial_file(), log.text());
+    std::filesystem::path folder = make_room(failed);
+    std::filesystem::rename(partial_file(), folder / "results.json");
+    return folder;
+  } catch (const std::exception& error) {
+    throw std::runtime_error(
+        fmt::format("{}. The finished cases are in {}, which 'breakeven fit' reads", error.what(),
+                    printable(partial_file().string())));
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,47 @@
+// Where `breakeven run` leaves its files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "bench/supervise/results_log.h"
+
+namespace breakeven {
+
+/// A processor's or a device's name as part of a folder's: lower-case letters, digits and dashes.
+std::string folder_word(std::string_view name);
+
+/// Renames a file or folder that is in the way to the first free "<name>-1", "<name>-2" and so on.
+void set_aside(const std::filesystem::path& path);
+
+/// A folder that holds one run at a time, and never loses an earlier one.
+class RunFolder {
+ public:
+  /// Creates it, and moves the partial file of a run that was killed into `incomplete/`. Throws
+  /// InputError where it cannot, or where another run is using it.
+  explicit RunFolder(std::filesystem::path path);
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  ~RunFolder();
+
+  /// Holds every finished repetition while the run goes on.
+  [[nodiscard]] std::filesystem::path partial_file() const {
+    return path_ / "results.partial.json";
+  }
+
+  /// A folder without another run's files. That is this one, whose earlier run moves to
+  /// `previous/`; or `incomplete/`, since a run that failed displaces none.
+  [[nodiscard]] std::filesystem::path make_room(bool failed) const;
+
+  /// Writes results.json there and returns the folder. Where it throws, the partial file stays.
+  [[nodiscard]] std::filesystem::path save(const ResultsLog& log, bool failed) const;
+
+ private:
+  [[nodiscard]] std::filesystem::path empty_subfolder(const char* name) const;
+
+  std::filesystem::path path_;
+  int lock_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,344 @@
+#include "bench/schedule/schedule.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "bench/schedule/frame_counts.h"
+#include "bench/suite/footprint.h"
+#include "bench/suite/grid.h"
+#include "breakeven/error.h"
+#include "model/advise/crossovers.h"
+#include "model/fit/fit.h"
+#include "model/io/results.h"
+#include "support/host.h"
+#include "workloads/lpcnet.h"
+
+namespace breakeven {
+namespace {
+
+// At about 0.2 s a shape on all paths, this many fill the share of a workload.
+constexpr std::size_t most_workload_shapes = 200;
+// Beyond this many, the variants would take the time of further shapes.
+constexpr std::size_t most_shapes_with_variants = 20;
+// With its profile and plots, a folder then stays small enough to mail or to commit.
+constexpr std::size_t most_results_bytes = (33 << 20) / 10;
+// With what a driver and its compiler take, this keeps a run under 2 GiB.
+constexpr double most_grid_case_bytes = 1 << 30;
+
+// One layer for each shape, those with the most work in a second first.
+std::vector<Layer> heaviest_layers(const Workload& workload) {
+  std::vector<Layer> layers = workload.layers;
+  std::stable_sort(layers.begin(), layers.end(), [](const Layer& a, const Layer& b) {
+    return work_of(a.shape) * a.calls_per_second > work_of(b.shape) * b.calls_per_second;
+  });
+  std::set<Shape> seen;
+  std::vector<Layer> distinct;
+  for (const Layer& layer : layers) {
+    if (seen.insert(layer.shape).second) distinct.push_back(layer);
+  }
+  return distinct;
+}
+
+void sort_by_work(std::vector<Shape>& shapes) {
+  std::stable_sort(shapes.begin(), shapes.end(),
+                   [](const Shape& a, const Shape& b) { return work_of(a) < work_of(b); });
+}
+
+// Shapes a little before, at and a little after each place where the winner changes.
+void add_shapes_near_crossings(std::vector<Shape>& shapes, const Profile& profile,
+                               const Shape& shape) {
+  const Crossovers crossovers = find_crossovers(profile, shape);
+  // A first fit places a crossing to about a quarter, and the grid has no batch near this limit.
+  constexpr double largest_batch = 4096;
+  for (const double step : {1.0, 0.75, 1.33}) {
+    for (const double batch : crossovers.batch.crossings) {
+      if (batch <= largest_batch)
+        shapes.push_back(shape.with_batch(std::max(1L, std::lround(batch * step))));
+    }
+    for (const double scale : crossovers.scale.crossings) {
+      if (const auto scaled = scaled_shape(shape, scale * std::sqrt(step)))
+        shapes.push_back(*scaled);
+    }
+  }
+}
+
+// Each stage may take a share of the time that is left, so a slow start shortens all of them alike,
+// and what a stage does not use goes to the later ones.
+class Schedule {
+ public:
+  Schedule(Supervisor& supervisor, const Workload& workload, bool quick)
+      : supervisor_(&supervisor),
+        workload_(&workload),
+        layers_(heaviest_layers(workload)),
+        quick_(quick) {
+    const bool device_is_cpu = supervisor.log().context().at("device_type") == "cpu";
+    for (const CatalogEntry& entry : supervisor.paths()) {
+      const PathTraits traits = entry.traits();
+      if (quick && (traits.peer || !traits.alias_of.empty())) continue;
+      const bool compiles_long = device_is_cpu && traits.peer && traits.device;
+      (compiles_long ? slow_starters_ : paths_).push_back(entry);
+      has_offload_ = has_offload_ || is_offload(entry.path);
+    }
+  }
+
+  void quick_run() {
+    // The answer's own cases come first, since a cold driver may compile for half of the time.
+    lpcnet_layers(Part::plain, 0.8);
+    probes(0.3);                         // Few cases, but each memory mode builds a kernel.
+    grid(0, Part::plain, 0.45);          // The least that a fit needs.
+    workload_layers(0.6);                // What the user asked about outranks all that follows.
+    lpcnet_layers(Part::variants, 0.2);  // Only --reuse and --in-place need the variants.
+    grid(0, Part::variants, 0.25);
+    measure_frame_ladder(*supervisor_, paths_, true, 0.35);  // It may have to build a large kernel.
+    grid(1, Part::plain, 0.5);  // From here on the stages only refine, and share the rest.
+    measure_frame_limits(*supervisor_, paths_, 1, 0.8);
+    crossings(0.6);
+    grid(1, Part::variants, 1);
+    tell("quick",
+         "A quick run leaves out peer libraries, single instruction sets, paced calls and the "
+         "finer grid.");
+  }
+
+  void full_run() {
+    lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
+    grid(0, Part::plain, 0.15);       // Seventeen shapes: the least that a fit needs.
+    workload_layers(0.4);             // What the user asked about outranks all that follows.
+    probes(0.06);                     // Short calls at three sizes.
+    grid(1, Part::plain, 0.18);       // Twice the shapes of the first grid, in like time each.
+    measure_frame_ladder(*supervisor_, paths_, false, 0.18);  // Frames take milliseconds.
+    lpcnet_layers(Part::variants, 0.08);  // Only --reuse and --in-place need the variants.
+    grid(0, Part::variants, 0.08);
+    slow_starters(0.35);                                  // Enough for one build of the library.
+    grid(2, Part::plain, 0.3);                            // The largest matrices, past every cache.
+    paced(0.16);                                          // Mostly sleep: 0.3 s a case.
+    measure_frame_limits(*supervisor_, paths_, 7, 0.33);  // A second a step; 7 narrow it to 2%.
+    grid(1, Part::variants, 0.3);  // From here on the stages only refine, and share the rest.
+    more_transfers(0.1);
+    crossings(0.25);
+    grid(3, Part::plain, 0.7);
+    // The rest of the grid, and what the earlier stages left out.
+    workload_layers(1);
+    for (int layer = 0; layer < grid_layers; ++layer) {
+      for (const Part part : {Part::plain, Part::variants}) {
+        measure_sizes("The remaining cases", part_of(grid_cases(paths_, layer), part), part, 1);
+      }
+    }
+  }
+
+ private:
+  /// The variants are `weights:each_call` and `io:in_place`. The plain cases compete for the
+  /// verdict, so those of a shape are timed together.
+  enum class Part { plain, variants };
+
+  static Cases part_of(Cases cases, Part part) {
+    std::erase_if(cases, [&](const Case& id) {
+      return (id.weights == Weights::once && id.io == Io::staged) != (part == Part::plain);
+    });
+    return cases;
+  }
+
+  static Cases contenders(Cases cases) {
+    std::erase_if(cases, std::not_fn(is_contender));
+    return cases;
+  }
+
+  void tell(const std::string& key, const std::string& sentence) {
+    if (supervisor_->interrupted()) return;
+    supervisor_->progress().clear();
+    fmt::print(stderr, "{}\n", sentence);
+    supervisor_->log().note(key, sentence);
+  }
+
+  // Our CPU paths, the fastest offloads on LPCNet's largest layer, and the peer for large shapes.
+  [[nodiscard]] std::set<std::string> lead_paths() const {
+    std::set<std::string> leads = favourite_paths(paths_);
+    const Cases offloads = by_speed(Shape::dense(1152, 128), true);
+    for (std::size_t i = 0; i < std::min<std::size_t>(offloads.size(), quick_ ? 1 : 3); ++i) {
+      leads.insert(offloads[i].path);
+    }
+    return leads;
+  }
+
+  // Three repetitions give a median, and without a device there is time for five. A millisecond
+  // holds dozens of round trips. A longer call than these would cost the time of many shapes.
+  [[nodiscard]] Effort grid_effort(Part part) const {
+    return {.repetitions = has_offload_ ? 3 : 5,
+            .seconds = quick_ || part == Part::variants ? 0.001 : 0.0015,
+            .slices = quick_ || part == Part::variants ? 4 : 6,
+            .close_race_factor = quick_ ? 1 : 3,
+            .longest_call_seconds = quick_ ? 0.01 : 0.1,
+            .counters_in_every_row = false,
+            .most_bytes = most_results_bytes,
+            .leads = lead_paths()};
+  }
+
+  // The answer quotes these very cases, so they get more time and keep every counter.
+  [[nodiscard]] Effort layer_effort(Part part) const {
+    Effort effort = grid_effort(part);
+    if (!quick_ && part == Part::plain) effort.repetitions = 5;
+    effort.seconds *= quick_ ? 1 : 2;
+    effort.longest_call_seconds = quick_ ? 0.3 : 2;
+    effort.counters_in_every_row = true;
+    return effort;
+  }
+
+  // The host's cases lead, so that there is something to fit however long a driver compiles.
+  void lpcnet_layers(Part part, double share) {
+    Cases cases = part_of(shape_cases(paths_, lpcnet_shapes()), part);
+    put_hosts_first(cases);
+    Effort effort = layer_effort(part);
+    effort.leads.clear();
+    supervisor_->measure(stage_name("LPCNet's layers", part), cases, effort, share);
+  }
+
+  void workload_layers(double share) {
+    if (workload_->is_lpcnet) return;
+    if (layers_.size() > most_workload_shapes) {
+      tell("workload", fmt::format("Of the workload's {} shapes, the {} with the most work are "
+                                   "measured. The model answers for the others.",
+                                   layers_.size(), most_workload_shapes));
+      layers_.erase(layers_.begin() + most_workload_shapes, layers_.end());
+    }
+    std::vector<Shape> shapes;
+    shapes.reserve(layers_.size());
+    for (const Layer& layer : layers_) shapes.push_back(layer.shape);
+    sort_by_work(shapes);
+    Cases cases = shape_cases(paths_, shapes);
+    Effort effort = layer_effort(Part::plain);
+    if (shapes.size() > most_shapes_with_variants) {
+      cases = contenders(cases);
+      effort.repetitions = 3;
+      effort.counters_in_every_row = false;
+    }
+    supervisor_->measure("The workload's layers", cases, effort, share);
+  }
+
+  static std::string stage_name(const std::string& name, Part part) {
+    return part == Part::plain ? name : name + ", other ways to pass data";
+  }
+
+  void grid(int layer, Part part, double share) {
+    measure_sizes(stage_name(fmt::format("Grid {}", layer + 1), part),
+                  part_of(grid_cases(paths_, layer), part), part, share);
+  }
+
+  void probes(double share) {
+    Effort effort = grid_effort(Part::plain);
+    effort.leads.clear();  // Sharing is told from all modes beside a copy.
+    supervisor_->measure("Launches, transfers and sharing", probe_cases(paths_, false), effort,
+                         share);
+  }
+
+  void more_transfers(double share) {
+    Cases cases = probe_cases(paths_, true);
+    std::erase_if(cases, [](const Case& id) { return id.operation != Operation::transfer; });
+    measure_sizes("More transfer sizes", cases, Part::variants, share);
+  }
+
+  void measure_sizes(const std::string& stage, Cases cases, Part part, double share) {
+    const double most_bytes =
+        std::min(most_grid_case_bytes, static_cast<double>(host_memory_bytes()) / 2);
+    std::erase_if(cases, [&](const Case& id) { return footprint_bytes(id) > most_bytes; });
+    supervisor_->measure(stage, std::move(cases), grid_effort(part), share);
+  }
+
+  // CLBlast compiles for a quarter of a minute on PoCL, and for longer still for batches.
+  void slow_starters(double share) {
+    constexpr double compile_seconds = 15;
+    if (share * supervisor_->seconds_left() < compile_seconds) share = 0;
+    std::vector<Shape> shapes = lpcnet_shapes();
+    for (const Shape& shape : grid_shapes(0)) {
+      if (shape.batch() == 1) shapes.push_back(shape);
+    }
+    Effort effort = grid_effort(Part::plain);
+    effort.cut_off = true;
+    supervisor_->measure("Peer libraries on the device", shape_cases(slow_starters_, shapes),
+                         effort, share);
+  }
+
+  // One side's measured contenders, fastest first.
+  [[nodiscard]] Cases by_speed(const Shape& shape, bool offload) const {
+    const ResultsLog& log = supervisor_->log();
+    Cases cases = contenders(shape_cases(paths_, {&shape, 1}));
+    std::erase_if(cases, [&](const Case& id) {
+      return is_offload(id.path) != offload || log.timed(id) == nullptr;
+    });
+    std::sort(cases.begin(), cases.end(), [&](const Case& a, const Case& b) {
+      return log.timed(a)->median_us() < log.timed(b)->median_us();
+    });
+    return cases;
+  }
+
+  void paced(double share) {
+    if (!workload_->has_rates) return;
+    Cases cases;
+    for (const Layer& layer : layers_) {
+      const double pace_us = std::clamp(std::round(1e6 / layer.calls_per_second), 1.0, 1e9);
+      for (const bool offload : {false, true}) {
+        for (const Case& id : by_speed(layer.shape, offload)) {
+          cases.emplace_back(id).pace_us = static_cast<int>(pace_us);
+          // A question may leave these two out, and then needs the next best.
+          if (!traits_of(id.path).threaded && !traits_of(id.path).persistent) break;
+        }
+      }
+    }
+    // 0.1 s holds ten calls of a layer that runs once a frame.
+    supervisor_->measure("Calls at their real pace", cases, {.repetitions = 3, .seconds = 0.1},
+                         share);
+  }
+
+  void crossings(double share) {
+    constexpr std::size_t most_layers = 5;  // Each adds a dozen shapes, and the heaviest decide.
+    constexpr double least_seconds = 4;     // The fit takes some of them.
+    if (!has_offload_ || supervisor_->stopped() || supervisor_->seconds_left() < least_seconds)
+      return;
+    const std::string stage = "Near the crossings";
+    supervisor_->progress().stage(stage);
+    std::vector<Shape> shapes;
+    try {
+      const Profile profile = fit_profile(parse_results(supervisor_->log().text(), "results"));
+      for (std::size_t i = 0; i < std::min(layers_.size(), most_layers); ++i) {
+        add_shapes_near_crossings(shapes, profile, layers_[i].shape);
+      }
+    } catch (const InputError&) {
+      // There is too little to fit; the final fit says so.
+    }
+    sort_by_work(shapes);
+    measure_sizes(stage, contenders(shape_cases(paths_, shapes)), Part::plain, share);
+  }
+
+  Supervisor* supervisor_;
+  const Workload* workload_;
+  std::vector<Layer> layers_;
+  bool quick_;
+  Catalog paths_;
+  Catalog slow_starters_;
+  bool has_offload_ = false;
+};
+
+}  // namespace
+
+// The sums leave a few seconds of the promised 30 and 180 for starting up.
+SupervisorOptions run_time_limits(bool quick) {
+  return {.seconds = quick ? 21.0 : 165.0, .seconds_after = quick ? 7.0 : 12.0};
+}
+
+void require_memory(const Workload& workload) {
+  for (const Layer& layer : workload.layers) {
+    try {
+      require_memory(matvec_case("", layer.shape));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("layer '{}': {}", layer.name, error.what()));
+    }
+  }
+}
+
+void measure_machine(Supervisor& supervisor, const Workload& workload, bool quick) {
+  Schedule schedule(supervisor, workload, quick);
+  quick ? schedule.quick_run() : schedule.full_run();
+}
+
+}  // namespace breakeven

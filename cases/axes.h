@@ -1,0 +1,12 @@
+// The axes that case names are made of.
+#pragma once
+
+#include "cases/operation.h"
+
+namespace breakeven::axis {
+
+/// A shape is built up in this order: rows, cols, then stride or density, then batch.
+extern const Axis rows, cols, stride, density, batch;
+extern const Axis weights, streams, direction, bytes;
+
+}  // namespace breakeven::axis

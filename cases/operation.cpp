@@ -1,0 +1,92 @@
+#include "cases/operation.h"
+
+#include <algorithm>
+
+#include "breakeven/workload.h"
+#include "cases/axes.h"
+#include "workloads/lpcnet.h"
+
+namespace breakeven {
+namespace {
+
+constexpr double executor_bytes = 256 << 10;
+
+double bytes_of_floats(std::int64_t count) { return static_cast<double>(count) * sizeof(float); }
+
+Work product_work(const Case& id) {
+  const Shape& shape = *id.shape;
+  const double multiply_adds = static_cast<double>(shape.nonzeros()) * shape.batch();
+  const std::int64_t indices = shape.is_sparse() ? shape.blocks() + shape.groups() : 0;
+  return {.multiply_adds = multiply_adds,
+          .bytes = bytes_of_floats(std::min(shape.weight_floats(), shape.nonzeros()) + indices +
+                                   shape.input_floats() + 2 * shape.output_floats()),
+          .size = multiply_adds};
+}
+
+// All paths share the weights, two inputs, and a reference of two doubles.
+Footprint product_footprint(const Case& id) {
+  const Shape& shape = *id.shape;
+  const int weight_copies = id.weights == Weights::each_call ? 2 : 1;
+  return {
+      bytes_of_floats(shape.weight_floats() + 2 * shape.input_floats() + 5 * shape.output_floats()),
+      executor_bytes + bytes_of_floats(weight_copies * shape.weight_floats() +
+                                       4 * (shape.input_floats() + shape.output_floats()))};
+}
+
+Work frame_work(const Case& id) {
+  static const double each_second = [] {
+    double sum = 0;
+    for (const Layer& layer : lpcnet_workload().layers) {
+      sum += static_cast<double>(layer.shape.nonzeros()) * layer.calls_per_second;
+    }
+    return sum;
+  }();
+  const double seconds = id.streams * lpcnet_frame_us * 1e-6;
+  return {.multiply_adds = each_second * seconds,
+          .real_time_seconds = seconds,
+          .size = static_cast<double>(id.streams),
+          .seconds_each = 2e-3};
+}
+
+Footprint frame_footprint(const Case& id) {
+  constexpr double network = 16 << 20;
+  constexpr double each_stream = 40 << 10;
+  return {.own = network + each_stream * id.streams};
+}
+
+template <bool moves_them>
+Work buffer_work(const Case& id) {
+  const auto bytes = static_cast<double>(id.bytes);
+  return {.bytes = moves_them ? bytes : 0, .size = std::max(1.0, bytes)};
+}
+
+template <int copies>
+Footprint buffer_footprint(const Case& id) {
+  return {.own = executor_bytes + copies * static_cast<double>(id.bytes)};
+}
+
+}  // namespace
+
+const std::vector<OperationTraits>& operations() {
+  using namespace axis;
+  static const std::vector<OperationTraits> all = {
+      {Operation::dense,
+       "sgemv_accum16",
+       {rows, cols, stride, batch, weights},
+       product_work,
+       product_footprint},
+      {Operation::sparse,
+       "sparse_sgemv_accum16",
+       {rows, cols, density, batch, weights},
+       product_work,
+       product_footprint},
+      {Operation::lpcnet_frame, "lpcnet_frame", {streams}, frame_work, frame_footprint},
+      {Operation::transfer, "transfer", {direction, bytes}, buffer_work<true>, buffer_footprint<3>},
+      {Operation::launch, "launch", {}, buffer_work<false>, buffer_footprint<0>},
+      {Operation::sharing, "sharing", {bytes}, buffer_work<false>, buffer_footprint<3>},
+      {Operation::read_memory, "read_memory", {bytes}, buffer_work<true>, buffer_footprint<2>},
+  };
+  return all;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,60 @@
+// What each operation says of itself, so that names, budgets and counters need no case for it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "breakeven/case.h"
+
+namespace breakeven {
+
+/// One "/key:value" part of a case's name.
+struct Axis {
+  /// Empty where the axis is at its default and stays out of the name.
+  std::string (*write)(const Case& id);
+  /// False where `part` is not this axis. Throws InputError for a value that makes no sense.
+  bool (*read)(std::string_view part, Case& id);
+};
+
+/// Of one timed call.
+struct Work {
+  double multiply_adds = 0;
+  /// What must be read or written at least once.
+  double bytes = 0;
+  /// The stretch of real time that it produces, over all of its streams.
+  double real_time_seconds = 0;
+  /// What its time grows with, and a slow guess at the seconds for each unit of that.
+  double size = 1;
+  double seconds_each = 1e-9;
+};
+
+/// Estimated bytes. A device's memory counts too, since it may be the host's.
+struct Footprint {
+  /// Data and references that all paths of one size use together.
+  double shared = 0;
+  double own = 0;
+};
+
+struct OperationTraits {
+  Operation operation;
+  std::string_view name;
+  /// In the order of the name. All are needed; `calling_axes` may follow.
+  std::vector<Axis> axes;
+  Work (*work)(const Case& id);
+  Footprint (*footprint)(const Case& id);
+};
+
+/// In the order of `Operation`.
+const std::vector<OperationTraits>& operations();
+
+/// How a call is made: any operation may have these, and each has a default.
+const std::vector<Axis>& calling_axes();
+
+inline const OperationTraits& traits_of(Operation operation) {
+  return operations().at(static_cast<std::size_t>(operation));
+}
+inline Work work_of(const Case& id) { return traits_of(id.operation).work(id); }
+inline Footprint footprint_of(const Case& id) { return traits_of(id.operation).footprint(id); }
+
+}  // namespace breakeven

@@ -1,0 +1,92 @@
+#include "cases/paths.h"
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include "breakeven/case.h"
+
+namespace breakeven {
+namespace {
+
+struct KnownPath {
+  std::string_view path;
+  const char* traits;
+  std::string_view summary;
+};
+
+// Files of format 1 store no traits, so a released path keeps its row for good.
+constexpr auto known_paths = std::to_array<KnownPath>({
+    {"cpu_simd", "favourite", "one core"},
+    {"cpu_threads", "threaded favourite", "all cores"},
+    {"cpu_lpcnet", "upstream", "LPCNet's loop"},
+    {"cpu_scalar", "scalar", "plain C"},
+    {"cpu_sse2", "alias_of=cpu_simd", "one core, SSE2"},
+    {"cpu_avx2", "alias_of=cpu_simd", "one core, AVX2"},
+    {"cpu_avx512", "alias_of=cpu_simd", "one core, AVX-512"},
+    {"cpu_neon", "alias_of=cpu_simd", "one core, NEON"},
+    {"cpu_eigen", "peer", "Eigen"},
+    {"cpu_openblas", "peer blas", "OpenBLAS"},
+    {"cpu_libxsmm", "peer blas", "LIBXSMM"},
+    {"cl_copy", "memory_mode", "plain copies"},
+    {"cl_pinned", "memory_mode", "copies from pinned memory"},
+    {"cl_host_ptr", "memory_mode shares_memory", "CL_MEM_USE_HOST_PTR"},
+    {"cl_alloc_host", "memory_mode shares_memory", "CL_MEM_ALLOC_HOST_PTR"},
+    {"cl_svm_coarse", "memory_mode shares_memory", "coarse-grained SVM"},
+    {"cl_svm_fine", "memory_mode shares_memory", "fine-grained SVM"},
+    {"cl_host_mem", "memory_mode shares_memory", "the vendor's host-memory buffers"},
+    {"cl_persistent", "persistent", "persistent kernel"},
+    {"cl_fused", "fused favourite", "one fused kernel"},
+    {"cl_clblast", "peer blas", "CLBlast"},
+    {"cuda_cublas", "peer blas favourite", "cuBLAS"},
+});
+
+constexpr auto trait_words = std::to_array<std::pair<std::string_view, bool PathTraits::*>>({
+    {"threaded", &PathTraits::threaded},
+    {"persistent", &PathTraits::persistent},
+    {"memory_mode", &PathTraits::memory_mode},
+    {"shares_memory", &PathTraits::shares_memory},
+    {"fused", &PathTraits::fused},
+    {"peer", &PathTraits::peer},
+    {"blas", &PathTraits::blas},
+    {"upstream", &PathTraits::upstream},
+    {"scalar", &PathTraits::scalar},
+    {"favourite", &PathTraits::favourite},
+});
+constexpr std::string_view alias_word = "alias_of=";
+
+KnownPath known_path(std::string_view path) {
+  const auto* found = std::ranges::find(known_paths, path, &KnownPath::path);
+  return found != known_paths.end() ? *found : KnownPath{path, "", ""};
+}
+
+}  // namespace
+
+std::string traits_text(const PathTraits& traits) {
+  std::string text = traits.device ? "device" : "host";
+  for (const auto& [word, trait] : trait_words) {
+    if (traits.*trait) text.append(" ").append(word);
+  }
+  if (!traits.alias_of.empty()) text.append(" ").append(alias_word).append(traits.alias_of);
+  return text;
+}
+
+// A later version may store words that this one does not know.
+PathTraits traits_of(const std::string& path, const StoredTraits& stored) {
+  const auto found = stored.find(path);
+  std::istringstream words(found != stored.end() ? found->second : known_path(path).traits);
+  PathTraits traits{.device = is_offload(path)};
+  for (std::string word; words >> word;) {
+    for (const auto& [name, trait] : trait_words) traits.*trait = traits.*trait || word == name;
+    if (word.starts_with(alias_word)) traits.alias_of = word.substr(alias_word.size());
+  }
+  return traits;
+}
+
+std::string_view path_summary(const std::string& path) { return known_path(path).summary; }
+
+std::string one_core_path() { return "cpu_simd"; }
+
+std::string plain_offload_path() { return "cl_copy"; }
+
+}  // namespace breakeven

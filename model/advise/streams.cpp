@@ -1,0 +1,115 @@
+#include "model/advise/streams.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+#include "breakeven/workload.h"
+#include "model/predict/selector.h"
+#include "model/predict/size_curve.h"
+#include "workloads/lpcnet.h"
+
+namespace breakeven {
+namespace {
+
+FramePath frame_path(const SizeCurve& curve, int streams) {
+  const SizeEstimate asked = curve.at(streams);
+  FramePath path{.path = curve.path, .frame = asked.time, .p99_us = asked.p99_us};
+  for (const auto& [count, timing] : curve.points) {
+    path.points.push_back({static_cast<int>(count), timing.time_us, timing.p99_us});
+  }
+  const auto holds = std::find_if(path.points.rbegin(), path.points.rend(), [](const auto& point) {
+    return point.p99_us <= lpcnet_frame_us;
+  });
+  if (holds == path.points.rend()) return path;
+  path.most_streams = path.most_streams_measured = holds->streams;
+  if (holds != path.points.rbegin()) {
+    const FramePoint& fails = *std::prev(holds);
+    const double share = (lpcnet_frame_us - holds->p99_us) / (fails.p99_us - holds->p99_us);
+    path.most_streams += static_cast<int>(share * (fails.streams - holds->streams));
+  }
+  return path;
+}
+
+std::vector<SizeCurve> frame_curves(const ProfileData& data, const Usage& usage) {
+  std::vector<SizeCurve> curves;
+  std::string_view path;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation != Operation::lpcnet_frame || id.pace_us != 0) continue;
+    if (!is_allowed(data, {.path = id.path, .io = id.io}, usage)) continue;
+    if (id.path != path) curves.push_back({id.path});
+    path = id.path;
+    Timing point = timing;
+    if (point.p99_us == 0) point.p99_us = point.time_us;
+    curves.back().points.emplace(id.streams, point);
+  }
+  return curves;
+}
+
+// Only within the counts that some offload was measured at: a device's limit cannot be guessed.
+Crossover frame_crossover(const std::vector<SizeCurve>& curves, int streams) {
+  const auto lead = [&](double count) -> std::optional<Lead> {
+    const PathTime cpu = *fastest_at(curves, false, count);
+    const PathTime offload = *fastest_at(curves, true, count);
+    return Lead{std::log2(cpu.time_us / offload.time_us),
+                cpu.source == Source::extrapolated || offload.source == Source::extrapolated};
+  };
+  std::int64_t most = 0;
+  for (const SizeCurve& curve : curves) {
+    if (is_offload(curve.path) && curve.varies()) most = std::max(most, curve.largest_size());
+  }
+  if (most == 0) return unmeasured_crossover(streams, lead(streams)->doublings > 0);
+  return search_crossover({.to = static_cast<double>(most),
+                           .step = 1.2,
+                           .asked = static_cast<double>(streams),
+                           .lead = lead});
+}
+
+std::optional<double> sum_of_layers(const Profile& profile, const std::string& path, int streams) {
+  const PathSelector selector(profile, {});
+
+  const int batch = profile.data().traits(path).upstream ? 1 : streams;
+  double sum_us = 0;
+  for (const Layer& layer : lpcnet_workload().layers) {
+    if (batch > largest_batch(layer.shape)) return {};
+    const std::optional<Entry> entry =
+        selector.entry(layer.shape.with_batch(batch), {.path = path});
+    if (!entry) return {};
+    sum_us += entry->time_us * layer.calls_per_second * lpcnet_frame_us / 1e6;
+  }
+  return sum_us * streams / batch;
+}
+
+}  // namespace
+
+std::string_view frame_approach(std::string_view path) {
+  if (!is_offload(path)) return "CPU";
+  return traits_of(std::string(path)).fused ? "fused" : "call by call";
+}
+
+std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usage, int streams) {
+  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  const std::vector<SizeCurve> curves = frame_curves(profile.data(), usage);
+  const std::optional<PathTime> cpu = fastest_at(curves, false, streams);
+  const std::optional<PathTime> offload = fastest_at(curves, true, streams);
+  if (!cpu) return {};
+  FrameAdvice advice{.streams = streams, .best = cpu->path};
+  for (const SizeCurve& curve : curves) {
+    FramePath& path = advice.paths.emplace_back(frame_path(curve, streams));
+    // Beside a guessed frame, the sum would check nothing.
+    if (path.frame.source != Source::extrapolated) {
+      path.layers_us = sum_of_layers(profile, path.path, streams);
+    }
+  }
+  std::stable_sort(advice.paths.begin(), advice.paths.end(),
+                   [](const auto& a, const auto& b) { return a.frame.time_us < b.frame.time_us; });
+  if (!offload) return advice;
+  advice.gpu_wins_from = frame_crossover(curves, streams);
+  if (profile.device_type() == "cpu") return advice;
+  advice.verdict = compare_intervals(*cpu, *offload);
+  if (offload->time_us < cpu->time_us) advice.best = offload->path;
+  return advice;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,52 @@
+// LPCNet's whole frame, from the lpcnet_frame cases. Their weights are random.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "breakeven/advice.h"
+#include "model/advise/crossovers.h"
+
+namespace breakeven {
+
+struct FramePoint {
+  int streams = 0;
+  double time_us = 0;
+  /// The slowest repetition where the results have no such counter.
+  double p99_us = 0;
+};
+
+struct FramePath {
+  std::string path;
+  std::vector<FramePoint> points;  ///< measured, by ascending streams
+  /// At the asked stream count.
+  PathTime frame;
+  double p99_us = 0;
+  /// The most streams whose p99 is within the 10 ms frame: the largest such count that was
+  /// measured, and an estimate between it and the next. Equal where no larger count was measured.
+  int most_streams_measured = 0;
+  int most_streams = 0;
+  /// The sum of the layers' predicted times for this frame, where the path runs them one by one
+  /// and the frame is not extrapolated. That also holds the activations and the sampling.
+  std::optional<double> layers_us;
+};
+
+struct FrameAdvice {
+  int streams = 1;
+  Verdict verdict = Verdict::no_gpu;
+  std::string best;
+  std::vector<FramePath> paths;  ///< fastest first
+  /// The stream count from which the best offload beats the best CPU path.
+  Crossover gpu_wins_from;
+};
+
+/// "CPU", "call by call" or "fused".
+std::string_view frame_approach(std::string_view path);
+
+/// Empty where no CPU path's frame was measured.
+std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usage = {},
+                                        int streams = 1);
+
+}  // namespace breakeven

@@ -1,0 +1,139 @@
+#include "model/export/c_header.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "model/advise/explain.h"
+#include "model/predict/selector.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::string_view header_outline =
+#include "export/offload.h.in.text"
+    ;
+constexpr std::string_view header_formula =
+#include "predict/formula.inc.text"
+    ;
+
+// Anything that could end the string, or start a comment or a trigraph, is written in octal.
+std::string c_string(std::string_view text) {
+  constexpr std::size_t longest = 1000;  // C99 promises strings of 4095 bytes only
+  std::string literal = "\"";
+  for (const char letter : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool plain =
+        byte >= ' ' && byte <= '~' && std::string_view("\"\\?*/$").find(letter) == text.npos;
+    literal += plain ? std::string(1, letter) : fmt::format("\\{:03o}", byte);
+  }
+  return literal + '"';
+}
+
+std::string c_floats(std::span<const float> values) {
+  std::string list = "{";
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i > 0) list += i % breakeven_lanes == 0 ? ",\n  " : ", ";
+    list += std::isnormal(values[i]) ? fmt::format("{:.8e}F", values[i]) : "0";
+  }
+  return list + (values.empty() ? "0}" : "}");
+}
+
+class HeaderTables {
+ public:
+  explicit HeaderTables(const PathSelector& selector) : selector_(selector) {}
+
+  std::string text() {
+    const auto& both = selector_.data().anchors;
+    arrays_ = fmt::format("static const int breakeven_anchor_counts[] = {{{}, {}}};\n",
+                          both[0].count(), both[1].count());
+    for (const bool sparse : {false, true}) {
+      const char* kind = sparse ? "sparse" : "dense";
+      add_array(fmt::format("{}_anchors", kind), both.at(sparse ? 1 : 0).places());
+      for (const Candidate& candidate : selector_.candidates(sparse)) add_candidate(candidate);
+    }
+    return fmt::format(
+        "{0}\nstatic const breakeven_candidate breakeven_candidates[] = {{\n{1}"
+        "  {{\"\", 0, 0, 0, {2}, {2}}}}};\n\n"
+        "/* By ascending rows. */\n"
+        "static const breakeven_measured_shape breakeven_measured_shapes[] = {{\n{3}"
+        "  {{0, 0, 0, 0, 0, \"\"}}}};",
+        arrays_, candidates_, no_curve, measured_shapes());
+  }
+
+ private:
+  static constexpr const char* no_curve = "{0, 0, {0}, {0}}";
+
+  std::string add_array(const std::string& name, std::span<const float> values) {
+    arrays_ += fmt::format("static const float breakeven_{}[] = {};\n", name, c_floats(values));
+    return "breakeven_" + name;
+  }
+
+  std::string add_curve(const Curve& curve) {
+    const std::string law = add_array(fmt::format("law_{}", ++curves_), curve.law);
+    const std::string pulls = add_array(fmt::format("pulls_{}", curves_), curve.pulls);
+    return fmt::format("{{{}, {},\n  {},\n  {}}}", law, pulls, c_floats(curve.low),
+                       c_floats(curve.high));
+  }
+
+  // Only those that can answer for a shape that was not measured.
+  void add_candidate(const Candidate& candidate) {
+    const bool once = candidate.once != nullptr && candidate.once->fitted;
+    const bool each_call = candidate.each_call != nullptr && candidate.each_call->fitted;
+    const bool hands_over = candidate.offload && std::isfinite(selector_.reuse());
+    if (candidate.offload && !selector_.may_offload()) return;
+    if (hands_over ? !each_call || (!once && selector_.reuse() != 1) : !once) return;
+    const std::string first = once ? add_curve(*candidate.once) : no_curve;
+    const std::string second = hands_over ? add_curve(*candidate.each_call) : no_curve;
+    candidates_ += fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}}},\n",
+                               c_string(candidate.key->path), candidate.key->sparse,
+                               candidate.offload, candidate.takes_overlap, first, second);
+  }
+
+  [[nodiscard]] std::string measured_shapes() const {
+    std::string rows;
+    for (const auto& [shape, cases] : selector_.data().by_shape) {
+      const Leaders leaders = selector_.leaders(shape, selector_.reuse(), Trust::all);
+      const Entry* best = selector_.winner(leaders);
+      rows += fmt::format("  {{{}, {}, {}, {}, {}, {}}},\n", shape.rows(), shape.cols(),
+                          shape.stride(), shape.batch(), shape.density(),
+                          c_string(best != nullptr ? best->candidate->key->path : std::string()));
+    }
+    return rows;
+  }
+
+  const PathSelector& selector_;
+  int curves_ = 0;
+  std::string arrays_;
+  std::string candidates_;
+};
+
+std::string header_settings(const Profile& profile, const Usage& usage) {
+  return fmt::format(
+      "#define BREAKEVEN_OFFLOAD_CPU {}\n#define BREAKEVEN_OFFLOAD_DEVICE {}\n"
+      "/* Reuse of the weights: {}. cpu_threads {}. io:in_place {}.\n   The persistent kernel, "
+      "cl_persistent, {}. */\n"
+      "static const double breakeven_reuse = {:e};",
+      c_string(profile.machine().cpu), c_string(profile.machine().device),
+      std::isfinite(usage.reuse) ? fmt::format("{} calls", usage.reuse) : "unlimited",
+      usage.cores == 1 ? "is left out" : "competes", usage.in_place ? "competes" : "is left out",
+      persistent_competes(profile, usage) ? "competes" : "is left out",
+      std::min(usage.reuse, 1e300));
+}
+
+}  // namespace
+
+std::string c_header(const Profile& profile, const Usage& usage) {
+  const PathSelector selector(profile, usage);
+  std::string header(header_outline);
+  const auto fill = [&](std::string_view marker, std::string_view text) {
+    header.replace(header.find(marker), marker.size(), text);
+  };
+  fill("$TABLES$", HeaderTables(selector).text());
+  fill("$FORMULA$", header_formula);
+  fill("$SETTINGS$", header_settings(profile, usage));
+  return header;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,259 @@
+#include "model/fit/fit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+#include "model/fit/correction.h"
+#include "model/fit/regression.h"
+#include "model/predict/selector.h"
+#include "support/statistics.h"
+
+namespace breakeven {
+namespace {
+
+/// With fewer shapes, a curve scales the law of a richer relative rather than fit its own.
+constexpr int min_shapes_for_own_law = 8;
+/// Doublings that bound 90%: of a time that was measured once, and the least for any time.
+constexpr double unrepeated_spread = 0.14;
+constexpr double least_spread = 0.03;
+constexpr double normal_90 = 1.645;
+
+std::vector<double> log_times(const Measurement& measurement) {
+  std::vector<double> logs;
+  logs.reserve(measurement.times_us.size());
+  for (const double time_us : measurement.times_us) logs.push_back(std::log2(time_us));
+  return logs;
+}
+
+// Three repetitions say little of their own spread, so a path's cases pool theirs.
+std::map<std::string, double> usual_spreads(const Results& results) {
+  std::map<std::string, std::vector<double>> ranges;
+  for (const Measurement& measurement : results.measurements) {
+    if (measurement.times_us.size() < 2) continue;
+    const std::vector<double> logs = log_times(measurement);
+    ranges[measurement.id.path].push_back(quantile(logs, 0.75) - quantile(logs, 0.25));
+  }
+  std::map<std::string, double> spreads;
+  for (const auto& [path, values] : ranges) spreads[path] = normal_90 * median(values);
+  return spreads;
+}
+
+// Six digits are more than a clock gives, and keep the profile's file small.
+double six_digits(double value) { return significant(value, 6); }
+
+Timing timing_of(const Measurement& measurement, double usual_spread) {
+  std::vector<double> deviations = log_times(measurement);
+  const double middle = median(deviations);
+  for (double& value : deviations) value = std::abs(value - middle);
+  const double own_spread = normal_90 * 1.4826 * median(deviations);
+  const double factor =
+      std::exp2(std::min(std::max({own_spread, usual_spread, least_spread}), 0.9));
+  const double time_us = six_digits(std::clamp(measurement.median_us(), min_time_us, max_time_us));
+  const auto counter = [&](const char* name) {
+    const auto found = measurement.counters.find(name);
+    const bool usable = found != measurement.counters.end() && found->second > 0;
+    return usable ? six_digits(std::min(found->second, max_time_us)) : 0.0;
+  };
+  Timing timing{time_us,
+                six_digits(time_us / factor),
+                six_digits(time_us * factor),
+                counter("p50_us"),
+                counter("p99_us"),
+                counter("host_cpu_us")};
+  if (measurement.id.operation == Operation::lpcnet_frame && timing.p99_us == 0) {
+    const auto& times_us = measurement.times_us;
+    timing.p99_us = std::min(*std::max_element(times_us.begin(), times_us.end()), max_time_us);
+  }
+  return timing;
+}
+
+// A neighbour on the machine only ever slows a case down, so a median well above the case's faster
+// repetitions was probably disturbed.
+double trust_in(const Measurement& measurement) {
+  const double excess = std::log2(measurement.median_us() / quantile(measurement.times_us, 0.2));
+  const double doubt = std::min(excess / 0.25, 10.0);
+  return 1 / (1 + doubt * doubt);
+}
+
+struct Sample {
+  Shape shape;
+  Timing* timing;
+  bool repeated;
+  double trust;
+};
+
+class CurveFitter {
+ public:
+  CurveFitter(const ProfileData& data, Curve& curve, const std::vector<Sample>& samples)
+      : data_(data), curve_(curve), samples_(samples), base_(data.base_of(curve)) {}
+
+  void fit() {
+    const Curve* relative = richer_relative();
+    if (relative == nullptr && curve_.shapes < min_shapes_to_fit) return;
+    const Anchors& anchors = data_.anchors.at(curve_.key.sparse ? 1 : 0);
+    std::vector<Residual> residuals;
+    for (const Sample& sample : samples_) {
+      const Probe probe(data_, sample.shape);
+      const double base_us = base_ != nullptr ? probe.predict(*base_, 0).time_us : 0;
+      observations_.push_back(
+          {probe.features().terms, base_us, sample.timing->time_us, sample.trust});
+      residuals.push_back(
+          {.anchor = nearest_anchor(anchors, probe.features().place), .trust = sample.trust});
+    }
+    if (relative != nullptr) {
+      borrow_law(*relative);
+    } else {
+      curve_.law = fit_law_above(vector_costs());
+      if (base_ == nullptr && curve_.high[breakeven_batch] == 0) assume_batches();
+    }
+    for (std::size_t i = 0; i < residuals.size(); ++i) residuals[i].error = law_error(i);
+    doubt_lone_outliers(fit_correction(curve_, anchors, residuals));
+    curve_.fitted = true;
+  }
+
+ private:
+  // The same path, staged rather than in place, or else dense rather than sparse.
+  [[nodiscard]] const Curve* richer_relative() const {
+    if (curve_.shapes >= min_shapes_for_own_law) return nullptr;
+    const CurveKey& key = curve_.key;
+    for (const CurveKey& other : {CurveKey{key.path, key.sparse, Io::staged, key.weights},
+                                  CurveKey{key.path, false, key.io, key.weights}}) {
+      const Curve* found = data_.find(other);
+      if (found == nullptr || !found->fitted) continue;
+      const bool same_form = (data_.base_of(*found) == nullptr) == (base_ == nullptr);
+      if (same_form && (found->shapes > curve_.shapes || curve_.shapes < min_shapes_to_fit)) {
+        return found;
+      }
+    }
+    return nullptr;
+  }
+
+  // A sparse offload moves the same vectors as its dense sibling, and has too few shapes of its own
+  // to tell their cost from the kernel's.
+  [[nodiscard]] Terms vector_costs() const {
+    const CurveKey& key = curve_.key;
+    const Curve* dense = data_.find({key.path, false, key.io, key.weights});
+    Terms costs{};
+    if (!key.sparse || !is_offload(key.path) || base_ != nullptr || dense == nullptr ||
+        !dense->fitted || dense->shapes <= curve_.shapes || !dense->varies(breakeven_batch)) {
+      return costs;
+    }
+    for (const int term : {breakeven_input_bytes, breakeven_output_bytes}) {
+      costs.at(term) = dense->law.at(term);
+    }
+    return costs;
+  }
+
+  [[nodiscard]] Terms fit_law_above(const Terms& least) const {
+    std::vector<Observation> rest = observations_;
+    for (Observation& seen : rest) {
+      seen.base_us += breakeven_dot(least.data(), seen.terms.data(), breakeven_terms);
+    }
+    Terms law = fit_law(rest);
+    for (std::size_t term = 0; term < law.size(); ++term) {
+      law[term] = static_cast<float>(std::min(double{law[term]} + least[term], max_time_us));
+    }
+    return law;
+  }
+
+  [[nodiscard]] double law_error(std::size_t i) const {
+    const Observation& seen = observations_[i];
+    return std::log2(seen.time_us /
+                     breakeven_law(curve_.law.data(), seen.terms.data(), seen.base_us));
+  }
+
+  void borrow_law(const Curve& relative) {
+    curve_.law = relative.law;
+    std::vector<double> errors;
+    for (std::size_t i = 0; i < observations_.size(); ++i) errors.push_back(law_error(i));
+    const double factor = std::exp2(median(errors));
+    for (float& value : curve_.law)
+      value = static_cast<float>(std::min(value * factor, max_time_us));
+  }
+
+  // No batch was measured. Each stream is taken to cost what the first does, and its input and
+  // output at least what the `transfer` cases show, which a few small vectors cannot.
+  void assume_batches() {
+    Terms& law = curve_.law;
+    law[breakeven_further_products] =
+        static_cast<float>(std::min(4.0 * law[breakeven_weight_bytes], max_time_us));
+    if (curve_.key.io == Io::in_place) return;
+    for (const auto& [term, direction] : {std::pair{breakeven_input_bytes, Direction::to_device},
+                                          std::pair{breakeven_output_bytes, Direction::to_host}}) {
+      const auto probes = data_.probes(Operation::transfer, curve_.key.path, direction);
+      if (probes.size() < 2) continue;
+      law.at(term) = std::max(law.at(term), static_cast<float>(fit_line(probes).us_per_byte));
+    }
+  }
+
+  // A time that no repetition confirms, and that is several times what its neighbours suggest,
+  // still stands, but its interval reaches down to theirs.
+  void doubt_lone_outliers(const std::vector<double>& held_out) {
+    for (std::size_t i = 0; i < samples_.size(); ++i) {
+      Timing& timing = *samples_[i].timing;
+      if (!samples_[i].repeated && held_out[i] > 1.6) timing.low_us /= std::exp2(held_out[i]);
+    }
+  }
+
+  const ProfileData& data_;
+  Curve& curve_;
+  const std::vector<Sample>& samples_;
+  const Curve* base_;
+  std::vector<Observation> observations_;
+};
+
+void require_enough_cases(const ProfileData& data) {
+  int most = 0;
+  for (const Curve& curve : data.curves) {
+    if (!is_offload(curve.key.path) && curve.key.weights == Weights::once &&
+        curve.key.io == Io::staged) {
+      most = std::max(most, curve.shapes);
+    }
+  }
+  if (most >= min_shapes_to_fit) return;
+  throw InputError(fmt::format(
+      "too few cases to fit: a CPU path needs at least {} shapes, and {}; measure with "
+      "'breakeven run' or 'bench --sweep'",
+      min_shapes_to_fit,
+      most == 0 ? "the results have none" : fmt::format("the most that one has is {}", most)));
+}
+
+}  // namespace
+
+Profile fit_profile(const Results& results) {
+  auto data = std::make_shared<ProfileData>();
+  data->machine = results.machine;
+  data->unsupported = results.unsupported;
+  data->notes = results.notes;
+  data->stored_traits = results.traits;
+  const std::map<std::string, double> spreads = usual_spreads(results);
+  std::map<CurveKey, std::vector<Sample>> samples;
+  for (const Measurement& measurement : results.measurements) {
+    const Case& id = measurement.id;
+    if (id.path.size() > max_path_length) {
+      throw InputError(fmt::format("the name of the path {:.40}... is over the limit of {} letters",
+                                   id.path, max_path_length));
+    }
+    const auto usual = spreads.find(id.path);
+    Timing& timing = data->cases[id];
+    timing = timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);
+    if (!is_hot_product(id)) continue;
+    samples[CurveKey::of(id)].push_back(
+        {*id.shape, &timing, measurement.times_us.size() >= 3, trust_in(measurement)});
+  }
+  data->index();
+  require_enough_cases(*data);
+
+  std::array<std::vector<Shape>, 2> shapes;
+  for (const auto& [shape, cases] : data->by_shape) {
+    shapes.at(shape.is_sparse() ? 1 : 0).push_back(shape);
+  }
+  data->anchors = {choose_anchors(shapes[0]), choose_anchors(shapes[1])};
+  // In the order of their keys, a curve's base and relatives come before it.
+  for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
+  return Profile(std::move(data));
+}
+
+}  // namespace breakeven

@@ -1,0 +1,45 @@
+// The two least-squares problems of the fit. Errors are in doublings: log2(measured / predicted).
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "model/predict/formula.h"
+
+namespace breakeven {
+
+struct Observation {
+  Terms terms{};
+  /// The part of the time that is already explained.
+  double base_us = 0;
+  double time_us = 0;
+  /// Its say in the fit, at most 1.
+  double trust = 1;
+};
+
+/// Non-negative coefficients under a Huber loss on the relative error. The terms past
+/// `breakeven_further_products` get one only where the data clearly shows them.
+Terms fit_law(const std::vector<Observation>& observations);
+
+struct Line {
+  double latency_us = 0;
+  double us_per_byte = 0;
+};
+
+/// The same fit for a straight line through (bytes, µs).
+Line fit_line(const std::vector<std::pair<double, double>>& probes);
+
+struct Smoothing {
+  /// The correction at a place is the sum of each point's pull times its likeness to the place.
+  std::vector<double> pulls;
+  /// The correction at each point from the other points alone.
+  std::vector<double> held_out;
+};
+
+/// Kernel ridge regression of `errors`, as smooth as predicts held-out points best. `likeness` is
+/// their square matrix, and `trusts` holds the summed trust of the measurements that each stands
+/// for.
+Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
+                        const std::vector<double>& trusts);
+
+}  // namespace breakeven

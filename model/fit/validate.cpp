@@ -1,0 +1,186 @@
+#include "model/fit/validate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "breakeven/error.h"
+#include "model/fit/fit.h"
+#include "model/predict/selector.h"
+#include "support/statistics.h"
+#include "workloads/lpcnet.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::size_t fold_count = 8;
+constexpr double noisy_above = 0.1;
+constexpr double median_error_limit = 0.15;
+
+using Fold = std::set<Shape>;
+
+// All batches of a matrix leave together, so that none is predicted from its own neighbour.
+Shape matrix_of(const Case& id) { return id.shape->with_batch(1); }
+
+// LPCNet's shapes, then the others, dealt out in order of size.
+std::vector<Fold> make_folds(const Results& results) {
+  const std::vector<Shape> lpcnet = lpcnet_shapes();
+  std::vector<Fold> folds(1 + fold_count);
+  std::set<std::tuple<bool, std::int64_t, Shape>> others;
+  for (const Measurement& measurement : results.measurements) {
+    if (!is_hot_product(measurement.id)) continue;
+    const Shape shape = matrix_of(measurement.id);
+    if (std::find(lpcnet.begin(), lpcnet.end(), shape) != lpcnet.end()) {
+      folds[0].insert(shape);
+    } else {
+      others.emplace(shape.is_sparse(), shape.nonzeros(), shape);
+    }
+  }
+  // Without a sweep, LPCNet's shapes can only be predicted from each other.
+  if (others.size() < min_shapes_to_fit) {
+    for (const Shape& shape : folds[0]) others.emplace(shape.is_sparse(), shape.nonzeros(), shape);
+    folds[0].clear();
+  }
+  std::size_t next = 0;
+  for (const auto& item : others) folds[1 + next++ % fold_count].insert(std::get<Shape>(item));
+  return folds;
+}
+
+class Validator {
+ public:
+  void hold_out(const Results& results, const Fold& fold) {
+    Results rest{.machine = results.machine, .traits = results.traits};
+    rest.machine.device_type.clear();  // the regret is about times, whatever the device is
+    std::map<Shape, std::vector<const Measurement*>> hidden;
+    for (const Measurement& measurement : results.measurements) {
+      if (!measurement.id.shape || !fold.contains(matrix_of(measurement.id))) {
+        rest.measurements.push_back({measurement.id, measurement.times_us});
+      } else if (is_hot_product(measurement.id)) {
+        hidden[*measurement.id.shape].push_back(&measurement);
+      }
+    }
+    std::optional<Profile> profile;
+    try {
+      profile = fit_profile(rest);
+    } catch (const InputError&) {
+      for (const auto& [shape, cases] : hidden) validation.unpredicted += std::ssize(cases);
+      return;
+    }
+    for (const auto& [shape, cases] : hidden) {
+      predict_cases(*profile, cases);
+      add_regret(*profile, cases);
+    }
+  }
+
+  Validation validation;
+  std::vector<double> regrets;
+
+ private:
+  void predict_cases(const Profile& profile, const std::vector<const Measurement*>& cases) {
+    const PathSelector once(profile, {.in_place = true});
+    const PathSelector each_call(profile, {.reuse = 1, .in_place = true});
+    for (const Measurement* measurement : cases) {
+      const Case& id = measurement->id;
+      const PathSelector& selector = id.weights == Weights::once ? once : each_call;
+      if (const std::optional<PathTime> time = selector.time(*id.shape, id.path, id.io)) {
+        validation.held_out.push_back({id, measurement->median_us(), *time});
+      } else {
+        ++validation.unpredicted;
+      }
+    }
+  }
+
+  // For the default question, among the paths that were measured on the shape.
+  void add_regret(const Profile& profile, const std::vector<const Measurement*>& cases) {
+    Usage usage;
+    std::map<std::string, double, std::less<>> times_us;
+    double fastest_us = std::numeric_limits<double>::infinity();
+    for (const Measurement* measurement : cases) {
+      const Case& id = measurement->id;
+      if (id.weights != Weights::once || id.io != Io::staged) continue;
+      usage.paths.push_back(id.path);
+      times_us[id.path] = measurement->median_us();
+      fastest_us = std::min(fastest_us, measurement->median_us());
+    }
+    if (times_us.empty()) return;
+    const Chooser chooser(profile, usage);
+    const auto advised = times_us.find(chooser.choose(*cases.front()->id.shape).path);
+    if (advised != times_us.end()) regrets.push_back(advised->second / fastest_us - 1);
+  }
+};
+
+std::optional<double> typical_noise(const Results& results) {
+  std::vector<double> deviations;
+  for (const Measurement& measurement : results.measurements) {
+    if (measurement.times_us.size() < 2) continue;
+    const double range_us =
+        quantile(measurement.times_us, 0.75) - quantile(measurement.times_us, 0.25);
+    deviations.push_back(range_us / measurement.median_us());
+  }
+  if (deviations.empty()) return {};
+  return median(deviations);
+}
+
+Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
+  if (cases.empty()) return {};
+  std::vector<double> errors;
+  double covered = 0;
+  for (const auto& [id, measured_us, predicted] : cases) {
+    errors.push_back(std::abs(predicted.time_us / measured_us - 1));
+    if (predicted.low_us <= measured_us && measured_us <= predicted.high_us) ++covered;
+  }
+  return {static_cast<int>(cases.size()), median(errors), quantile(errors, 0.9),
+          covered / static_cast<double>(cases.size())};
+}
+
+void add_warnings(Validation& validation) {
+  if (validation.noise > noisy_above) {
+    validation.warnings.push_back(fmt::format(
+        "the machine was too noisy to trust: repetitions of a case typically differ by {:.0f}%; "
+        "close other programs and measure again",
+        100 * *validation.noise));
+  }
+  if (validation.all.median_error > median_error_limit) {
+    validation.warnings.push_back(fmt::format(
+        "held-out shapes are typically missed by {:.0f}%, from noise or too few shapes; rely on "
+        "measured times and on the intervals, or measure a full sweep on a quiet machine",
+        100 * validation.all.median_error));
+  }
+}
+
+}  // namespace
+
+std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation) {
+  std::map<std::string, std::vector<HeldOut>> cases;
+  for (const HeldOut& held : validation.held_out) cases[held.id.path].push_back(held);
+  std::map<std::string, Accuracy> accuracies;
+  for (const auto& [path, own] : cases) accuracies[path] = accuracy_of(own);
+  return accuracies;
+}
+
+Validation validate(const Results& results) {
+  Validator validator;
+  Validation& validation = validator.validation;
+  const std::vector<Fold> folds = make_folds(results);
+  for (const Fold& fold : folds) {
+    if (!fold.empty()) validator.hold_out(results, fold);
+    if (&fold == &folds.front()) validation.lpcnet = accuracy_of(validation.held_out);
+  }
+  if (validation.held_out.empty()) {
+    throw InputError(fmt::format(
+        "too few cases to validate: a CPU path needs at least {} shapes, so that one can be held "
+        "out; measure with 'breakeven run' or 'bench --sweep'",
+        min_shapes_to_fit + 1));
+  }
+  validation.all = accuracy_of(validation.held_out);
+  const std::vector<double>& regrets = validator.regrets;
+  validation.regret = std::accumulate(regrets.begin(), regrets.end(), 0.0) /
+                      std::max(static_cast<double>(regrets.size()), 1.0);
+  validation.noise = typical_noise(results);
+  add_warnings(validation);
+  return std::move(validation);
+}
+
+}  // namespace breakeven

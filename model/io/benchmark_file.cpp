@@ -1,0 +1,132 @@
+#include "model/io/benchmark_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "support/files.h"
+#include "support/input/text.h"
+
+namespace breakeven {
+namespace {
+
+// Takes "_median" and the like off the end of a name, and returns "median".
+std::string_view take_aggregate(std::string_view& name, std::string_view declared) {
+  const std::array<std::string_view, 9> known = {declared, "mean", "median", "stddev", "cv",
+                                                 "min",    "max",  "BigO",   "RMS"};
+  for (const std::string_view suffix : known) {
+    if (suffix.empty() || name.size() <= suffix.size() || !name.ends_with(suffix)) continue;
+    if (name[name.size() - suffix.size() - 1] != '_') continue;
+    name.remove_suffix(suffix.size() + 1);
+    return suffix;
+  }
+  return declared;
+}
+
+std::optional<double> row_time_us(const BenchmarkRow& row) {
+  if (!row.real_time) return std::nullopt;
+  const bool micro_sign = row.time_unit == "\u00B5s" || row.time_unit == "\u03BCs";
+  const std::string unit = micro_sign ? "us" : letters_and_digits(row.time_unit);
+  const double time_us = unit == "ns"                               ? *row.real_time / 1e3
+                         : unit == "us"                             ? *row.real_time
+                         : unit == "ms"                             ? *row.real_time * 1e3
+                         : unit == "s" && row.time_unit.size() == 1 ? *row.real_time * 1e6
+                                                                    : 0;
+  // No call takes under a picosecond or over eleven days, and such values would overflow a fit.
+  return time_us >= 1e-6 && time_us <= 1e12 ? std::optional(time_us) : std::nullopt;
+}
+
+}  // namespace
+
+bool is_counter(std::string_view key) {
+  constexpr std::array<std::string_view, 15> bookkeeping = {
+      "family_index",  "per_family_instance_index",
+      "repetitions",   "repetition_index",
+      "threads",       "iterations",
+      "real_time",     "cpu_time",
+      "name",          "time_unit",
+      "label",         "error_occurred",
+      "error_message", "skipped",
+      "skip_message"};
+  // Every case keeps its own copy of a CSV column's name, so a long one would multiply.
+  return !key.empty() && key.size() <= 64 &&
+         std::find(bookkeeping.begin(), bookkeeping.end(), key) == bookkeeping.end();
+}
+
+void BenchmarkFile::set_context(std::string_view key, std::string_view value) {
+  context_[printable(trimmed(key))] = printable(trimmed(value));
+}
+
+void BenchmarkFile::add_cache(double kibibytes) {
+  std::string& list = context_["caches"];
+  list += fmt::format("{}{} KiB", list.empty() ? "" : ", ", std::floor(kibibytes));
+}
+
+void BenchmarkFile::add_row(const BenchmarkRow& row) {
+  const auto skip = [&](Skipped& skipped) {
+    if (skipped.count++ == 0) skipped.first_name = row.name.substr(0, 160);
+  };
+  std::string_view name = trimmed(row.name);
+  const std::string_view aggregate = take_aggregate(name, row.aggregate_name);
+  const std::optional<Case> id = parse_case_name(name);
+  if (!id) return skip(foreign_);
+  if (row.failed) return skip(failed_);
+  if (!aggregate.empty() && aggregate != "mean" && aggregate != "median") return;
+  const std::optional<double> time_us = row_time_us(row);
+  if (!time_us) return skip(timeless_);
+
+  const Kind kind = aggregate.empty()     ? Kind::repetition
+                    : aggregate == "mean" ? Kind::mean
+                                          : Kind::median;
+  Kept& kept = cases_[*id];
+  if (kind < kept.kind) return;
+  if (kind > kept.kind) kept = {.kind = kind};
+  if (row.iterations != 1.0 || name.find("/iterations:") != std::string_view::npos) {
+    only_single_iterations_ = false;
+  }
+  kept.rows.times_us.push_back(*time_us);
+  for (const auto& [key, value] : row.counters) {
+    // Far from overflow, so that a median of two stays finite.
+    if (std::abs(value) < 1e100) kept.rows.counters[key].push_back(value);
+  }
+}
+
+std::vector<std::string> BenchmarkFile::move_into(std::map<Case, Repetitions>& cases) {
+  if (const auto dry = context_.find("dry_run"); dry != context_.end() && dry->second == "true") {
+    return {"skipped as a dry run, whose times mean nothing; run without --benchmark_dry_run"};
+  }
+  std::vector<std::string> phrases;
+  if (cut_off_) phrases.emplace_back("the file is cut off; only its whole rows are used");
+  const auto count = [&](const Skipped& skipped, const char* kind, const char* why) {
+    if (skipped.count == 0) return;
+    phrases.push_back(fmt::format("skipped {} {} row{} ({}), such as '{}'", skipped.count, kind,
+                                  skipped.count == 1 ? "" : "s", why,
+                                  printable(skipped.first_name)));
+  };
+  count(foreign_, "foreign", "not a case that this version knows");
+  count(failed_, "failed", "an error, or skipped by the benchmark");
+  count(timeless_, "unusable", "no positive real_time in ns, us, ms or s");
+  // Older versions of Google Benchmark do not mark a dry run in the context.
+  const bool fast_case = std::any_of(cases_.begin(), cases_.end(), [](const auto& entry) {
+    return entry.second.rows.times_us.front() < 100;
+  });
+  if (only_single_iterations_ && fast_case) {
+    phrases.emplace_back("every case ran one iteration, as in a dry run; do not trust these times");
+  }
+  for (auto& [id, kept] : cases_) {
+    const auto [entry, is_new] = cases.try_emplace(id, std::move(kept.rows));
+    if (is_new) continue;
+    const auto append = [](std::vector<double>& to, const std::vector<double>& from) {
+      to.insert(to.end(), from.begin(), from.end());
+    };
+    append(entry->second.times_us, kept.rows.times_us);
+    for (const auto& [key, values] : kept.rows.counters)
+      append(entry->second.counters[key], values);
+  }
+  cases_.clear();
+  return phrases;
+}
+
+}  // namespace breakeven

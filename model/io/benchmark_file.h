@@ -1,0 +1,78 @@
+// One Google Benchmark file, gathered row by row from either of its formats.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "breakeven/case.h"
+
+namespace breakeven {
+
+struct BenchmarkRow {
+  std::string name;
+  std::string aggregate_name;
+  std::optional<double> real_time;
+  std::string time_unit;
+  std::optional<double> iterations;
+  bool failed = false;  ///< error_occurred or skipped
+  std::vector<std::pair<std::string, double>> counters;
+};
+
+/// Whether a numeric field of a row is a counter, and not Google Benchmark's own bookkeeping.
+bool is_counter(std::string_view key);
+
+/// The repetitions of one case.
+struct Repetitions {
+  std::vector<double> times_us;
+  std::map<std::string, std::vector<double>> counters;
+};
+
+class BenchmarkFile {
+ public:
+  explicit BenchmarkFile(std::string source) : source_(std::move(source)) {}
+
+  [[nodiscard]] const std::string& source() const { return source_; }
+  /// The context's plain values as text, and "caches" as the list that `add_cache` made.
+  [[nodiscard]] const std::map<std::string, std::string>& context() const { return context_; }
+
+  void set_context(std::string_view key, std::string_view value);
+  void add_cache(double kibibytes);
+  void add_row(const BenchmarkRow& row);
+  void mark_cut_off() { cut_off_ = true; }
+
+  /// Moves the usable rows into `cases`, and returns what was skipped or repaired, as phrases.
+  std::vector<std::string> move_into(std::map<Case, Repetitions>& cases);
+
+ private:
+  /// Of each case only the rows of the best kind that the file has are kept.
+  enum class Kind { mean, median, repetition };
+  struct Kept {
+    Kind kind = Kind::mean;
+    Repetitions rows;
+  };
+  struct Skipped {
+    std::size_t count = 0;
+    std::string first_name;
+  };
+
+  std::string source_;
+  std::map<std::string, std::string> context_;
+  std::map<Case, Kept> cases_;
+  Skipped foreign_;
+  Skipped failed_;
+  Skipped timeless_;
+  bool cut_off_ = false;
+  bool only_single_iterations_ = true;
+};
+
+/// Each JSON document in decoded text: several where runs were appended, none where it is no JSON.
+std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source);
+/// The same for CSV.
+std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source);
+
+}  // namespace breakeven

@@ -1,0 +1,61 @@
+// The model's equations, and a shape in the form that they take.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "breakeven/shape.h"
+
+namespace breakeven {
+
+inline double breakeven_log2(double value) { return std::log2(value); }
+
+#include "model/predict/formula.inc"
+
+/// A shape's quantities, or a law's coefficients.
+using Terms = std::array<float, breakeven_terms>;
+using Place = std::array<float, breakeven_axes>;
+
+struct Features {
+  explicit Features(const Shape& shape) {
+    breakeven_describe(shape.rows(), shape.cols(), shape.stride(), shape.density(),
+                       static_cast<double>(shape.nonzeros()), shape.batch(), terms.data(),
+                       place.data());
+  }
+
+  Terms terms;
+  Place place;
+};
+
+/// The size at which a term of a family sets in or levels off.
+double knee_of(int term);
+
+/// A term's key in profile.json: "weight_bytes", "weights_past_65536".
+std::string term_name(int term);
+
+/// The measured shapes at which corrections are kept: at most `breakeven_max_anchors`.
+class Anchors {
+ public:
+  using Likeness = std::array<float, breakeven_max_anchors>;
+
+  Anchors() = default;
+  explicit Anchors(std::vector<Shape> shapes);
+
+  [[nodiscard]] const std::vector<Shape>& shapes() const { return shapes_; }
+  /// The length of a curve's arrays: the shapes, padded to whole lanes.
+  [[nodiscard]] int count() const { return static_cast<int>(places_.size()) / breakeven_axes; }
+  [[nodiscard]] const std::vector<float>& places() const { return places_; }
+
+  /// Fills the first `count()` entries.
+  void liken(const Place& place, Likeness& likeness) const {
+    breakeven_likeness(place.data(), places_.data(), count(), likeness.data());
+  }
+
+ private:
+  std::vector<Shape> shapes_;
+  std::vector<float> places_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,107 @@
+// What a profile holds.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "breakeven/profile.h"
+#include "cases/paths.h"
+#include "model/predict/formula.h"
+
+namespace breakeven {
+
+/// Times outside these are no measurement of a call, and are held to them.
+inline constexpr double min_time_us = 1e-6;
+inline constexpr double max_time_us = 1e12;
+
+/// A profile repeats a path's name for each case in memory, so a file may not make it huge.
+inline constexpr std::size_t max_path_length = 200;
+
+/// One measured case. A counter that the results lack is 0.
+struct Timing {
+  double time_us = 0;
+  double low_us = 0;
+  double high_us = 0;
+  double p50_us = 0;
+  double p99_us = 0;
+  double host_cpu_us = 0;
+
+  /// The fit widens an interval this far only where the time looks like a slow outlier.
+  [[nodiscard]] bool is_suspect() const { return low_us < time_us / 2; }
+};
+
+/// The cases that one law describes.
+struct CurveKey {
+  std::string path;
+  bool sparse = false;
+  Io io = Io::staged;
+  Weights weights = Weights::once;
+
+  static CurveKey of(const Case& id) { return {id.path, id.shape->is_sparse(), id.io, id.weights}; }
+  auto operator<=>(const CurveKey&) const = default;
+};
+
+/// Whether a case belongs to a curve.
+inline bool is_hot_product(const Case& id) { return id.shape && id.pace_us == 0; }
+
+/// time = (base + law) * 2^correction, where `base` is the time of the `weights:once` curve for a
+/// `weights:each_call` one that has such a fitted sibling, and otherwise 0.
+struct Curve {
+  CurveKey key;
+  /// False with too few shapes: it then answers for those alone, and the next three are unused.
+  bool fitted = false;
+  Terms law{};
+  /// For each anchor: its weight in the correction, and the doublings that bound 90% near it.
+  std::vector<float> pulls;
+  std::vector<float> spreads;
+
+  // Derived from the cases by `ProfileData::index`.
+  int shapes = 0;
+  Place low{};
+  Place high{};
+
+  [[nodiscard]] bool varies(int axis) const { return high.at(axis) > low.at(axis); }
+};
+
+struct ProfileData {
+  Machine machine;
+  std::map<std::string, std::string> unsupported;
+  std::map<std::string, std::string> notes;
+  StoredTraits stored_traits;
+  std::map<Case, Timing> cases;
+  /// Dense, then sparse.
+  std::array<Anchors, 2> anchors;
+
+  // Derived from the cases by `index`.
+  /// Sorted by key.
+  std::vector<Curve> curves;
+  /// For each shape, its cases, sorted by curve. They point into `curves` and `cases`.
+  using Measured = std::vector<std::pair<const Curve*, const Timing*>>;
+  std::map<Shape, Measured> by_shape;
+
+  ProfileData() = default;
+  ProfileData(const ProfileData&) = delete;
+  ProfileData& operator=(const ProfileData&) = delete;
+
+  /// Makes an unfitted curve for each key among the cases.
+  void index();
+  [[nodiscard]] const Curve* find(const CurveKey& key) const;
+  Curve* find(const CurveKey& key) { return const_cast<Curve*>(std::as_const(*this).find(key)); }
+  /// The curve whose time this one's law adds to, or null.
+  [[nodiscard]] const Curve* base_of(const Curve& curve) const;
+  [[nodiscard]] PathTraits traits(const std::string& path) const {
+    return traits_of(path, stored_traits);
+  }
+  [[nodiscard]] bool has_offload() const;
+  [[nodiscard]] const Timing* timing(const Case& id) const;
+  /// The `transfer`, `sharing` or `read_memory` cases of a path as (bytes, µs), ascending.
+  [[nodiscard]] std::vector<std::pair<double, double>> probes(
+      Operation operation, const std::string& path,
+      Direction direction = Direction::to_device) const;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,253 @@
+#include "model/predict/selector.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "breakeven/error.h"
+
+namespace breakeven {
+namespace {
+
+const Curve& any_curve(const Candidate& candidate) {
+  return candidate.once != nullptr ? *candidate.once : *candidate.each_call;
+}
+
+// May be empty where the time is sure to reach `to_beat_us`, which saves half the work.
+Entry enter(const Candidate& candidate, const Probe& probe, double reuse,
+            double to_beat_us = std::numeric_limits<double>::infinity()) {
+  if (!candidate.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
+  const Estimate once =
+      candidate.once != nullptr ? probe.estimate(*candidate.once, {}) : Estimate{};
+  if (!candidate.offload || std::isinf(reuse))
+    return {&candidate, once.time_us, once.doubt, once, {}};
+  if (candidate.each_call == nullptr || (!once && reuse != 1)) return {};
+  if (reuse != 1 && once.time_us >= to_beat_us) return {};
+  const Estimate each_call =
+      probe.estimate(*candidate.each_call, once && candidate.once->fitted ? once : Estimate{});
+  if (!each_call) return {};
+  return {&candidate, breakeven_mix(once.time_us, each_call.time_us, reuse),
+          breakeven_mix(once.doubt, each_call.doubt, reuse), once, each_call};
+}
+
+// Single precision is twice as fast, and ample for a factor on a time.
+double factor_of(double doublings) { return std::exp2(static_cast<float>(doublings)); }
+
+Timing interval_of(const Estimate& estimate, const Curve& curve, const Probe& probe) {
+  if (estimate.measured != nullptr) return *estimate.measured;
+  const double factor = std::exp2(std::hypot(probe.spread(curve), estimate.doubt));
+  return {estimate.time_us, estimate.time_us / factor, estimate.time_us * factor};
+}
+
+PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
+  const Candidate& candidate = *entry.candidate;
+  const bool only_each_call = entry.each_call && reuse == 1;
+  const Estimate& main = only_each_call ? entry.each_call : entry.once;
+  Timing interval =
+      interval_of(main, only_each_call ? *candidate.each_call : *candidate.once, probe);
+  bool measured = main.measured != nullptr;
+  if (entry.each_call && !only_each_call) {
+    const Timing each_call = interval_of(entry.each_call, *candidate.each_call, probe);
+    interval.low_us = breakeven_mix(interval.low_us, each_call.low_us, reuse);
+    interval.high_us = breakeven_mix(interval.high_us, each_call.high_us, reuse);
+    measured = false;
+  }
+  const Source modelled = entry.doubt > 0 ? Source::extrapolated : Source::model;
+  return {.path = candidate.key->path,
+          .io = candidate.key->io,
+          .time_us = entry.time_us,
+          .low_us = interval.low_us,
+          .high_us = interval.high_us,
+          .source = measured ? Source::measured : modelled};
+}
+
+}  // namespace
+
+Probe::Probe(const ProfileData& data, const Shape& shape, Trust trust) noexcept
+    : features_(shape), trust_(trust) {
+  const Anchors& anchors = data.anchors[shape.is_sparse() ? 1 : 0];
+  anchor_count_ = anchors.count();
+  anchors.liken(features_.place, likeness_);
+  if (trust == Trust::none) return;
+  const auto found = data.by_shape.find(shape);
+  if (found != data.by_shape.end()) measured_ = &found->second;
+}
+
+Estimate Probe::predict(const Curve& curve, double base_us) const noexcept {
+  const double plain_us = breakeven_law(curve.law.data(), features_.terms.data(), base_us);
+  const double correction =
+      breakeven_correction(curve.pulls.data(), likeness_.data(), anchor_count_);
+  const double doubt = breakeven_doubt(features_.place.data(), curve.low.data(), curve.high.data());
+  return {.time_us = plain_us * factor_of(correction),
+          .doubt = doubt * breakeven_own_share(plain_us, base_us)};
+}
+
+Estimate Probe::estimate(const Curve& curve, const Estimate& base) const noexcept {
+  if (measured_ != nullptr) {
+    const auto found = std::partition_point(measured_->begin(), measured_->end(),
+                                            [&](const auto& item) { return item.first < &curve; });
+    if (found != measured_->end() && found->first == &curve &&
+        (trust_ == Trust::all || !found->second->is_suspect())) {
+      return {.time_us = found->second->time_us, .measured = found->second};
+    }
+  }
+  if (!curve.fitted) return {};
+  Estimate predicted = predict(curve, base.time_us);
+  predicted.doubt = std::max(predicted.doubt, base.doubt);
+  return predicted;
+}
+
+double Probe::spread(const Curve& curve) const {
+  double sum = 0;
+  double weights = 0;
+  for (int j = 0; j < anchor_count_; ++j) {
+    const double square = double{likeness_[j]} * likeness_[j];
+    sum += square * square * curve.spreads[j];
+    weights += square * square;
+  }
+  return sum / weights;
+}
+
+PathSelector::PathSelector(Profile profile, const Usage& usage)
+    : profile_(std::move(profile)),
+      reuse_(usage.reuse),
+      may_offload_(profile_.device_type() != "cpu") {
+  if (std::isnan(reuse_) || reuse_ < 1) {
+    throw InputError(fmt::format("reuse must be at least 1, not {}", reuse_));
+  }
+  if (usage.cores < 0) {
+    throw InputError(fmt::format("cores must not be negative, as {} is", usage.cores));
+  }
+  for (const Curve& curve : data().curves) {
+    const CurveKey& key = curve.key;
+    if (!is_allowed(data(), key, usage)) continue;
+    std::vector<Candidate>& side = key.sparse ? sparse_ : dense_;
+    if (side.empty() || side.back().key->path != key.path || side.back().key->io != key.io) {
+      side.push_back({.key = &key,
+                      .offload = is_offload(key.path),
+                      .takes_overlap = !data().traits(key.path).blas});
+    }
+    (key.weights == Weights::once ? side.back().once : side.back().each_call) = &curve;
+  }
+}
+
+std::optional<double> PathSelector::reach(bool sparse, int axis) const {
+  std::array<bool, 2> side_varies{};
+  float highest = 0;
+  for (const Candidate& candidate : candidates(sparse)) {
+    const Curve& curve = any_curve(candidate);
+    if (!curve.fitted || !curve.varies(axis)) continue;
+    side_varies.at(candidate.offload ? 1 : 0) = true;
+    highest = std::max(highest, curve.high.at(axis));
+  }
+  if (!side_varies[0] || !side_varies[1]) return {};
+  return highest;
+}
+
+std::optional<double> PathSelector::batch_limit(bool sparse) const {
+  const std::optional<double> highest = reach(sparse, breakeven_batch);
+  if (!highest) return {};
+  // The batch axis is log2(batch) + 1.
+  return std::exp2(std::round(*highest) - 1 + search_margin_doublings);
+}
+
+// A program may ask this before every call. Inlining its helpers saves a fifth of the time.
+[[gnu::flatten]] Leaders PathSelector::leaders(const Shape& shape, double reuse,
+                                               Trust trust) const noexcept {
+  const Probe probe(data(), shape, trust);
+  Leaders leaders;
+  double cpu_rank = std::numeric_limits<double>::infinity();
+  double offload_rank = cpu_rank;
+  for (const Candidate& candidate : candidates(shape.is_sparse())) {
+    std::optional<Entry>& leader = candidate.offload ? leaders.offload : leaders.cpu;
+    double& least = candidate.offload ? offload_rank : cpu_rank;
+    const Entry entry = enter(candidate, probe, reuse, least);
+    if (!entry || (leader && entry.time_us >= least)) continue;
+    const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
+    if (!leader || rank < least) {
+      leader = entry;
+      least = rank;
+    }
+  }
+  return leaders;
+}
+
+const Entry* PathSelector::winner(const Leaders& leaders) const noexcept {
+  if (!leaders.cpu) return nullptr;
+  const bool pays =
+      may_offload_ && leaders.offload && leaders.offload->time_us < leaders.cpu->time_us;
+  return pays ? &*leaders.offload : &*leaders.cpu;
+}
+
+Advice PathSelector::advice(const Shape& shape) const {
+  const Leaders best = leaders(shape, reuse_, Trust::all);
+  if (!best.cpu) throw_no_cpu_path(shape);
+  const Probe probe(data(), shape, Trust::all);
+  Advice advice;
+  advice.paths.reserve(candidates(shape.is_sparse()).size());
+  for (const Candidate& candidate : candidates(shape.is_sparse())) {
+    const Entry entry = enter(candidate, probe, reuse_);
+    if (!entry) continue;
+    const PathTime& time = advice.paths.emplace_back(path_time(entry, probe, reuse_));
+    if (&candidate == best.cpu->candidate) advice.best_cpu = time;
+    if (best.offload && &candidate == best.offload->candidate) advice.best_offload = time;
+    if (&candidate == winner(best)->candidate) advice.best = time;
+  }
+  std::stable_sort(advice.paths.begin(), advice.paths.end(),
+                   [](const PathTime& a, const PathTime& b) { return a.time_us < b.time_us; });
+  if (may_offload_ && advice.best_offload) {
+    advice.verdict = compare_intervals(advice.best_cpu, *advice.best_offload);
+  }
+  return advice;
+}
+
+const Candidate* PathSelector::candidate(bool sparse, const std::string& path, Io io) const {
+  for (const Candidate& candidate : candidates(sparse)) {
+    if (candidate.key->path == path && candidate.key->io == io) return &candidate;
+  }
+  return nullptr;
+}
+
+std::optional<PathTime> PathSelector::time(const Shape& shape, const std::string& path,
+                                           Io io) const {
+  const std::optional<Entry> found = entry(shape, {.path = path, .io = io});
+  if (!found) return {};
+  return path_time(*found, Probe(data(), shape), reuse_);
+}
+
+std::optional<Entry> PathSelector::entry(const Shape& shape, const PathTime& time) const {
+  const Candidate* found = candidate(shape.is_sparse(), time.path, time.io);
+  if (found == nullptr) return {};
+  const Entry entered = enter(*found, Probe(data(), shape, Trust::all), reuse_);
+  return entered ? std::optional(entered) : std::nullopt;
+}
+
+bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage) {
+  if (key.io == Io::in_place && !usage.in_place) return false;
+  if (usage.cores == 1 && data.traits(key.path).threaded) return false;
+  return usage.paths.empty() ||
+         std::find(usage.paths.begin(), usage.paths.end(), key.path) != usage.paths.end();
+}
+
+void throw_no_cpu_path(const Shape& shape) {
+  throw InputError(fmt::format(
+      "{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
+      "'breakeven run'",
+      shape.is_sparse() ? "sparse" : "dense", shape.text()));
+}
+
+Advice advise(const Profile& profile, const Shape& shape, const Usage& usage) {
+  return PathSelector(profile, usage).advice(shape);
+}
+
+Chooser::Chooser(const Profile& profile, const Usage& usage)
+    : selector_(std::make_shared<PathSelector>(profile, usage)) {}
+
+Choice Chooser::choose(const Shape& shape) const noexcept {
+  const Leaders leaders = selector_->leaders(shape, selector_->reuse(), Trust::all);
+  const Entry* best = selector_->winner(leaders);
+  if (best == nullptr) return {};
+  return {best->candidate->key->path, best->candidate->key->io, best->time_us};
+}
+
+}  // namespace breakeven

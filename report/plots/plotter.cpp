@@ -1,0 +1,126 @@
+#include "report/plots/plotter.h"
+
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <system_error>
+
+#include "support/files.h"
+#include "support/input/text.h"
+
+namespace breakeven {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlotAxis, label, scale, rows, row_ends)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Series, label, colour, marker, line, size, points, hollow_points,
+                                   curve, band)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Area, label, colour, hatch, boxes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, label, axis, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Callout, text, at, vertical)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, title, x, y, series, areas, rules, callouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PanelGroup, machine, panels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, name, title, groups)
+
+namespace {
+
+// The script's own status for a failure. Any other comes from a Python that cannot run it.
+constexpr int drawing_failed_status = 4;
+
+// A child's input or output, which needs neither a disk nor a second thread to empty a pipe.
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view content) : descriptor_(memfd_create("plot", MFD_CLOEXEC)) {
+    if (descriptor_ >= 0 &&
+        pwrite(descriptor_, content.data(), content.size(), 0) == std::ssize(content)) {
+      return;
+    }
+    const int error = errno;
+    close(descriptor_);
+    throw std::system_error(error, std::generic_category(), "cannot hand over the plots' data");
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string last_line() const {
+    const std::string text = read_file(fmt::format("/proc/self/fd/{}", descriptor_));
+    const std::string_view all = trimmed(text);
+    return printable(all.substr(all.rfind('\n') + 1));
+  }
+
+ private:
+  int descriptor_;
+};
+
+// The wait status; empty where the program cannot be started.
+std::optional<int> run_to_end(std::vector<std::string> command, const MemoryFile& input,
+                              const MemoryFile& output) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t streams;
+  posix_spawn_file_actions_init(&streams);
+  posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDERR_FILENO);
+  pid_t child = 0;
+  const int error =
+      posix_spawnp(&child, arguments[0], &streams, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&streams);
+  if (error != 0) return std::nullopt;
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return std::nullopt;
+  }
+  return status;
+}
+
+std::vector<std::string> python_candidates(const std::filesystem::path& prefix) {
+  const char* chosen = std::getenv("BREAKEVEN_PYTHON");
+  if (chosen != nullptr && *chosen != '\0') return {chosen};
+  // The conda environment that scripts/run.sh makes comes first, since nothing activates it. The
+  // python3 on PATH is often one that does not see the system's matplotlib.
+  return {prefix / "env/bin/python3", "python3", prefix / "bin/python3", "/usr/bin/python3"};
+}
+
+}  // namespace
+
+Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::path& folder,
+                   bool svg) {
+  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  const auto script = prefix / "share/breakeven/plot.py";
+  if (!std::filesystem::exists(script)) {
+    return {Drawn::Outcome::failed,
+            fmt::format("{} is missing; install breakeven again", script.string())};
+  }
+  const std::string data = nlohmann::json(figures).dump();
+  for (const std::string& python : python_candidates(prefix)) {
+    const MemoryFile output("");
+    // -B keeps Python's caches out of the installation.
+    std::vector<std::string> command = {python, "-B", script, std::filesystem::absolute(folder)};
+    if (svg) command.emplace_back("--svg");
+    const std::optional<int> status = run_to_end(command, MemoryFile(data), output);
+    if (!status) continue;
+    if (*status == 0) return {};
+    if (WIFSIGNALED(*status)) {
+      return {Drawn::Outcome::failed,
+              fmt::format("{} ended by signal {}", python, WTERMSIG(*status))};
+    }
+    if (WEXITSTATUS(*status) == drawing_failed_status)
+      return {Drawn::Outcome::failed, output.last_line()};
+  }
+  return {Drawn::Outcome::no_matplotlib,
+          "no Python with matplotlib 3.6 or later was found. Install it (apt install "
+          "python3-matplotlib, or pip install matplotlib) or name such a Python in "
+          "BREAKEVEN_PYTHON, then run 'breakeven report' on this folder"};
+}
+
+}  // namespace breakeven

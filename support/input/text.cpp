@@ -1,0 +1,132 @@
+#include "support/input/text.h"
+
+#include <fmt/format.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+
+namespace breakeven {
+namespace {
+
+using namespace std::string_view_literals;
+
+[[noreturn]] void throw_too_large(const std::string& source) {
+  throw InputError(
+      fmt::format("{}: the file is over the limit of {} MiB", source, max_file_bytes >> 20));
+}
+
+// The Unicode form that ICU finds. It tells one-byte encodings apart by their languages' letter
+// groups, which tables of layers lack, so it is not asked about those: files that are not Unicode
+// are taken to be what Excel's plain "CSV" is in the West.
+std::string encoding_of(std::string_view bytes) {
+  constexpr int mere_guess = 10;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  const icu::LocalUEnumerationPointer names(
+      ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
+  while (const char* name = uenum_next(names.getAlias(), nullptr, &status)) {
+    ucsdet_setDetectableCharset(detector.getAlias(), name,
+                                static_cast<UBool>(std::string_view(name).starts_with("UTF")),
+                                &status);
+  }
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
+  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
+  return ucsdet_getConfidence(match, &status) > mere_guess ? ucsdet_getName(match, &status)
+                                                           : "Windows-1252";
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& file) {
+  const auto failure = [&] {
+    return InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
+  };
+  const auto close = [](std::FILE* opened) { std::fclose(opened); };
+  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"), close);
+  if (!stream) throw failure();
+  std::string bytes;
+  std::error_code no_size;  // A pipe has none, and is measured as it is read.
+  if (const auto size = std::filesystem::file_size(file, no_size); !no_size) {
+    if (size > max_file_bytes) throw_too_large(file.string());
+    bytes.reserve(size);
+  }
+  std::array<char, 1 << 16> block;
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
+    if (bytes.size() + count > max_file_bytes) throw_too_large(file.string());
+    bytes.append(block.data(), count);
+  }
+  if (std::ferror(stream.get()) != 0) throw failure();
+  return bytes;
+}
+
+std::string decode_text(std::string_view bytes, const std::string& source,
+                        std::vector<std::string>* warnings) {
+  if (bytes.size() > max_file_bytes) throw_too_large(source);
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0") ||
+      bytes.starts_with("\x1F\x8B")) {
+    throw InputError(source + ": this is a workbook or an archive; save it as CSV, or unpack it");
+  }
+  const std::string encoding = encoding_of(bytes);
+  std::string text;
+  icu::UnicodeString(bytes.data(), static_cast<int>(bytes.size()), encoding.c_str())
+      .toUTF8String(text);
+  if (warnings != nullptr && !encoding.starts_with("UTF")) {
+    warnings->push_back(fmt::format(
+        "{}: the file is not Unicode, and was read as {}; if names look wrong, save it as UTF-8",
+        source, encoding));
+  }
+  // A crash can leave zeros at the end, and DOS tools leave Ctrl-Z.
+  text.erase(text.find_last_not_of("\0\x1A"sv) + 1);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\xEF' && text.compare(i, 3, "\uFEFF") == 0) {
+      i += 2;  // Joined files have a BOM in the middle too.
+    } else if (text[i] != '\r') {
+      text[kept++] = text[i];
+    } else if (text[i + 1] != '\n' && text[i + 1] != '\r') {
+      text[kept++] = '\n';
+    }
+  }
+  text.resize(kept);
+  return text;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::array<std::string_view, 8> spaces = {" ",      "\t",     "\n",     "\u00A0",
+                                                      "\u2009", "\u200B", "\u202F", "\u3000"};
+  const auto plain = [](char c) { return c > ' ' && c < 0x7F; };
+  for (std::size_t before = 0; before != text.size();) {
+    if (text.empty() || (plain(text.front()) && plain(text.back()))) break;
+    before = text.size();
+    for (const std::string_view space : spaces) {
+      while (text.starts_with(space)) text.remove_prefix(space.size());
+      while (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::string letters_and_digits(std::string_view text) {
+  std::string key;
+  for (const char c : text) {
+    if (is_digit(c) || is_letter(c)) key += static_cast<char>(c | 0x20);
+  }
+  return key;
+}
+
+std::string excerpt(std::string_view text) {
+  std::size_t end = std::min<std::size_t>(text.size(), 80);
+  while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;
+  return fmt::format("'{}{}'", printable(text.substr(0, end)), end < text.size() ? "..." : "");
+}
+
+}  // namespace breakeven

@@ -1,0 +1,18 @@
+// A user's layers from a CSV file.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "breakeven/workload.h"
+
+namespace breakeven {
+
+inline constexpr int max_workload_rows = 100000;
+
+/// Throws InputError with a message that starts with `source`, the file's name.
+Workload parse_workload(std::string_view bytes, const std::string& source,
+                        std::vector<std::string>* warnings = nullptr);
+
+}  // namespace breakeven

@@ -1,0 +1,140 @@
+#include "workloads/files/layer_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+#include "support/input/text.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::array whole_fields = {field::rows, field::cols, field::stride, field::batch};
+constexpr double min_calls_per_second = 1e-12;
+constexpr double max_calls_per_second = 1e12;
+
+// Keeps the readings that `fits` allows, unless that leaves none: the value is then refused later.
+template <typename Fits>
+Readings sensible(const Readings& readings, Fits fits) {
+  if (!readings.ambiguous() || fits(*readings.with_point) == fits(*readings.with_comma)) {
+    return readings;
+  }
+  return fits(*readings.with_point) ? Readings{.with_point = readings.with_point}
+                                    : Readings{.with_comma = readings.with_comma};
+}
+
+bool is_whole(double value) { return value == std::floor(value); }
+
+[[noreturn]] void refuse(const LayerRow& row, field::Index index, std::string_view why) {
+  throw InputError(fmt::format("{} {} {}", field_names[index][0], excerpt(row.cells[index]), why));
+}
+
+}  // namespace
+
+LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool percent_column)
+    : delimiter_(delimiter), percent_column_(percent_column) {
+  DecimalMark by_sense;  // A size of 1.152 is 1152, but 1.152 beside 0.1 is more likely a slip.
+  for (const LayerRow& row : rows) {
+    for (const auto index : whole_fields) {
+      const Readings size = read_number(row.cells[index]);
+      decimal_.learn(size);
+      by_sense.learn(sensible(size, is_whole));
+    }
+    decimal_.learn(density_readings(row.cells[field::density]));
+    decimal_.learn(read_number(row.cells[field::rate]));
+  }
+  if (!decimal_.seen()) decimal_ = by_sense;
+}
+
+Layer LayerReader::layer(const LayerRow& row) const {
+  const Shape shape = read_shape(row);
+  const std::string dtype = letters_and_digits(row.cells[field::dtype]);
+  if (!row.cells[field::dtype].empty() && !is_among(dtype, {"f32", "fp32", "float", "single"}) &&
+      !is_among(dtype, {"float32", "npfloat32", "numpyfloat32", "torchfloat32", "tffloat32"})) {
+    refuse(row, field::dtype, "is not measured: breakeven measures float32 only");
+  }
+  const std::string block = letters_and_digits(row.cells[field::block]);
+  const bool ours = is_among(block, {"16x1", "16"}) ||
+                    (block == "161" && !read_number(row.cells[field::block]).with_point);
+  if (!row.cells[field::block].empty() && !ours &&
+      (shape.is_sparse() || !is_among(block, {"dense", "1x1", "1"}))) {
+    refuse(row, field::block, "is not measured: breakeven measures sparse blocks of 16x1 only");
+  }
+  Layer layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
+  if (layer.name.empty()) layer.name = shape.text();
+  if (!row.cells[field::rate].empty()) {
+    layer.calls_per_second = number(row, field::rate, read_number(row.cells[field::rate]));
+    if (layer.calls_per_second <= 0) refuse(row, field::rate, "must be above 0");
+    if (layer.calls_per_second < min_calls_per_second ||
+        layer.calls_per_second > max_calls_per_second) {
+      refuse(row, field::rate,
+             fmt::format("is outside the limits of {:g} to {:g}", min_calls_per_second,
+                         max_calls_per_second));
+    }
+  }
+  return layer;
+}
+
+Readings LayerReader::density_readings(std::string_view cell) const {
+  const bool percent = cell.ends_with('%');
+  if (percent) cell = trimmed(cell.substr(0, cell.size() - 1));
+  return sensible(read_number(cell, percent || percent_column_ ? 2 : 0),
+                  [](double value) { return value <= 1; });
+}
+
+double LayerReader::number(const LayerRow& row, field::Index index, const Readings& read) const {
+  if (!read.prefer('.')) refuse(row, index, "is not a number");
+  if (!read.ambiguous() || decimal_.mark()) return *read.prefer(decimal_.mark().value_or('.'));
+  // Between commas the point is the decimal mark, but few people write 16.000 for 16.
+  const std::string& cell = row.cells[index];
+  const bool padded = cell.find('.') != std::string::npos && cell.ends_with('0');
+  if (delimiter_ == ',' && !decimal_.seen() && !padded) return *read.with_point;
+  const auto [small, large] = std::minmax(*read.with_point, *read.with_comma);
+  std::string spelling = fmt::format("{}", small);
+  if (read_number(spelling).ambiguous()) spelling += '0';  // Four digits are no thousands.
+  refuse(row, index,
+         fmt::format("is ambiguous: it could be {0} or {1}; write {2} or {1}", small, large,
+                     spelling));
+}
+
+std::int64_t LayerReader::size(const LayerRow& row, field::Index index) const {
+  if (row.cells[index].empty()) {
+    throw InputError(fmt::format("{} has no value", field_names[index][0]));
+  }
+  const Readings read = read_number(row.cells[index]);
+  // In a file with decimal points, 1.152 is a fraction; 1,152 can only be a size anywhere.
+  const bool fraction = decimal_.mark() == '.' && read.with_point;
+  const double value = number(row, index, fraction ? read : sensible(read, is_whole));
+  if (!is_whole(value)) refuse(row, index, "is not a whole number");
+  if (value < 1) refuse(row, index, "must be at least 1");
+  if (value > Shape::max_dimension) {
+    refuse(row, index, fmt::format("is over the limit of {}", Shape::max_dimension));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+Shape LayerReader::read_shape(const LayerRow& row) const {
+  const std::int64_t rows = size(row, field::rows);
+  const std::int64_t cols = size(row, field::cols);
+  const auto size_or = [&](field::Index index, std::int64_t otherwise) {
+    return row.cells[index].empty() ? otherwise : size(row, index);
+  };
+  const std::string& cell = row.cells[field::density];
+  const double density = cell.empty() || letters_and_digits(cell) == "dense"
+                             ? 1
+                             : number(row, field::density, density_readings(cell));
+  if (density <= 0 || density > 1) {
+    refuse(row, field::density, "must be above 0 and at most 1; a tenth is 0.1 or 10%");
+  }
+  const std::int64_t stride = size_or(field::stride, rows);
+  if (density < 1 && stride != rows) {
+    refuse(row, field::stride, "stands beside a density, but a sparse layer has no stride");
+  }
+  return (density < 1 ? Shape::sparse(rows, cols, density) : Shape::dense(rows, cols, stride))
+      .with_batch(size_or(field::batch, 1));
+}
+
+}  // namespace breakeven

@@ -1,0 +1,58 @@
+// From the cells of a workload's row to a layer.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "breakeven/workload.h"
+#include "support/input/numbers.h"
+
+namespace breakeven {
+
+namespace field {
+enum Index : std::size_t { name, rows, cols, stride, batch, density, rate, dtype, block, count };
+}  // namespace field
+
+/// For each field its name, then other keys that a header may have for it.
+inline constexpr std::array<std::array<std::string_view, 4>, field::count> field_names = {{
+    {"name", "layer", "layername"},
+    {"rows"},
+    {"cols", "columns"},
+    {"stride", "colstride"},
+    {"batch", "batchsize"},
+    {"density"},
+    {"calls_per_second", "callspersec", "callss", "callssec"},
+    {"dtype", "datatype"},
+    {"block", "blocksize", "blockshape"},
+}};
+
+struct LayerRow {
+  std::size_t line;
+  std::array<std::string, field::count> cells;
+};
+
+/// Its functions throw InputError, with a message that the caller starts with the row.
+class LayerReader {
+ public:
+  /// It needs all rows, since what a cell such as 16.000 means can depend on the whole file.
+  /// `percent_column` says that the header gives the density in percent.
+  LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool percent_column);
+
+  [[nodiscard]] Layer layer(const LayerRow& row) const;
+  /// A cell that must be a whole number within Shape's limits.
+  [[nodiscard]] std::int64_t size(const LayerRow& row, field::Index index) const;
+
+ private:
+  [[nodiscard]] Readings density_readings(std::string_view cell) const;
+  [[nodiscard]] double number(const LayerRow& row, field::Index index, const Readings& read) const;
+  [[nodiscard]] Shape read_shape(const LayerRow& row) const;
+
+  char delimiter_;
+  bool percent_column_;
+  DecimalMark decimal_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,33 @@
+#include "workloads/files/load.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+#include "support/input/text.h"
+#include "workloads/files/csv_workload.h"
+
+namespace breakeven {
+
+Workload load_workload(const std::string& name_or_file) {
+  std::error_code ignored;
+  const bool spelt_so = name_or_file.size() == 6 && letters_and_digits(name_or_file) == "lpcnet";
+  if (name_or_file == "lpcnet" ||
+      (spelt_so && !std::filesystem::is_regular_file(name_or_file, ignored))) {
+    return lpcnet_workload();
+  }
+  if (!std::filesystem::exists(name_or_file, ignored) && !ignored) {
+    throw InputError(
+        fmt::format("{}: no such file; a workload is 'lpcnet' or a CSV file", name_or_file));
+  }
+  std::vector<std::string> warnings;
+  Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings);
+  for (const std::string& warning : warnings) {
+    fmt::print(stderr, "warning: {}\n", printable(warning));
+  }
+  return workload;
+}
+
+}  // namespace breakeven
