@@ -24,24 +24,21 @@ using namespace std::string_view_literals;
       fmt::format("{}: the file is over the limit of {} MiB", source, max_file_bytes >> 20));
 }
 
-// The Unicode form that ICU finds. It tells one-byte encodings apart by their languages' letter
-// groups, which tables of layers lack, so it is not asked about those: files that are not Unicode
-// are taken to be what Excel's plain "CSV" is in the West.
+// ICU's best match. It rates one-byte encodings by a language's letter groups, which tables of
+// layers lack, and so puts them above valid UTF-8 or below nonsense. The one that we read is
+// Windows-1252, which Excel's plain "CSV" is in the West.
 std::string encoding_of(std::string_view bytes) {
   constexpr int mere_guess = 10;
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  const icu::LocalUEnumerationPointer names(
-      ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
-  while (const char* name = uenum_next(names.getAlias(), nullptr, &status)) {
-    ucsdet_setDetectableCharset(detector.getAlias(), name,
-                                static_cast<UBool>(std::string_view(name).starts_with("UTF")),
-                                &status);
-  }
   ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
-  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
-  return ucsdet_getConfidence(match, &status) > mere_guess ? ucsdet_getName(match, &status)
-                                                           : "Windows-1252";
+  int count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &status) > mere_guess; ++i) {
+    const char* name = ucsdet_getName(matches[i], &status);
+    if (!is_among(std::string_view(name).substr(0, 3), {"ISO", "win", "KOI", "IBM"})) return name;
+  }
+  return "Windows-1252";
 }
 
 }  // namespace
