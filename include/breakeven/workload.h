@@ -12,6 +12,8 @@ struct Layer {
   std::string name;
   Shape shape;
   double calls_per_second = 1;
+  /// For a workload without rates: how often one pass calls it, as for the steps of a GRU.
+  int calls_per_pass = 1;
 };
 
 struct Workload {
