@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "breakeven/error.h"
+#include "cases/topology.h"
 
 namespace breakeven {
 namespace {
@@ -101,6 +102,14 @@ constexpr Axis direction = {[](const Case& id) -> std::string {
 constexpr Axis bytes = {
     [](const Case& id) { return fmt::format("bytes:{}", id.bytes); },
     [](std::string_view part, Case& id) { return read_positive(part, "bytes:", id.bytes); }};
+
+constexpr Axis workload = {
+    [](const Case& id) { return fmt::format("{}{}", workload_key_prefix, id.network.name); },
+    [](std::string_view part, Case& id) {
+      if (!part.starts_with(workload_key_prefix)) return false;
+      id.network.name = part.substr(workload_key_prefix.size());
+      return !id.network.name.empty();
+    }};
 
 }  // namespace axis
 

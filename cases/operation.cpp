@@ -4,6 +4,8 @@
 
 #include "breakeven/workload.h"
 #include "cases/axes.h"
+#include "cases/paths.h"
+#include "cases/topology.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven {
@@ -54,6 +56,33 @@ Footprint frame_footprint(const Case& id) {
   return {.own = network + each_stream * id.streams};
 }
 
+Work network_work(const Case& id) {
+  if (!id.network.topology) return {};
+  const Topology& topology = *id.network.topology;
+  const double multiply_adds = topology.multiply_adds() * id.streams;
+  return {.multiply_adds = multiply_adds,
+          .bytes = topology.weight_bytes(),
+          .real_time_seconds = id.streams * topology.period_us * 1e-6,
+          .size = multiply_adds};
+}
+
+// All paths share the weights. An offload or a threaded path has a copy, and call by call it has
+// buffers for each layer, on both sides.
+Footprint network_footprint(const Case& id) {
+  if (!id.network.topology) return {};
+  const Topology& topology = *id.network.topology;
+  const Approach approach = approach_of(traits_of(id.path));
+  double each_stream = 8 * bytes_of_floats(topology.widest_floats());
+  if (approach == Approach::call_by_call) {
+    for (const Topology::Node& layer : topology.layers) {
+      each_stream += 2 * bytes_of_floats(layer.shape.input_floats() + layer.shape.output_floats());
+    }
+  }
+  const double copy =
+      approach == Approach::cpu && !traits_of(id.path).threaded ? 0 : topology.weight_bytes();
+  return {topology.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
+}
+
 template <bool moves_them>
 Work buffer_work(const Case& id) {
   const auto bytes = static_cast<double>(id.bytes);
@@ -85,6 +114,7 @@ const std::vector<OperationTraits>& operations() {
       {Operation::launch, "launch", {}, buffer_work<false>, buffer_footprint<0>},
       {Operation::sharing, "sharing", {bytes}, buffer_work<false>, buffer_footprint<3>},
       {Operation::read_memory, "read_memory", {bytes}, buffer_work<true>, buffer_footprint<2>},
+      {Operation::network, "network", {workload, streams}, network_work, network_footprint},
   };
   return all;
 }

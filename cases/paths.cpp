@@ -37,8 +37,10 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cl_host_mem", "memory_mode shares_memory", "the vendor's host-memory buffers"},
     {"cl_persistent", "persistent", "persistent kernel"},
     {"cl_fused", "fused favourite", "one fused kernel"},
+    {"cl_chain", "chain favourite", "a chain of launches"},
     {"cl_clblast", "peer blas", "CLBlast"},
     {"cuda_cublas", "peer blas favourite", "cuBLAS"},
+    {"cuda_graph", "chain peer blas", "cuBLAS in a CUDA graph"},
 });
 
 constexpr auto trait_words = std::to_array<std::pair<std::string_view, bool PathTraits::*>>({
@@ -47,6 +49,7 @@ constexpr auto trait_words = std::to_array<std::pair<std::string_view, bool Path
     {"memory_mode", &PathTraits::memory_mode},
     {"shares_memory", &PathTraits::shares_memory},
     {"fused", &PathTraits::fused},
+    {"chain", &PathTraits::chain},
     {"peer", &PathTraits::peer},
     {"blas", &PathTraits::blas},
     {"upstream", &PathTraits::upstream},
@@ -61,6 +64,17 @@ KnownPath known_path(std::string_view path) {
 }
 
 }  // namespace
+
+Approach approach_of(const PathTraits& traits) {
+  if (!traits.device) return Approach::cpu;
+  if (traits.fused) return Approach::fused;
+  return traits.chain ? Approach::chain : Approach::call_by_call;
+}
+
+std::string_view approach_name(Approach approach) {
+  constexpr std::array<std::string_view, 4> names = {"cpu", "call_by_call", "chain", "fused"};
+  return names.at(static_cast<std::size_t>(approach));
+}
 
 std::string traits_text(const PathTraits& traits) {
   std::string text = traits.device ? "device" : "host";

@@ -18,6 +18,8 @@ struct PathTraits {
   bool shares_memory = false;
   /// A whole network in one launch.
   bool fused = false;
+  /// A whole network with one upload and one download, and launches between them.
+  bool chain = false;
   /// Somebody else's library.
   bool peer = false;
   /// It refuses a stride below the rows.
@@ -31,6 +33,12 @@ struct PathTraits {
   /// The path whose code it runs, held to one instruction set.
   std::string alias_of;
 };
+
+/// How a path runs a network.
+enum class Approach { cpu, call_by_call, chain, fused };
+Approach approach_of(const PathTraits& traits);
+/// As in JSON: "cpu", "call_by_call", "chain" or "fused".
+std::string_view approach_name(Approach approach);
 
 /// By path, as results and profiles store them: "device memory_mode shares_memory".
 using StoredTraits = std::map<std::string, std::string>;

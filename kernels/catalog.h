@@ -18,12 +18,16 @@ namespace breakeven {
 
 class FrameExecutor;
 struct Network;
+class NetworkExecutor;
+struct Stack;
 
 using DevicePtr = std::shared_ptr<Device>;
 using MatvecFactory =
     std::function<std::unique_ptr<Executor>(const Matrix&, const Case&, const DevicePtr&)>;
 using FrameFactory =
     std::function<std::unique_ptr<FrameExecutor>(const Network&, int streams, const DevicePtr&)>;
+using NetworkFactory =
+    std::function<std::unique_ptr<NetworkExecutor>(const Stack&, const Case&, const DevicePtr&)>;
 /// For the operations that have no problem apart from the path: transfer, launch and so on.
 using ProbeFactory = std::function<std::unique_ptr<Trial>(const Case&, const DevicePtr&)>;
 
@@ -33,7 +37,7 @@ using SkipReason = std::string;
 struct CatalogEntry {
   Operation operation;
   std::string path;
-  std::variant<MatvecFactory, FrameFactory, ProbeFactory> make;
+  std::variant<MatvecFactory, FrameFactory, ProbeFactory, NetworkFactory> make;
 
   bool each_call = false;  ///< has weights:each_call
   bool in_place = false;   ///< has io:in_place

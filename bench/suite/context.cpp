@@ -3,9 +3,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cases/topology.h"
 #include "support/files.h"
 
 namespace breakeven {
+
+bool describe_case(ContextKeys& context, const Case& id) {
+  if (!id.network.topology) return false;
+  const auto [entry, is_new] =
+      context.try_emplace(fmt::format("{}{}", workload_key_prefix, id.network.name));
+  if (is_new) entry->second = topology_text(*id.network.topology);
+  return is_new;
+}
 
 void print_skip_reasons(const ContextKeys& context) {
   if (const auto note = context.find("note:hidden_gpu"); note != context.end()) {

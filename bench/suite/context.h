@@ -13,6 +13,10 @@ namespace breakeven {
 /// breakeven's own keys in the context of a results file.
 using ContextKeys = std::map<std::string, std::string>;
 
+/// Adds what a reader needs beside the case's name: a network's layers. Returns whether that is
+/// new.
+bool describe_case(ContextKeys& context, const Case& id);
+
 /// Says on standard error why there is no device or no GPU, and which paths cannot run.
 void print_skip_reasons(const ContextKeys& context);
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bench/suite/grid.h"
+#include "cases/topology.h"
 
 namespace breakeven {
 namespace {
@@ -70,12 +71,22 @@ Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts) {
   return cases;
 }
 
+Cases network_cases(const Catalog& paths, const NetworkId& network,
+                    std::span<const int> stream_counts) {
+  Cases cases;
+  for (const int streams : stream_counts) {
+    add_on_each_path(cases, paths, network_case("", network, streams));
+  }
+  return cases;
+}
+
 Case size_alone(const Case& id) {
   return {.operation = id.operation,
           .shape = id.shape,
           .streams = id.streams,
           .direction = id.direction,
-          .bytes = id.bytes};
+          .bytes = id.bytes,
+          .network = id.network};
 }
 
 std::set<std::string> favourite_paths(const Catalog& paths) {

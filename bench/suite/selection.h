@@ -27,6 +27,9 @@ Cases probe_cases(const Catalog& paths, bool fine);
 
 Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);
 
+Cases network_cases(const Catalog& paths, const NetworkId& network,
+                    std::span<const int> stream_counts);
+
 /// The work that a case does, without its path and its way of calling.
 Case size_alone(const Case& id);
 inline bool same_size(const Case& a, const Case& b) { return size_alone(a) == size_alone(b); }

@@ -100,6 +100,7 @@ void ResultsLog::note(const std::string& key, const std::string& sentence) {
 }
 
 void ResultsLog::add(const Case& id, Repetition repetition, bool counters_in_every_row) {
+  if (describe_case(context_, id)) rewrite_mirror();
   CaseRecord& record = records_[id];
   if (record.repetitions.empty()) record.counters_in_every_row = counters_in_every_row;
   record.repetitions.push_back(std::move(repetition));

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "cases/topology.h"
+
 namespace breakeven {
 namespace {
 
@@ -65,7 +67,9 @@ Worker::Worker(const std::string& device, bool persistent)
 Reply Worker::greeting(const Patience& patience) { return await(patience); }
 
 Reply Worker::prepare(const Case& id, const Patience& patience) {
-  child_.send(nlohmann::json{{"do", "prepare"}, {"case", case_name(id)}}.dump());
+  nlohmann::json request = {{"do", "prepare"}, {"case", case_name(id)}};
+  if (id.network.topology) request["layers"] = topology_text(*id.network.topology);
+  child_.send(request.dump());
   return await(patience);
 }
 

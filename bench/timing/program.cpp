@@ -32,7 +32,9 @@ std::ptrdiff_t time_cases(const Flags& flags, const Setup& setup, const ChosenCa
   }
   JoinedReporter reporter(flags, timers);
   print_what_cannot_run(setup, chosen);
-  for (const auto& [key, value] : setup.context) benchmark::AddCustomContext(key, value);
+  ContextKeys context = setup.context;
+  for (const Case& id : cases) describe_case(context, id);
+  for (const auto& [key, value] : context) benchmark::AddCustomContext(key, value);
 
   // Cases that are not interleaved need not be set up together.
   std::vector<std::size_t> group_sizes(flags.interleave ? 0 : cases.size(), 1);

@@ -10,6 +10,7 @@
 #include "bench/timing/setup.h"
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
+#include "cases/topology.h"
 #include "support/files.h"
 #include "support/host.h"
 #include "support/process/child.h"
@@ -58,7 +59,11 @@ class Server {
       timers_.clear();
       return json::object();
     }
-    const Case id = parse_case_name(request.at("case").get<std::string>()).value();
+    Case id = parse_case_name(request.at("case").get<std::string>()).value();
+    if (request.contains("layers")) {
+      id.network =
+          network_id(id.network.name, parse_topology(request.at("layers").get<std::string>()));
+    }
     if (request.at("do") == "prepare") return prepare(id);
     return repeat(timers_.at(id), request.at("seconds"), request.at("least_calls"));
   }

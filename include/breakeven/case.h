@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@ enum class Operation {
   launch,        ///< an empty kernel and the wait for it
   sharing,       ///< a buffer of `bytes` handed to the device and back, with a few words touched
   read_memory,   ///< a floor: one core, or the device, only reads `bytes` of its own memory
+  network,       ///< one period of a workload's layers, in order, for `streams` streams
 };
 
 /// Whether the weights are handed over before timing or in every call.
@@ -26,6 +28,18 @@ enum class Weights { once, each_call };
 /// Whether the caller's data lives in ordinary memory or in the path's own.
 enum class Io { staged, in_place };
 enum class Direction { to_device, to_host };
+
+struct Topology;
+
+/// The workload of a `network` case. As in the case's name, only `name` counts in a comparison.
+struct NetworkId {
+  std::string name;
+  /// Its layers. Null after `parse_case_name`, but never in what `read_results` returns.
+  std::shared_ptr<const Topology> topology;
+
+  bool operator==(const NetworkId& other) const { return name == other.name; }
+  auto operator<=>(const NetworkId& other) const { return name <=> other.name; }
+};
 
 /// Fields that an operation's name does not have keep their defaults.
 struct Case {
@@ -38,6 +52,7 @@ struct Case {
   int streams = 0;
   Direction direction = Direction::to_device;
   std::int64_t bytes = 0;
+  NetworkId network;
 
   auto operator<=>(const Case&) const = default;
 };

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "breakeven/error.h"
+#include "cases/topology.h"
 #include "model/io/benchmark_file.h"
 #include "model/io/results.h"
 #include "support/files.h"
@@ -49,6 +50,7 @@ class ResultsMerger {
   }
 
   Results finish() && {
+    drop_undescribed_networks();
     if (cases_.empty()) {
       throw InputError(fmt::format("{}: there is no timed case of breakeven{}{}",
                                    fmt::join(sources_, ", "), phrases_.empty() ? "" : ": ",
@@ -57,6 +59,7 @@ class ResultsMerger {
     bool offload = false;
     for (auto& [id, rows] : cases_) {
       Measurement measurement{id, std::move(rows.times_us), {}};
+      if (id.operation == Operation::network) measurement.id.network = networks_[id.network.name];
       for (auto& [key, values] : rows.counters)
         measurement.counters[key] = median(std::move(values));
       results_.measurements.push_back(std::move(measurement));
@@ -87,6 +90,30 @@ class ResultsMerger {
     phrases_.push_back(phrase);
   }
 
+  void add_network(const std::string& name, const std::string& layers, const std::string& source) {
+    NetworkId network{name};
+    try {
+      network.topology = std::make_shared<const Topology>(parse_topology(layers));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: workload {}: {}", source, excerpt(name), error.what()));
+    }
+    if (*networks_.try_emplace(name, network).first->second.topology == *network.topology) return;
+    throw InputError(fmt::format(
+        "{}: workload {} has other layers here than in an earlier run; rename one workload's file "
+        "and time it again",
+        source, excerpt(name)));
+  }
+
+  void drop_undescribed_networks() {
+    const auto dropped = std::erase_if(cases_, [&](const auto& entry) {
+      const Case& id = entry.first;
+      return id.operation == Operation::network && !networks_.contains(id.network.name);
+    });
+    if (dropped == 0) return;
+    warn(fmt::format("{}", fmt::join(sources_, ", ")),
+         "skipped network cases whose layers the context does not give");
+  }
+
   void add_context(const BenchmarkFile& file) {
     const auto type = file.context().find("device_type");
     const bool no_device =
@@ -97,6 +124,7 @@ class ResultsMerger {
       const std::string name = key.substr(key.find(':') + 1);
       if (key.starts_with("unsupported:")) results_.unsupported[name] = value;
       if (key.starts_with("traits:")) results_.traits[name] = value;
+      if (key.starts_with(workload_key_prefix)) add_network(name, value, file.source());
       if (key.starts_with("note:")) results_.notes[name] = value;
     }
     const auto state = [&](std::string_view key, bool must_agree) {
@@ -123,6 +151,7 @@ class ResultsMerger {
 
   Results results_;
   std::map<Case, Repetitions> cases_;
+  std::map<std::string, NetworkId> networks_;
   std::map<std::string, Stated> context_;
   std::map<std::string, Stated> without_device_;
   bool unnamed_device_ = false;

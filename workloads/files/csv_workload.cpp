@@ -173,7 +173,14 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   for (const LayerRow& row : rows) {
     try {
       if (totals.take(row, reader)) continue;
-      totals.add(workload.layers.emplace_back(reader.layer(row)).shape);
+      const Layer layer = reader.layer(row);
+      totals.add(layer.shape);
+      const auto copies = row.cells[field::copies].empty() ? 1 : reader.size(row, field::copies);
+      if (std::ssize(workload.layers) + copies > max_workload_rows) {
+        throw InputError(fmt::format("the counts add up to more than the limit of {},{:03} layers",
+                                     max_workload_rows / 1000, max_workload_rows % 1000));
+      }
+      workload.layers.insert(workload.layers.end(), copies, layer);
       const bool has_rate = !row.cells[field::rate].empty();
       any_rate = any_rate || has_rate;
       if (!has_rate && line_without_rate == 0) line_without_rate = row.line;

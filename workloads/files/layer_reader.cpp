@@ -12,7 +12,8 @@
 namespace breakeven {
 namespace {
 
-constexpr std::array whole_fields = {field::rows, field::cols, field::stride, field::batch};
+constexpr std::array whole_fields = {field::rows, field::cols, field::stride, field::batch,
+                                     field::copies};
 constexpr double min_calls_per_second = 1e-12;
 constexpr double max_calls_per_second = 1e12;
 

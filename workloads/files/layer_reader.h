@@ -13,7 +13,19 @@
 namespace breakeven {
 
 namespace field {
-enum Index : std::size_t { name, rows, cols, stride, batch, density, rate, dtype, block, count };
+enum Index : std::size_t {
+  name,
+  rows,
+  cols,
+  stride,
+  batch,
+  density,
+  rate,
+  dtype,
+  block,
+  copies,
+  count
+};
 }  // namespace field
 
 /// For each field its name, then other keys that a header may have for it.
@@ -27,6 +39,7 @@ inline constexpr std::array<std::array<std::string_view, 4>, field::count> field
     {"calls_per_second", "callspersec", "callss", "callssec"},
     {"dtype", "datatype"},
     {"block", "blocksize", "blockshape"},
+    {"count"},
 }};
 
 struct LayerRow {

@@ -7,6 +7,7 @@
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "workloads/built_in.h"
 #include "workloads/files/csv_workload.h"
 
 namespace breakeven {
@@ -19,8 +20,13 @@ Workload load_workload(const std::string& name_or_file) {
     return lpcnet_workload();
   }
   if (!std::filesystem::exists(name_or_file, ignored) && !ignored) {
-    throw InputError(
-        fmt::format("{}: no such file; a workload is 'lpcnet' or a CSV file", name_or_file));
+    std::string names;
+    for (const Workload& network : reference_networks()) {
+      if (letters_and_digits(name_or_file) == letters_and_digits(network.name)) return network;
+      names += fmt::format("'{}', ", network.name);
+    }
+    throw InputError(fmt::format("{}: no such file; a workload is {}'lpcnet' or a CSV file",
+                                 name_or_file, names));
   }
   std::vector<std::string> warnings;
   Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings);
