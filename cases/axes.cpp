@@ -111,6 +111,16 @@ constexpr Axis workload = {
       return !id.network.name.empty();
     }};
 
+constexpr Axis kernel = {[](const Case& id) { return "kernel:" + id.user.kernel; },
+                         [](std::string_view part, Case& id) {
+                           id.user.kernel = part.substr(part.find(':') + 1);
+                           return !id.user.kernel.empty() && part == kernel.write(id);
+                         }};
+
+constexpr Axis n = {
+    [](const Case& id) { return fmt::format("n:{}", id.user.n); },
+    [](std::string_view part, Case& id) { return read_positive(part, "n:", id.user.n); }};
+
 }  // namespace axis
 
 const std::vector<Axis>& calling_axes() {

@@ -83,6 +83,15 @@ Footprint network_footprint(const Case& id) {
   return {topology.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
 }
 
+Work user_work(const Case& id) { return {.size = static_cast<double>(id.user.n)}; }
+
+// All paths share the starting values, the results and a copy that a check works on. An offload has
+// its arrays in ordinary memory, in the driver's and on the device.
+Footprint user_footprint(const Case& id) {
+  const auto bytes = static_cast<double>(id.user.bytes);
+  return {3 * bytes, executor_bytes + (is_offload(id.path) ? 3 : 1) * bytes};
+}
+
 template <bool moves_them>
 Work buffer_work(const Case& id) {
   const auto bytes = static_cast<double>(id.bytes);
@@ -115,6 +124,7 @@ const std::vector<OperationTraits>& operations() {
       {Operation::sharing, "sharing", {bytes}, buffer_work<false>, buffer_footprint<3>},
       {Operation::read_memory, "read_memory", {bytes}, buffer_work<true>, buffer_footprint<2>},
       {Operation::network, "network", {workload, streams}, network_work, network_footprint},
+      {Operation::user, "user", {kernel, n}, user_work, user_footprint},
   };
   return all;
 }

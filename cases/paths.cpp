@@ -28,6 +28,7 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_eigen", "peer", "Eigen"},
     {"cpu_openblas", "peer blas", "OpenBLAS"},
     {"cpu_libxsmm", "peer blas", "LIBXSMM"},
+    {"cpu_user", "favourite", "your function"},
     {"cl_copy", "memory_mode", "plain copies"},
     {"cl_pinned", "memory_mode", "copies from pinned memory"},
     {"cl_host_ptr", "memory_mode shares_memory", "CL_MEM_USE_HOST_PTR"},

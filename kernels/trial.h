@@ -17,6 +17,10 @@ class Trial {
   /// however often it is called.
   virtual void run() = 0;
 
+  /// True where a call spoils its own input. `restore` then comes before each call, off the clock.
+  [[nodiscard]] virtual bool needs_restoring() const { return false; }
+  virtual void restore() {}
+
   /// Runs the case and compares its whole output with the reference; throws WrongAnswer. It may be
   /// called at any time between runs.
   virtual void check() = 0;

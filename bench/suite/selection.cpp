@@ -86,7 +86,8 @@ Case size_alone(const Case& id) {
           .streams = id.streams,
           .direction = id.direction,
           .bytes = id.bytes,
-          .network = id.network};
+          .network = id.network,
+          .user = id.user};
 }
 
 std::set<std::string> favourite_paths(const Catalog& paths) {

@@ -207,7 +207,7 @@ void JoinedReporter::ReportRuns(const std::vector<Run>& reported) {
   if (!aggregates) repetitions_ = rows;
   for (Run& row : rows) {
     if (aggregates && row.aggregate_name == "median") mend_median(row, repetitions_);
-    if (timer.id().pace_us != 0) mend_paced_cpu_time(row);
+    if (timer.times_single_calls()) mend_paced_cpu_time(row);
   }
   for (const auto& outlet : outlets_) outlet->report(rows, !aggregates && rows.size() > 1);
 }

@@ -92,7 +92,7 @@ class Server {
     benchmark::RunSpecifiedBenchmarks(&last, ".");
     benchmark::ClearRegisteredBenchmarks();
     if (!timer.error().empty()) return {{"error", timer.error()}};
-    if (timer.id().pace_us != 0) mend_paced_cpu_time(last.row);
+    if (timer.times_single_calls()) mend_paced_cpu_time(last.row);
     json counters = json::object();
     for (const auto& [name, counter] : last.row.counters) counters[name] = counter.value;
     const auto calls = static_cast<double>(last.row.iterations);

@@ -46,12 +46,14 @@ void CaseTimer::prepare(double warm_up_seconds) {
   if (trial_) return;
   guarded([&] {
     trial_ = prepare_trial(*entry_, id_, device_);
+    restores_ = trial_->needs_restoring();
     trial_->check();
     // Twice, so that one interruption cannot spoil the estimate.
     warm_up(warm_up_seconds);
     if (call_seconds_ < too_long_to_cool_seconds) warm_up(0);
     // A sample that is not several times the clock's cost says little about the call.
-    if (id_.pace_us == 0) burst_ = 1 + static_cast<int>(8 * clock_cost_seconds() / call_seconds_);
+    if (id_.pace_us == 0 && !restores_)
+      burst_ = 1 + static_cast<int>(8 * clock_cost_seconds() / call_seconds_);
     cpu_clock_.find_threads();
     trial_counters_ = trial_->counters();
     trial_->rest();
@@ -65,7 +67,10 @@ void CaseTimer::warm_up(double least_seconds) {
   auto last = start;
   // Calls that are shorter than a reading of the clock are timed several together.
   for (int round = 1, calls = 1;; ++round) {
-    for (int i = 0; i < calls; ++i) trial_->run();
+    for (int i = 0; i < calls; ++i) {
+      if (restores_) trial_->restore();
+      trial_->run();
+    }
     const auto now = CallClock::now();
     const double taken = seconds_between(last, now);
     if (taken > 0) call_seconds_ = std::min(call_seconds_, taken / calls);
@@ -131,6 +136,23 @@ void CaseTimer::time_paced(benchmark::State& state) {
   cpu_seconds_ += std::max(0.0, other_threads_seconds() - others_before);
 }
 
+void CaseTimer::time_restored(benchmark::State& state) {
+  const double cpu_before = cpu_clock_.seconds();
+  const auto first = CallClock::now();
+  double timed = 0;
+  for ([[maybe_unused]] auto call : state) {
+    trial_->restore();
+    const auto start = CallClock::now();
+    trial_->run();
+    const double taken = seconds_between(start, CallClock::now());
+    timed += taken;
+    sample_seconds_.push_back(taken);
+    state.SetIterationTime(std::max(taken - clock_cost_seconds(), taken / 4));
+  }
+  const double cpu_used = cpu_clock_.seconds() - cpu_before;
+  cpu_seconds_ += cpu_used * timed / seconds_between(first, CallClock::now());
+}
+
 void CaseTimer::set_counters(benchmark::State& state) const {
   const auto rate = [&](const char* name, double each_call) {
     if (each_call == 0) return;
@@ -164,7 +186,7 @@ void CaseTimer::repeat(benchmark::State& state) {
     if (call_seconds_ < too_long_to_cool_seconds)
       warm_up(entry_->traits().threaded ? waking_threads_seconds : 0);
     in_loop = true;
-    id_.pace_us != 0 ? time_paced(state) : time_hot(state);
+    id_.pace_us != 0 ? time_paced(state) : restores_ ? time_restored(state) : time_hot(state);
     trial_->rest();
     calls_ += state.max_iterations;
     set_counters(state);
@@ -183,7 +205,7 @@ void CaseTimer::register_case(std::int64_t calls, int repetitions) {
       name.c_str(), [this](benchmark::State& state) { repeat(state); });
   registered->Repetitions(repetitions);
   registered->Iterations(calls);
-  if (id_.pace_us == 0) {
+  if (!times_single_calls()) {
     registered->UseRealTime();
   } else {
     registered->UseManualTime();

@@ -37,6 +37,8 @@ class CaseTimer {
   [[nodiscard]] const Case& id() const { return id_; }
   /// The fastest that a call has been, once the case is prepared.
   [[nodiscard]] double call_seconds() const { return call_seconds_; }
+  /// Whether something that is not timed comes between its calls.
+  [[nodiscard]] bool times_single_calls() const { return id_.pace_us != 0 || restores_; }
   /// Why the case failed; it then stays failed. Otherwise empty.
   [[nodiscard]] const std::string& error() const { return error_; }
 
@@ -47,6 +49,7 @@ class CaseTimer {
   void warm_up(double least_seconds);
   void time_hot(benchmark::State& state);
   void time_paced(benchmark::State& state);
+  void time_restored(benchmark::State& state);
   void set_counters(benchmark::State& state) const;
 
   const CatalogEntry* entry_;
@@ -54,6 +57,7 @@ class CaseTimer {
   DevicePtr device_;
   Tails tails_;
   std::unique_ptr<Trial> trial_;
+  bool restores_ = false;
   std::string error_;
   double call_seconds_ = HUGE_VAL;
   std::map<std::string, double> trial_counters_;

@@ -21,6 +21,7 @@ enum class Operation {
   sharing,       ///< a buffer of `bytes` handed to the device and back, with a few words touched
   read_memory,   ///< a floor: one core, or the device, only reads `bytes` of its own memory
   network,       ///< one period of a workload's layers, in order, for `streams` streams
+  user,          ///< one call of a user's own kernel, or of its CPU version
 };
 
 /// Whether the weights are handed over before timing or in every call.
@@ -41,6 +42,19 @@ struct NetworkId {
   auto operator<=>(const NetworkId& other) const { return name <=> other.name; }
 };
 
+/// The work of a `user` case. Only what is in the case's name counts in a comparison.
+struct UserId {
+  std::string kernel;
+  std::int64_t n = 0;
+  /// Of all its arrays; 0 after `parse_case_name`.
+  std::int64_t bytes = 0;
+
+  bool operator==(const UserId& other) const { return kernel == other.kernel && n == other.n; }
+  auto operator<=>(const UserId& other) const {
+    return kernel != other.kernel ? kernel <=> other.kernel : n <=> other.n;
+  }
+};
+
 /// Fields that an operation's name does not have keep their defaults.
 struct Case {
   Operation operation = Operation::dense;
@@ -53,6 +67,7 @@ struct Case {
   Direction direction = Direction::to_device;
   std::int64_t bytes = 0;
   NetworkId network;
+  UserId user;
 
   auto operator<=>(const Case&) const = default;
 };
