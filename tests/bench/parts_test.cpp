@@ -29,7 +29,7 @@ TEST(Catalog, TheModelKnowsWhichPathsRefuseOverlappingColumns) {
     const auto skip_reason = [&](int stride) {
       return case_skip_reason(entry, matvec_case(entry.path, Shape::dense(64, 64, stride)), &roomy);
     };
-    EXPECT_EQ(skip_reason(16) == skip_reason(64), takes_overlap(entry.path)) << entry.path;
+    EXPECT_EQ(skip_reason(16) == skip_reason(64), !entry.traits().blas) << entry.path;
   }
 }
 

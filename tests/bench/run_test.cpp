@@ -129,7 +129,7 @@ TEST_F(Run, MovesTheEarlierRunAsideWithItsPlotsAndNothingElse) {
   EXPECT_EQ(contents(folder_ / "out/previous-1/results.json"), "the first run");
   EXPECT_EQ(contents(folder_ / "out/previous/results.json"), "the second run");
   EXPECT_EQ(contents(folder_ / "out/previous/streams.svg"), "out/streams.svg");
-  EXPECT_FALSE(exists(folder_ / "out/streams.png"));
+  EXPECT_FALSE(fs::exists(folder_ / "out/streams.png"));
   EXPECT_EQ(contents(folder_ / "out/photo.png"), "out/photo.png");
   EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
 }
@@ -144,7 +144,7 @@ TEST_F(Run, AFailedOneReplacesNoEarlierFailedOrPartialOne) {
   EXPECT_EQ(contents(folder_ / "out/incomplete-1/results.json"), "the failed run");
   EXPECT_EQ(contents(folder_ / "out/incomplete-2/results.partial.json"), "the killed run");
   EXPECT_GE(readable_cases("out/incomplete/results.json"), lpcnet_cases);
-  EXPECT_FALSE(exists(folder_ / "out/incomplete/profile.json"));
+  EXPECT_FALSE(fs::exists(folder_ / "out/incomplete/profile.json"));
 }
 
 TEST_F(Run, CtrlCWhileDrawingLeavesNoPlotOfTheEarlierRun) {
@@ -152,9 +152,9 @@ TEST_F(Run, CtrlCWhileDrawingLeavesNoPlotOfTheEarlierRun) {
   folder_.write("out/report.md", "![Size](size.png)");
   folder_.write("out/size.png", "the earlier plot");
   folder_.write("python", "#!/bin/sh\nkill -TERM $PPID\n");
-  permissions(folder_ / "python", std::filesystem::perms::owner_all);
+  fs::permissions(folder_ / "python", fs::perms::owner_all);
   EXPECT_NE(run("", {}, "export BREAKEVEN_PYTHON=./python").status, 0);
-  EXPECT_FALSE(exists(folder_ / "out/size.png"));
+  EXPECT_FALSE(fs::exists(folder_ / "out/size.png"));
   EXPECT_EQ(contents(folder_ / "out/previous/size.png"), "the earlier plot");
   EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
 }

@@ -62,7 +62,7 @@ TEST(ProfileFile, OtherFilesAreRefusedByName) {
     EXPECT_THAT([&] { Profile::parse(text, "p.json"); },
                 ThrowsMessage<InputError>(testing::AllOf(HasSubstr("p.json"), HasSubstr(cause))));
   };
-  expect_refusal(R"({"format_version": 2})", "format_version 2, which is newer");
+  expect_refusal(R"({"format_version": 3})", "format_version 3, which is newer");
   expect_refusal(R"({"format_version": "1"})", "damaged");
   expect_refusal(R"({"format_version": 1})", "'machine' is missing");
   expect_refusal(R"({"benchmarks": []})", "it holds results");
