@@ -36,6 +36,7 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cl_svm_coarse", "memory_mode shares_memory", "coarse-grained SVM"},
     {"cl_svm_fine", "memory_mode shares_memory", "fine-grained SVM"},
     {"cl_host_mem", "memory_mode shares_memory", "the vendor's host-memory buffers"},
+    {"cl_usm_host", "memory_mode shares_memory", "host USM"},
     {"cl_persistent", "persistent", "persistent kernel"},
     {"cl_fused", "fused favourite", "one fused kernel"},
     {"cl_chain", "chain favourite", "a chain of launches"},

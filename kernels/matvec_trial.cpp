@@ -21,11 +21,11 @@ struct SharedProblem {
   Floats negated_x;
 };
 
-std::shared_ptr<const SharedProblem> shared_problem(const Shape& shape) {
-  thread_local std::map<Shape, std::weak_ptr<const SharedProblem>> alive;
+std::shared_ptr<SharedProblem> shared_problem(const Shape& shape) {
+  thread_local std::map<Shape, std::weak_ptr<SharedProblem>> alive;
   std::erase_if(alive, [](const auto& known) { return known.second.expired(); });
   auto problem = alive[shape].lock();
-  if (!problem) alive[shape] = problem = std::make_shared<const SharedProblem>(shape);
+  if (!problem) alive[shape] = problem = std::make_shared<SharedProblem>(shape);
   return problem;
 }
 
@@ -38,7 +38,8 @@ class MatvecTrial : public Trial {
         out_(shared_->problem.starting_out),
         x_(shared_->problem.x.data()),
         other_x_(shared_->negated_x.data()),
-        in_place_(id.io == Io::in_place) {}
+        in_place_(id.io == Io::in_place),
+        each_call_(id.weights == Weights::each_call) {}
 
   void run() override {
     std::swap(x_, other_x_);
@@ -52,6 +53,7 @@ class MatvecTrial : public Trial {
 
   void check() override {
     const Problem& problem = shared_->problem;
+    if (each_call_) check_with_other_weights();
     // A call with the other input comes first, so that a stale result cannot pass.
     run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
     std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
@@ -84,12 +86,32 @@ class MatvecTrial : public Trial {
   }
 
  private:
-  std::shared_ptr<const SharedProblem> shared_;
+  // Negated weights and inputs give the same product, unless the path keeps its earlier weights.
+  void check_with_other_weights() {
+    const Problem& problem = shared_->problem;
+    std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
+    float* const callers = shared_->problem.weights.data();
+    const auto negate = [&](float* weights) {
+      std::transform(weights, weights + problem.weights.size(), weights, std::negate<>());
+    };
+    negate(in_place_ ? executor_->own_weights() : callers);
+    try {
+      run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
+    } catch (...) {
+      if (!in_place_) negate(callers);  // Other trials share them.
+      throw;
+    }
+    negate(in_place_ ? executor_->own_weights() : callers);
+    shared_->reference.check(out_.data());
+  }
+
+  std::shared_ptr<SharedProblem> shared_;
   std::unique_ptr<Executor> executor_;
   Floats out_;
   const float* x_;
   const float* other_x_;
   bool in_place_;
+  bool each_call_;
 };
 
 }  // namespace

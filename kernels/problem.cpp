@@ -87,6 +87,7 @@ std::vector<int> random_sparse_index(const Shape& shape, Random& random) {
 
 Reference::Reference(const Matrix& matrix, const float* x, const float* starting_out)
     : rows_(matrix.shape.rows()),
+      flushed_(2.0 * (matrix.shape.cols() + 1.0) * std::numeric_limits<float>::min()),
       expected_(starting_out, starting_out + matrix.shape.output_floats()),
       magnitude_(expected_.size()) {
   const Shape& shape = matrix.shape;
@@ -115,7 +116,9 @@ Reference::Reference(const Matrix& matrix, const float* x, const float* starting
 void Reference::check(const float* out) const {
   constexpr double tolerance = 16.0 * std::numeric_limits<float>::epsilon();
   for (std::size_t i = 0; i < expected_.size(); ++i) {
-    const double bound = tolerance * magnitude_[i];
+    // A row with a NaN, or whose sum may overflow, has no one right answer in float32.
+    if (!(magnitude_[i] <= std::numeric_limits<float>::max())) continue;
+    const double bound = tolerance * magnitude_[i] + flushed_;
     if (std::abs(out[i] - expected_[i]) <= bound) continue;
     throw WrongAnswer(
         fmt::format("wrong answer: row {} of stream {} is {}, not {:.9g} within {:.2g}", i % rows_,

@@ -24,11 +24,13 @@ class Reference {
 
   /// Throws WrongAnswer, naming the first element that is further from the float64 result than
   /// 16 epsilon (|starting out| + sum of |w x|). That allows any order of float32 additions on
-  /// data of mixed signs, and rejects a missing term or reduced precision.
+  /// data of mixed signs, and rejects a missing term or reduced precision. Rows whose weights
+  /// are not finite pass.
   void check(const float* out) const;
 
  private:
   int rows_;
+  double flushed_;  // the most that flushing denormals to zero can change a sum by
   std::vector<double> expected_;
   std::vector<double> magnitude_;
 };

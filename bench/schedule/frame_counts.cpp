@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/schedule/memory_modes.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven {
@@ -60,12 +61,13 @@ std::optional<Case> next_frame_case(const ResultsLog& log, const std::string& pa
 
 void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share) {
   const std::set<std::string> leads = favourite_paths(paths);
+  const Catalog frame_paths = with_best_memory_mode(paths, supervisor.log());
   Cases cases;
   for (int streams = 1, step = 0; streams < most_measured_streams; streams *= 2, ++step) {
     // The GPU starts to win among the small counts, so those are closer together.
     const bool between = step % 2 == 1;
     if (between && (quick || streams > 32)) continue;
-    for (const Case& id : frame_cases(paths, {&streams, 1})) {
+    for (const Case& id : frame_cases(frame_paths, {&streams, 1})) {
       if (!between || leads.contains(id.path)) cases.push_back(id);
     }
   }

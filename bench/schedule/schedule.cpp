@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "bench/schedule/frame_counts.h"
+#include "bench/schedule/memory_modes.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
@@ -87,6 +88,7 @@ class Schedule {
   void quick_run() {
     // The answer's own cases come first, since a cold driver may compile for half of the time.
     lpcnet_layers(Part::plain, 0.8);
+    measure_sharing(*supervisor_, paths_);
     probes(0.3);                         // Few cases, but each memory mode builds a kernel.
     grid(0, Part::plain, 0.45);          // The least that a fit needs.
     workload_layers(0.6);                // What the user asked about outranks all that follows.
@@ -104,10 +106,11 @@ class Schedule {
 
   void full_run() {
     lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
-    grid(0, Part::plain, 0.15);       // Seventeen shapes: the least that a fit needs.
-    workload_layers(0.4);             // What the user asked about outranks all that follows.
-    probes(0.06);                     // Short calls at three sizes.
-    grid(1, Part::plain, 0.18);       // Twice the shapes of the first grid, in like time each.
+    measure_sharing(*supervisor_, paths_);
+    grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
+    workload_layers(0.4);        // What the user asked about outranks all that follows.
+    probes(0.06);                // Short calls at three sizes.
+    grid(1, Part::plain, 0.18);  // Twice the shapes of the first grid, in like time each.
     measure_frame_ladder(*supervisor_, paths_, false, 0.18);  // Frames take milliseconds.
     lpcnet_layers(Part::variants, 0.08);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.08);

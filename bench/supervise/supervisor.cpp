@@ -41,7 +41,7 @@ double Supervisor::seconds_left() const {
 double Supervisor::slowdown() const { return std::max(1.0, one_core_wall_us_ / one_core_cpu_us_); }
 
 bool Supervisor::stopped() const {
-  return seconds_left() == 0 || interrupted() || !log_.write_error().empty();
+  return (seconds_left() == 0 && !ignores_time_) || interrupted() || !log_.write_error().empty();
 }
 
 void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
@@ -52,6 +52,7 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
   if (!effort.again)
     std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });
   if (cases.empty()) return;
+  ignores_time_ = effort.essential;
   if (!stopped()) progress_.stage(stage);
   stage_end_ = now_seconds() + share * seconds_left();
   leads_end_ = now_seconds() + std::min(1.0, 1.5 * share) * seconds_left();
@@ -69,6 +70,7 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
     pending = pending.subspan(planned.size());
     release();
   }
+  ignores_time_ = false;
 }
 
 // Sets up each of the first `size` cases that there is time for, and takes its first slice.
@@ -92,12 +94,12 @@ Cases Supervisor::start_group(std::span<const Case> pending, std::size_t size,
     const double seconds = seconds_until(leads ? leads_end_ : stage_end_);
     const double cost = costs_.case_seconds(id, effort);
     const bool new_problem = group.empty() || !same_size(id, group.back());
-    const bool fits = !stopped() && (leads || cost <= limit) &&
+    const bool fits = (leads || cost <= limit) &&
                       cost + (new_problem ? CostModel::problem_seconds(id) : 0) <= seconds &&
                       costs_.call_seconds(id) <= effort.longest_call_seconds;
     if (log_.bytes() + group.size() * (effort.repetitions + 1) * row_bytes > effort.most_bytes) {
       file_is_full_ = true;
-    } else if (!fits) {
+    } else if (stopped() || !(fits || effort.essential)) {
       left_out_.insert(id);
     } else if (take_slice(id, effort)) {
       group.push_back(id);

@@ -19,7 +19,8 @@ namespace breakeven {
 struct SupervisorOptions {
   std::string device;  ///< as --device takes it
   bool persistent = false;
-  /// Measuring ends this long after the supervisor is made, whatever is running then.
+  /// Measuring ends this long after the supervisor is made, whatever is running then, unless
+  /// its Effort is `essential`.
   double seconds = 150;
   /// What the caller needs after that on an idle machine.
   double seconds_after = 0;
@@ -96,6 +97,7 @@ class Supervisor {
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;
   bool introduced_ = false;
+  bool ignores_time_ = false;
   bool file_is_full_ = false;
   bool device_lost_ = false;
   bool failed_ = false;

@@ -25,7 +25,17 @@ struct DeviceInfo {
   bool svm_fine = false;
   bool svm_atomics = false;
   bool loader_has_svm = false;       ///< false under an OpenCL 1.2 loader
-  bool host_memory_buffers = false;  ///< cl_nv_create_buffer
+  bool host_memory_buffers = false;  ///< cl_nv_create_buffer or cl_intel_mem_force_host_memory
+  bool host_usm = false;             ///< clHostMemAllocINTEL, of cl_intel_unified_shared_memory
+  bool hardware_fma = false;         ///< CL_FP_FMA
+  unsigned vendor_id = 0;            ///< for a GPU on PCI, its vendor's number there
+  std::string extensions;            ///< their names, with spaces between
+
+  /// A GPU with memory of its own, as against a built-in one.
+  [[nodiscard]] bool is_card() const { return type == "gpu" && !unified_memory; }
+  [[nodiscard]] bool has_extension(const std::string& extension) const {
+    return (' ' + extensions + ' ').find(' ' + extension + ' ') != std::string::npos;
+  }
 };
 
 struct PlatformInfo {
@@ -43,6 +53,8 @@ struct DeviceSurvey {
   std::string no_device_reason;
   /// The machine has a GPU that OpenCL does not show: which, and the remedy. Otherwise empty.
   std::string hidden_gpu;
+  /// A sentence for each installed driver that cannot work, with the cause.
+  std::vector<std::string> driver_problems;
 };
 
 /// Asks the drivers what they have. Having no driver or no device is not an error.

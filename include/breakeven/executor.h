@@ -54,6 +54,10 @@ class Executor {
   /// For `io:in_place`: the only arrays that `run` accepts. They keep their contents of `out` from
   /// call to call but may move, so ask again after each.
   virtual std::optional<OwnMemory> own_memory() { return {}; }
+
+  /// For `io:in_place` with `weights:each_call`: the weights that the next call takes, which the
+  /// caller may change. They too may move. Null for any other executor.
+  virtual float* own_weights() { return nullptr; }
 };
 
 }  // namespace breakeven

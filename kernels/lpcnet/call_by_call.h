@@ -1,4 +1,4 @@
-// cpu_lpcnet and cl_copy: the frame as LPCNet writes it, with one call for each matrix product.
+// cpu_lpcnet and the memory modes: the frame as LPCNet writes it, with a call for each product.
 #pragma once
 
 #include <memory>

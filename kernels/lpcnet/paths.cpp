@@ -33,9 +33,11 @@ void add_frame_paths(Catalog& entries) {
   entries.push_back(call_by_call_entry("cpu_lpcnet", lpcnet_set()));
   entries.push_back(tiled_entry("cpu_simd", [] { return 1; }));
   entries.push_back(tiled_entry("cpu_threads", pool_threads));
-  // A build without OpenCL has no products to offload.
-  if (find_entry(entries, Operation::dense, "cl_copy") != nullptr) {
-    entries.push_back(call_by_call_entry("cl_copy", best_set()));
+  const Catalog products = entries;
+  for (const CatalogEntry& product : products) {
+    if (product.operation != Operation::dense || !product.traits().memory_mode) continue;
+    entries.push_back(call_by_call_entry(product.path, best_set()));
+    entries.back().needs = product.needs;
   }
 }
 

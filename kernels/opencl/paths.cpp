@@ -80,8 +80,7 @@ CatalogEntry fused_entry() {
 }  // namespace
 
 void add_opencl_paths(Catalog& entries) {
-  for (const MemoryMode* mode : {&copy_mode, &pinned_mode, &host_ptr_mode, &alloc_host_mode,
-                                 &svm_coarse_mode, &svm_fine_mode, &host_mem_mode}) {
+  for (const MemoryMode* mode : memory_modes()) {
     entries.push_back(product_entry(Operation::dense, *mode));
     entries.push_back(product_entry(Operation::sparse, *mode));
     entries.push_back(probe_entry(Operation::transfer, *mode));

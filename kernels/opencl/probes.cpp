@@ -6,13 +6,16 @@
 #include <numeric>
 
 #include "breakeven/error.h"
+#include "kernels/aligned.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/runtime/kernel.h"
+#include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {
 namespace {
 
-using Words = std::vector<cl_uint>;
+// Intel's cards read back ten times as slowly into memory that is not so aligned.
+using Words = std::vector<cl_uint, CacheLineAllocator<cl_uint>>;
 
 Kernel probe_kernel(Runtime& runtime, const char* name) {
   return {runtime, runtime.program({"probes.cl"}), name};
@@ -36,9 +39,8 @@ class ReadProbe : public Trial {
     std::iota(words_.begin(), words_.end(), 1U);
     const cl_ulong quads = words_.size() / 4;
     // A GPU wants many items that read side by side; a CPU's items run one after the other.
-    const std::size_t most = runtime.info().type == "cpu"
-                                 ? quads / 4 + 1
-                                 : runtime.info().compute_units * std::size_t{2048};
+    const std::size_t most =
+        runtime.info().type == "cpu" ? quads / 4 + 1 : full_units(runtime) * std::size_t{2048};
     items_ = round_up(std::min<std::size_t>(quads, most), 256);
     sums_ = runtime.new_buffer(items_ * sizeof(cl_uint));
     kernel_.set_arguments(*buffer_, quads, sums_);

@@ -66,7 +66,7 @@ void fail_calls_in_turn(const CatalogEntry& entry, const Case& id, const FaultyD
   prepare_trial(entry, id, faulty.device)->check();  // Builds and tunes its kernels.
   const Ledger before = ledger;
   // A frame that is offloaded product by product repeats the same few calls thousands of times.
-  const bool repeats = id.operation == Operation::lpcnet_frame && id.path == "cl_copy";
+  const bool repeats = id.operation == Operation::lpcnet_frame && entry.traits().memory_mode;
   for (std::int64_t call = 1; !repeats || call < 150; ++call) {
     ledger.matching_calls = failing_call - call;
     ledger.faults = 0;
@@ -101,6 +101,8 @@ TEST(EachCall, AFailureIsNamedAndLeavesNothingBehind) {
   for (const CatalogEntry& entry : catalog()) {
     if (!is_offload(entry.path) || !path_skip_reason(entry, &faulty.device->info()).empty())
       continue;
+    // The frames of the other memory modes only repeat their products' calls.
+    if (entry.operation == Operation::lpcnet_frame && entry.traits().shares_memory) continue;
     for (const Case& id : short_cases(entry)) fail_calls_in_turn(entry, id, faulty, faults);
   }
   faulty.ledger->matching_calls = 0;

@@ -44,14 +44,19 @@ class FramePath : public testing::TestWithParam<std::string> {
         device_);
   }
 
+  // A further memory mode differs from the first only in its products.
+  [[nodiscard]] static bool is_brief() {
+    return small_tests() || (traits_of(GetParam()).memory_mode && GetParam() != "cl_copy");
+  }
+
   const CatalogEntry& entry_ = *find_entry(catalog(), Operation::lpcnet_frame, GetParam());
   DevicePtr device_;
 };
 
 TEST_P(FramePath, FollowsTheReferenceOverSeveralFrames) {
-  const int streams = small_tests() ? 1 : 7;
+  const int streams = is_brief() ? 1 : 7;
   const auto errors =
-      check_frames(*executor(streams), benchmark_network(), streams, small_tests() ? 1 : 5);
+      check_frames(*executor(streams), benchmark_network(), streams, is_brief() ? 1 : 5);
   RecordProperty("state_error", testing::PrintToString(errors.state));
   RecordProperty("probability_error", testing::PrintToString(errors.probability));
   // Float32 cannot be exact, so no error at all would mean that nothing was compared.
@@ -62,7 +67,7 @@ TEST_P(FramePath, FollowsTheReferenceOverSeveralFrames) {
 // Two runs have only some streams' inputs in common. Those streams must not notice the difference,
 // nor that the second run traces them.
 TEST_P(FramePath, AStreamDoesNotDependOnItsNeighbours) {
-  if (small_tests()) GTEST_SKIP() << "too much work for an emulator";
+  if (is_brief()) GTEST_SKIP() << "too much work for an emulator, or for each memory mode";
   for (const int streams : {1, 3, 17, 257}) {
     SCOPED_TRACE(testing::Message() << streams << " streams");
     const auto path = executor(streams);
@@ -93,7 +98,7 @@ TEST_P(FramePath, AStreamDoesNotDependOnItsNeighbours) {
 }
 
 TEST_P(FramePath, ItsTrialCanBeCheckedBetweenRuns) {
-  if (small_tests()) GTEST_SKIP() << "too much work for an emulator";
+  if (is_brief()) GTEST_SKIP() << "too much work for an emulator, or for each memory mode";
   const auto frames = trial(17);
   frames->run();
   EXPECT_NO_THROW(frames->check());

@@ -15,7 +15,8 @@ TEST(FusedKernel, IsRightInEveryShape) {
   std::vector<FusedShape> shapes = fused_shapes(device->info());
   ASSERT_FALSE(shapes.empty());
   if (test::small_tests()) shapes.resize(1);  // An emulator takes minutes for each of the others.
-  for (FusedShape shape : shapes) {
+  for (const FusedShape& whole : shapes) {
+    FusedShape shape = launchable(runtime_of(device), whole).value();
     shape.parts = 2;
     const int streams = test::small_tests() ? 1 : 17;
     const auto executor =
@@ -32,12 +33,12 @@ TEST(FusedKernel, KeepsToTheDevicesLimits) {
                    .local_memory_bytes = 32768,
                    .max_work_group_size = 128};
   EXPECT_EQ(fused_needs(&small), "");
-  for (const FusedShape& shape : fused_shapes(small)) EXPECT_LE(shape.group_size(), 128);
+  for (const FusedShape& shape : fused_shapes(small)) EXPECT_LE(shape.local_bytes(), 32768);
   EXPECT_EQ(fused_skip_reason({.streams = 7000}, &small), "");
   EXPECT_THAT(fused_skip_reason({.streams = 8000}, &small),
               testing::HasSubstr("8000 streams do not fit"));
-  small.max_work_group_size = 64;
-  EXPECT_THAT(fused_needs(&small), testing::HasSubstr("96 work-items"));
+  small.max_work_group_size = 2;
+  EXPECT_THAT(fused_needs(&small), testing::HasSubstr("4 work-items"));
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ INLINE float8 layer_row(global const float* layer, int rows, int cols, int row,
                         local const float8* input) {
   float8 sum = layer[row];
 #pragma unroll 16
-  for (int j = 0; j < cols; ++j) sum = fma((float8)layer[(j + 1) * rows + row], input[j], sum);
+  for (int j = 0; j < cols; ++j) sum = FMA((float8)layer[(j + 1) * rows + row], input[j], sum);
   return sum;
 }
 

@@ -1,4 +1,5 @@
-// All 160 samples of a frame in one launch. Built after sample_layers.cl and sample_draw.cl.
+// LAUNCH_SAMPLES samples in one launch: a frame's 160, or a multiple of 16 that divides them. Built
+// after sample_layers.cl and sample_draw.cl.
 
 INLINE local float* unit_a(local Group* group, int s, int unit) {
   return (local float*)&group->state_a[s / 4][unit % 4 * QUADS + unit / 4] + s % 4;
@@ -16,7 +17,7 @@ kernel void frame_samples(global const Network* restrict network,
                           global const ushort4* restrict sparse_offsets,
                           global const FrameInput* restrict inputs, global Stream* restrict streams,
                           global float* restrict samples, int count,
-                          global FrameTrace* restrict traces, int traced) {
+                          global FrameTrace* restrict traces, int traced, int launch) {
   local Group group;
   const Sparse sparse = {group.band_starts, sparse_weights, sparse_offsets};
   const int item = get_local_id(0);
@@ -46,7 +47,8 @@ kernel void frame_samples(global const Network* restrict network,
   // Another work-item will overwrite that excitation.
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-  for (int sample = 0; sample < FRAME_SAMPLES; ++sample) {
+  const int first_sample = LAUNCH_SAMPLES == FRAME_SAMPLES ? 0 : launch * LAUNCH_SAMPLES;
+  for (int sample = first_sample; sample < first_sample + LAUNCH_SAMPLES; ++sample) {
     step_gru_a(&group, network, sparse, streams);
     gru_b_input(&group, network);
     step_gru_b(&group, network, streams, sample);

@@ -25,3 +25,23 @@ kernel void touch_words(global uint* words, ulong count, ulong spacing) {
   const size_t i = get_global_id(0);
   if (i < count) ++words[i * spacing];
 }
+
+kernel void apply_native_functions(global float2* values, ulong count) {
+  const size_t i = get_global_id(0);
+  if (i < count) values[i] = (float2)(native_recip(values[i].x), native_exp2(values[i].y));
+}
+
+// counts[1] becomes the most work-groups that ran at once. Each stays for some hundred round trips
+// to memory, which is far longer than a device takes to start all that it has room for.
+kernel void count_running_groups(global volatile uint* counts) {
+  const bool is_first = get_local_id(0) == 0;
+  if (is_first) {
+    uint running = atomic_inc(counts) + 1;
+    for (int poll = 0; poll < 512 && running < get_num_groups(0); ++poll) {
+      running = max(running, atomic_add(counts, 0));
+    }
+    atomic_max(counts + 1, running);
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  if (is_first) atomic_dec(counts);
+}

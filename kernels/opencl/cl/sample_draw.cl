@@ -14,11 +14,11 @@ INLINE void floor_probabilities(local Group* group) {
   SHARED_OUT(group, i, STREAMS * CHUNKS) {
     float total = 0;
     EACH(chunk, CHUNKS) total += group->chunk_sums[i / CHUNKS][chunk];
-    const float scale = native_recip(total);
+    const float scale = RECIP(total);
     float4 sum = 0;
     EACH(k, 4) {
       local float4* four = &group->scratch[4 * i + (k + i / 2) % 4];
-      sum += * four = fmax(fma(*four, (float4)scale, (float4)-0.002f), 0.0f);
+      sum += * four = fmax(FMA(*four, (float4)scale, (float4)-0.002f), 0.0f);
     }
     group->chunk_shares[i / CHUNKS][i % CHUNKS] = sum_of(sum);
   }
@@ -50,7 +50,7 @@ INLINE float sample_random(uint seed, int sample) {
 }
 
 INLINE int mu_law_level(float value) {
-  const float level = 128.0f + copysign(16.0f * log2(fma(255.0f, fabs(value), 1.0f)), value);
+  const float level = 128.0f + copysign(16.0f * log2(FMA(255.0f, fabs(value), 1.0f)), value);
   return (int)clamp(level + 0.5f, 0.0f, 255.0f);
 }
 
@@ -62,7 +62,7 @@ INLINE local float* past_sample(local Group* group, int s, int sample, int back)
 INLINE void predict(local Group* group, int s, int sample, int excitation) {
   float prediction = 0;
   EACH(k, LPC_ORDER)
-  prediction = fma(-group->lpc[k][s], *past_sample(group, s, sample, k), prediction);
+  prediction = FMA(-group->lpc[k][s], *past_sample(group, s, sample, k), prediction);
   group->prediction[s] = prediction;
   group->levels[s] = (int4)(mu_law_level(*past_sample(group, s, sample, 0)),
                             mu_law_level(prediction), excitation, 0);

@@ -1,13 +1,14 @@
 // What a work-group keeps while it makes a frame's samples, and how its work-items share out the
 // work. Built after stream.cl, with STREAMS (of a work-group) and ITEM_STREAMS (of a work-item)
-// defined, both multiples of 4.
+// defined, both multiples of 4, and with PASSES: a work-item does the work of that many, where the
+// device cannot have the whole group.
 //
 // A work-group owns its streams and keeps their states in local memory, so no group waits for
 // another. frame/device_network.cpp lays the weights out in the order in which they are read.
 
 #define TILES (STREAMS / ITEM_STREAMS)
 #define QUADS (UNITS_A / 4)
-#define ITEMS (QUADS * TILES)
+#define ITEMS (QUADS * TILES / PASSES)
 // gru_a's state is a float4 of streams for each unit, unit 4q + r standing at r * QUADS + q. Two
 // spare places put the next four streams on other banks.
 #define STATE_PITCH (UNITS_A + 2)
@@ -17,6 +18,7 @@
 #define CHUNK_PITCH (CHUNKS + 1)
 
 #define EACH(name, count) _Pragma("unroll") for (int name = 0; name < (count); ++name)
+#define EACH_PASS for (int pass = 0; pass < PASSES; ++pass)
 #define SHARED_OUT(group, name, count) \
   for (int name = this_item(group); name < (count); name += ITEMS)
 

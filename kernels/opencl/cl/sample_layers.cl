@@ -5,10 +5,10 @@
 INLINE void add_column(float4* sum, float4 weights, local const float4* state, const int pitch) {
   EACH(v, ITEM_STREAMS / 4) {
     const float4 h = state[v * pitch];
-    sum[4 * v] = fma(weights, (float4)h.x, sum[4 * v]);
-    sum[4 * v + 1] = fma(weights, (float4)h.y, sum[4 * v + 1]);
-    sum[4 * v + 2] = fma(weights, (float4)h.z, sum[4 * v + 2]);
-    sum[4 * v + 3] = fma(weights, (float4)h.w, sum[4 * v + 3]);
+    sum[4 * v] = FMA(weights, (float4)h.x, sum[4 * v]);
+    sum[4 * v + 1] = FMA(weights, (float4)h.y, sum[4 * v + 1]);
+    sum[4 * v + 2] = FMA(weights, (float4)h.z, sum[4 * v + 2]);
+    sum[4 * v + 3] = FMA(weights, (float4)h.w, sum[4 * v + 3]);
   }
 }
 
@@ -30,7 +30,7 @@ INLINE void recurrent_term(float4* sum, global const Network* network, Sparse sp
   const float4 bias = network->gru_a_bias[row];
   const float4 diagonal = network->gru_a_diagonal[row];
   EACH(v, ITEM_STREAMS / 4) own_units(sum + 4 * v, state + v * STATE_PITCH + quad);
-  EACH(t, ITEM_STREAMS) sum[t] = fma(diagonal, sum[t], bias);
+  EACH(t, ITEM_STREAMS) sum[t] = FMA(diagonal, sum[t], bias);
 
   const int begin = sparse.band_starts[row / 8];
   global const float4* weights = sparse.weights + 32 * begin + quad % 8;
@@ -62,52 +62,73 @@ INLINE float4 input_term(global const Network* network, global const Stream* str
          (network->tables[2][levels.z][row] + ((global const float4*)stream->inputs)[row]);
 }
 
-// The gates go one after the other, so that only two values a unit are alive at a time.
-INLINE void step_gru_a(local Group* group, global const Network* network, Sparse sparse,
-                       global const Stream* streams) {
-  const int quad = quad_of(this_item(group));
-  const int first = first_stream_of(this_item(group));
+// The gates go one after the other, so that only two values a unit are alive at a time. The update
+// gate ends in `sum`, and the candidate in `value`.
+INLINE void gru_a_gates(float4* sum, float4* value, int item, local Group* group,
+                        global const Network* network, Sparse sparse,
+                        global const Stream* streams) {
+  const int quad = quad_of(item);
+  const int first = first_stream_of(item);
   local float4* state = group->state_a[first / 4];
 #define INPUT(gate, t) \
   input_term(network, streams + first + t, group->levels[first + t], gate * QUADS + quad)
-  float4 sum[ITEM_STREAMS];
-  float4 value[ITEM_STREAMS];
   recurrent_term(sum, network, sparse, state, quad, 1);
   EACH(t, ITEM_STREAMS) value[t] = SIGMOID(INPUT(1, t) + sum[t]);
   recurrent_term(sum, network, sparse, state, quad, 2);
-  EACH(t, ITEM_STREAMS) value[t] = TANH(fma(value[t], sum[t], INPUT(2, t)));
+  EACH(t, ITEM_STREAMS) value[t] = TANH(FMA(value[t], sum[t], INPUT(2, t)));
   recurrent_term(sum, network, sparse, state, quad, 0);
   EACH(t, ITEM_STREAMS) sum[t] = SIGMOID(INPUT(0, t) + sum[t]);
 #undef INPUT
-  barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void update_gru_a(const float4* sum, const float4* value, int item, local Group* group) {
   EACH(v, ITEM_STREAMS / 4) {
-    local float4* own = state + v * STATE_PITCH + quad;
+    local float4* own = group->state_a[first_stream_of(item) / 4] + v * STATE_PITCH + quad_of(item);
     float4 z[4];
     float4 candidate[4];
     transpose(z, 1, sum[4 * v], sum[4 * v + 1], sum[4 * v + 2], sum[4 * v + 3]);
     transpose(candidate, 1, value[4 * v], value[4 * v + 1], value[4 * v + 2], value[4 * v + 3]);
-    EACH(r, 4) own[r * QUADS] = fma(z[r], own[r * QUADS] - candidate[r], candidate[r]);
+    EACH(r, 4) own[r * QUADS] = FMA(z[r], own[r * QUADS] - candidate[r], candidate[r]);
   }
+}
+
+INLINE void step_gru_a(local Group* group, global const Network* network, Sparse sparse,
+                       global const Stream* streams) {
+  const int item = this_item(group);
+  float4 sum[PASSES][ITEM_STREAMS];
+  float4 value[PASSES][ITEM_STREAMS];
+  EACH_PASS {
+    gru_a_gates(sum[pass], value[pass], item + pass * ITEMS, group, network, sparse, streams);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_PASS update_gru_a(sum[pass], value[pass], item + pass * ITEMS, group);
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // 48 rows are too few for a group, so the columns are split eight ways. Scratch has room for four
 // partial sums: the second half of the parts adds to the first's.
 INLINE void gru_b_input(local Group* group, global const Network* network) {
-  const int quad = quad_of(this_item(group));
-  const int first = first_stream_of(this_item(group));
-  const int part = quad / 12;
-  float4 sum[ITEM_STREAMS];
-  EACH(t, ITEM_STREAMS) sum[t] = 0;
+  const int item = this_item(group);
+  float4 sum[PASSES][ITEM_STREAMS];
+  int part[PASSES];
+  local float4* partial[PASSES];
+  EACH_PASS {
+    const int quad = quad_of(item + pass * ITEMS);
+    const int first = first_stream_of(item + pass * ITEMS);
+    part[pass] = quad / 12;
+    EACH(t, ITEM_STREAMS) sum[pass][t] = 0;
 #pragma unroll 16
-  for (int k = 0; k < UNITS_A / 8; ++k) {
-    add_column(sum, network->gru_b_input[k][quad], &group->state_a[first / 4][8 * k + part],
-               STATE_PITCH);
+    for (int k = 0; k < UNITS_A / 8; ++k) {
+      add_column(sum[pass], network->gru_b_input[k][quad],
+                 &group->state_a[first / 4][8 * k + part[pass]], STATE_PITCH);
+    }
+    partial[pass] = group->scratch + (part[pass] % 4 * STREAMS + first) * 12 + quad % 12;
+    if (part[pass] < 4) EACH(t, ITEM_STREAMS) partial[pass][12 * t] = sum[pass][t];
   }
-  local float4* partial = group->scratch + (part % 4 * STREAMS + first) * 12 + quad % 12;
-  if (part < 4) EACH(t, ITEM_STREAMS) partial[12 * t] = sum[t];
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (part >= 4) EACH(t, ITEM_STREAMS) partial[12 * t] += sum[t];
+  EACH_PASS {
+    if (part[pass] >= 4) EACH(t, ITEM_STREAMS) partial[pass][12 * t] += sum[pass][t];
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
@@ -129,12 +150,12 @@ INLINE void step_gru_b(local Group* group, global const Network* network,
 #pragma unroll 16
     for (int k = 0; k < UNITS_B; ++k) {
       recurrent =
-          fma(network->gru_b_recurrent[1 + k][unit], (float4)before[k * STREAMS + s], recurrent);
+          FMA(network->gru_b_recurrent[1 + k][unit], (float4)before[k * STREAMS + s], recurrent);
     }
     const float z = SIGMOID(input[0] + recurrent.x);
     const float r = SIGMOID(input[1] + recurrent.y);
-    const float candidate = TANH(fma(r, recurrent.z, input[2]));
-    after[unit * STREAMS + s] = fma(z, before[unit * STREAMS + s] - candidate, candidate);
+    const float candidate = TANH(FMA(r, recurrent.z, input[2]));
+    after[unit * STREAMS + s] = FMA(z, before[unit * STREAMS + s] - candidate, candidate);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -154,9 +175,9 @@ INLINE void dual_fc_exponentials(local Group* group, global const Network* netwo
     const float4 factors = network->dual_fc[UNITS_B + 1][pair];
     EACH(t, ITEM_STREAMS) {
       const float4 channels = TANH(sum[t]);
-      const float2 logits = fma(factors.even, channels.even, factors.odd * channels.odd);
+      const float2 logits = FMA(factors.even, channels.even, factors.odd * channels.odd);
       ((local float2*)group->scratch)[(first + t) * (LEVELS / 2) + pair] =
-          native_exp2(logits * group->sharpening[first + t]);
+          EXP2(logits * group->sharpening[first + t]);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);

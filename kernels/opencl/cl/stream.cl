@@ -46,8 +46,25 @@ typedef struct {
   int unused[35];
 } Stream;
 
+// runtime/measured.h decides these three.
+#if NATIVE_RECIP
+#define RECIP native_recip
+#else
+#define RECIP(x) (1.0f / (x))
+#endif
+#if NATIVE_EXP2
+#define EXP2 native_exp2
+#else
+#define EXP2 exp2
+#endif
+#if HARDWARE_FMA
+#define FMA fma
+#else
+#define FMA(a, b, c) ((a) * (b) + (c))
+#endif
+
 #define LOG2_E 1.44269504f
 
 // Macros, since OpenCL C has no templates. An infinite exponential gives the right limit.
-#define SIGMOID(x) native_recip(1.0f + native_exp2((x) * -LOG2_E))
-#define TANH(x) (1.0f - 2.0f * native_recip(1.0f + native_exp2((x) * (2 * LOG2_E))))
+#define SIGMOID(x) RECIP(1.0f + EXP2((x) * -LOG2_E))
+#define TANH(x) (1.0f - 2.0f * RECIP(1.0f + EXP2((x) * (2 * LOG2_E))))

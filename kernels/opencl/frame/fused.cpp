@@ -12,6 +12,7 @@
 #include "kernels/offload.h"
 #include "kernels/opencl/frame/device_network.h"
 #include "kernels/opencl/runtime/kernel.h"
+#include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -21,16 +22,26 @@ constexpr std::int64_t sample_bytes = lpcnet::frame_samples * sizeof(float);
 constexpr int network_group_streams = 8;
 constexpr std::int64_t network_local_bytes =
     3 * (lpcnet::features + lpcnet::condition) * sizeof(cl_float8);
-constexpr const char* frame_options = "-cl-denorms-are-zero";
+
+std::string frame_options(Runtime& runtime) {
+  return "-cl-denorms-are-zero " + math_options(runtime);
+}
 
 // Whole work-groups, whichever shape runs.
 std::int64_t state_bytes(int streams) {
   return static_cast<std::int64_t>(round_up(streams, 16)) * stream_bytes;
 }
 
+// A sample takes a work-item about 200 loop iterations for each pass, and twice that is safe.
+int launch_samples(const DeviceInfo& device, const FusedShape& shape) {
+  const std::int64_t frame_iterations = std::int64_t{400} * shape.passes * lpcnet::frame_samples;
+  return frame_iterations < most_loop_iterations(device) ? lpcnet::frame_samples : 16;
+}
+
 cl::Program samples_program(Runtime& runtime, const FusedShape& shape) {
-  std::string options = fmt::format("{} -DSTREAMS={} -DITEM_STREAMS={}", frame_options,
-                                    shape.group_streams, shape.item_streams);
+  std::string options = fmt::format(
+      "{} -DSTREAMS={} -DITEM_STREAMS={} -DPASSES={} -DLAUNCH_SAMPLES={}", frame_options(runtime),
+      shape.group_streams, shape.item_streams, shape.passes, launch_samples(runtime.info(), shape));
   if (shape.most_registers != 0)
     options += fmt::format(" -cl-nv-maxrregcount={}", shape.most_registers);
   return runtime.program(
@@ -46,11 +57,13 @@ class FusedPart {
             const FusedShape& shape)
       : first_(first),
         streams_(streams),
+        launches_(lpcnet::frame_samples / launch_samples(runtime.info(), shape)),
         lane_(runtime.with_own_queue()),
         states_(runtime.new_buffer(state_bytes(streams))),
         inputs_(pinned_mode.make(*lane_, streams * sizeof(FrameInput), Flow::to_device)),
         samples_(pinned_mode.make(*lane_, streams * sample_bytes, Flow::to_host)),
-        network_kernel_(*lane_, runtime.program({"stream.cl", "frame_network.cl"}, frame_options),
+        network_kernel_(*lane_,
+                        runtime.program({"stream.cl", "frame_network.cl"}, frame_options(runtime)),
                         "frame_network"),
         samples_kernel_(*lane_, samples_program(runtime, shape), "frame_samples") {
     network_kernel_.set_arguments(network.frame_layers, *inputs_, states_, streams);
@@ -74,7 +87,10 @@ class FusedPart {
     samples_kernel_.set(traced_argument, traced);
     inputs_->send(all_inputs + first_);
     network_kernel_.enqueue();
-    samples_kernel_.enqueue();
+    for (cl_int launch = 0; launch < launches_; ++launch) {
+      samples_kernel_.set(launch_argument, launch);
+      samples_kernel_.enqueue();
+    }
     samples_->to_host(Wait::no);
     check(lane_->queue().flush(), "clFlush");
   }
@@ -98,10 +114,11 @@ class FusedPart {
   }
 
  private:
-  enum Argument : cl_uint { traces_argument = 8, traced_argument };
+  enum Argument : cl_uint { traces_argument = 8, traced_argument, launch_argument };
 
   int first_;
   int streams_;
+  int launches_;
   std::unique_ptr<Runtime> lane_;
   cl::Buffer states_;
   std::unique_ptr<SharedBuffer> inputs_;
@@ -141,11 +158,6 @@ class FusedExecutor : public FrameExecutor {
   std::deque<FusedPart> parts_;
 };
 
-bool can_launch(Runtime& runtime, const FusedShape& shape) {
-  const Kernel kernel(runtime, samples_program(runtime, shape), "frame_samples");
-  return kernel.largest_group() >= static_cast<std::size_t>(shape.group_size());
-}
-
 double least_frame_us(FrameExecutor& executor, int streams) {
   // Streams must differ, or they would all hit the same rows of the tables in the cache.
   std::vector<FrameInput> inputs(streams);
@@ -165,21 +177,25 @@ double least_frame_us(FrameExecutor& executor, int streams) {
 FusedShape fastest_shape(const DeviceNetwork& network, int streams, Runtime& runtime) {
   const DeviceInfo& device = runtime.info();
   const std::vector<FusedShape> shapes = fused_shapes(device);
-  FusedShape best = shapes.front();
+  const std::optional<FusedShape> smallest = launchable(runtime, shapes.front());
+  if (!smallest) throw DeviceError("the device cannot run work-groups of even 4 work-items");
+  FusedShape best = *smallest;
   // A CPU's driver takes seconds to compile each, and larger groups gain nothing on idle units.
-  if (device.type == "cpu" || streams <= best.group_streams * device.compute_units) return best;
+  const int units = full_units(runtime);
+  if (device.type == "cpu" || streams <= best.group_streams * units) return best;
 
   // A part is worth its commands from about eight streams for each compute unit.
-  const int most_parts = std::clamp(streams / (8 * device.compute_units), 1, 6);
+  const int most_parts = std::clamp(streams / (8 * units), 1, 6);
   double best_us = std::numeric_limits<double>::infinity();
-  for (FusedShape shape : shapes) {
-    if (!can_launch(runtime, shape)) continue;
+  for (const FusedShape& whole : shapes) {
+    std::optional<FusedShape> shape = launchable(runtime, whole);
+    if (!shape) continue;
     for (const int parts : std::set{std::min(2, most_parts), most_parts}) {
-      shape.parts = parts;
-      FusedExecutor executor(network, streams, runtime, shape);
+      shape->parts = parts;
+      FusedExecutor executor(network, streams, runtime, *shape);
       const double time_us = least_frame_us(executor, streams);
       if (time_us >= best_us) continue;
-      best = shape;
+      best = *shape;
       best_us = time_us;
     }
   }
@@ -194,10 +210,23 @@ std::vector<FusedShape> fused_shapes(const DeviceInfo& device) {
   std::vector<FusedShape> shapes = {
       {4, 4}, {8, 4, is_nvidia ? 96 : 0}, {16, 8, is_nvidia ? 168 : 0}};
   std::erase_if(shapes, [&](const FusedShape& shape) {
-    return shape.group_size() > device.max_work_group_size ||
+    return shape.group_streams > device.max_work_group_size ||
            shape.local_bytes() > device.local_memory_bytes;
   });
   return shapes;
+}
+
+std::optional<FusedShape> launchable(Runtime& runtime, FusedShape shape) {
+  const int whole_group = shape.group_size() * shape.passes;
+  auto limit = static_cast<std::size_t>(runtime.info().max_work_group_size);
+  // Each stream needs a work-item of its own.
+  for (shape.passes = 1; shape.group_size() >= shape.group_streams; ++shape.passes) {
+    const auto items = static_cast<std::size_t>(shape.group_size());
+    if (whole_group % shape.passes != 0 || items > limit) continue;
+    limit = Kernel(runtime, samples_program(runtime, shape), "frame_samples").largest_group();
+    if (items <= limit) return shape;
+  }
+  return {};
 }
 
 std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int streams,
@@ -207,19 +236,13 @@ std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int s
   const auto tune = [&] { return fastest_shape(on_device, streams, runtime); };
   const FusedShape chosen =
       shape ? *shape : runtime.remember(fmt::format("fused {}", streams), tune);
-  if (!can_launch(runtime, chosen)) {
-    throw DeviceError(
-        fmt::format("the fused kernel needs work-groups of {} work-items, which is over the "
-                    "device's limit for it",
-                    chosen.group_size()));
-  }
   return std::make_unique<FusedExecutor>(on_device, streams, runtime, chosen);
 }
 
 SkipReason fused_needs(const DeviceInfo* device) {
   if (!fused_shapes(*device).empty() && device->local_memory_bytes >= network_local_bytes)
     return "";
-  return fmt::format("it needs work-groups of 96 work-items and {} bytes of local memory",
+  return fmt::format("it needs work-groups of 4 work-items and {} bytes of local memory",
                      network_local_bytes);
 }
 

@@ -37,8 +37,9 @@ class LaunchExecutor : public SteppedExecutor {
     index_->send(index_copy_.data());
     std::fill_n(x_->floats(), shape.input_floats(), 1.0F);
     x_->to_device();
-    product_ = make_product(runtime, {shape, *weights_, *index_, *x_, *out_, in_place_, mode.is_far,
-                                      mode.is_far && each_call_});
+    const bool is_far = mode.is_far_on(runtime.info());
+    product_ = make_product(
+        runtime, {shape, *weights_, *index_, *x_, *out_, in_place_, is_far, is_far && each_call_});
     take_back();
     if (in_place_) std::fill_n(out_->floats(), shape.output_floats(), 0.0F);
   }
@@ -47,6 +48,8 @@ class LaunchExecutor : public SteppedExecutor {
     if (!in_place_) return {};
     return OwnMemory{out_->floats(), x_->floats()};
   }
+
+  float* own_weights() override { return in_place_ && each_call_ ? weights_->floats() : nullptr; }
 
  private:
   void upload(const float* x) override {

@@ -95,6 +95,10 @@ std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo&
       found.push_back(launch);
     }
   }
+  // An iteration takes four steps, which leaves room for uneven rows and for the other loops.
+  std::erase_if(found, [&](const LaunchShape& launch) {
+    return steps_per_row(shape) / launch.slices / depth_of(launch) > most_loop_iterations(device);
+  });
   std::stable_sort(found.begin(), found.end(), [&](const LaunchShape& a, const LaunchShape& b) {
     return guessed_cost(a, shape, device) < guessed_cost(b, shape, device);
   });

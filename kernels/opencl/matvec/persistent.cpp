@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <thread>
 
 #include "breakeven/error.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/matvec/product.h"
 #include "kernels/opencl/runtime/kernel.h"
+#include "kernels/opencl/runtime/measured.h"
+#include "kernels/problem.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -65,7 +68,7 @@ class PersistentExecutor : public Executor {
     idle_launch_us(1);  // The driver may compile at the first launch.
     patience_ = runtime.remember("persistent patience", [&] { return polls_in_idle_time(); });
     try {
-      shake_hands();
+      shake_hands(matrix);
     } catch (const DeviceError&) {
       dismiss();
       throw;
@@ -103,15 +106,13 @@ class PersistentExecutor : public Executor {
     // One group saves the relay through device memory, which is worth about 64 KiB of weights. More
     // groups than compute units might not run side by side, and a CPU must leave the host a core.
     const std::size_t bytes = shape.nonzeros() * shape.batch() * sizeof(float);
-    const std::size_t units = runtime.info().type == "cpu" ? 1 : runtime.info().compute_units;
+    const std::size_t units = runtime.info().type == "cpu" ? 1 : full_units(runtime);
     const std::size_t groups = bytes <= 65536 ? 1 : std::min(units, bytes / 8192);
-    const std::size_t items =
-        std::min(persistent_group_size, std::bit_floor(kernel_.largest_group()));
+    const std::size_t items = group_size_;
     if (items < 4) throw DeviceError("the persistent kernel needs work-groups of 4 work-items");
     const std::size_t lanes =
         shape.is_sparse() ? 4 : std::min(items, std::bit_ceil(divide_up(shape.rows(), 4 * groups)));
-    kernel_.set_size(
-        std::min(shape.is_sparse() ? units : groups, divide_up(shape.rows(), 4 * lanes)), items);
+    groups_ = std::min(shape.is_sparse() ? units : groups, divide_up(shape.rows(), 4 * lanes));
     kernel_.set_arguments(buffers_[0], buffers_[1], *requests_, buffers_[2], *answers_,
                           cl::Local(request_words() * sizeof(float)),
                           cl::Local(items * sizeof(cl_float4)), shape.rows(), shape.cols(),
@@ -138,16 +139,37 @@ class PersistentExecutor : public Executor {
   }
 
   // OpenCL promises neither that a running kernel sees the host's writes nor that its groups run
-  // side by side. A second call that the same launch answers proves both.
-  void shake_hands() {
-    const std::vector<float> x(inputs_, 1.0F);
+  // side by side. The right answer to a second, different call in the same launch proves both.
+  void shake_hands(const Matrix& matrix) {
+    Random random(1);
+    std::vector<float> x(inputs_);
+    std::generate(x.begin(), x.end(), [&] { return random.symmetric(); });
+    std::vector<float> other_x(inputs_);
+    std::transform(x.begin(), x.end(), other_x.begin(), std::negate<>());
+    int unanswered = 0;
     for (int attempt = 0; attempt < 20; ++attempt) {
-      relaunch_and_collect(x.data());
+      if (!launch_and_collect(other_x.data())) {
+        // Once may be another program's doing. Twice, the device has no room for so many groups.
+        if (++unanswered % 2 == 0) groups_ = divide_up(groups_, 2);
+        continue;
+      }
       post(x.data());
-      if (collect()) return rest();
+      if (!collect()) continue;
+      rest();
+      return check_handshake(matrix, x.data());
     }
     throw DeviceError(
         "the persistent kernel failed its handshake: it does not see the host's writes");
+  }
+
+  void check_handshake(const Matrix& matrix, const float* x) const {
+    const std::vector<float> zeros(product_.size());
+    try {
+      Reference(matrix, x, zeros.data()).check(product_.data());
+    } catch (const WrongAnswer& error) {
+      throw DeviceError(
+          fmt::format("the persistent kernel failed its handshake: {}", error.what()));
+    }
   }
 
   void launch(cl_uint patience, cl_uint first_tag) {
@@ -155,21 +177,26 @@ class PersistentExecutor : public Executor {
     kernel_.set(patience_argument, patience);
     kernel_.set(tag_argument, first_tag);
     kernel_.set(quit_tag_argument, quit_tag_);
+    kernel_.set_size(groups_, group_size_);
     kernel_.enqueue(queue_);
     is_persistent_ = true;
     age_ = {};
     check(queue_.flush(), "clFlush");
   }
 
+  bool launch_and_collect(const float* x) {
+    rest();
+    if (tag_ > first_quit_tag - 2 * persistent_most_calls) tag_ = 0;
+    post(x);
+    launch(patience_, tag_);
+    return collect();
+  }
+
   // A call that a leaving kernel answered in part is simply made again: `out` is not yet touched.
   void relaunch_and_collect(const float* x) {
     const Stopwatch watch;
     do {
-      rest();
-      if (tag_ > first_quit_tag - 2 * persistent_most_calls) tag_ = 0;
-      post(x);
-      launch(patience_, tag_);
-      if (collect()) return;
+      if (launch_and_collect(x)) return;
     } while (watch.elapsed_us() < persistent_timeout_us);
     throw DeviceError(
         "the persistent kernel keeps leaving: its work-groups do not run side by side");
@@ -230,6 +257,8 @@ class PersistentExecutor : public Executor {
   std::unique_ptr<SharedBuffer> answers_;
   std::vector<cl::Buffer> buffers_;
   Kernel kernel_;
+  std::size_t group_size_ = std::min(persistent_group_size, kernel_.usual_group());
+  std::size_t groups_ = 1;
   cl_uint patience_ = 0;
   cl_uint tag_ = 0;
   cl_uint quit_tag_ = first_quit_tag;

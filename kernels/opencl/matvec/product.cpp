@@ -8,6 +8,7 @@
 
 #include "breakeven/error.h"
 #include "kernels/opencl/runtime/kernel.h"
+#include "kernels/opencl/runtime/measured.h"
 #include "kernels/stopwatch.h"
 #include "support/statistics.h"
 
@@ -63,6 +64,15 @@ double round_trip_us(Runtime& runtime, const Product& product, double best_us) {
   return quantile(times_us, 0.25);
 }
 
+// The device's limits as they hold for this product's kernels.
+DeviceInfo limits_for(Runtime& runtime, const Shape& shape) {
+  DeviceInfo limits = runtime.info();
+  limits.compute_units = full_units(runtime);
+  const Kernel plain = product_kernel(runtime, shape, {4, block_rows, shape.batch() == 1 ? 1 : 4});
+  limits.max_work_group_size = static_cast<std::int64_t>(plain.largest_group());
+  return limits;
+}
+
 LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
   // The budget counts the products' own time, not compiling. A CPU device says nothing of a GPU and
   // would spend a run's time here.
@@ -79,7 +89,8 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
     best = launch;
     best_us = time_us;
   };
-  std::vector<LaunchShape> candidates = launch_candidates(operands.shape, runtime.info());
+  std::vector<LaunchShape> candidates =
+      launch_candidates(operands.shape, limits_for(runtime, operands.shape));
   candidates.push_back({4, block_rows, 1});  // Fits any device.
   for (LaunchShape& launch : candidates) {
     const bool is_last_resort = &launch == &candidates.back();

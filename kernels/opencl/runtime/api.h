@@ -15,6 +15,8 @@
 #include <string>
 #include <string_view>
 
+#include "breakeven/device.h"
+
 namespace breakeven::opencl {
 
 /// "clCreateBuffer failed with CL_OUT_OF_HOST_MEMORY (-6) on 4096 bytes". A size of 0 is left out.
@@ -45,6 +47,20 @@ struct SvmFunctions {
   decltype(&clSetKernelArgSVMPointer) set_argument = nullptr;
 };
 const SvmFunctions& svm_functions();
+
+inline constexpr const char* nvidia_buffers_extension = "cl_nv_create_buffer";
+
+inline constexpr unsigned nvidia_vendor_id = 0x10de;
+inline constexpr unsigned amd_vendor_id = 0x1002;
+inline constexpr unsigned intel_vendor_id = 0x8086;
+
+/// Mesa's software renderer.
+inline bool is_llvmpipe(const DeviceInfo& device) { return device.name.starts_with("llvmpipe"); }
+
+/// The iterations that all loops of one work-item may have together. llvmpipe silently ends them.
+inline std::int64_t most_loop_iterations(const DeviceInfo& device) {
+  return is_llvmpipe(device) ? 65535 : INT64_MAX;
+}
 
 constexpr std::size_t divide_up(std::size_t value, std::size_t step) {
   return (value + step - 1) / step;

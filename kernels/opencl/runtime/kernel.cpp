@@ -19,8 +19,12 @@ std::size_t Kernel::largest_group() const {
   return std::max<std::size_t>(size, 1);
 }
 
+std::size_t Kernel::usual_group() const {
+  return std::min<std::size_t>(256, std::bit_floor(largest_group()));
+}
+
 void Kernel::cover(std::size_t elements) {
-  const std::size_t group_size = std::min<std::size_t>(256, std::bit_floor(largest_group()));
+  const std::size_t group_size = usual_group();
   set_size(divide_up(elements, group_size), group_size);
 }
 

@@ -16,6 +16,8 @@ class Kernel {
 
   /// The largest work-group that this kernel can have.
   [[nodiscard]] std::size_t largest_group() const;
+  /// 256 work-items, or the largest power of two that this kernel can have.
+  [[nodiscard]] std::size_t usual_group() const;
 
   template <typename Value>
   void set(cl_uint index, const Value& value) {

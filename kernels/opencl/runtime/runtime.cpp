@@ -40,11 +40,26 @@ cl::CommandQueue Runtime::new_queue() const {
   return queue;
 }
 
+void Runtime::finish() const {
+  // Mesa 22's clFinish waits only for the commands that came after the last clFlush.
+  if (is_rusticl_) check(queue_.enqueueMarkerWithWaitList(), "clEnqueueMarkerWithWaitList");
+  check(queue_.finish(), "clFinish");
+}
+
 cl::Buffer Runtime::new_buffer(std::size_t bytes, cl_mem_flags flags, void* host) const {
   cl_int status = CL_SUCCESS;
   cl::Buffer buffer(context_, flags, bytes, host, &status);
   check_created(buffer(), status, "clCreateBuffer", bytes);
   return buffer;
+}
+
+void* Runtime::extension_address(const char* name) const {
+  cl_platform_id platform = nullptr;
+  check(clGetDeviceInfo(device_(), CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr),
+        "clGetDeviceInfo");
+  void* address = clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (address == nullptr) throw DeviceError(fmt::format("the driver has no function {}", name));
+  return address;
 }
 
 Device::Build Runtime::build(cl::Program& program, const JoinedSource& files,
@@ -88,10 +103,12 @@ cl::Program Runtime::program(std::initializer_list<std::string> files, const std
     for (const std::string& file : files) source.append(file, embedded_source(file));
     cl::Program built;
     // Without -w, PoCL prints a count of warnings about its own headers on standard error.
-    const Build outcome = build(built, source, "-w " + options);
+    const std::string all_options = options.empty() ? "-w" : "-w " + options;
+    const Build outcome = build(built, source, all_options);
     if (outcome.succeeded) return built;
     throw DeviceError(
-        fmt::format("{} does not build: {}{}", name, outcome.error,
+        fmt::format("{} does not build on {} with the options '{}': {}{}", name, info_.name,
+                    all_options, outcome.error,
                     outcome.log.empty() ? "; the driver gave no build log" : '\n' + outcome.log));
   });
 }

@@ -30,7 +30,7 @@ class Runtime : public Device {
   [[nodiscard]] cl::CommandQueue new_queue() const;
   /// The same context with a queue of its own, for work that may overlap with this one's.
   [[nodiscard]] std::unique_ptr<Runtime> with_own_queue() const;
-  void finish() const { check(queue_.finish(), "clFinish"); }
+  void finish() const;
 
   [[nodiscard]] cl::Buffer new_buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                                       void* host = nullptr) const;
@@ -39,6 +39,12 @@ class Runtime : public Device {
   [[nodiscard]] cl::Buffer constant_buffer(const Container& values) const {
     return new_buffer(values.size() * sizeof(values[0]), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                       const_cast<typename Container::value_type*>(values.data()));
+  }
+
+  /// A function of one of the device's extensions. Throws DeviceError where the driver lacks it.
+  template <typename Function>
+  [[nodiscard]] Function* extension_function(const char* name) const {
+    return reinterpret_cast<Function*>(extension_address(name));
   }
 
   /// The program of these embedded .cl files, built once. Throws DeviceError with the build log.
@@ -55,12 +61,14 @@ class Runtime : public Device {
   }
 
  private:
+  [[nodiscard]] void* extension_address(const char* name) const;
   Build build(cl::Program& program, const JoinedSource& files, const std::string& options) const;
 
   cl::Device device_;
   DeviceInfo info_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  bool is_rusticl_ = info_.platform == "rusticl";
   std::recursive_mutex remembering_;
   std::map<std::string, std::any> remembered_;
 };

@@ -1,5 +1,6 @@
 #include "kernels/opencl/runtime/shared_buffer.h"
 
+#include <array>
 #include <cstdlib>
 #include <new>
 
@@ -27,7 +28,7 @@ PageMemory page_aligned(std::size_t bytes) {
 // A buffer object that is mapped while the host holds it.
 class MappedBuffer : public SharedBuffer {
  public:
-  enum class Place { our_memory, drivers_memory, nvidia_host_memory };
+  enum class Place { our_memory, drivers_memory, main_memory };
 
   MappedBuffer(Runtime& runtime, std::size_t bytes, Flow flow, Place place)
       : SharedBuffer(runtime, bytes, flow) {
@@ -37,8 +38,11 @@ class MappedBuffer : public SharedBuffer {
                                    memory_.get());
     } else if (place == Place::drivers_memory) {
       buffer_ = runtime.new_buffer(padded_bytes(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
-    } else {
+    } else if (runtime.info().has_extension(nvidia_buffers_extension)) {
       buffer_ = nvidia_host_buffer();
+    } else {
+      constexpr cl_mem_flags force_host_memory = 1 << 20;  // CL_MEM_FORCE_HOST_MEMORY_INTEL
+      buffer_ = runtime.new_buffer(padded_bytes(), CL_MEM_READ_WRITE | force_host_memory);
     }
   }
 
@@ -70,16 +74,9 @@ class MappedBuffer : public SharedBuffer {
 
  private:
   [[nodiscard]] cl::Buffer nvidia_host_buffer() const {
-    using Create =
-        cl_mem(CL_API_CALL*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+    using Create = cl_mem(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
     constexpr cl_bitfield location_host = 1;  // CL_MEM_LOCATION_HOST_NV
-    cl_platform_id platform = nullptr;
-    check(clGetDeviceInfo(runtime_.device()(), CL_DEVICE_PLATFORM, sizeof(cl_platform_id),
-                          &platform, nullptr),
-          "clGetDeviceInfo");
-    const auto create = reinterpret_cast<Create>(
-        clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
-    if (create == nullptr) check(CL_INVALID_OPERATION, "looking up clCreateBufferNV");
+    auto* create = runtime_.extension_function<Create>("clCreateBufferNV");
     cl_int status = CL_SUCCESS;
     cl::Buffer buffer(create(runtime_.context()(), CL_MEM_READ_WRITE, location_host, padded_bytes(),
                              nullptr, &status));
@@ -91,11 +88,11 @@ class MappedBuffer : public SharedBuffer {
   void* mapped_ = nullptr;
 };
 
-// NVIDIA's host memory, mapped once and left so, which saves four commands a round trip.
+// A vendor's host-memory buffer, mapped once and left so, which saves four commands a round trip.
 class AlwaysMappedBuffer : public MappedBuffer {
  public:
   AlwaysMappedBuffer(Runtime& runtime, std::size_t bytes)
-      : MappedBuffer(runtime, bytes, Flow::both, Place::nvidia_host_memory) {
+      : MappedBuffer(runtime, bytes, Flow::both, Place::main_memory) {
     MappedBuffer::host();
   }
 
@@ -231,6 +228,45 @@ class SvmBuffer : public SharedBuffer {
   bool is_mapped_ = false;
 };
 
+// Intel's unified shared memory on the host. It is never mapped and never moves.
+class HostUsmBuffer : public SharedBuffer {
+ public:
+  HostUsmBuffer(Runtime& runtime, std::size_t bytes, Flow flow)
+      : SharedBuffer(runtime, bytes, flow),
+        free_(runtime.extension_function<Free>("clMemBlockingFreeINTEL")),
+        set_argument_(runtime.extension_function<SetArgument>("clSetKernelArgMemPointerINTEL")) {
+    cl_int status = CL_SUCCESS;
+    memory_ = runtime.extension_function<Allocate>("clHostMemAllocINTEL")(
+        runtime.context()(), nullptr, padded_bytes(), 0, &status);
+    check_created(memory_, status, "clHostMemAllocINTEL", padded_bytes());
+  }
+
+  ~HostUsmBuffer() override {
+    runtime_.queue().finish();
+    free_(runtime_.context()(), memory_);
+  }
+
+  void* host() override { return memory_; }
+  void to_device() override {}
+  void to_host(Wait wait) override {
+    if (wait == Wait::yes) runtime_.finish();
+  }
+  void bind(cl::Kernel& kernel, cl_uint index) const override {
+    check(set_argument_(kernel(), index, memory_), "clSetKernelArgMemPointerINTEL", bytes_);
+  }
+
+ private:
+  // Older headers lack the extension.
+  using Allocate = void*(cl_context, const cl_bitfield* properties, std::size_t bytes,
+                         cl_uint alignment, cl_int* status);
+  using Free = cl_int(cl_context, void*);
+  using SetArgument = cl_int(cl_kernel, cl_uint, const void*);
+
+  Free* free_;
+  SetArgument* set_argument_;
+  void* memory_ = nullptr;
+};
+
 template <typename Buffer, auto... variant>
 std::unique_ptr<SharedBuffer> make_buffer(Runtime& runtime, std::size_t bytes, Flow flow) {
   return std::make_unique<Buffer>(runtime, bytes, flow, variant...);
@@ -246,7 +282,7 @@ constexpr BufferFactory make_svm_fine = make_buffer<SvmBuffer, CL_MEM_SVM_FINE_G
 std::unique_ptr<SharedBuffer> make_host_mem(Runtime& runtime, std::size_t bytes, Flow flow) {
   if (AlwaysMappedBuffer::works(runtime))
     return std::make_unique<AlwaysMappedBuffer>(runtime, bytes);
-  return make_buffer<MappedBuffer, MappedBuffer::Place::nvidia_host_memory>(runtime, bytes, flow);
+  return make_buffer<MappedBuffer, MappedBuffer::Place::main_memory>(runtime, bytes, flow);
 }
 
 const char* lacks_nothing(const DeviceInfo& /*device*/) { return nullptr; }
@@ -263,7 +299,22 @@ const char* fine_svm_lacks(const DeviceInfo& device) {
 }
 
 const char* host_mem_lacks(const DeviceInfo& device) {
-  return device.host_memory_buffers ? nullptr : "the device lacks NVIDIA's cl_nv_create_buffer";
+  return device.host_memory_buffers
+             ? nullptr
+             : "the device has neither cl_nv_create_buffer nor cl_intel_mem_force_host_memory";
+}
+
+const char* host_usm_lacks(const DeviceInfo& device) {
+  return device.host_usm ? nullptr : "the device has no host USM (cl_intel_unified_shared_memory)";
+}
+
+template <BufferFactory make>
+constexpr MemoryMode sharing_mode(const char* path, bool is_far,
+                                  const char* (*lacks)(const DeviceInfo&)) {
+  const BufferFactory make_for_weights = [](Runtime& runtime, std::size_t bytes, Flow flow) {
+    return (runtime.info().is_card() ? make_copied : make)(runtime, bytes, flow);
+  };
+  return {path, make, make_for_weights, true, is_far, lacks};
 }
 
 }  // namespace
@@ -272,29 +323,41 @@ void SharedBuffer::bind(cl::Kernel& kernel, cl_uint index) const {
   check(kernel.setArg(index, buffer_), "clSetKernelArg", bytes_);
 }
 
+bool MemoryMode::is_far_on(const DeviceInfo& device) const {
+  // ROCm leaves host-pointer buffers in main memory. NVIDIA and Intel move them to the card.
+  const bool has_host_pointer = this == &host_ptr_mode || this == &alloc_host_mode;
+  return device.is_card() && (is_far || (has_host_pointer && device.vendor_id == amd_vendor_id));
+}
+
 const MemoryMode copy_mode{"cl_copy", make_copied, make_copied, false, false, lacks_nothing};
 const MemoryMode pinned_mode{"cl_pinned",  make_buffer<PinnedBuffer>, make_copied, false, false,
                              lacks_nothing};
-const MemoryMode host_ptr_mode{"cl_host_ptr", make_host_ptr, make_host_ptr,
-                               true,          false,         lacks_nothing};
-const MemoryMode alloc_host_mode{"cl_alloc_host", make_alloc_host, make_alloc_host, true,
-                                 false,           lacks_nothing};
-const MemoryMode svm_coarse_mode{"cl_svm_coarse", make_svm_coarse, make_svm_coarse, true,
-                                 false,           svm_lacks};
-const MemoryMode svm_fine_mode{"cl_svm_fine", make_svm_fine, make_svm_fine,
-                               true,          false,         fine_svm_lacks};
-const MemoryMode host_mem_mode{"cl_host_mem", make_host_mem, make_copied,
-                               true,          true,          host_mem_lacks};
+const MemoryMode host_ptr_mode = sharing_mode<make_host_ptr>("cl_host_ptr", false, lacks_nothing);
+const MemoryMode alloc_host_mode =
+    sharing_mode<make_alloc_host>("cl_alloc_host", false, lacks_nothing);
+const MemoryMode svm_coarse_mode = sharing_mode<make_svm_coarse>("cl_svm_coarse", false, svm_lacks);
+const MemoryMode svm_fine_mode = sharing_mode<make_svm_fine>("cl_svm_fine", true, fine_svm_lacks);
+const MemoryMode host_mem_mode = sharing_mode<make_host_mem>("cl_host_mem", true, host_mem_lacks);
+const MemoryMode usm_host_mode =
+    sharing_mode<make_buffer<HostUsmBuffer>>("cl_usm_host", true, host_usm_lacks);
+
+std::span<const MemoryMode* const> memory_modes() {
+  static constexpr std::array all = {&copy_mode,       &pinned_mode,     &host_ptr_mode,
+                                     &alloc_host_mode, &svm_coarse_mode, &svm_fine_mode,
+                                     &host_mem_mode,   &usm_host_mode};
+  return all;
+}
 
 std::unique_ptr<SharedBuffer> make_mailbox(Runtime& runtime, std::size_t bytes) {
-  if (runtime.info().host_memory_buffers)
+  if (runtime.info().has_extension(nvidia_buffers_extension))
     return std::make_unique<AlwaysMappedBuffer>(runtime, bytes);
   return make_buffer<SvmBuffer, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS>(runtime, bytes,
                                                                                    Flow::both);
 }
 
+// Intel promises a running kernel no view of the host's writes to its host memory.
 const char* mailbox_lacks(const DeviceInfo& device) {
-  if (device.host_memory_buffers) return nullptr;
+  if (device.has_extension(nvidia_buffers_extension)) return nullptr;
   return device.svm_fine && device.svm_atomics
              ? svm_lacks(device)
              : "the device has neither cl_nv_create_buffer nor fine-grained SVM with atomics";

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include "kernels/opencl/runtime/runtime.h"
 
@@ -41,7 +42,7 @@ class SharedBuffer {
 
   virtual void bind(cl::Kernel& kernel, cl_uint index) const;
 
-  /// Null for SVM.
+  /// Null for SVM and USM.
   [[nodiscard]] cl_mem handle() const { return buffer_(); }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   float* floats() { return static_cast<float*>(host()); }
@@ -62,14 +63,17 @@ using BufferFactory = std::unique_ptr<SharedBuffer> (*)(Runtime&, std::size_t by
 struct MemoryMode {
   const char* path;
   BufferFactory make;
-  /// For weights that are handed over once.
+  /// For weights that are uploaded once. On a card they go to its own memory.
   BufferFactory make_for_weights;
   /// Whether the mode permits sharing, and so has io:in_place.
   bool can_share;
-  /// Kernels reach it across the bus, so what they read many times is worth a copy on the device.
+  /// Every card leaves it in main memory. Ask `is_far_on`.
   bool is_far;
   /// What the device lacks for it, or null.
   const char* (*lacks)(const DeviceInfo&);
+
+  /// Kernels reach it across the bus, so what they read many times is worth a copy on the device.
+  [[nodiscard]] bool is_far_on(const DeviceInfo& device) const;
 };
 
 extern const MemoryMode copy_mode;
@@ -79,8 +83,12 @@ extern const MemoryMode alloc_host_mode;
 extern const MemoryMode svm_coarse_mode;
 extern const MemoryMode svm_fine_mode;
 extern const MemoryMode host_mem_mode;
+extern const MemoryMode usm_host_mode;
 
-/// Memory whose changes a running kernel may see: cl_host_mem's, else fine-grained SVM with
+/// All of them, those that every device has first.
+std::span<const MemoryMode* const> memory_modes();
+
+/// Memory whose changes a running kernel may see: NVIDIA's host memory, else fine-grained SVM with
 /// atomics.
 std::unique_ptr<SharedBuffer> make_mailbox(Runtime& runtime, std::size_t bytes);
 const char* mailbox_lacks(const DeviceInfo& device);

@@ -33,7 +33,6 @@ std::string ask_text(const Object& object, cl_uint what) {
 struct FoundDevice {
   cl::Device handle;
   DeviceInfo info;
-  unsigned vendor;
   // A GPU before anything else, a card before a built-in one, then the larger.
   std::tuple<bool, bool, std::int64_t> rank;
 };
@@ -59,10 +58,18 @@ FoundDevice read_device(const cl::Device& device, const std::string& platform, i
           static_cast<std::int64_t>(ask<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       .unified_memory = ask<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
       .loader_has_svm = svm_functions().allocate != nullptr,
-      .host_memory_buffers =
-          ask_text(device, CL_DEVICE_EXTENSIONS).find("cl_nv_create_buffer") != std::string::npos};
-  // Mesa's software renderer runs on the CPU, whatever type it is told to claim.
-  if (info.name.starts_with("llvmpipe")) info.type = "cpu";
+      .hardware_fma =
+          (ask<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0,
+      .vendor_id = ask<cl_uint>(device, CL_DEVICE_VENDOR_ID),
+      .extensions = ask_text(device, CL_DEVICE_EXTENSIONS)};
+  info.host_memory_buffers = info.has_extension(nvidia_buffers_extension) ||
+                             info.has_extension("cl_intel_mem_force_host_memory");
+  if (info.has_extension("cl_intel_unified_shared_memory")) {
+    constexpr cl_uint host_capabilities = 0x4190;  // CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+    constexpr cl_bitfield access = 1;              // CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    info.host_usm = (ask<cl_bitfield>(device, host_capabilities) & access) != 0;
+  }
+  if (is_llvmpipe(info)) info.type = "cpu";  // Whatever type it is told to claim.
   if (!info.version.starts_with("OpenCL 1.")) {
     const auto svm = ask<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
     info.svm_coarse = (svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0;
@@ -70,10 +77,7 @@ FoundDevice read_device(const cl::Device& device, const std::string& platform, i
     info.svm_atomics = (svm & CL_DEVICE_SVM_ATOMICS) != 0;
   }
   const std::int64_t clock_mhz = ask<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  return {device,
-          info,
-          ask<cl_uint>(device, CL_DEVICE_VENDOR_ID),
-          {info.type == "gpu", !info.unified_memory, info.compute_units * clock_mhz}};
+  return {device, info, {info.type == "gpu", !info.unified_memory, info.compute_units * clock_mhz}};
 }
 
 struct Findings {
@@ -121,7 +125,7 @@ Findings find_devices() {
 
   std::set<unsigned> gpu_vendors_shown;
   for (const FoundDevice& device : found.devices) {
-    if (device.info.type == "gpu") gpu_vendors_shown.insert(device.vendor);
+    if (device.info.type == "gpu") gpu_vendors_shown.insert(device.info.vendor_id);
     int& best = found.survey.default_index;
     if (best < 0 || device.rank > found.devices[best].rank) best = device.info.index;
   }

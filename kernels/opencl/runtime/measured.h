@@ -1,0 +1,22 @@
+// What a device's own figures do not say, found by running small kernels once.
+#pragma once
+
+#include <string>
+
+#include "kernels/opencl/runtime/runtime.h"
+
+namespace breakeven::opencl {
+
+/// How many work-groups of `group_size` items ran at the same time, of the `groups` launched.
+int groups_side_by_side(Runtime& runtime, std::size_t groups, std::size_t group_size);
+
+/// The compute units to size a launch by: no more than hold 1,024 work-items each at once. A unit
+/// is a multiprocessor of at least so many to NVIDIA and AMD, and a vector unit of about 200 to
+/// Intel.
+int full_units(Runtime& runtime);
+
+/// Build options that define NATIVE_RECIP, NATIVE_EXP2 and HARDWARE_FMA as 1 or 0: whether each
+/// `native_` function is accurate to a few ulp here, and whether `fma` is more than an emulation.
+std::string math_options(Runtime& runtime);
+
+}  // namespace breakeven::opencl
