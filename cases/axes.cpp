@@ -133,7 +133,15 @@ const std::vector<Axis>& calling_axes() {
       {[](const Case& id) { return id.pace_us != 0 ? fmt::format("pace_us:{}", id.pace_us) : ""; },
        [](std::string_view part, Case& id) {
          return read_positive(part, "pace_us:", id.pace_us);
-       }}};
+       }},
+      {[](const Case& id) {
+         return id.working_set != 0 ? fmt::format("working_set:{}", id.working_set) : "";
+       },
+       [](std::string_view part, Case& id) {
+         return read_positive(part, "working_set:", id.working_set);
+       }},
+      {[](const Case& id) { return id.cores != 0 ? fmt::format("cores:{}", id.cores) : ""; },
+       [](std::string_view part, Case& id) { return read_positive(part, "cores:", id.cores); }}};
   return axes;
 }
 

@@ -1,6 +1,7 @@
 #include "cases/operation.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "breakeven/workload.h"
 #include "cases/axes.h"
@@ -28,11 +29,17 @@ Work product_work(const Case& id) {
 // All paths share the weights, two inputs, and a reference of two doubles.
 Footprint product_footprint(const Case& id) {
   const Shape& shape = *id.shape;
-  const int weight_copies = id.weights == Weights::each_call ? 2 : 1;
+  const int held = id.weights == Weights::each_call ? 2 : 1;
+  const double vectors = bytes_of_floats(shape.input_floats() + shape.output_floats());
+  const double weights = bytes_of_floats(shape.weight_floats());
+  // One core reads the trial's copy as it is. Threads and devices make a further one.
+  const PathTraits traits = id.working_set != 0 ? traits_of(id.path) : PathTraits{};
+  const double each_copy = weights * (traits.device || traits.threaded ? 1 + held : 1) +
+                           (traits.device ? executor_bytes + 2 * vectors : 0);
   return {
       bytes_of_floats(shape.weight_floats() + 2 * shape.input_floats() + 5 * shape.output_floats()),
-      executor_bytes + bytes_of_floats(weight_copies * shape.weight_floats() +
-                                       4 * (shape.input_floats() + shape.output_floats()))};
+      executor_bytes + held * weights + 4 * vectors +
+          static_cast<double>(weight_copies(id) - 1) * each_copy};
 }
 
 Work frame_work(const Case& id) {
@@ -104,6 +111,11 @@ Footprint buffer_footprint(const Case& id) {
 }
 
 }  // namespace
+
+std::int64_t weight_copies(const Case& id) {
+  const double each = std::max(1.0, bytes_of_floats(id.shape->weight_floats()));
+  return std::max(1LL, std::llround(static_cast<double>(id.working_set) / each));
+}
 
 const std::vector<OperationTraits>& operations() {
   using namespace axis;

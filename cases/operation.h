@@ -45,6 +45,17 @@ struct OperationTraits {
   Footprint (*footprint)(const Case& id);
 };
 
+/// Each copy is an executor, which on a device takes a millisecond and four buffers to make.
+inline constexpr std::int64_t max_weight_copies = 1 << 14;
+
+/// The copies of its weights that a product goes through to fill its working set.
+std::int64_t weight_copies(const Case& id);
+
+/// Whether a case is called in a tight loop, on one copy of its weights and on all cores.
+inline bool is_plain_loop(const Case& id) {
+  return id.pace_us == 0 && id.working_set == 0 && id.cores == 0;
+}
+
 /// In the order of `Operation`.
 const std::vector<OperationTraits>& operations();
 

@@ -5,6 +5,7 @@
 
 #include "breakeven/error.h"
 #include "breakeven/kernels.h"
+#include "cases/operation.h"
 #include "kernels/catalog.h"
 #include "kernels/lpcnet/paths.h"
 #include "kernels/matvec_trial.h"
@@ -41,6 +42,10 @@ SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device)
 SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
   if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
   if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
+  if (id.working_set != 0 && entry.traits().persistent) return "it holds only one matrix";
+  if (id.shape && weight_copies(id) > max_weight_copies) {
+    return fmt::format("its working set is over the limit of {} copies", max_weight_copies);
+  }
   return entry.refuses ? entry.refuses(id, device) : "";
 }
 
@@ -80,8 +85,10 @@ std::vector<std::string> runnable_paths(const Shape& shape, const Device* device
 
 std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& matrix,
                                         const std::shared_ptr<Device>& device, Weights weights,
-                                        Io io) {
-  const Case id = matvec_case(path, matrix.shape, weights, io);
+                                        Io io, int cores) {
+  if (cores < 0) throw InputError(fmt::format("cores must not be negative, as {} is", cores));
+  Case id = matvec_case(path, matrix.shape, weights, io);
+  id.cores = cores;
   const CatalogEntry* entry = find_entry(catalog(), id.operation, path);
   if (entry == nullptr) {
     throw InputError(fmt::format("{} has no path '{}'", operation_name(id.operation), path));

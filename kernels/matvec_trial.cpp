@@ -1,9 +1,13 @@
 #include "kernels/matvec_trial.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <deque>
 #include <functional>
 
+#include "cases/operation.h"
+#include "kernels/caller.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -34,35 +38,50 @@ class MatvecTrial : public Trial {
  public:
   MatvecTrial(const MatvecFactory& make, const Case& id, const DevicePtr& device)
       : shared_(shared_problem(*id.shape)),
-        executor_(make(shared_->problem.matrix(), id, device)),
         out_(shared_->problem.starting_out),
         x_(shared_->problem.x.data()),
         other_x_(shared_->negated_x.data()),
         in_place_(id.io == Io::in_place),
-        each_call_(id.weights == Weights::each_call) {}
+        each_call_(id.weights == Weights::each_call),
+        threaded_(traits_of(id.path).threaded),
+        is_plain_(!in_place_ && !threaded_ && weight_copies(id) == 1) {
+    const Problem& problem = shared_->problem;
+    executor_ = executors_.emplace_back(make(problem.matrix(), id, device)).get();
+    for (std::int64_t copy = 1; copy < weight_copies(id); ++copy) {
+      const Matrix matrix{problem.shape, weights_.emplace_back(problem.weights).data(),
+                          indices_.emplace_back(problem.idx).data()};
+      executors_.push_back(make(matrix, id, device));
+    }
+    if (threaded_) callers_x_ = {problem.x, shared_->negated_x};
+  }
 
   void run() override {
     std::swap(x_, other_x_);
-    if (!in_place_) return executor_->run(out_.data(), x_);
-    // The caller of an in-place path still writes every input and reads every output.
-    const OwnMemory own = *executor_->own_memory();
-    std::copy_n(x_, shared_->problem.x.size(), own.x);
-    executor_->run(own.out, own.x);
-    std::copy_n(executor_->own_memory()->out, out_.size(), out_.data());
+    if (is_plain_) return executor_->run(out_.data(), x_);
+    // Other cases have used the caches since. It takes two rounds until they hold what a program
+    // that goes round and round would find there.
+    for (; calls_owed_ > 0; --calls_owed_, std::swap(x_, other_x_)) call_next();
+    call_next();
   }
 
   void check() override {
     const Problem& problem = shared_->problem;
+    executor_ = executors_.front().get();
     if (each_call_) check_with_other_weights();
     // A call with the other input comes first, so that a stale result cannot pass.
-    run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
-    std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
-    run_once(*executor_, problem.shape, out_.data(), problem.x.data());
-    rest();
-    shared_->reference.check(out_.data());
+    for (const auto& executor : executors_) {
+      run_once(*executor, problem.shape, out_.data(), shared_->negated_x.data());
+      std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
+      run_once(*executor, problem.shape, out_.data(), problem.x.data());
+      executor->rest();
+      shared_->reference.check(out_.data());
+    }
   }
 
-  void rest() override { executor_->rest(); }
+  void rest() override {
+    executor_->rest();
+    calls_owed_ = executors_.size() > 1 ? 2 * executors_.size() : 0;
+  }
 
   std::map<std::string, double> counters() override {
     constexpr std::size_t most_calls = 9;
@@ -105,13 +124,42 @@ class MatvecTrial : public Trial {
     shared_->reference.check(out_.data());
   }
 
+  // The caller writes every input and reads every output, on its own thread. One core and a staged
+  // offload touch both there themselves.
+  void call_next() {
+    if (++turn_ == executors_.size()) turn_ = 0;
+    executor_ = executors_[turn_].get();
+    if (in_place_) {
+      const OwnMemory own = *executor_->own_memory();
+      std::copy_n(x_, shared_->problem.x.size(), own.x);
+      executor_->run(own.out, own.x);
+      std::copy_n(executor_->own_memory()->out, out_.size(), out_.data());
+    } else if (threaded_) {
+      Floats& x = callers_x_[x_ == shared_->problem.x.data() ? 0 : 1];
+      claim_lines(x);
+      executor_->run(out_.data(), x.data());
+      claim_lines(out_);
+    } else {
+      executor_->run(out_.data(), x_);
+    }
+  }
+
   std::shared_ptr<SharedProblem> shared_;
-  std::unique_ptr<Executor> executor_;
+  // Of every executor but the first.
+  std::deque<Floats> weights_;
+  std::deque<std::vector<int>> indices_;
+  std::vector<std::unique_ptr<Executor>> executors_;
+  Executor* executor_ = nullptr;
+  std::size_t turn_ = 0;
+  std::size_t calls_owed_ = 0;
   Floats out_;
+  std::array<Floats, 2> callers_x_;
   const float* x_;
   const float* other_x_;
   bool in_place_;
   bool each_call_;
+  bool threaded_;
+  bool is_plain_;
 };
 
 }  // namespace

@@ -53,6 +53,7 @@ std::string advised_path(const Profile& profile, const Shape& shape, const PlanO
   });
   Usage usage;
   usage.cores = options.cores;
+  usage.working_set = options.working_set;
   if (changing) usage.reuse = 1;
   usage.paths = std::move(paths);
   return std::string(Chooser(profile, usage).choose(shape).path);
@@ -85,7 +86,7 @@ void prove(Executor& executor, const Matrix& matrix) {
 }  // namespace
 
 Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
-    : matrix_(matrix), warn_(options.warn ? std::move(options.warn) : warn_once_on_stderr) {
+    : matrix_(matrix), warn_(options.warn ? std::move(options.warn) : warn_once_on_stderr), cores_(options.cores) {
   check_matrix(matrix);
   const std::string other_cpu = mismatch("CPU", profile.machine().cpu, host_cpu_name());
   if (!other_cpu.empty()) warn_(other_cpu);
@@ -134,7 +135,7 @@ void Plan::leave_device(const std::exception& error) {
 
 // One core reads the caller's weights in every call, so it serves `each_call` as it is.
 void Plan::use_cpu() {
-  executor_ = make_executor(cpu_path_, matrix_);
+  executor_ = make_executor(cpu_path_, matrix_, nullptr, Weights::once, Io::staged, cores_);
   path_ = cpu_path_;
   device_.reset();
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "bench/suite/grid.h"
+#include "cases/operation.h"
 #include "cases/topology.h"
 
 namespace breakeven {
@@ -80,6 +81,26 @@ Cases network_cases(const Catalog& paths, const NetworkId& network,
   return cases;
 }
 
+Cases with_working_sets(const Cases& cases, std::span<const std::int64_t> working_sets) {
+  Cases cold;
+  for (const std::int64_t bytes : working_sets) {
+    for (Case id : cases) {
+      id.working_set = bytes;
+      if (id.shape && id.weights == Weights::once && weight_copies(id) > 1) cold.push_back(id);
+    }
+  }
+  return cold;
+}
+
+Cases with_cores(const Cases& cases, std::span<const int> core_counts) {
+  Cases limited;
+  for (Case id : cases) {
+    if (!traits_of(id.path).threaded) continue;
+    for (const int cores : core_counts) limited.emplace_back(id).cores = cores;
+  }
+  return limited;
+}
+
 Case size_alone(const Case& id) {
   return {.operation = id.operation,
           .shape = id.shape,
@@ -87,7 +108,8 @@ Case size_alone(const Case& id) {
           .direction = id.direction,
           .bytes = id.bytes,
           .network = id.network,
-          .user = id.user};
+          .user = id.user,
+          .working_set = id.working_set};
 }
 
 std::set<std::string> favourite_paths(const Catalog& paths) {

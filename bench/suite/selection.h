@@ -30,6 +30,12 @@ Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);
 Cases network_cases(const Catalog& paths, const NetworkId& network,
                     std::span<const int> stream_counts);
 
+/// The products among `cases` with `weights:once`, for each working set that holds two copies.
+Cases with_working_sets(const Cases& cases, std::span<const std::int64_t> working_sets);
+
+/// The threaded cases among `cases`, for each count of cores.
+Cases with_cores(const Cases& cases, std::span<const int> core_counts);
+
 /// The work that a case does, without its path and its way of calling.
 Case size_alone(const Case& id);
 inline bool same_size(const Case& a, const Case& b) { return size_alone(a) == size_alone(b); }

@@ -16,7 +16,8 @@ double log_batch_of(const Case& id) { return id.shape ? std::log(id.shape->batch
 
 Case without_size(Case id) {
   id.shape.reset();
-  id.user.n = id.bytes = id.streams = id.pace_us = 0;
+  id.user.n = id.bytes = id.working_set = id.streams = id.pace_us = id.cores = 0;
+  id.network = {};
   return id;
 }
 

@@ -54,6 +54,8 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
          frame_cases(paths, defaults && flags.streams.empty() ? std::vector{1} : flags.streams));
   if (defaults) append(cases, probe_cases(paths, false));
 
+  append(cases, with_working_sets(cases, flags.working_sets));
+  append(cases, with_cores(cases, flags.cores));
   const Cases hot = cases;
   for (const int pace_us : flags.paces_us) {
     for (Case id : hot) {

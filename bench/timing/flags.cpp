@@ -157,6 +157,14 @@ void declare_flags(Command& command, Flags& flags) {
                    "Stream counts for lpcnet_frame");
   command.repeated("--pace-us", "N,...", counts_into(flags.paces_us),
                    "Also time calls that start N microseconds apart");
+  command.repeated(
+      "--working-set", "SIZE,...",
+      [&](Text text) {
+        for (Text part : split_at(text, ',')) flags.working_sets.push_back(size_in_bytes(part));
+      },
+      "Also time products that go through this many bytes of copies of their weights, as 200M");
+  command.repeated("--cores", "N,...", counts_into(flags.cores),
+                   "Also time the threaded paths on at most N threads");
   command.flag(
       "--sweep", flags.sweep,
       "Add the grid that 'breakeven fit' needs, by default in 5 interleaved repetitions of 2 ms");

@@ -16,6 +16,8 @@ struct Flags {
   std::vector<int> batches;
   std::vector<int> streams;
   std::vector<int> paces_us;
+  std::vector<std::int64_t> working_sets;
+  std::vector<int> cores;
   bool sweep = false;
   bool persistent = false;
   std::string device;

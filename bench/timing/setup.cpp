@@ -37,6 +37,12 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   context["device"] = device != nullptr ? device->name : "none";
   context["device_type"] = device != nullptr ? device->type : "none";
   context["driver"] = device != nullptr ? device->driver : "none";
+  context["host_memory_bytes"] = std::to_string(host_memory_bytes());
+  if (device != nullptr) {
+    context["device_memory_bytes"] = std::to_string(device->global_memory_bytes);
+    context["device_allocation_bytes"] = std::to_string(device->max_allocation_bytes);
+    context["device_local_bytes"] = std::to_string(device->local_memory_bytes);
+  }
   context["breakeven_version"] = BREAKEVEN_VERSION;
 
   std::vector<std::pair<const CatalogEntry*, SkipReason>> refused;

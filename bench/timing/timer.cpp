@@ -228,7 +228,7 @@ void ProblemHolder::hold_for(const Case& id) {
   if (!shape_) return;
   const auto no_executor = [](const Matrix&, const Case&, const DevicePtr&) { return nullptr; };
   try {
-    holder_ = make_matvec_trial(no_executor, id, nullptr);
+    holder_ = make_matvec_trial(no_executor, matvec_case("", *shape_), nullptr);
   } catch (const std::bad_alloc&) {
     shape_.reset();  // The case itself will fail, and say so.
   }

@@ -2,6 +2,7 @@
 // where the shape is sparse.
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -19,18 +20,21 @@ namespace breakeven {
 struct Usage {
   /// The calls that one hand-over of the weights serves; at least 1.
   double reuse = std::numeric_limits<double>::infinity();
-  /// 1 leaves out the threaded paths; 0 is all that were measured.
+  /// The most threads. 1 leaves out the threaded paths; 0 is all that were measured.
   int cores = 0;
   /// Lets the `io:in_place` cases compete.
   bool in_place = false;
   /// The paths that may be advised, such as those of `runnable_paths`. Empty allows all.
   std::vector<std::string> paths;
+  /// The bytes of weights that the program goes through between two calls of the layer. Anything
+  /// up to the layer's own size is a hot loop.
+  std::int64_t working_set = 0;
 };
 
 enum class Verdict {
   cpu,
   offload,
-  too_close,  ///< the intervals of the best CPU path and the best offload overlap
+  too_close,  ///< the gap between the two sides is within the uncertainty of their times
   no_gpu,     ///< no offload was measured, or the device is a CPU
 };
 enum class Source { measured, model, extrapolated };

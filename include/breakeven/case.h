@@ -68,6 +68,9 @@ struct Case {
   std::int64_t bytes = 0;
   NetworkId network;
   UserId user;
+  /// A product goes through copies of its weights, this many bytes in all; 0 is one copy.
+  std::int64_t working_set = 0;
+  int cores = 0;  ///< the most threads of a threaded path; 0 is all
 
   auto operator<=>(const Case&) const = default;
 };

@@ -15,9 +15,10 @@ namespace breakeven {
 /// them: only the programs link those.
 std::vector<std::string> runnable_paths(const Shape& shape, const Device* device);
 
-/// Throws InputError where the path is unknown or cannot run this here, and DeviceError.
+/// A threaded path takes at most `cores` threads, or all for 0. Throws InputError where the path is
+/// unknown or cannot run this here, and DeviceError.
 std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& matrix,
                                         const std::shared_ptr<Device>& device = nullptr,
-                                        Weights weights = Weights::once, Io io = Io::staged);
+                                        Weights weights = Weights::once, Io io = Io::staged, int cores = 0);
 
 }  // namespace breakeven

@@ -1,6 +1,7 @@
 // Running a program's calls on the path that a profile advises.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,7 +19,7 @@ struct PlanOptions {
   /// between calls, and the choice of path pays for handing them over every time. It keeps the CPU
   /// to one core.
   Weights weights = Weights::once;
-  /// 1 keeps the plan on the calling thread; 0 allows all cores.
+  /// The most threads. 1 keeps the plan on the calling thread; 0 allows all cores.
   int cores = 0;
   /// Allows the persistent kernel, which occupies the device between calls.
   bool persistent = false;
@@ -26,6 +27,8 @@ struct PlanOptions {
   std::shared_ptr<Device> device;
   /// Gets each warning as a sentence. By default each distinct one goes to standard error once.
   std::function<void(const std::string&)> warn;
+  /// As `Usage::working_set`.
+  std::int64_t working_set = 0;
 };
 
 /// One matrix, bound to the path that is fastest for it. One thread at a time may use a plan.
@@ -60,6 +63,7 @@ class Plan {
   std::string path_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<Executor> executor_;
+  int cores_;
 };
 
 }  // namespace breakeven

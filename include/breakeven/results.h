@@ -1,6 +1,7 @@
 // What a run measured, as the model reads it.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -18,6 +19,12 @@ struct Machine {
   std::string device_type;  ///< "gpu", "cpu" or "none"
   std::string driver;
   std::string breakeven_version;
+  /// What the run was allowed to use; 0 where the file does not say.
+  std::int64_t cores = 0;
+  std::int64_t host_memory_bytes = 0;
+  std::int64_t device_memory_bytes = 0;
+  std::int64_t device_allocation_bytes = 0;  ///< of one buffer
+  std::int64_t device_local_bytes = 0;       ///< of one work-group
 };
 
 struct Measurement {

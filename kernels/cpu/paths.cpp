@@ -23,7 +23,10 @@ void add_cpu_paths(Catalog& entries) {
         return has_set(set) ? SkipReason() : "this processor does not have " + name;
       };
     }
-    add("cpu_threads", make_threads_executor);
+    entries.push_back({operation, "cpu_threads",
+                       MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
+                         return make_threads_executor(matrix, id.cores);
+                       })});
   }
   entries.push_back(
       {Operation::read_memory, "cpu_simd", ProbeFactory([](const Case& id, const DevicePtr&) {

@@ -4,9 +4,11 @@
 #include <chrono>
 #include <functional>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "kernels/aligned.h"
+#include "kernels/caller.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/thread_pool.h"
 #include "support/statistics.h"
@@ -171,22 +173,58 @@ class SplitExecutor final : public Executor {
   std::unique_ptr<Executor> one_core_;  // null where every call is worth waking the workers
 };
 
-// The median of a few calls in a hot loop, after enough others to wake the workers.
-double hot_call_us(Executor& executor, Floats& out, const Floats& x, bool wakes_workers = false) {
+// The median of a few calls in a hot loop, after enough others to wake the workers. The caller
+// writes the input and reads the output, and for a large batch that can undo a split's gain.
+double hot_call_us(Executor& executor, Floats& out, Floats& x, bool wakes_workers = false) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds warm_up{300};
+  const auto call = [&] {
+    claim_lines(x);
+    executor.run(out.data(), x.data());
+    claim_lines(out);
+  };
   // The first call after a gap stays on one core, the second wakes the workers, and the third fills
   // their caches.
   const auto awake = Clock::now() + (wakes_workers ? pool_waking_time : warm_up);
-  for (int call = 0; call < 3 || Clock::now() < awake; ++call) executor.run(out.data(), x.data());
+  for (int calls = 0; calls < 3 || Clock::now() < awake; ++calls) call();
   std::vector<double> times_us;
   const auto enough = Clock::now() + warm_up;
   while (times_us.size() < 3 || (times_us.size() < 31 && Clock::now() < enough)) {
     const auto start = Clock::now();
-    executor.run(out.data(), x.data());
+    call();
     times_us.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
   }
   return median(times_us);
+}
+
+struct ThreadTuning {
+  int threads = 1;
+  Wake wake = Wake::always;
+};
+
+ThreadTuning tune_threads(const Matrix& matrix, int threads) {
+  const Shape& shape = matrix.shape;
+  std::vector<std::unique_ptr<Executor>> candidates;
+  Executor& one_core = *candidates.emplace_back(make_simd_executor(matrix, best_set()));
+  Floats out(shape.output_floats());
+  Floats x(shape.input_floats());
+  const double one_core_us = std::min(hot_call_us(one_core, out, x), hot_call_us(one_core, out, x));
+  const Wake wake = one_core_us >= wake_worth_us ? Wake::always : Wake::if_busy;
+  for (int count = threads; count > 1; count /= 2) {
+    candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
+  }
+  // The first split follows one core, and so finds the workers asleep.
+  const auto trial_us = [&](std::size_t i) { return hot_call_us(*candidates[i], out, x, i == 1); };
+  const std::size_t winner = fastest_candidate(candidates.size(), trial_us);
+  return {winner == 0 ? 1 : threads >> (winner - 1), wake};
+}
+
+// A tuning takes about 10 ms, and a network may have hundreds of layers of one shape.
+ThreadTuning remembered_tuning(const Matrix& matrix, int threads) {
+  thread_local std::map<std::pair<Shape, int>, ThreadTuning> known;
+  const auto found = known.find({matrix.shape, threads});
+  if (found != known.end()) return found->second;
+  return known[{matrix.shape, threads}] = tune_threads(matrix, threads);
 }
 
 }  // namespace
@@ -245,30 +283,19 @@ std::size_t fastest_candidate(std::size_t count,
   }
 }
 
-std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix) {
+std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_threads) {
   const Shape& shape = matrix.shape;
-  auto best = make_simd_executor(matrix, best_set());
   // Reading a weight costs about as much as four multiply-adds with it.
   const double work = static_cast<double>(shape.nonzeros()) * (shape.batch() + 4.0);
-  if (work < 5 * least_split_work) return best;
-  const int threads = pool_threads();
-  if (threads == 1) return best;
-  if (work >= sure_split_work) {
-    return make_split_executor(matrix, choose_split(shape, threads), Wake::always);
+  ThreadTuning tuning;
+  if (work >= 5 * least_split_work && most_threads != 1) {
+    tuning.threads = most_threads > 0 ? std::min(most_threads, pool_threads()) : pool_threads();
   }
-
-  Floats out(shape.output_floats());
-  const Floats x(shape.input_floats());
-  const double one_core_us = std::min(hot_call_us(*best, out, x), hot_call_us(*best, out, x));
-  const Wake wake = one_core_us >= wake_worth_us ? Wake::always : Wake::if_busy;
-  std::vector<std::unique_ptr<Executor>> candidates;
-  candidates.push_back(std::move(best));
-  for (int count = threads; count > 1; count /= 2) {
-    candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
+  if (tuning.threads > 1 && work < sure_split_work) {
+    tuning = remembered_tuning(matrix, tuning.threads);
   }
-  // The first split follows one core, and so finds the workers asleep.
-  const auto trial_us = [&](std::size_t i) { return hot_call_us(*candidates[i], out, x, i == 1); };
-  return std::move(candidates[fastest_candidate(candidates.size(), trial_us)]);
+  if (tuning.threads == 1) return make_simd_executor(matrix, best_set());
+  return make_split_executor(matrix, choose_split(shape, tuning.threads), tuning.wake);
 }
 
 }  // namespace breakeven

@@ -29,7 +29,8 @@ std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split&
 std::size_t fastest_candidate(std::size_t count,
                               const std::function<double(std::size_t)>& trial_us);
 
-/// Times a few thread counts, one included, and keeps the fastest.
-std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix);
+/// Times a few thread counts, one included, once for each shape, and keeps the fastest.
+/// `most_threads` is 0 for all.
+std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_threads = 0);
 
 }  // namespace breakeven

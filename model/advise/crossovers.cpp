@@ -72,7 +72,10 @@ class CrossoverFinder {
         {.to = std::exp2(30), .step = 8, .asked = selector_.reuse(), .lead = lead});
     // The only path that wins has no weights:each_call cases.
     const std::optional<Lead> kept = lead(Usage{}.reuse);
-    if (!crossover.break_even && kept && kept->doublings > 0) {
+    const std::optional<Entry> winner =
+        selector_.leaders(shape_, crossover.break_even.value_or(Usage{}.reuse), Trust::all).offload;
+    if (kept && kept->doublings > 0 &&
+        !(crossover.break_even && winner && winner->candidate->each_call != nullptr)) {
       crossover = unmeasured_crossover(selector_.reuse(), pays_);
     }
     return crossover;

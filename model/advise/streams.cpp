@@ -36,7 +36,7 @@ std::vector<SizeCurve> frame_curves(const ProfileData& data, const Usage& usage)
   std::vector<SizeCurve> curves;
   std::string_view path;
   for (const auto& [id, timing] : data.cases) {
-    if (id.operation != Operation::lpcnet_frame || id.pace_us != 0) continue;
+    if (id.operation != Operation::lpcnet_frame || !is_plain_loop(id)) continue;
     if (!is_allowed(data, {.path = id.path, .io = id.io}, usage)) continue;
     if (id.path != path) curves.push_back({id.path});
     path = id.path;

@@ -28,7 +28,7 @@ using PacedCases = std::map<std::pair<Shape, int>, PacedTimes>;
 PacedCases paced_cases(const PathSelector& selector) {
   PacedCases by_pace;
   for (const auto& [id, timing] : selector.data().cases) {
-    if (!id.shape || id.pace_us == 0) continue;
+    if (!id.shape || id.pace_us == 0 || id.working_set != 0 || id.cores != 0) continue;
     const bool offload = is_offload(id.path);
     const bool handing_over = offload && std::isfinite(selector.reuse());
     if (handing_over && selector.reuse() != 1) continue;

@@ -55,7 +55,7 @@ class HeaderTables {
     }
     return fmt::format(
         "{0}\nstatic const breakeven_candidate breakeven_candidates[] = {{\n{1}"
-        "  {{\"\", 0, 0, 0, {2}, {2}}}}};\n\n"
+        "  {{\"\", 0, 0, 0, {2}, {2}, {2}}}}};\n\n"
         "/* By ascending rows. */\n"
         "static const breakeven_measured_shape breakeven_measured_shapes[] = {{\n{3}"
         "  {{0, 0, 0, 0, 0, \"\"}}}};",
@@ -63,7 +63,7 @@ class HeaderTables {
   }
 
  private:
-  static constexpr const char* no_curve = "{0, 0, {0}, {0}}";
+  static constexpr const char* no_curve = "{0, 0, {0}, {0}, {0}, 0}";
 
   std::string add_array(const std::string& name, std::span<const float> values) {
     arrays_ += fmt::format("static const float breakeven_{}[] = {};\n", name, c_floats(values));
@@ -73,8 +73,11 @@ class HeaderTables {
   std::string add_curve(const Curve& curve) {
     const std::string law = add_array(fmt::format("law_{}", ++curves_), curve.law);
     const std::string pulls = add_array(fmt::format("pulls_{}", curves_), curve.pulls);
-    return fmt::format("{{{}, {},\n  {},\n  {}}}", law, pulls, c_floats(curve.low),
-                       c_floats(curve.high));
+    const std::string ladder = selector_.conditions().working_set > 0
+                                   ? add_array(fmt::format("ladder_{}", curves_), curve.ladder)
+                                   : "0";
+    return fmt::format("{{{}, {},\n  {},\n  {},\n  {}, {}}}", law, pulls, c_floats(curve.low),
+                       c_floats(curve.high), c_floats(curve.far_slopes), ladder);
   }
 
   // Only those that can answer for a shape that was not measured.
@@ -83,12 +86,14 @@ class HeaderTables {
     const bool each_call = candidate.each_call != nullptr && candidate.each_call->fitted;
     const bool hands_over = candidate.offload && std::isfinite(selector_.reuse());
     if (candidate.offload && !selector_.may_offload()) return;
-    if (hands_over ? !each_call || (!once && selector_.reuse() != 1) : !once) return;
+    if (hands_over && selector_.reuse() == 1 ? !each_call : !once) return;
+    const bool limited = candidate.one_core != nullptr && candidate.one_core->fitted;
     const std::string first = once ? add_curve(*candidate.once) : no_curve;
-    const std::string second = hands_over ? add_curve(*candidate.each_call) : no_curve;
-    candidates_ += fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}}},\n",
+    const std::string second = hands_over && each_call ? add_curve(*candidate.each_call) : no_curve;
+    const std::string third = limited ? add_curve(*candidate.one_core) : no_curve;
+    candidates_ += fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}, {}}},\n",
                                c_string(candidate.key->path), candidate.key->sparse,
-                               candidate.offload, candidate.takes_overlap, first, second);
+                               candidate.offload, candidate.takes_overlap, first, second, third);
   }
 
   [[nodiscard]] std::string measured_shapes() const {
@@ -108,6 +113,22 @@ class HeaderTables {
   std::string arrays_;
   std::string candidates_;
 };
+
+std::string header_conditions(const PathSelector& selector) {
+  const Conditions& conditions = selector.conditions();
+  const auto working_set = static_cast<double>(conditions.working_set);
+  std::string text = fmt::format("/* Working set: {}. Cores: {}. */\n",
+                                 working_set > 0 ? fmt::format("{} bytes", working_set) : "its own",
+                                 conditions.cores > 0 ? std::to_string(conditions.cores) : "all");
+  for (const auto& [name, value] : {std::pair{"log2_working_set", conditions.log2_working_set},
+                                    {"kept_bytes", selector.reuse() > 1 ? working_set : 0},
+                                    {"one_core_share", conditions.one_core_share},
+                                    {"memory_bytes", conditions.device.memory_bytes},
+                                    {"buffer_bytes", conditions.device.buffer_bytes}}) {
+    text += fmt::format("static const double breakeven_{} = {:.17e};\n", name, value);
+  }
+  return text;
+}
 
 std::string header_settings(const Profile& profile, const Usage& usage) {
   return fmt::format(
@@ -132,7 +153,7 @@ std::string c_header(const Profile& profile, const Usage& usage) {
   };
   fill("$TABLES$", HeaderTables(selector).text());
   fill("$FORMULA$", header_formula);
-  fill("$SETTINGS$", header_settings(profile, usage));
+  fill("$SETTINGS$", header_conditions(selector) + header_settings(profile, usage));
   return header;
 }
 

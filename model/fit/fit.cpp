@@ -7,6 +7,7 @@
 #include "breakeven/error.h"
 #include "model/fit/correction.h"
 #include "model/fit/regression.h"
+#include "model/predict/far_slopes.h"
 #include "model/predict/selector.h"
 #include "support/statistics.h"
 
@@ -62,7 +63,7 @@ Timing timing_of(const Measurement& measurement, double usual_spread) {
                 counter("p50_us"),
                 counter("p99_us"),
                 counter("host_cpu_us")};
-  if (measurement.id.operation == Operation::lpcnet_frame && timing.p99_us == 0) {
+  if (measurement.id.streams > 0 && timing.p99_us == 0) {
     const auto& times_us = measurement.times_us;
     timing.p99_us = std::min(*std::max_element(times_us.begin(), times_us.end()), max_time_us);
   }
@@ -253,6 +254,7 @@ Profile fit_profile(const Results& results) {
   data->anchors = {choose_anchors(shapes[0]), choose_anchors(shapes[1])};
   // In the order of their keys, a curve's base and relatives come before it.
   for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
+  add_far_slopes(*data);
   return Profile(std::move(data));
 }
 

@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "breakeven/error.h"
+#include "cases/topology.h"
 #include "model/fit/fit.h"
+#include "model/io/results.h"
+#include "model/predict/far_slopes.h"
 #include "model/predict/profile_data.h"
 #include "support/files.h"
 #include "support/input/json.h"
@@ -70,7 +73,13 @@ WrittenJson written_curve(const ProfileData& data, const Curve& curve) {
 }
 
 // The oldest format that holds all of the profile. An older reader would misread anything newer.
-int format_of(const ProfileData& data) { return data.stored_traits.empty() ? 1 : 2; }
+int format_of(const ProfileData& data) {
+  const bool new_case = std::ranges::any_of(data.cases, [](const auto& entry) {
+    const Case& id = entry.first;
+    return id.operation > Operation::read_memory || id.working_set != 0 || id.cores != 0;
+  });
+  return new_case || !data.stored_traits.empty() || data.machine.host_memory_bytes > 0 ? 2 : 1;
+}
 
 // JSON would keep its sign, and two profiles that answer alike would differ.
 template <typename Number>
@@ -91,12 +100,28 @@ class ProfileReader {
       if (!machine.contains(key) || machine.at(key).is_null()) continue;
       data_.machine.*field = text(machine.at(key), key);
     }
+    for (const auto& [key, field] : machine_limits) {
+      if (!machine.contains(key)) continue;
+      data_.machine.*field = static_cast<std::int64_t>(number(machine.at(key), 0, 0x1p62, key));
+    }
+    std::map<std::string, NetworkId> networks;
+    if (root.contains("workloads")) {
+      for (const auto& [name, layers] : texts(root, "workloads")) {
+        networks[name] = {name, std::make_shared<const Topology>(parse_topology(layers))};
+      }
+    }
     data_.unsupported = texts(root, "unsupported");
     data_.notes = texts(root, "notes");
     if (root.contains("traits")) data_.stored_traits = texts(root, "traits");
     for (const auto& item : member(root, "other_cases", Json::value_t::object).items()) {
-      const std::optional<Case> id = parse_case_name(item.key());
+      std::optional<Case> id = parse_case_name(item.key());
       if (!id) throw InputError(fmt::format("'{:.200}' is not the name of a case", item.key()));
+      if (id->operation == Operation::network) {
+        id->network = networks[id->network.name];
+        if (!id->network.topology) {
+          throw InputError(fmt::format("'workloads' lacks the layers of '{:.200}'", item.key()));
+        }
+      }
       data_.cases[*id] = timing(item.value(), 0, item.key());
     }
     const Json& curves = member(root, "curves", Json::value_t::array);
@@ -107,6 +132,7 @@ class ProfileReader {
     for (const Json& curve : curves) {
       if (curve.contains("law")) read_fit(curve);
     }
+    add_far_slopes(data_);
   }
 
  private:
@@ -282,6 +308,9 @@ std::string profile_json(const Profile& profile) {
   WrittenJson root = {{"format_version", format_of(data)}};
   for (const auto& [key, field] : profile_machine_fields)
     root["machine"][key] = printable(data.machine.*field);
+  for (const auto& [key, field] : machine_limits) {
+    if (data.machine.*field > 0) root["machine"][key] = data.machine.*field;
+  }
   root["unsupported"] = written_texts(data.unsupported);
   root["notes"] = written_texts(data.notes);
   if (!data.stored_traits.empty()) root["traits"] = written_texts(data.stored_traits);
@@ -293,7 +322,11 @@ std::string profile_json(const Profile& profile) {
   WrittenJson curves = WrittenJson::array();
   for (const Curve& curve : data.curves) curves.push_back(written_curve(data, curve));
   nlohmann::json others = nlohmann::json::object();
+  std::map<std::string, std::string> workloads;
   for (const auto& [id, timing] : data.cases) {
+    if (id.network.topology && !workloads.contains(id.network.name)) {
+      workloads[id.network.name] = topology_text(*id.network.topology);
+    }
     if (is_hot_product(id)) {
       curves[data.find(CurveKey::of(id)) - data.curves.data()]["measured"].push_back(
           with_timing(written_shape(*id.shape), timing));
@@ -303,6 +336,7 @@ std::string profile_json(const Profile& profile) {
   }
   root["curves"] = std::move(curves);
   root["other_cases"] = others;
+  if (!workloads.empty()) root["workloads"] = written_texts(workloads);
   return root.dump() + '\n';
 }
 

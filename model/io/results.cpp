@@ -12,6 +12,7 @@
 #include "model/io/results.h"
 #include "support/files.h"
 #include "support/input/json.h"
+#include "support/input/numbers.h"
 #include "support/input/text.h"
 #include "support/statistics.h"
 
@@ -76,6 +77,10 @@ class ResultsMerger {
     results_.machine = {context_["cpu"].value,    context_["instruction_set"].value,
                         context_["device"].value, context_["device_type"].value,
                         context_["driver"].value, context_["breakeven_version"].value};
+    // Older files give the cores alone. They stay out, so that such a file fits to format 1.
+    if (limits_.host_memory_bytes > 0) {
+      for (const auto& [key, field] : machine_limits) results_.machine.*field = limits_.*field;
+    }
     return std::move(results_);
   }
 
@@ -127,6 +132,13 @@ class ResultsMerger {
       if (key.starts_with(workload_key_prefix)) add_network(name, value, file.source());
       if (key.starts_with("note:")) results_.notes[name] = value;
     }
+    for (const auto& [key, field] : machine_limits) {
+      const auto found = file.context().find(key);
+      if (found == file.context().end()) continue;
+      const double value = read_number(found->second).with_point.value_or(0);
+      limits_.*field =
+          std::max(limits_.*field, static_cast<std::int64_t>(std::clamp(value, 0.0, 0x1p62)));
+    }
     const auto state = [&](std::string_view key, bool must_agree) {
       const auto found = file.context().find(std::string(key));
       if (found == file.context().end() || found->second.empty()) return;
@@ -150,6 +162,7 @@ class ResultsMerger {
   }
 
   Results results_;
+  Machine limits_;
   std::map<Case, Repetitions> cases_;
   std::map<std::string, NetworkId> networks_;
   std::map<std::string, Stated> context_;

@@ -1,12 +1,24 @@
 // Reading results that are already in memory.
 #pragma once
 
+#include <array>
+#include <utility>
 #include <string>
 #include <string_view>
 
 #include "breakeven/results.h"
 
 namespace breakeven {
+
+/// By their keys in a results file's context and in a profile.
+inline constexpr auto machine_limits =
+    std::to_array<std::pair<const char*, std::int64_t Machine::*>>({
+        {"allowed_cores", &Machine::cores},
+        {"host_memory_bytes", &Machine::host_memory_bytes},
+        {"device_memory_bytes", &Machine::device_memory_bytes},
+        {"device_allocation_bytes", &Machine::device_allocation_bytes},
+        {"device_local_bytes", &Machine::device_local_bytes},
+    });
 
 /// As `read_results`, for a file's bytes. Its messages start with `source`, the file's name.
 Results parse_results(std::string_view bytes, const std::string& source);

@@ -11,6 +11,7 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
   const double input_share =
       static_cast<double>(shape.cols()) / (0.0 + shape.cols() + shape.rows());
   Breakdown parts;
+  parts.kernel_us = breakeven_far(curve->far_slopes.data(), features.terms.data());
   for (int term = 0; term < breakeven_terms; ++term) {
     const double time_us = double{curve->law.at(term)} * features.terms.at(term);
     if (term == breakeven_fixed || term == breakeven_batch_setup) {
@@ -28,11 +29,13 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
   }
   const double law_us = parts.fixed_us + parts.upload_us + parts.kernel_us + parts.download_us;
   if (law_us <= 0) return {};
-  const double once_us = std::min(entry.once ? entry.once.time_us : law_us, entry.time_us);
+  const double hot_us = entry.time_us - std::max(entry.added_us, 0.0);
+  const double once_us = std::min(entry.once ? entry.once.time_us : law_us, hot_us);
   for (double* part : {&parts.fixed_us, &parts.upload_us, &parts.kernel_us, &parts.download_us}) {
     *part *= once_us / law_us;
   }
-  parts.weights_us = entry.time_us - once_us;
+  parts.kernel_us += entry.time_us - hot_us;
+  parts.weights_us = hot_us - once_us;
   return parts;
 }
 

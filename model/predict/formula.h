@@ -17,6 +17,8 @@ inline double breakeven_log2(double value) { return std::log2(value); }
 /// A shape's quantities, or a law's coefficients.
 using Terms = std::array<float, breakeven_terms>;
 using Place = std::array<float, breakeven_axes>;
+using FarSlopes = std::array<float, breakeven_far_values>;
+using Ladder = std::array<float, breakeven_ladder_values>;
 
 struct Features {
   explicit Features(const Shape& shape) {

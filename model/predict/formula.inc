@@ -135,6 +135,69 @@ static inline double breakeven_law(const float *law, const float *terms, double 
   return time_us > 1e-6 ? time_us : 1e-6;
 }
 
+/* The slopes that a law lacks: past so many bytes of weights, and so many further products, each
+   one more costs these µs. */
+enum {
+  breakeven_far_bytes,
+  breakeven_far_us_per_byte,
+  breakeven_far_products,
+  breakeven_far_us_per_product,
+  breakeven_far_values
+};
+
+static inline double breakeven_far(const float *slopes, const float *terms) {
+  const double bytes = terms[breakeven_weight_bytes] - slopes[breakeven_far_bytes];
+  const double products = terms[breakeven_further_products] - slopes[breakeven_far_products];
+  return (bytes > 0 ? bytes * slopes[breakeven_far_us_per_byte] : 0) +
+         (products > 0 ? products * slopes[breakeven_far_us_per_product] : 0);
+}
+
+/* A ladder holds the µs that each byte of weights costs more than from the nearest cache, for
+   working sets from 2^14 bytes up by factors of the root of 2. Two more values follow: the factor
+   on that for a batch, and the most bytes of one call that pay it. */
+enum {
+  breakeven_first_rung = 14,
+  breakeven_rungs = 34,
+  breakeven_cold_batch_factor = breakeven_rungs,
+  breakeven_cold_bytes,
+  breakeven_ladder_values
+};
+
+static inline double breakeven_climb(const float *ladder, double log2_bytes) {
+  const double rung = 2 * (log2_bytes - (int)breakeven_first_rung);
+  const int below = rung < 0 ? 0 : (int)rung;
+  if (rung <= 0) return ladder[0];
+  if (below >= breakeven_rungs - 1) return ladder[breakeven_rungs - 1];
+  return ladder[below] + (rung - below) * (ladder[below + 1] - ladder[below]);
+}
+
+/* What a call takes more than in a hot loop, where it is one of many in a working set. */
+static inline double breakeven_cold(const float *ladder, const float *terms, const float *place,
+                                    double log2_working_set) {
+  const float bytes = terms[breakeven_weight_bytes];
+  if (log2_working_set <= place[breakeven_weights]) return 0;
+  return (breakeven_climb(ladder, log2_working_set) -
+          breakeven_climb(ladder, place[breakeven_weights])) *
+         (bytes < ladder[breakeven_cold_bytes] ? bytes : ladder[breakeven_cold_bytes]) *
+         (place[breakeven_batch] > 0 ? ladder[breakeven_cold_batch_factor] : 1);
+}
+
+/* Whether uploading the weights adds under 1% to the calls, even at 1 ms and 1 GB/s. A path that was
+   never timed with an upload competes from there on. */
+static inline int breakeven_upload_is_negligible(double once_us, const float *terms, double reuse) {
+  return 1000 + terms[breakeven_weight_bytes] / 1000.0 < 0.01 * once_us * reuse;
+}
+
+/* Whether a device holds a call's buffers, and the weights that stay there beside them. */
+static inline int breakeven_fits(const float *terms, double kept_bytes, double memory_bytes,
+                                 double buffer_bytes) {
+  const double weights = terms[breakeven_weight_bytes];
+  const double input = terms[breakeven_input_bytes];
+  const double output = terms[breakeven_output_bytes];
+  return weights <= buffer_bytes && input <= buffer_bytes && output <= buffer_bytes &&
+         (kept_bytes > weights ? kept_bytes : weights) + input + output <= memory_bytes;
+}
+
 /* A base has a measured range of its own: a law's range bears only on the share that it adds. */
 static inline double breakeven_own_share(double time_us, double base_us) {
   if (base_us <= 0) return 1;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/predict/cold_weights.h"
 #include "support/input/text.h"
 
 namespace breakeven {
@@ -62,6 +63,19 @@ void ProfileData::index() {
   }
   for (auto& [shape, measured] : by_shape) std::sort(measured.begin(), measured.end());
   set_alignment_ranges(*this);
+  for (const auto& [id, measured] : cases) {
+    if (!id.shape || id.pace_us != 0 || is_hot_product(id)) continue;
+    if (const Curve* curve = find(CurveKey::of(id))) {
+      by_usage[{curve, *id.shape, id.working_set, id.cores}] = &measured;
+    }
+  }
+  add_ladders(*this);
+}
+
+bool ProfileData::has_working_sets() const {
+  return std::ranges::any_of(curves, [](const Curve& curve) {
+    return curve.ladder[breakeven_cold_bytes] > 0;
+  });
 }
 
 const Curve* ProfileData::find(const CurveKey& key) const {
@@ -94,7 +108,7 @@ std::vector<std::pair<double, double>> ProfileData::probes(Operation operation,
        next != cases.end() && next->first.operation == operation && next->first.path == path;
        ++next) {
     const auto& [id, measured] = *next;
-    if (id.direction == direction && id.pace_us == 0) {
+    if (id.direction == direction && is_plain_loop(id)) {
       found.emplace_back(static_cast<double>(id.bytes), measured.time_us);
     }
   }

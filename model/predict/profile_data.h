@@ -5,10 +5,12 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "breakeven/profile.h"
+#include "cases/operation.h"
 #include "cases/paths.h"
 #include "model/predict/formula.h"
 
@@ -46,7 +48,7 @@ struct CurveKey {
 };
 
 /// Whether a case belongs to a curve.
-inline bool is_hot_product(const Case& id) { return id.shape && id.pace_us == 0; }
+inline bool is_hot_product(const Case& id) { return id.shape && is_plain_loop(id); }
 
 /// time = (base + law) * 2^correction, where `base` is the time of the `weights:once` curve for a
 /// `weights:each_call` one that has such a fitted sibling, and otherwise 0.
@@ -63,6 +65,9 @@ struct Curve {
   int shapes = 0;
   Place low{};
   Place high{};
+  Ladder ladder{};
+  /// Derived from all the laws by `add_far_slopes`.
+  FarSlopes far_slopes{};
 
   [[nodiscard]] bool varies(int axis) const { return high.at(axis) > low.at(axis); }
 };
@@ -82,6 +87,8 @@ struct ProfileData {
   /// For each shape, its cases, sorted by curve. They point into `curves` and `cases`.
   using Measured = std::vector<std::pair<const Curve*, const Timing*>>;
   std::map<Shape, Measured> by_shape;
+  /// The products that were timed in a working set or on fewer cores, by curve, shape and those two.
+  std::map<std::tuple<const Curve*, Shape, std::int64_t, int>, const Timing*> by_usage;
 
   ProfileData() = default;
   ProfileData(const ProfileData&) = delete;
@@ -97,6 +104,10 @@ struct ProfileData {
     return traits_of(path, stored_traits);
   }
   [[nodiscard]] bool has_offload() const;
+  /// Without such cases every time is that of a hot loop.
+  [[nodiscard]] bool has_working_sets() const;
+  /// Runs that store no traits left a threaded path's vectors in its workers' caches.
+  [[nodiscard]] bool times_the_caller() const { return !stored_traits.empty(); }
   [[nodiscard]] const Timing* timing(const Case& id) const;
   /// The `transfer`, `sharing` or `read_memory` cases of a path as (bytes, µs), ascending.
   [[nodiscard]] std::vector<std::pair<double, double>> probes(

@@ -9,33 +9,87 @@
 namespace breakeven {
 namespace {
 
+// Far from the data a time is the work over a measured throughput, so its error stops growing.
+constexpr double most_doubt_of_throughput = 1.25;
+
 const Curve& any_curve(const Candidate& candidate) {
   return candidate.once != nullptr ? *candidate.once : *candidate.each_call;
 }
 
-// May be empty where the time is sure to reach `to_beat_us`, which saves half the work.
-Entry enter(const Candidate& candidate, const Probe& probe, double reuse,
-            double to_beat_us = std::numeric_limits<double>::infinity()) {
-  if (!candidate.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
+bool fits_in_device(const Features& features, const Conditions& conditions, double reuse) {
+  const double kept_bytes = reuse > 1 ? static_cast<double>(conditions.working_set) : 0;
+  return breakeven_fits(features.terms.data(), kept_bytes, conditions.device.memory_bytes,
+                        conditions.device.buffer_bytes) != 0;
+}
+
+Entry enter_hot(const Candidate& candidate, const Probe& probe, double reuse, double to_beat_us) {
   const Estimate once =
       candidate.once != nullptr ? probe.estimate(*candidate.once, {}) : Estimate{};
-  if (!candidate.offload || std::isinf(reuse))
-    return {&candidate, once.time_us, once.doubt, once, {}};
-  if (candidate.each_call == nullptr || (!once && reuse != 1)) return {};
-  if (reuse != 1 && once.time_us >= to_beat_us) return {};
+  const Entry kept{&candidate, once.time_us, once.doubt, once, {}};
+  if (!candidate.offload || std::isinf(reuse)) return kept;
+  if (reuse != 1 && (!once || once.time_us >= to_beat_us)) return {};
+  const Estimate base = once && candidate.once->fitted ? once : Estimate{};
   const Estimate each_call =
-      probe.estimate(*candidate.each_call, once && candidate.once->fitted ? once : Estimate{});
-  if (!each_call) return {};
+      candidate.each_call != nullptr ? probe.estimate(*candidate.each_call, base) : Estimate{};
+  if (!each_call) {
+    const float* terms = probe.features().terms.data();
+    return breakeven_upload_is_negligible(once.time_us, terms, reuse) != 0 ? kept : Entry{};
+  }
   return {&candidate, breakeven_mix(once.time_us, each_call.time_us, reuse),
           breakeven_mix(once.doubt, each_call.doubt, reuse), once, each_call};
+}
+
+double cold_us(const Curve& curve, const Probe& probe, const Conditions& conditions) {
+  return breakeven_cold(curve.ladder.data(), probe.features().terms.data(),
+                        probe.features().place.data(), conditions.log2_working_set);
+}
+
+void apply_conditions(Entry& entry, const Probe& probe, const Conditions& conditions) {
+  const Candidate& candidate = *entry.candidate;
+  double time_us = entry.time_us + cold_us(any_curve(candidate), probe, conditions);
+  if (candidate.one_core != nullptr) {
+    const Estimate alone = probe.estimate(*candidate.one_core, {});
+    const double alone_us = alone.time_us + cold_us(*candidate.one_core, probe, conditions);
+    time_us += conditions.one_core_share * std::max(alone_us - time_us, 0.0);
+  }
+  if (!entry.each_call) {
+    entry.measured = probe.timed_as(*candidate.once, conditions.working_set,
+                                    candidate.one_core != nullptr ? conditions.cores : 0);
+    if (entry.measured != nullptr) time_us = entry.measured->time_us;
+  }
+  entry.added_us = time_us - entry.time_us;
+  entry.time_us = time_us;
+}
+
+// May be empty where the time is sure to reach `to_beat_us`, which saves half the work.
+Entry enter(const Candidate& candidate, const Probe& probe, const Conditions& conditions,
+            double reuse, double to_beat_us = std::numeric_limits<double>::infinity()) {
+  if (!candidate.takes_overlap && probe.features().place[breakeven_stride] < 0) return {};
+  if (candidate.offload && !fits_in_device(probe.features(), conditions, reuse)) return {};
+  Entry entry = enter_hot(candidate, probe, reuse, to_beat_us);
+  if (entry && (conditions.working_set > 0 || candidate.one_core != nullptr)) {
+    apply_conditions(entry, probe, conditions);
+  }
+  return entry;
 }
 
 // Single precision is twice as fast, and ample for a factor on a time.
 double factor_of(double doublings) { return std::exp2(static_cast<float>(doublings)); }
 
+// Whether the path was timed with batches and with weights beyond a core's caches. Columns that
+// overlap have a throughput of their own.
+bool knows_throughput(const Curve& curve, const Probe& probe) {
+  constexpr float log2_large_bytes = 23;
+  return curve.varies(breakeven_batch) && curve.high[breakeven_weights] >= log2_large_bytes &&
+         probe.features().place[breakeven_stride] >= 0;
+}
+
 Timing interval_of(const Estimate& estimate, const Curve& curve, const Probe& probe) {
   if (estimate.measured != nullptr) return *estimate.measured;
-  const double factor = std::exp2(std::hypot(probe.spread(curve), estimate.doubt));
+  const double doubt = knows_throughput(curve, probe)
+                           ? std::min(estimate.doubt, most_doubt_of_throughput)
+                           : estimate.doubt;
+  const double factor = std::exp2(std::hypot(probe.spread(curve), doubt));
   return {estimate.time_us, estimate.time_us / factor, estimate.time_us * factor};
 }
 
@@ -52,19 +106,26 @@ PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
     interval.high_us = breakeven_mix(interval.high_us, each_call.high_us, reuse);
     measured = false;
   }
+  if (entry.measured != nullptr) {
+    interval = *entry.measured;
+    measured = true;
+  }
   const Source modelled = entry.doubt > 0 ? Source::extrapolated : Source::model;
-  return {.path = candidate.key->path,
-          .io = candidate.key->io,
-          .time_us = entry.time_us,
-          .low_us = interval.low_us,
-          .high_us = interval.high_us,
-          .source = measured ? Source::measured : modelled};
+  const double added_us = entry.measured != nullptr ? 0 : entry.added_us;
+  PathTime time{.path = candidate.key->path,
+                .io = candidate.key->io,
+                .time_us = entry.time_us - added_us,
+                .low_us = interval.low_us,
+                .high_us = interval.high_us,
+                .source = measured ? Source::measured : modelled};
+  if (added_us > 0) add_estimated_time(time, added_us);
+  return time;
 }
 
 }  // namespace
 
 Probe::Probe(const ProfileData& data, const Shape& shape, Trust trust) noexcept
-    : features_(shape), trust_(trust) {
+    : data_(&data), shape_(shape), features_(shape), trust_(trust) {
   const Anchors& anchors = data.anchors[shape.is_sparse() ? 1 : 0];
   anchor_count_ = anchors.count();
   anchors.liken(features_.place, likeness_);
@@ -78,7 +139,8 @@ Estimate Probe::predict(const Curve& curve, double base_us) const noexcept {
   const double correction =
       breakeven_correction(curve.pulls.data(), likeness_.data(), anchor_count_);
   const double doubt = breakeven_doubt(features_.place.data(), curve.low.data(), curve.high.data());
-  return {.time_us = plain_us * factor_of(correction),
+  const double far_us = breakeven_far(curve.far_slopes.data(), features_.terms.data());
+  return {.time_us = plain_us * factor_of(correction) + far_us,
           .doubt = doubt * breakeven_own_share(plain_us, base_us)};
 }
 
@@ -108,6 +170,13 @@ double Probe::spread(const Curve& curve) const {
   return sum / weights;
 }
 
+const Timing* Probe::timed_as(const Curve& curve, std::int64_t working_set,
+                              int cores) const noexcept {
+  if (measured_ == nullptr) return nullptr;
+  const auto found = data_->by_usage.find({&curve, shape_, working_set, cores});
+  return found != data_->by_usage.end() ? found->second : nullptr;
+}
+
 PathSelector::PathSelector(Profile profile, const Usage& usage)
     : profile_(std::move(profile)),
       reuse_(usage.reuse),
@@ -118,6 +187,14 @@ PathSelector::PathSelector(Profile profile, const Usage& usage)
   if (usage.cores < 0) {
     throw InputError(fmt::format("cores must not be negative, as {} is", usage.cores));
   }
+  if (usage.working_set < 0) {
+    throw InputError(
+        fmt::format("a working set must not be negative, as {} is", usage.working_set));
+  }
+  conditions_ = {.cores = usage.cores,
+                 .one_core_share = one_core_share(data(), usage.cores),
+                 .device = device_limits(data())};
+  set_working_set(usage.working_set);
   for (const Curve& curve : data().curves) {
     const CurveKey& key = curve.key;
     if (!is_allowed(data(), key, usage)) continue;
@@ -126,9 +203,21 @@ PathSelector::PathSelector(Profile profile, const Usage& usage)
       side.push_back({.key = &key,
                       .offload = is_offload(key.path),
                       .takes_overlap = !data().traits(key.path).blas});
+      if (conditions_.one_core_share > 0 && data().traits(key.path).threaded) {
+        side.back().one_core = data().find({one_core_path(), key.sparse});
+      }
     }
     (key.weights == Weights::once ? side.back().once : side.back().each_call) = &curve;
   }
+}
+
+void PathSelector::set_working_set(std::int64_t bytes) {
+  conditions_.working_set = bytes;
+  conditions_.log2_working_set = std::log2(std::max(1.0, static_cast<double>(bytes)));
+}
+
+bool PathSelector::fits_device(const Shape& shape) const {
+  return fits_in_device(Features(shape), conditions_, reuse_);
 }
 
 std::optional<double> PathSelector::reach(bool sparse, int axis) const {
@@ -161,7 +250,7 @@ std::optional<double> PathSelector::batch_limit(bool sparse) const {
   for (const Candidate& candidate : candidates(shape.is_sparse())) {
     std::optional<Entry>& leader = candidate.offload ? leaders.offload : leaders.cpu;
     double& least = candidate.offload ? offload_rank : cpu_rank;
-    const Entry entry = enter(candidate, probe, reuse, least);
+    const Entry entry = enter(candidate, probe, conditions_, reuse, least);
     if (!entry || (leader && entry.time_us >= least)) continue;
     const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
     if (!leader || rank < least) {
@@ -186,7 +275,7 @@ Advice PathSelector::advice(const Shape& shape) const {
   Advice advice;
   advice.paths.reserve(candidates(shape.is_sparse()).size());
   for (const Candidate& candidate : candidates(shape.is_sparse())) {
-    const Entry entry = enter(candidate, probe, reuse_);
+    const Entry entry = enter(candidate, probe, conditions_, reuse_);
     if (!entry) continue;
     const PathTime& time = advice.paths.emplace_back(path_time(entry, probe, reuse_));
     if (&candidate == best.cpu->candidate) advice.best_cpu = time;
@@ -196,7 +285,9 @@ Advice PathSelector::advice(const Shape& shape) const {
   std::stable_sort(advice.paths.begin(), advice.paths.end(),
                    [](const PathTime& a, const PathTime& b) { return a.time_us < b.time_us; });
   if (may_offload_ && advice.best_offload) {
-    advice.verdict = compare_intervals(advice.best_cpu, *advice.best_offload);
+    advice.verdict = compare_times(advice.best_cpu, *advice.best_offload);
+  } else if (may_offload_ && data().has_offload() && !fits_device(shape)) {
+    advice.verdict = Verdict::cpu;
   }
   return advice;
 }
@@ -218,8 +309,33 @@ std::optional<PathTime> PathSelector::time(const Shape& shape, const std::string
 std::optional<Entry> PathSelector::entry(const Shape& shape, const PathTime& time) const {
   const Candidate* found = candidate(shape.is_sparse(), time.path, time.io);
   if (found == nullptr) return {};
-  const Entry entered = enter(*found, Probe(data(), shape, Trust::all), reuse_);
+  const Entry entered = enter(*found, Probe(data(), shape, Trust::all), conditions_, reuse_);
   return entered ? std::optional(entered) : std::nullopt;
+}
+
+void add_estimated_time(PathTime& time, double added_us) {
+  constexpr double factor = 1.4;
+  time.time_us += added_us;
+  time.low_us += added_us / factor;
+  time.high_us += added_us * factor;
+  time.source = std::max(time.source, Source::model);
+}
+
+Verdict compare_times(const PathTime& cpu, const PathTime& offload) {
+  if (cpu.source != Source::extrapolated || offload.source != Source::extrapolated) {
+    return compare_intervals(cpu, offload);
+  }
+  constexpr double correlation = 0.5;
+  const bool pays = offload.time_us < cpu.time_us;
+  const PathTime& fast = pays ? offload : cpu;
+  const PathTime& slow = pays ? cpu : offload;
+  const double up = std::log2(fast.high_us / fast.time_us);
+  const double down = std::log2(slow.time_us / slow.low_us);
+  // A wider interval is of a path without a measured throughput, whose error is its own.
+  if (std::max(up, down) > 1.3 * most_doubt_of_throughput) return compare_intervals(cpu, offload);
+  const double margin = std::sqrt(up * up + down * down - 2 * correlation * up * down);
+  if (!(std::log2(slow.time_us / fast.time_us) > margin)) return Verdict::too_close;
+  return pays ? Verdict::offload : Verdict::cpu;
 }
 
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage) {

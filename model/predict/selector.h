@@ -7,6 +7,7 @@
 
 #include "breakeven/advice.h"
 #include "model/advise/search.h"
+#include "model/predict/limits.h"
 #include "model/predict/profile_data.h"
 
 namespace breakeven {
@@ -33,6 +34,7 @@ class Probe {
  public:
   Probe(const ProfileData& data, const Shape& shape, Trust trust = Trust::none) noexcept;
 
+  [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] const Features& features() const { return features_; }
   /// By the model alone, for a fitted curve.
   [[nodiscard]] Estimate predict(const Curve& curve, double base_us) const noexcept;
@@ -40,8 +42,13 @@ class Probe {
   [[nodiscard]] Estimate estimate(const Curve& curve, const Estimate& base) const noexcept;
   /// The doublings that bound 90% of a fitted curve's errors near here.
   [[nodiscard]] double spread(const Curve& curve) const;
+  /// Null unless the shape was timed in this working set and on these cores, and is trusted.
+  [[nodiscard]] const Timing* timed_as(const Curve& curve, std::int64_t working_set,
+                                       int cores) const noexcept;
 
  private:
+  const ProfileData* data_;
+  Shape shape_;
   Features features_;
   int anchor_count_;
   Anchors::Likeness likeness_;
@@ -57,6 +64,19 @@ struct Candidate {
   /// Either may be null.
   const Curve* once = nullptr;
   const Curve* each_call = nullptr;
+  /// For a threaded path that may not use all of its cores: the curve of one core.
+  const Curve* one_core = nullptr;
+};
+
+/// The part of a `Usage` that changes a time, in the form that a prediction takes.
+struct Conditions {
+  std::int64_t working_set = 0;
+  double log2_working_set = 0;
+  /// Of the threaded paths; 0 for all.
+  int cores = 0;
+  /// How much of the gap between all cores and one is left on `cores`.
+  double one_core_share = 0;
+  DeviceLimits device;
 };
 
 /// A candidate's time, and the estimates that it is a mix of.
@@ -66,6 +86,10 @@ struct Entry {
   double doubt = 0;
   Estimate once;
   Estimate each_call;
+  /// What the working set and the limit on cores add to that mix.
+  double added_us = 0;
+  /// Set where the case was timed under just these conditions.
+  const Timing* measured = nullptr;
 
   explicit operator bool() const { return time_us > 0; }
 };
@@ -89,6 +113,10 @@ class PathSelector {
   [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const ProfileData& data() const { return profile_.data(); }
   [[nodiscard]] double reuse() const { return reuse_; }
+  [[nodiscard]] const Conditions& conditions() const { return conditions_; }
+  void set_working_set(std::int64_t bytes);
+  /// Whether the device has room for the shape, and for the working set where that stays there.
+  [[nodiscard]] bool fits_device(const Shape& shape) const;
   /// False where the device is a CPU.
   [[nodiscard]] bool may_offload() const { return may_offload_; }
   [[nodiscard]] const std::vector<Candidate>& candidates(bool sparse) const {
@@ -120,12 +148,16 @@ class PathSelector {
   Profile profile_;
   double reuse_;
   bool may_offload_;
+  Conditions conditions_;
   std::vector<Candidate> dense_;
   std::vector<Candidate> sparse_;
 };
 
 /// Whether `usage` lets these cases compete.
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage);
+
+/// Adds what a working set or a limit on cores costs, which is known only from a few shapes.
+void add_estimated_time(PathTime& time, double added_us);
 
 /// The InputError for a shape that no CPU path has data for.
 [[noreturn]] void throw_no_cpu_path(const Shape& shape);
@@ -136,5 +168,9 @@ Verdict compare_intervals(const Interval& cpu, const Interval& offload) {
   if (cpu.high_us < offload.low_us) return Verdict::cpu;
   return offload.high_us < cpu.low_us ? Verdict::offload : Verdict::too_close;
 }
+
+/// The same, but two extrapolated times follow the same growth in work, so that their errors partly
+/// cancel: their gap need only exceed the interval of their ratio.
+Verdict compare_times(const PathTime& cpu, const PathTime& offload);
 
 }  // namespace breakeven

@@ -19,7 +19,7 @@ constexpr double longest_side = 1e6;
 // The calls that the plots are about: hot, from ordinary memory, with the weights in place.
 bool is_plain_dense(const Case& id) {
   return id.operation == Operation::dense && id.weights == Weights::once && id.io == Io::staged &&
-         id.pace_us == 0 && id.shape->stride() == id.shape->rows();
+         is_plain_loop(id) && id.shape->stride() == id.shape->rows();
 }
 
 struct MeasuredRange {

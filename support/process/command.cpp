@@ -70,6 +70,22 @@ Number decimal_number(const std::string& text) {
 template std::int64_t decimal_number(const std::string&);
 template double decimal_number(const std::string&);
 
+std::int64_t size_in_bytes(const std::string& text) {
+  double count = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
+  const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(read.ptr));
+  const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
+  const std::string rest = unit.substr(power > 0 ? 1 : 0);
+  if (read.ec != std::errc{} || !(rest.empty() || rest == "b" || (power > 0 && rest == "ib"))) {
+    throw InputError(fmt::format("'{}' is not a size, such as 4096, 64K or 200M", text));
+  }
+  const double bytes = std::ldexp(count, 10 * static_cast<int>(power));
+  if (!(bytes >= 1 && bytes <= 0x1p50)) {
+    throw InputError(fmt::format("a size must be from 1 to the limit of 1024T, not {}", text));
+  }
+  return std::llround(bytes);
+}
+
 Command Command::subcommand(const std::string& name, const std::string& summary,
                             const std::vector<std::string>& examples) {
   return {*app_->add_subcommand(name, summary)->footer(examples_footer(examples)), *chosen_};

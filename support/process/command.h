@@ -62,4 +62,7 @@ int run_command_line(const std::string& name, const std::string& summary,
 template <typename Number>
 Number decimal_number(const std::string& text);
 
+/// "4096", "64K", "1.5GB" or "200 MiB", in powers of 1024, from 1 to 2^50. Throws InputError.
+std::int64_t size_in_bytes(const std::string& text);
+
 }  // namespace breakeven

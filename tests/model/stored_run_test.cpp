@@ -81,7 +81,7 @@ TEST(StoredGpuRun, TheLowerBoundIsNoHigherThanThatOfAnyOnePath) {
 TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyThePersistentKernelWins) {
   const Profile profile = fit_profile(stored_run());
   const Shape shape = Shape::dense(512, 512);
-  const Usage usage{.reuse = 1e9, .cores = 1};
+  const Usage usage{.reuse = 100, .cores = 1};
   EXPECT_FALSE(find_crossovers(profile, shape, usage).reuse.measured);
   EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
               testing::Contains(testing::StartsWith("Without --reuse the persistent kernel")));

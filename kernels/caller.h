@@ -1,0 +1,21 @@
+// What a program does to a product's vectors between two calls.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/aligned.h"
+
+namespace breakeven {
+
+/// Takes each cache line into this core's cache, as writing the whole array would, at a small part
+/// of that cost: only moving the lines between cores is a path's doing.
+inline void claim_lines(Floats& values) {
+  constexpr std::size_t line_floats = 64 / sizeof(float);
+  volatile float* data = values.data();
+  for (std::size_t i = 0; i < values.size(); i += line_floats) {
+    const float value = data[i];
+    data[i] = value;
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,206 @@
+#include "model/predict/network.h"
+
+#include <algorithm>
+#include <set>
+
+#include "model/fit/network_law.h"
+#include "model/predict/size_curve.h"
+
+namespace breakeven {
+namespace {
+
+// A bare sum of layers leaves out the work between them, and perhaps their cold weights.
+constexpr double uncalibrated_factor = 1.5;
+
+void scale_time(PathTime& time, double factor) {
+  for (double* time_us : {&time.time_us, &time.low_us, &time.high_us}) *time_us *= factor;
+}
+
+using SamplesByLaw = std::map<std::string, std::vector<NetworkSample>>;
+
+SamplesByLaw network_samples(const Profile& profile) {
+  const ProfileData& data = profile.data();
+  const PathSelector selector(profile, {});
+  std::map<std::string, NetworkLayers> layers;
+  SamplesByLaw samples;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation != Operation::network || !is_plain_loop(id)) continue;
+    const Topology& topology = *id.network.topology;
+    const NetworkLayers& own = layers.try_emplace(id.network.name, selector, topology).first->second;
+    if (id.streams > own.most_streams()) continue;
+    if (auto point = network_point(data, own, topology, id.path, id.streams)) {
+      samples[network_law_key(data, id.path)].push_back({std::move(*point), timing.time_us});
+    }
+  }
+  return samples;
+}
+
+// A persistent kernel holds one matrix, and the others only show what a kernel gains.
+bool can_run_networks(const PathTraits& traits) {
+  return !traits.persistent && !traits.scalar && traits.alias_of.empty();
+}
+
+}  // namespace
+
+NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology)
+    : profile_(profile),
+      topology_(topology),
+      cores_(usage.cores),
+      one_core_share_(one_core_share(profile.data(), std::max(usage.cores, 0))),
+      layers_(PathSelector(profile, {.working_set = usage.working_set}), topology) {
+  const ProfileData& data = profile.data();
+  const PathSelector asked(
+      profile, {.reuse = usage.reuse, .cores = usage.cores, .working_set = usage.working_set});
+  if (std::isfinite(usage.reuse)) reloaded_.emplace(asked, topology);
+
+  std::set<std::string> known;
+  for (const Curve& curve : data.curves) known.insert(curve.key.path);
+  std::map<std::string, std::int64_t> widest_timed;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation != Operation::network || id.pace_us != 0) continue;
+    known.insert(id.path);
+    const Topology& timed = *id.network.topology;
+    widest_timed[id.path] = std::max(widest_timed[id.path], timed.widest_floats());
+    // Beside other weights, the network is not as it was timed.
+    if (timed.layers == topology.layers &&
+        static_cast<double>(usage.working_set) <= topology.weight_bytes()) {
+      measured_[{id.path, id.cores}].emplace(id.streams, timing);
+    }
+  }
+  SamplesByLaw samples = network_samples(profile);
+  is_calibrated_ = !samples.empty();
+  std::map<std::string, std::shared_ptr<const NetworkLaw>> by_key;
+  for (auto& [key, own] : samples) {
+    const bool has_layers = data.find({own.front().point.path}) != nullptr;
+    if (has_layers || own.size() >= NetworkLaw::least_samples) {
+      by_key[key] = std::make_shared<const NetworkLaw>(std::move(own));
+    }
+  }
+  for (const std::string& path : known) {
+    const PathTraits traits = data.traits(path);
+    const auto law = by_key.find(network_law_key(data, path));
+    if (law != by_key.end()) laws_[path] = law->second;
+    // A fused kernel keeps its vectors in local memory, which is known to hold only what it ran.
+    const bool too_wide = traits.fused && topology.widest_floats() > widest_timed[path];
+    if (can_run_networks(traits) && !too_wide && is_allowed(data, {path}, usage)) {
+      paths_.push_back(path);
+    }
+  }
+}
+
+std::map<std::int64_t, Timing> NetworkModel::measured(const std::string& path) const {
+  const bool limited = one_core_share_ > 0 && profile_.data().traits(path).threaded;
+  const auto found = measured_.find({path, limited ? cores_ : 0});
+  if (found == measured_.end() || (reloaded_ && is_offload(path))) return {};
+  return found->second;
+}
+
+bool NetworkModel::fits_host(double streams) const {
+  const auto memory = static_cast<double>(profile_.machine().host_memory_bytes);
+  const double vectors = 2 * sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
+  return streams <= most_streams() && (memory == 0 || topology_.weight_bytes() + vectors <= memory);
+}
+
+bool NetworkModel::fits_device(double streams) const {
+  const DeviceLimits limits = device_limits(profile_.data());
+  const double vector = sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
+  const auto too_large = [&](const Topology::Node& layer) {
+    return 4.0 * static_cast<double>(layer.shape.weight_floats()) > limits.buffer_bytes;
+  };
+  return topology_.weight_bytes() + 2 * vector <= limits.memory_bytes &&
+         vector <= limits.buffer_bytes && std::ranges::none_of(topology_.layers, too_large);
+}
+
+std::optional<PathTime> NetworkModel::predicted(const std::string& path, int streams) const {
+  const auto law = laws_.find(path);
+  if (law != laws_.end()) {
+    const auto point = network_point(profile_.data(), layers_, topology_, path, streams);
+    return point ? std::optional(law->second->time(*point)) : std::nullopt;
+  }
+  std::optional<PathTime> sum = layers_.sum(path, streams);
+  if (sum) sum->high_us *= uncalibrated_factor;
+  return sum;
+}
+
+// Between and beyond its own measurements, a network keeps their ratio to the prediction.
+std::optional<NetworkTime> NetworkModel::on_all_cores(const std::string& path, int streams) const {
+  const Approach approach = approach_of(profile_.data().traits(path));
+  std::optional<PathTime> time = predicted(path, streams);
+  const auto own = measured_.find({path, 0});
+  if (own == measured_.end()) return time ? std::optional(NetworkTime{*time, approach}) : std::nullopt;
+  const SizeCurve curve{path, own->second};
+  const SizeEstimate joined = curve.at(streams);
+  if (joined.time.source == Source::measured) return NetworkTime{joined.time, approach, joined.p99_us};
+  if (!time) return NetworkTime{joined.time, approach};
+  const auto above = curve.points.upper_bound(streams);
+  const auto& [fewer, low] = *(above == curve.points.begin() ? above : std::prev(above));
+  const auto& [more, high] = *(above == curve.points.end() ? std::prev(above) : above);
+  const auto miss = [&](std::int64_t count, const Timing& timing) {
+    const auto there = static_cast<double>(count) <= most_streams()
+                           ? predicted(path, static_cast<int>(count))
+                           : std::nullopt;
+    return there ? std::log2(timing.time_us / there->time_us) : 0;
+  };
+  const double span = std::log2(static_cast<double>(more) / static_cast<double>(fewer));
+  const double share = span > 0 ? std::log2(streams / static_cast<double>(fewer)) / span : 0;
+  scale_time(*time, std::exp2(std::lerp(miss(fewer, low), miss(more, high), share)));
+  if (span > 0) {
+    time->low_us = time->time_us * joined.time.low_us / joined.time.time_us;
+    time->high_us = time->time_us * joined.time.high_us / joined.time.time_us;
+    time->source = Source::model;
+  }
+  return NetworkTime{*time, approach};
+}
+
+// Each period's share of uploading the weights. A chain uploads them as a plain copy does.
+std::optional<double> NetworkModel::upload_us(const std::string& path, int streams) const {
+  if (!reloaded_ || !is_offload(path)) return 0;
+  for (const std::string& like : {path, plain_offload_path()}) {
+    const std::optional<PathTime> reloaded = reloaded_->sum(like, streams);
+    const std::optional<PathTime> kept = layers_.sum(like, streams);
+    if (reloaded && kept) return std::max(0.0, reloaded->time_us - kept->time_us);
+  }
+  return {};
+}
+
+std::optional<NetworkTime> NetworkModel::time(const std::string& path, int streams) const {
+  if (!fits_host(streams) || (is_offload(path) && !fits_device(streams))) return {};
+  std::optional<NetworkTime> found = on_all_cores(path, streams);
+  const std::optional<double> upload = upload_us(path, streams);
+  if (!found || !upload) return {};
+  double added_us = *upload;
+  if (one_core_share_ > 0 && profile_.data().traits(path).threaded) {
+    const std::map<std::int64_t, Timing> limited = measured(path);
+    if (limited.contains(streams)) {
+      const SizeEstimate exact = SizeCurve{path, limited}.at(streams);
+      return NetworkTime{exact.time, found->approach, exact.p99_us};
+    }
+    const std::optional<NetworkTime> alone = on_all_cores(one_core_path(), streams);
+    if (!alone) return {};
+    added_us = one_core_share_ * std::max(alone->time.time_us - found->time.time_us, 0.0);
+  }
+  if (added_us == 0) return found;
+  add_estimated_time(found->time, added_us);
+  found->p99_us.reset();
+  return found;
+}
+
+std::vector<NetworkTime> NetworkModel::times(int streams) const {
+  std::vector<NetworkTime> all;
+  for (const std::string& path : paths_) {
+    if (std::optional<NetworkTime> found = time(path, streams)) all.push_back(std::move(*found));
+  }
+  std::ranges::stable_sort(all, {}, [](const NetworkTime& each) { return each.time.time_us; });
+  return all;
+}
+
+std::vector<PathTime> predict_network(const Profile& profile, const Workload& workload, int streams,
+                                      const Usage& usage) {
+  std::vector<PathTime> times;
+  for (NetworkTime& each : NetworkModel(profile, usage, topology_of(workload)).times(streams)) {
+    times.push_back(std::move(each.time));
+  }
+  return times;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,73 @@
+// Predicting a whole network's time on each path, from its layers and the networks that were timed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "breakeven/advice.h"
+#include "breakeven/workload.h"
+#include "cases/topology.h"
+#include "model/predict/network_layers.h"
+
+namespace breakeven {
+
+/// One period.
+struct NetworkTime {
+  PathTime time;
+  Approach approach = Approach::cpu;
+  /// Only of a measurement.
+  std::optional<double> p99_us;
+};
+
+struct NetworkLaw;
+
+class NetworkModel {
+ public:
+  /// Fits a law for each kind of path to the profile's `network` cases. Without any, a network takes
+  /// the sum of its layers, on the paths that run it call by call. Throws InputError where `usage`
+  /// makes no sense.
+  NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology);
+
+  /// Whether networks were timed, and not only single layers.
+  [[nodiscard]] bool is_calibrated() const { return is_calibrated_; }
+  /// Those that `usage` allows.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+  /// The times of this very network on a path, by streams.
+  [[nodiscard]] std::map<std::int64_t, Timing> measured(const std::string& path) const;
+
+  [[nodiscard]] bool fits_host(double streams) const;
+  [[nodiscard]] bool fits_device(double streams) const;
+  /// Past this many streams a vector is too large for a `Shape`.
+  [[nodiscard]] double most_streams() const { return layers_.most_streams(); }
+
+  /// Empty where the path has no data for the network, or no room for it.
+  [[nodiscard]] std::optional<NetworkTime> time(const std::string& path, int streams) const;
+  /// Fastest first.
+  [[nodiscard]] std::vector<NetworkTime> times(int streams) const;
+
+ private:
+  [[nodiscard]] std::optional<PathTime> predicted(const std::string& path, int streams) const;
+  [[nodiscard]] std::optional<NetworkTime> on_all_cores(const std::string& path, int streams) const;
+  [[nodiscard]] std::optional<double> upload_us(const std::string& path, int streams) const;
+
+  Profile profile_;
+  Topology topology_;
+  int cores_;
+  double one_core_share_;
+  NetworkLayers layers_;
+  /// With the caller's reuse of the weights; empty where that is unlimited.
+  std::optional<NetworkLayers> reloaded_;
+  bool is_calibrated_ = false;
+  std::vector<std::string> paths_;
+  std::map<std::string, std::shared_ptr<const NetworkLaw>> laws_;
+  /// By path and limit on cores.
+  std::map<std::pair<std::string, int>, std::map<std::int64_t, Timing>> measured_;
+};
+
+/// One period on each path that `usage` allows and the profile knows, fastest first. Throws
+/// InputError as `topology_of` does.
+std::vector<PathTime> predict_network(const Profile& profile, const Workload& workload, int streams,
+                                      const Usage& usage = {});
+
+}  // namespace breakeven

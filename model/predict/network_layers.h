@@ -1,0 +1,42 @@
+// A network as the sum of its layers, each with the weights of the others between its calls.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cases/topology.h"
+#include "model/predict/selector.h"
+
+namespace breakeven {
+
+/// For each rate of calls, the bytes of weights that a program goes through between two calls of a
+/// layer of that rate. A slower layer counts by the share of the gaps in which it runs.
+std::map<double, double> working_sets(const std::map<double, double>& bytes_by_rate);
+
+class NetworkLayers {
+ public:
+  /// `selector` gives the profile and the reuse; its working set is the least that a layer has.
+  NetworkLayers(const PathSelector& selector, const Topology& topology);
+
+  /// Empty where the path has no time for some layer.
+  [[nodiscard]] std::optional<PathTime> sum(const std::string& path, double streams) const;
+  /// The terms of every call, added up. The weights spill by their working set.
+  [[nodiscard]] Terms terms(double streams) const;
+  /// The bytes of the first input and of the last output.
+  [[nodiscard]] double end_bytes(double streams) const { return end_bytes_ * streams; }
+  [[nodiscard]] double most_streams() const { return most_streams_; }
+
+ private:
+  // The layers of one rate.
+  struct Tier {
+    PathSelector selector;
+    std::map<Shape, double> calls;
+  };
+
+  std::vector<Tier> tiers_;
+  double end_bytes_;
+  double most_streams_ = Shape::max_dimension;
+};
+
+}  // namespace breakeven
