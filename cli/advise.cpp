@@ -6,8 +6,9 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "report/advice_text.h"
-#include "report/verdict_json.h"
+#include "report/answer.h"
+#include "report/json.h"
+#include "report/tables.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -23,6 +24,7 @@ struct AdviseOptions {
   std::string workload;
   std::optional<std::int64_t> streams;
   bool json = false;
+  bool verbose = false;
 };
 
 Shape asked_shape(const AdviseOptions& options) {
@@ -41,15 +43,23 @@ Shape asked_shape(const AdviseOptions& options) {
   return shape.with_batch(options.batch.value_or(1));
 }
 
+// `tables` writes what --verbose adds.
+void print_answer(const Answer& answer, bool verbose, const std::function<void(Page&)>& tables) {
+  if (!verbose) return fmt::print("{}", short_answer_text(answer, "All the tables: --verbose"));
+  Page page;
+  page.paragraph(answer.machine);
+  write_answer(answer, page);
+  tables(page);
+  fmt::print("{}", page.text());
+}
+
 void advise_on_shape(const AdviseOptions& options) {
   const Shape shape = asked_shape(options);
   const Profile profile = Profile::load(options.profile.path());
   const Usage usage = options.profile.usage(profile);
-  if (options.json) {
-    print_shape_json(profile, shape, usage);
-  } else {
-    fmt::print("{}", shape_advice_text(profile, shape, usage));
-  }
+  if (options.json) return print_shape_json(profile, shape, usage);
+  print_answer(shape_answer(profile, shape, usage), options.verbose,
+               [&](Page& page) { write_shape_tables(profile, shape, usage, page); });
 }
 
 void advise_on_workload(const AdviseOptions& options) {
@@ -60,18 +70,11 @@ void advise_on_workload(const AdviseOptions& options) {
   }
   const int streams = checked_count("--streams", options.streams.value_or(1));
   const Profile profile = Profile::load(options.profile.path());
-  const Usage usage = options.profile.usage(profile);
-  const Workload workload = load_workload(options.workload);
-  const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
-  const std::optional<FrameAdvice> frame =
-      workload.is_lpcnet ? advise_frame(profile, usage, streams) : std::nullopt;
-  if (options.json) {
-    print_workload_json(profile, usage, advice, frame);
-    return;
-  }
-  fmt::print("{}", workload_advice_text(profile, usage, advice, frame));
-  if (workload.is_lpcnet && !frame)
-    fmt::print("The whole frame (lpcnet_frame) was not measured.\n");
+  const Question question{load_workload(options.workload), options.profile.usage(profile), streams};
+  if (options.json) return print_workload_json(profile, question);
+  const Overview overview(profile, question);
+  print_answer(workload_answer(overview), options.verbose,
+               [&](Page& page) { write_workload_tables(overview, page); });
 }
 
 }  // namespace
@@ -80,9 +83,9 @@ void add_advise(Command parent) {
   const auto options = std::make_shared<AdviseOptions>();
   Command command = parent.subcommand(
       "advise", "Say whether offloading pays, and what would change the answer",
-      {"breakeven advise --profile profile.json --rows 1152 --cols 128 --batch 16",
+      {"breakeven advise --rows 1152 --cols 128 --batch 16",
        "breakeven advise --profile profile.json --rows 1152 --cols 384 --density 0.1 --json",
-       "breakeven advise --profile profile.json --workload lpcnet --streams 256",
+       "breakeven advise --workload lpcnet --streams 256",
        "breakeven advise --profile profile.json --workload layers.csv --cores 1"});
   options->profile.declare(command);
   command.option("--rows", options->rows, "Rows of the matrix: the length of the output");
@@ -92,6 +95,7 @@ void add_advise(Command parent) {
   command.option("--batch", options->batch, "Streams in one call (default: 1)");
   command.option("--workload", options->workload, "'lpcnet', or a CSV file of layers");
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
+  command.flag("--verbose", options->verbose, "Print the tables behind the answer too");
   command.flag("--json", options->json, "Print one JSON value");
   command.action([options] {
     options->workload.empty() ? advise_on_shape(*options) : advise_on_workload(*options);

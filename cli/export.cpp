@@ -8,6 +8,7 @@
 #include "model/advise/explain.h"
 #include "model/export/c_header.h"
 #include "model/predict/profile_data.h"
+#include "report/words.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -25,8 +26,9 @@ void add_export(Command parent) {
   options->profile.declare(command);
   command.option("-o,--output", options->output, "The header to write (default: standard output)");
   command.action([options] {
-    refuse_overwriting(options->output, {options->profile.path().string()});
-    const Profile profile = Profile::load(options->profile.path());
+    const std::filesystem::path file = options->profile.path();
+    refuse_overwriting(options->output, {file.string()});
+    const Profile profile = Profile::load(file);
     const Usage usage = options->profile.usage(profile);
     const std::string header = c_header(profile, usage);
     if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
@@ -36,7 +38,7 @@ void add_export(Command parent) {
           {"the header also offloads where only the persistent kernel  wins; "
            "for a program that launches a kernel in each call, add --no-resident"});
     }
-    print_warnings(threads_caveats(profile, usage));
+    print_warnings(findings_text(threads_findings(profile, usage)));
     if (options->output.empty()) {
       fmt::print("{}", header);
     } else {

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "bench/schedule/run_folder.h"
 #include "breakeven/error.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
@@ -41,28 +42,40 @@ int checked_count(const char* option, std::int64_t value) {
   return static_cast<int>(value);
 }
 
-void ProfileOptions::declare(Command& command) {
-  command.option("--profile", file,
-                 "The profile.json of 'breakeven run' or 'breakeven fit', or its folder",
-                 Command::Need::required);
+void UsageOptions::declare(Command& command) {
   command.option("--reuse", reuse,
-                 "Calls that one hand-over of the weights serves (default: unlimited)");
-  command.option("--cores", cores,
-                 "CPU cores that the program may use; 1 leaves out the threaded paths");
-  command.flag("--in-place", in_place, "The program can keep its data in the path's own memory");
+                 "Calls that one upload of the weights serves (default: unlimited)");
+  command.option("--cores", cores, "CPU cores that the program may use (default: all)");
+  command.flag("--in-place", in_place,
+               "The program can keep its data in the device's shared buffers");
   command.flag("--no-resident", no_resident, "Leave out the persistent kernel");
 }
 
-std::filesystem::path ProfileOptions::path() const { return file_or_within(file, "profile.json"); }
-
-Usage ProfileOptions::usage(const Profile& profile) const {
+Usage UsageOptions::usage() const {
   Usage chosen{.in_place = in_place};
   if (reuse && *reuse < 1) {
     throw InputError(fmt::format("--reuse must be at least 1, not {}", *reuse));
   }
   if (reuse) chosen.reuse = *reuse;
   if (cores) chosen.cores = checked_count("--cores", *cores);
-  return no_resident ? launches_only(profile, chosen) : chosen;
+  return chosen;
+}
+
+Usage UsageOptions::usage(const Profile& profile) const {
+  return no_resident ? launches_only(profile, usage()) : usage();
+}
+
+void ProfileOptions::declare(Command& command) {
+  command.option("--profile", file,
+                 "A profile.json, or its folder (default: this machine's run in results/)");
+  UsageOptions::declare(command);
+}
+
+std::filesystem::path ProfileOptions::path() const {
+  if (!file.empty()) return file_or_within(file, "profile.json");
+  std::filesystem::path found = profile_of_this_machine();
+  fmt::print(stderr, "Using {}\n", printable(found.string()));
+  return found;
 }
 
 }  // namespace breakeven

@@ -24,18 +24,27 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
 /// Throws InputError, naming the option, for a count below 1 or above 2^30.
 int checked_count(const char* option, std::int64_t value);
 
-/// --profile, --reuse, --cores, --in-place and --no-resident.
-struct ProfileOptions {
-  std::string file;
+/// --reuse, --cores, --in-place and --no-resident.
+struct UsageOptions {
   std::optional<double> reuse;
   std::optional<std::int64_t> cores;
   bool in_place = false;
   bool no_resident = false;
 
   void declare(Command& command);
-  /// `file`, or the profile in it where that is a run's folder.
-  [[nodiscard]] std::filesystem::path path() const;
+  /// All but --no-resident, which takes a profile's paths.
+  [[nodiscard]] Usage usage() const;
   [[nodiscard]] Usage usage(const Profile& profile) const;
+};
+
+/// Those and --profile.
+struct ProfileOptions : UsageOptions {
+  std::string file;
+
+  void declare(Command& command);
+  /// `file`, or the profile in it where that is a run's folder. Without one, that of this machine's
+  /// run in results/. Throws InputError where there is none, or several.
+  [[nodiscard]] std::filesystem::path path() const;
 };
 
 }  // namespace breakeven

@@ -3,12 +3,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "breakeven/error.h"
 #include "cli/command.h"
-#include "model/fit/fit.h"
-#include "support/files.h"
+#include "cli/model_options.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -18,24 +18,38 @@ struct ReportArguments {
   std::vector<std::string> folders;
   std::string output;
   std::string workload = "lpcnet";
+  UsageOptions usage;
+  std::optional<std::int64_t> streams;
   bool svg = false;
+  bool verbose = false;
 };
 
+// The last part of its path, or as many as tell it from the others. A report is for sharing, so it
+// holds no more of a local path than that.
+std::string run_name(const std::string& given, const std::vector<std::string>& all) {
+  const auto tail = [](const std::string& path, int parts) {
+    std::filesystem::path whole =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    if (whole.filename() == "results.json") whole = whole.parent_path();
+    std::filesystem::path start = whole;
+    while (parts-- > 0) start = start.parent_path();
+    return whole.lexically_relative(start).string();
+  };
+  int parts = 1;
+  const auto is_namesake = [&](const std::string& other) {
+    return other != given && tail(other, parts) == tail(given, parts);
+  };
+  while (parts < 4 && std::ranges::any_of(all, is_namesake)) ++parts;
+  return tail(given, parts);
+}
+
 // Fitted afresh, so that the curves belong to the points beside them whatever profile.json holds.
-FittedRun fit_folder(const std::filesystem::path& folder) {
-  Results results = read_results({folder});
-  for (const std::string& warning : results.warnings) fmt::print(stderr, "warning: {}\n", warning);
+FittedRun fit_folder(const std::string& folder, const std::vector<std::string>& all) {
+  Results results = load_results({folder});
   try {
-    const Profile profile = fit_profile(results);
-    FittedRun run{std::move(results), profile, std::nullopt};
-    try {
-      run.validation = validate(run.results);
-    } catch (const InputError&) {
-      return run;  // The report says that there are too few shapes to hold any out.
-    }
-    return run;
+    return {run_name(folder, all), std::move(results)};
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", folder.string(), error.what()));
+    throw InputError(fmt::format("{}: {}", folder, error.what()));
   }
 }
 
@@ -52,12 +66,16 @@ int make_report(const ReportArguments& arguments) {
     throw InputError(fmt::format("{} folders are over the limit of {} side by side",
                                  arguments.folders.size(), max_compared_runs));
   }
-  const ReportOptions options{load_workload(arguments.workload), arguments.svg};
+  const Question question{load_workload(arguments.workload), arguments.usage.usage(),
+                          checked_count("--streams", arguments.streams.value_or(1))};
+  const ReportOptions options{question, arguments.usage.no_resident, arguments.svg,
+                              arguments.verbose};
   std::vector<FittedRun> runs;
   runs.reserve(arguments.folders.size());
-  for (const std::string& folder : arguments.folders) runs.push_back(fit_folder(folder));
+  for (const std::string& folder : arguments.folders)
+    runs.push_back(fit_folder(folder, arguments.folders));
   const WrittenReport written = write_report(runs, report_folder(arguments), options);
-  fmt::print("{}\nThe report is {}\n", written.verdict, printable(written.file.string()));
+  fmt::print("{}", written.summary);
   if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
   return written.plots_failed ? 1 : 0;
 }
@@ -67,8 +85,8 @@ int make_report(const ReportArguments& arguments) {
 void add_report(Command parent) {
   Command command = parent.subcommand(
       "report", "Write report.md and its plots for a run, or compare several runs side by side",
-      {"breakeven report results/laptop --svg",
-       "breakeven report results/laptop results/server -o comparison"});
+      {"breakeven report results/laptop --streams 256 --svg",
+       "breakeven report results/laptop/previous results/laptop -o comparison"});
   const auto arguments = std::make_shared<ReportArguments>();
   command.option("DIR", arguments->folders, "Folders that hold a results.json",
                  Command::Need::required);
@@ -76,6 +94,9 @@ void add_report(Command parent) {
                  "The folder to write to (default: DIR itself, or ./comparison for several)");
   command.option("--workload", arguments->workload,
                  "What the verdict is about: lpcnet (default) or a CSV file of layers");
+  command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
+  arguments->usage.declare(command);
+  command.flag("--verbose", arguments->verbose, "Print the tables too");
   command.flag("--svg", arguments->svg, "Write the plots as SVG too");
   command.action([arguments] { return make_report(*arguments); });
 }

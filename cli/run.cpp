@@ -14,9 +14,8 @@
 #include "model/advise/workload_advice.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
-#include "report/summary.h"
+#include "report/report.h"
 #include "support/files.h"
-#include "support/host.h"
 #include "support/process/forked.h"
 #include "workloads/files/load.h"
 
@@ -26,6 +25,7 @@ namespace {
 struct RunRequest {
   bool quick = false;
   bool persistent = false;
+  bool verbose = false;
   std::string device;
   std::string workload = "lpcnet";
   std::string folder;
@@ -36,13 +36,9 @@ struct RunOutcome {
   std::filesystem::path folder;
   std::optional<FittedRun> fitted;
   bool failed = false;
-  bool has_verdict = false;
+
   bool interrupted = false;
 };
-
-std::filesystem::path default_run_folder(const std::string& device) {
-  return fmt::format("results/{}-{}", folder_word(host_cpu_name()), folder_word(device));
-}
 
 // An empty `folder` is the default one.
 RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
@@ -65,12 +61,10 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   if (!outcome.interrupted) {
     supervisor.progress().stage("Fitting and drawing");
     try {
-      Results results = parse_results(log.text(), "this run");
-      const Profile profile = fit_profile(results);
-      outcome.fitted = {std::move(results), profile};
+      outcome.fitted.emplace(files.name(), parse_results(log.text(), "this run"));
       // The input was good, so a run that has measured too little to answer it has failed.
-      advise_workload(profile, workload);
-      outcome.has_verdict = true;
+      advise_workload(outcome.fitted->profile, workload);
+
     } catch (const InputError& error) {
       supervisor.progress().clear();
       fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
@@ -85,10 +79,11 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
 
 // Returns whether the plots went wrong.
 bool report_runs(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
-                 const Workload& workload) {
-  const WrittenReport report = write_report(runs, folder, {.workload = workload});
+                 const Workload& workload, bool verbose) {
+  const WrittenReport report =
+      write_report(runs, folder, {.question = {workload}, .verbose = verbose});
   if (!report.warning.empty()) fmt::print(stderr, "{}\n", report.warning);
-  fmt::print(stderr, "The report is {}\n", printable(report.file.string()));
+  fmt::print("{}", report.summary);
   return report.plots_failed;
 }
 
@@ -100,17 +95,9 @@ RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
                printable((outcome.folder / "results.json").string()));
     return outcome;
   }
-  FittedRun& run = *outcome.fitted;
-  save_profile(run.profile, outcome.folder / "profile.json");
-  try {
-    run.validation = validate(run.results);
-    for (const std::string& warning : run.validation->warnings)
-      fmt::print(stderr, "Warning: {}\n", warning);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "Warning: the model is not validated: {}\n", error.what());
-  }
-  outcome.failed = report_runs({run}, outcome.folder, workload) || outcome.failed;
-  if (outcome.has_verdict) fmt::print("{}", run_summary(run, workload));
+  save_profile(outcome.fitted->profile, outcome.folder / "profile.json");
+  outcome.failed =
+      report_runs({*outcome.fitted}, outcome.folder, workload, request.verbose) || outcome.failed;
   return outcome;
 }
 
@@ -151,12 +138,12 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
     if (outcome.interrupted) return 1;
     failed = failed || outcome.failed;
     if (outcome.fitted) runs.push_back(std::move(*outcome.fitted));
-    if (index + 1 < names.size()) fmt::print("\n");
+    if (names.size() > 1) fmt::print("\n");
     std::fflush(stdout);
   }
   if (runs.size() > 1) {
     const RunFolder folder(top.empty() ? default_run_folder("all") : top);
-    failed = report_runs(runs, folder.make_room(failed), workload) || failed;
+    failed = report_runs(runs, folder.make_room(failed), workload, false) || failed;
   }
   return failed ? 1 : 0;
 }
@@ -187,6 +174,7 @@ void add_run(Command parent) {
   command.option("--workload", request->workload,
                  "'lpcnet' (the default), or a CSV file of layers to measure too");
   command.flag("--persistent", request->persistent, "Also measure the persistent kernel");
+  command.flag("--verbose", request->verbose, "Print the tables behind the answer too");
   command.option("--seconds", request->seconds,
                  "Measure for at most this long instead; the fit and the plots come on top");
   command.option(

@@ -3,46 +3,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <memory>
 
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "model/words.h"
-#include "report/text_table.h"
-#include "report/verdict_json.h"
-#include "report/verdict_text.h"
+#include "report/json.h"
+#include "report/model_tables.h"
+#include "report/words.h"
 
 namespace breakeven {
-namespace {
-
-std::string accuracy_by_path_text(const Validation& validation) {
-  std::vector<TextRow> rows = {{"path", "cases", "median error", "p90 error", "coverage"}};
-  for (const auto& [path, accuracy] : accuracy_by_path(validation)) {
-    rows.push_back({path, std::to_string(accuracy.cases), percent_text(accuracy.median_error),
-                    percent_text(accuracy.p90_error), percent_text(accuracy.coverage)});
-  }
-  return text_table(rows, "<>>>>");
-}
-
-std::string worst_cases_text(std::vector<HeldOut> cases) {
-  const auto miss = [](const HeldOut& held) {
-    return std::max(held.predicted.time_us / held.measured_us,
-                    held.measured_us / held.predicted.time_us);
-  };
-  const auto end = cases.begin() + std::min<std::ptrdiff_t>(5, std::ssize(cases));
-  std::partial_sort(cases.begin(), end, cases.end(),
-                    [&](const HeldOut& a, const HeldOut& b) { return miss(a) > miss(b); });
-  std::vector<TextRow> rows = {{"measured", "predicted", "case"}};
-  for (auto held = cases.begin(); held != end; ++held) {
-    rows.push_back(
-        {time_text(held->measured_us), time_text(held->predicted.time_us), case_name(held->id)});
-  }
-  return "The widest misses\n" + text_table(rows, ">><");
-}
-
-}  // namespace
-
 void add_validate(Command parent) {
   struct Options {
     std::vector<std::string> files;
@@ -57,12 +26,14 @@ void add_validate(Command parent) {
   command.flag("--json", options->json, "Print one JSON value");
   command.action([options] {
     const Validation validation = validate(load_results(options->files));
-    print_warnings(validation.warnings);
+    print_warnings(findings_text(validation.findings));
     if (options->json) {
       print_validation_json(validation);
     } else {
-      fmt::print("{}\n{}\n{}", validation_text(validation), accuracy_by_path_text(validation),
-                 worst_cases_text(validation.held_out));
+      Page page;
+      write_accuracy_table(validation, page);
+      write_accuracy_details(validation, page);
+      fmt::print("{}", page.text());
     }
     return 0;
   });

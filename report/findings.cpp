@@ -1,119 +1,113 @@
-#include "report/findings.h"
-
+// The one sentence for each kind of finding.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "breakeven/error.h"
-#include "model/advise/explain.h"
-#include "report/plots/figure.h"
+#include "report/words.h"
+#include "support/files.h"
 
 namespace breakeven {
 namespace {
 
-WorkloadFinding find_workload(const Profile& profile, const Workload& workload,
-                              const Usage& usage = {}) {
-  try {
-    return {.advice = advise_workload(profile, workload, usage)};
-  } catch (const InputError& error) {
-    return {.why_not = error.what()};
+std::string finding_text(const Finding& finding) {
+  using enum Finding::Kind;
+  const std::vector<std::string>& names = finding.names;
+  const auto time = [&](std::size_t i) { return time_text(finding.values.at(i)); };
+  switch (finding.kind) {
+    case run_note:
+      return printable(names.at(0));
+    case unknown_device_type:
+      return "The results do not say whether the device is a GPU, so it counts as one";
+    case no_offload:
+      return "No offload was measured, so this says nothing of a GPU";
+    case device_is_cpu:
+      return "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU; "
+             "'breakeven devices' shows what OpenCL can see";
+    case persistent_not_tried:
+      return "A persistent kernel, which needs no launch for each call, was not tried: " +
+             (names.empty() ? "'breakeven run --persistent' does" : printable(names[0]));
+    case noisy:
+      return fmt::format(
+          "The machine was too noisy to trust: repetitions of a case typically differ by {}. Close "
+          "other programs and measure again",
+          percent_text(finding.values.at(0)));
+    case inaccurate:
+      return fmt::format(
+          "The model typically misses shapes that it never saw by {}. Rely on measured times and "
+          "on the intervals, or make a full run on a quiet machine",
+          percent_text(finding.values.at(0)));
+    case threads_on_more_cores:
+      return fmt::format(
+          "The threads were timed on all the cores that their run had, which may be more than {}",
+          finding.values.at(0));
+    case threads_keep_weights:
+      return "The threads were timed with weights that stay the same; --cores 1 leaves them out";
+    case frames_keep_weights:
+      return "Whole frames keep their weights, whatever --reuse says";
+    case upload_not_measured:
+      return "Uploading the weights was not measured on enough shapes of this kind, so no offload "
+             "has a time; leave out --reuse";
+    case only_each_call_measured:
+      return "Offloads were measured only with an upload of the weights in each call; ask with "
+             "--reuse 1";
+    case extrapolated:
+      return fmt::format("Times are extrapolated beyond the sizes measured{}{}",
+                         names.empty() ? "" : " on ", list_text(names));
+    case batches_not_measured:
+      return fmt::format("Batches were not measured on {}, so times are extrapolated",
+                         list_text(names));
+    case passed_over:
+      return fmt::format(
+          "{} is not advised, since its time is extrapolated further than that of {}", names.at(0),
+          names.at(1));
+    case columns_overlap:
+      return "Columns that overlap are priced as if they did not, so the times may be far too "
+             "long; 'breakeven run --workload' measures them";
+    case too_few_offloads:
+      return "Offloads were measured on no shapes of this kind, or on too few to answer";
+    case only_threads_win_batch:
+      return "No single core beats the offload. All cores are timed with the vectors in their "
+             "caches, and a caller that writes and reads a whole batch on one core can pay several "
+             "times as much";
+    case only_persistent_wins:
+      return "Only the persistent kernel beats the CPU; no path with a launch does";
+    case persistent_keeps_weights:
+      return "Without --reuse the persistent kernel beats the CPU; giving it new weights was not "
+             "measured";
+    case only_in_place_wins:
+      return "The offload wins only where the program keeps its data in the device's shared "
+             "buffers";
+    case in_place_would_win:
+      return "An offload would win if the program kept its data in the device's shared buffers "
+             "(--in-place)";
+    case pace_on_other_paths:
+      return "Calls at their real interval, which can change the winner, were timed only on other "
+             "paths";
+    case offload_wins_at_pace:
+      return "At the real call interval, though not in a hot loop, an offload is faster";
+    case cpu_wins_at_pace:
+      return "At the real call interval, though not in a hot loop, the CPU is faster";
+    case pace_undoes_winner:
+      return fmt::format(
+          "Caches and clocks cool between calls, and the winner of a hot loop does not hold: at "
+          "the real call interval the CPU takes {} and offloading {}, against {} and {}",
+          time(0), time(1), time(2), time(3));
+    case only_a_mix_pays:
+      return fmt::format(
+          "The work takes {} in place of the CPU's {} where only some layers are offloaded",
+          time(0), time(1));
   }
-}
-
-std::string machine_label(const Machine& machine, bool has_offload) {
-  const std::string cpu = machine.cpu.empty() ? "an unnamed CPU" : shortened(machine.cpu, 60);
-  if (!has_offload) return cpu + ", no device measured";
-  if (machine.device_type == "cpu") {
-    return machine.device.empty()
-               ? cpu + ", OpenCL on the CPU"
-               : fmt::format("{}, OpenCL on the CPU ({})", cpu, shortened(machine.device, 60));
-  }
-  return cpu + " with " +
-         (machine.device.empty() ? "an unnamed device" : shortened(machine.device, 60));
-}
-
-Crossover square_side_crossover(const Findings& findings, const Usage& usage) {
-  constexpr int smallest_side = 16;
-  Crossover crossover =
-      findings.crossovers(Shape::dense(smallest_side, smallest_side), usage).scale;
-  const auto to_side = [](double& factor) { factor = std::round(factor * smallest_side); };
-  std::erase_if(crossover.crossings, [](double factor) { return factor < 1; });
-  std::for_each(crossover.crossings.begin(), crossover.crossings.end(), to_side);
-  if (crossover.break_even) to_side(*crossover.break_even);
-  to_side(crossover.searched_to);
-  return crossover;
+  return "";
 }
 
 }  // namespace
 
-Findings::Findings(const FittedRun& run, const Workload& workload)
-    : results(run.results),
-      profile(run.profile),
-      validation(run.validation),
-      has_offload(std::any_of(results.measurements.begin(), results.measurements.end(),
-                              [](const Measurement& m) { return is_offload(m.id.path); })),
-      has_persistent(
-          std::any_of(results.measurements.begin(), results.measurements.end(),
-                      [](const Measurement& m) { return m.id.path == persistent_path; })),
-      device_is_cpu(profile.device_type() == "cpu"),
-      lpcnet(find_workload(profile, lpcnet_workload())),
-      frame(advise_frame(profile)),
-      sharing(memory_sharing(profile)) {
-  machine = machine_label(results.machine, has_offload);
-  if (!workload.is_lpcnet) own_workload = find_workload(profile, workload);
-  square_side = square_side_crossover(*this, {});
-  square_side_one_core = square_side_crossover(*this, {.cores = 1});
-  square_side_with_launch =
-      has_persistent ? square_side_crossover(*this, with_launch()) : square_side;
-  one_core = find_workload(profile, workload, {.cores = 1}).advice;
-  if (has_persistent) launched = find_workload(profile, workload, with_launch()).advice;
-}
-
-std::string Findings::offload_name() const {
-  return device_is_cpu ? "OpenCL on the CPU" : "the GPU";
-}
-
-std::optional<Advice> Findings::advice(const Shape& shape, const Usage& usage) const {
-  try {
-    return advise(profile, shape, usage);
-  } catch (const InputError&) {
-    return std::nullopt;
+std::vector<std::string> findings_text(const Findings& findings) {
+  std::vector<std::string> sentences;
+  for (const Finding& finding : findings) {
+    std::string& text = sentences.emplace_back(finding_text(finding));
+    if (!finding.layers.empty()) text += fmt::format(" ({})", list_text(finding.layers));
+    if (!text.ends_with('.')) text += '.';
   }
-}
-
-Crossovers Findings::crossovers(const Shape& shape, const Usage& usage) const {
-  return advice(shape, usage) ? find_crossovers(profile, shape, usage) : Crossovers{};
-}
-
-const FramePath* Findings::most_streams(std::string_view approach) const {
-  if (!frame) return nullptr;
-  const FramePath* best = nullptr;
-  for (const FramePath& path : frame->paths) {
-    if (frame_approach(path.path) != approach) continue;
-    if (best == nullptr || path.most_streams > best->most_streams) best = &path;
-  }
-  return best;
-}
-
-Usage Findings::with_launch() const { return without_persistent(profile, {}).value_or(Usage{}); }
-
-const PathTime* time_of(const Advice& advice, std::string_view path) {
-  const auto found = std::find_if(advice.paths.begin(), advice.paths.end(),
-                                  [&](const PathTime& time) { return time.path == path; });
-  return found == advice.paths.end() ? nullptr : &*found;
-}
-
-std::vector<Layer> distinct_layers(const Workload& workload) {
-  std::vector<Layer> layers;
-  for (const Layer& layer : workload.layers) {
-    if (!layers.empty() && layers.back().shape == layer.shape) {
-      layers.back().name += ", " + layer.name;
-    } else {
-      layers.push_back(layer);
-    }
-  }
-  return layers;
+  return sentences;
 }
 
 }  // namespace breakeven

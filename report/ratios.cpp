@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "bench/ratios/scores.h"
-#include "model/words.h"
+#include "report/words.h"
 #include "support/files.h"
 
 namespace breakeven {

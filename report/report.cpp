@@ -5,10 +5,13 @@
 #include <algorithm>
 
 #include "breakeven/error.h"
-#include "report/opening.h"
+#include "model/fit/fit.h"
+#include "report/comparison.h"
+#include "report/model_tables.h"
 #include "report/plots/panels.h"
 #include "report/plots/plotter.h"
 #include "report/tables.h"
+#include "report/words.h"
 #include "support/files.h"
 #include "support/input/text.h"
 
@@ -20,73 +23,91 @@ struct ReportSection {
   std::string_view name;
   std::string_view title;
   std::string_view introduction;
-  /// Stands in place of the introduction where no run has data for the plot.
-  std::string_view without_data;
-  std::vector<Panel> (*panels)(const Findings&);
-  void (*tables)(const Findings&, Markdown&);
+  Plot (*plot)(const ReportedRun&);
+  void (*tables)(const ReportedRun&, Page&);
 };
 
-constexpr std::string_view no_offload =
-    "Not measured: this needs an offload path on three shapes or more.";
+void layer_tables(const ReportedRun& run, Page& page) {
+  write_layer_tables(*run.overview, 100, page);
+}
 
-constexpr std::array<ReportSection, 8> report_sections = {{
-    {"workload", "The workload's layers",
-     "Each time is one whole call: the input starts in ordinary memory, and the output ends there. "
-     "The plot has the 12 layers that take the most CPU time, where there are more.",
-     "Not measured.", workload_panels, write_workload_tables},
-    {"layers", "LPCNet's layers",
-     "Each time is one whole call: the input starts in ordinary memory, the output ends there, and "
-     "the weights were handed over before. Four layers run for every sample and share its 62.5 µs; "
-     "the others run once a frame.",
-     "Not measured.", lpcnet_panels, write_lpcnet_tables},
+// A section is left out where no run has data for its plot.
+constexpr std::string_view about_layers =
+    "Each time is one whole call: the input starts in ordinary memory, and the output ends there.";
+constexpr auto report_sections = std::to_array<ReportSection>({
+    {"streams", "Many streams",
+     "A stream is one independent audio channel. A path holds as many streams in real time as it "
+     "finishes within the frame's 10 ms, in 99 frames of 100.",
+     streams_plot,
+     [](const ReportedRun& run, Page& page) { write_frame_table(*run.overview, page); }},
+    {"layers", "LPCNet's layers", about_layers,
+     [](const ReportedRun& run) {
+       return run.overview->question.workload.is_lpcnet ? layers_plot(run) : Plot{};
+     },
+     layer_tables},
+    {"workload", "The workload's layers", about_layers,
+     [](const ReportedRun& run) {
+       return run.overview->question.workload.is_lpcnet ? Plot{} : layers_plot(run);
+     },
+     layer_tables},
     {"size", "Time against size",
      "An offload pays a fixed cost on every call, so it needs enough work in a call to win that "
      "back.",
-     "Not measured: this needs dense shapes at batch 1.", size_panels, write_crossover_table},
-    {"breakdown", "Where an offload's time goes",
-     "The fastest offload that launches a kernel for each call, split by the terms of its fitted "
-     "law.",
-     no_offload, breakdown_panels, write_breakdown_table},
+     size_plot,
+     [](const ReportedRun& run, Page& page) { write_crossover_table(*run.overview, page); }},
     {"winner", "The winner over size and batch",
      "The best CPU path against the best offload. It is too close to call where their 90% "
-     "intervals "
-     "overlap.",
-     no_offload, winner_panels, nullptr},
+     "intervals overlap.",
+     winner_plot, nullptr},
+    {"breakdown", "Where an offload's time goes",
+     "The fastest offload that launches a kernel for each call.", breakdown_plot,
+     [](const ReportedRun& run, Page& page) {
+       write_breakdown_table(split_calls(*run.overview), page);
+     }},
     {"transfer", "Transfers, and which modes share memory",
-     "A transfer goes from or to ordinary memory, with a kernel that uses every byte. To tell "
-     "whether "
-     "a mode shares memory, a buffer is handed to the device and back with only a few words "
-     "touched: "
-     "that time hardly grows with the size unless the driver copies.",
-     "Not measured: the results have no transfer cases.", transfer_panels, write_sharing_table},
-    {"streams", "Real-time streams",
-     "One frame of the whole network, with seeded random weights, for many streams at once. A path "
-     "holds as many streams as it finishes within the frame's 10 ms in 99 frames of 100.",
-     "Not measured: the results have no lpcnet_frame cases.", stream_panels, write_stream_table},
-    {"validation", "Predicted against measured, held out",
-     "Each case is predicted by a fit that saw no case of its shape.",
-     "Not checked: there are too few shapes to hold any out.", validation_panels,
-     write_accuracy_table},
-}};
+     "To tell whether a mode shares memory, a buffer is passed to the device and back with only a "
+     "few words touched. That time hardly grows with the size unless the driver copies.",
+     transfer_plot,
+     [](const ReportedRun& run, Page& page) { write_sharing_table(run.overview->sharing, page); }},
+    {"validation", "How far to trust the model",
+     "Each case is predicted by a fit that saw no case of its shape.", validation_plot,
+     [](const ReportedRun& run, Page& page) {
+       Validation shown = *run.fitted.validation;
+       if (!run.overview->question.workload.is_lpcnet) shown.lpcnet = {};
+       write_accuracy_table(shown, page);
+     }},
+});
 
-// Two runs of one machine and device still need telling apart.
-std::vector<Findings> findings_of(const std::vector<FittedRun>& runs, const Workload& workload) {
-  std::vector<Findings> all;
-  all.reserve(runs.size());
-  for (const FittedRun& run : runs) {
-    std::string& machine = all.emplace_back(run, workload).machine;
-    if (runs.size() > 1) machine = fmt::format("Run {}: {}", all.size(), machine);
+ReportedRun judge(const FittedRun& run, const ReportOptions& options) {
+  Question question = options.question;
+  if (options.launches_only) question.usage = launches_only(run.profile, question.usage);
+  try {
+    Overview overview(run.profile, question);
+    Answer answer =
+        workload_answer(overview, run.validation ? run.validation->findings : Findings());
+    return {run, std::move(overview), std::move(answer)};
+  } catch (const InputError& error) {
+    return {run,
+            {},
+            {machine_text(run.profile), "Too little was measured for a verdict.",
+             fmt::format("The workload cannot be judged: {}.", error.what())}};
   }
-  return all;
 }
 
-std::vector<Figure> figures_of(const std::vector<Findings>& runs) {
+// A plot of one run has its finding for a title. Side by side, each run has its own.
+std::vector<Figure> figures_of(const std::vector<ReportedRun>& runs) {
   std::vector<Figure> figures;
   for (const ReportSection& section : report_sections) {
     Figure figure{std::string(section.name), std::string(section.title), {}};
-    for (const Findings& run : runs) {
-      PanelGroup group{run.machine, section.panels(run)};
-      if (!group.panels.empty()) figure.groups.push_back(std::move(group));
+    for (const ReportedRun& run : runs) {
+      Plot plot = run.overview ? section.plot(run) : Plot{};
+      if (plot.panels.empty()) continue;
+      if (plot.finding.ends_with('.')) plot.finding.pop_back();
+      if (runs.size() == 1) figure.title = plot.finding;
+      figure.groups.push_back({runs.size() == 1
+                                   ? run.answer.machine
+                                   : shortened(run.fitted.name, 40) + ": " + plot.finding,
+                               std::move(plot.panels)});
     }
     if (!figure.groups.empty()) figures.push_back(std::move(figure));
   }
@@ -94,40 +115,61 @@ std::vector<Figure> figures_of(const std::vector<Findings>& runs) {
 }
 
 const Figure* figure_of(const ReportSection& section, const std::vector<Figure>& figures) {
-  const auto found = std::find_if(figures.begin(), figures.end(), [&](const Figure& figure) {
-    return figure.name == section.name;
-  });
+  const auto found = std::ranges::find(figures, section.name, &Figure::name);
   return found == figures.end() ? nullptr : &*found;
 }
 
-std::string report_text(const std::vector<Findings>& runs, const std::vector<Figure>& figures,
+// The machine, what could not run on it, and what the run and the reader left out.
+void write_run_tables(const FittedRun& run, Page& page) {
+  const Machine& machine = run.results.machine;
+  Page::Rows facts = {{"item", "value"},
+                      {"CPU", machine.cpu},
+                      {"instruction set", machine.instruction_set},
+                      {"device", machine.device},
+                      {"type of device", std::string(run.profile.device_type())},
+                      {"driver", machine.driver},
+                      {"breakeven", machine.breakeven_version},
+                      {"cases measured", count_text(std::ssize(run.results.measurements))}};
+  std::erase_if(facts, [](const Page::Row& row) { return row[1].empty(); });
+  page.table(facts);
+  Page::Rows unsupported = {{"path that could not run", "reason"}};
+  for (const auto& [path, reason] : run.results.unsupported) unsupported.push_back({path, reason});
+  page.table(unsupported);
+  std::vector<std::string> notes;
+  notes.reserve(run.results.notes.size());
+  for (const auto& note : run.results.notes) notes.push_back(note.second);
+  for (const std::string& warning : run.results.warnings) {
+    // A warning starts with the file's path, which is local.
+    const std::size_t name = warning.rfind("results.json: ");
+    if (name != std::string::npos) notes.push_back(warning.substr(name));
+  }
+  page.bullets(notes);
+}
+
+std::string report_text(const std::vector<ReportedRun>& runs, const std::vector<Figure>& figures,
                         std::string_view why_no_plots) {
   const bool single = runs.size() == 1;
-  Markdown page;
-  page.heading(1, single ? "breakeven: " + runs.front().machine
+  Page page(Page::Format::markdown);
+  page.heading(1, single ? "breakeven: " + runs.front().answer.machine
                          : fmt::format("breakeven: {} runs side by side", runs.size()));
-  for (const Findings& run : runs) {
-    const Opening opening = opening_of(run);
-    if (!single) page.heading(2, run.machine);
-    page.paragraph(opening.reason, opening.headline);
-    page.bullets(opening.points);
+  write_changes(runs, page);
+  if (!single) write_comparison_table(runs, page);
+  for (const ReportedRun& run : runs) {
+    if (!single) page.heading(2, run.fitted.name + ": " + run.answer.machine);
+    write_answer(run.answer, page);
   }
   if (!why_no_plots.empty()) page.paragraph(why_no_plots, "The plots are missing:");
-  if (!single) {
-    page.heading(2, "Side by side");
-    write_comparison_table(runs, page);
-  }
   for (const ReportSection& section : report_sections) {
-    if (section.panels == workload_panels && !runs.front().own_workload) continue;
     const Figure* figure = figure_of(section, figures);
+    if (figure == nullptr) continue;
     page.heading(2, section.title);
-    page.paragraph(figure != nullptr ? section.introduction : section.without_data);
-    if (figure != nullptr && why_no_plots.empty()) page.image(section.title, figure->name + ".png");
+    page.paragraph(section.introduction);
+    if (why_no_plots.empty()) page.image(figure->title, figure->name + ".png");
     if (single && section.tables != nullptr) section.tables(runs.front(), page);
   }
   if (single) {
     page.heading(2, "The run");
-    write_run_tables(runs.front(), page);
+    write_run_tables(runs.front().fitted, page);
   }
   return page.text();
 }
@@ -145,18 +187,36 @@ void remove_stale_plots(const std::filesystem::path& folder, const std::string& 
   }
 }
 
-std::string plain_verdict(const std::vector<Findings>& runs) {
-  std::string text;
-  for (const Findings& run : runs) {
-    const Opening opening = opening_of(run);
-    text += fmt::format("{}{}\n{}\n{}\n", text.empty() ? "" : "\n", run.machine, opening.headline,
-                        printable(opening.reason));
-    for (const std::string& point : opening.points) text += fmt::format("- {}\n", printable(point));
+std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesystem::path& file,
+                         bool verbose) {
+  const std::string footer = "Report, with plots and all the tables: " + file.string();
+  if (runs.size() == 1 && !verbose) return short_answer_text(runs.front().answer, footer);
+  Page page;
+  for (const ReportedRun& run : runs) {
+    page.paragraph(run.answer.conclusion, runs.size() == 1
+                                              ? run.answer.machine
+                                              : run.fitted.name + ": " + run.answer.machine);
+    if (!verbose || !run.overview) continue;
+    page.paragraph(run.answer.reason);
+    page.bullets(run.answer.points);
+    write_workload_tables(*run.overview, page);
+    if (run.fitted.validation) write_accuracy_table(*run.fitted.validation, page);
   }
-  return text;
+  write_changes(runs, page);
+  page.paragraph(footer);
+  return page.text();
 }
 
 }  // namespace
+
+FittedRun::FittedRun(std::string folder_name, Results measured)
+    : name(std::move(folder_name)), results(std::move(measured)), profile(fit_profile(results)) {
+  try {
+    validation = validate(results);
+  } catch (const InputError&) {
+    validation.reset();  // There are too few shapes to hold any out.
+  }
+}
 
 WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
                            const ReportOptions& options) {
@@ -164,17 +224,20 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
     throw InputError(
         fmt::format("a report takes 1 to {} runs, not {}", max_compared_runs, runs.size()));
   }
-  const std::vector<Findings> findings = findings_of(runs, options.workload);
-  const std::vector<Figure> figures = figures_of(findings);
+  std::vector<ReportedRun> judged;
+  judged.reserve(runs.size());
+  for (const FittedRun& run : runs) judged.push_back(judge(run, options));
+  const std::vector<Figure> figures = figures_of(judged);
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error) {
     throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
   }
   // The text comes first, so that it is there whatever becomes of the plots.
-  WrittenReport written{.file = folder / "report.md", .verdict = plain_verdict(findings)};
+  WrittenReport written{folder / "report.md",
+                        summary_text(judged, folder / "report.md", options.verbose)};
   const std::string earlier_text =
       std::filesystem::is_regular_file(written.file, error) ? read_file(written.file) : "";
-  write_file_atomically(written.file, report_text(findings, figures, ""));
+  write_file_atomically(written.file, report_text(judged, figures, ""));
   remove_stale_plots(folder, earlier_text, figures);
 
   // An earlier report's SVG plots are drawn again, and not left to contradict the new ones.
@@ -190,7 +253,7 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
   const std::string why = written.plots_failed
                               ? "drawing them failed; 'breakeven report' on this folder says why"
                               : drawn.message;
-  write_file_atomically(written.file, report_text(findings, figures, why + "."));
+  write_file_atomically(written.file, report_text(judged, figures, why + "."));
   return written;
 }
 

@@ -8,8 +8,8 @@
 
 #include "breakeven/profile.h"
 #include "breakeven/results.h"
-#include "breakeven/workload.h"
 #include "model/fit/validate.h"
+#include "report/answer.h"
 
 namespace breakeven {
 
@@ -18,23 +18,38 @@ inline constexpr std::size_t max_compared_runs = 12;
 
 /// What was measured and fitted on one machine and device.
 struct FittedRun {
+  /// Throws InputError where there are too few cases to fit.
+  FittedRun(std::string folder_name, Results measured);
+
+  std::string name;
   Results results;
   Profile profile;
   /// Empty where there are too few shapes to hold any out.
   std::optional<Validation> validation;
 };
 
+/// A run, and what it says on the report's question.
+struct ReportedRun {
+  const FittedRun& fitted;
+  /// Empty where the run has too little data to judge the workload.
+  std::optional<Overview> overview;
+  Answer answer;
+};
+
 struct ReportOptions {
-  /// LPCNet's layers are always shown; any other workload gets the verdict and a section too.
-  Workload workload = lpcnet_workload();
+  Question question;
+  /// Leaves out the persistent kernel.
+  bool launches_only = false;
   /// Writes each plot as SVG as well as PNG.
   bool svg = false;
+  /// Puts the tables into `WrittenReport::summary` too.
+  bool verbose = false;
 };
 
 struct WrittenReport {
   std::filesystem::path file;
-  /// The report's opening, as lines of plain text.
-  std::string verdict;
+  /// The report's opening, for a terminal.
+  std::string summary;
   /// Why there are no plots, for standard error; empty where they were drawn.
   std::string warning;
   /// Drawing them went wrong. A missing matplotlib is not a failure.

@@ -1,271 +1,222 @@
 #include "report/tables.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <functional>
 
-#include "model/words.h"
-#include "report/opening.h"
-#include "report/plots/panels.h"
+#include "report/words.h"
 
 namespace breakeven {
 namespace {
 
-using Rows = std::vector<Markdown::Row>;
-
-constexpr const char* not_measured = "not measured";
-constexpr std::size_t max_listed_layers = 100;
+using Rows = Page::Rows;
 
 std::string time_cell(const PathTime& time) {
-  return time_text(time.time_us) + (time.source == Source::measured ? ""
-                                    : time.source == Source::model  ? " (predicted)"
-                                                                    : " (extrapolated)");
+  return (time.source == Source::measured ? "" : "~") + time_text(time.time_us);
 }
 
-std::string path_cell(const std::optional<PathTime>& time) {
-  return time ? fmt::format("{}, {}", time_cell(*time), path_text(*time)) : not_measured;
+std::string time_or_blank(const std::optional<double>& time_us) {
+  return time_us ? time_text(*time_us) : "";
 }
 
-void write_paced_layers(const WorkloadAdvice& advice, Markdown& page) {
-  Rows rows = {{"layer", "a call every", "best CPU path", "best offload"}};
-  for (const LayerAdvice* layer : heaviest_layers(advice, max_listed_layers)) {
-    if (!layer->paced) continue;
-    const PacedTimes& paced = *layer->paced;
-    rows.push_back({shortened(layer->layer.name, 100), time_text(paced.pace_us),
-                    fmt::format("{}, {}", time_text(paced.cpu_us), paced.cpu_path),
-                    fmt::format("{}, {}", time_text(paced.offload_us), paced.offload_path)});
-  }
-  if (rows.size() == 1) return;
-  page.paragraph(
-      "Those times are of a hot loop. At their real pace, caches and clocks cool between calls:");
-  page.table(rows);
+std::string count_cell(const Crossover& crossover) {
+  return paying_text(crossover, rounded_as(crossover, "{0}"));
 }
 
-void write_layers(const Findings& findings, const WorkloadFinding& workload, Markdown& page) {
-  if (!workload.advice) return page.paragraph(fmt::format("Not judged: {}.", workload.why_not));
-  const WorkloadAdvice& advice = *workload.advice;
-  Rows layers = {{"layer", "shape", advice.has_rates ? "calls a second" : "calls", "LPCNet's loop",
-                  "best CPU path", "best offload", "verdict"}};
-  for (const LayerAdvice* layer : heaviest_layers(advice, max_listed_layers)) {
-    const PathTime* own_loop = time_of(layer->advice, "cpu_lpcnet");
-    layers.push_back({shortened(layer->layer.name, 100), layer->layer.shape.text(),
-                      count_text(layer->layer.calls_per_second),
-                      own_loop != nullptr ? time_cell(*own_loop) : not_measured,
-                      path_cell(layer->advice.best_cpu), path_cell(layer->advice.best_offload),
-                      std::string(verdict_text(layer->advice.verdict))});
+// A row for each of `usages` that has an offload.
+void add_crossover_rows(Rows& rows, const std::string& name, const Profile& profile,
+                        const Shape& shape,
+                        const std::vector<std::pair<std::string, Usage>>& usages) {
+  for (const auto& [label, usage] : usages) {
+    if (!advise(profile, shape, usage).best_offload) continue;
+    const auto [batch, scale, reuse, fixed] = find_crossovers(profile, shape, usage);
+    std::string fixed_cell = fixed.measured ? "not even at 0" : "not measured";
+    if (!fixed.crossings.empty())
+      fixed_cell = fmt::format("below {} (it is {})", time_text(fixed.crossings[0]),
+                               time_text(fixed.searched_to));
+    rows.push_back({name, label, count_cell(batch), count_cell(scale),
+                    reuse.measured && !reuse.break_even ? "never" : count_cell(reuse), fixed_cell});
   }
-  page.table(layers);
-  if (advice.layers.size() > max_listed_layers) {
-    page.paragraph(fmt::format("These are the {} layers that take the most CPU time, of {}.",
-                               max_listed_layers, count_text(std::ssize(advice.layers))));
-  }
-  Rows totals = {{"matrix products alone",
-                  work_unit(advice, &workload == &findings.lpcnet) + " takes", "90% interval",
-                  "real time"}};
+}
+
+void write_crossovers(const Profile& profile, const std::vector<Layer>& layers, const Usage& usage,
+                      Page& page) {
+  std::vector<std::pair<std::string, Usage>> usages = {{"", ordinary_usage(profile, usage)}};
+  if (usage.cores != 1) usages.emplace_back("against one core", usages[0].second).second.cores = 1;
+  if (persistent_competes(profile, usage) && without_persistent(profile, usage))
+    usages.emplace_back("persistent kernel", usage);
+  Rows rows = {{"layer", "", "batch", "factor on rows and cols", "calls for each upload",
+                "fixed cost of a call"}};
+  for (const Layer& layer : layers)
+    add_crossover_rows(rows, shortened(layer.name, 40), profile, layer.shape, usages);
+  page.table(rows, fmt::format("Where {} wins, with one parameter changed at a time:",
+                               device_text(profile)));
+}
+
+void write_totals(const Overview& overview, Page& page) {
+  const WorkloadAdvice& advice = overview.advice;
+  Rows rows = {{"", "time", "90% interval", "real time"}};
   const auto add = [&](const char* how, const Total& total) {
-    totals.push_back({how, time_text(total.time_us), interval_text(total.low_us, total.high_us),
-                      real_time_text(total)});
+    rows.push_back({how, time_text(total.time_us), interval_text(total.low_us, total.high_us),
+                    advice.has_rates ? real_time_text(total) : ""});
   };
   add("all on the CPU", advice.cpu);
   if (advice.offloaded) add("all offloaded", *advice.offloaded);
-  if (advice.verdict != Verdict::no_gpu) add("each layer on its best path", advice.mixed);
-  if (advice.one_trip_bound_us) {
-    totals.push_back({"one round trip a step (a lower bound, not measured)",
-                      "at least " + time_text(*advice.one_trip_bound_us), "",
-                      Total{*advice.one_trip_bound_us}.meets_real_time() ? "possible" : "missed"});
+  if (overview.persistent && overview.persistent->offloaded)
+    add("the same, with a persistent kernel allowed", *overview.persistent->offloaded);
+  if (overview.has_gpu()) add("each layer on its best path", advice.mixed);
+  if (const auto& bound_us = advice.one_trip_bound_us) {
+    const bool misses = advice.has_rates && !Total{*bound_us}.meets_real_time();
+    rows.push_back({"lower bound, not measured: one round trip a step", time_text(*bound_us), "",
+                    misses ? "missed" : ""});
   }
-  for (Markdown::Row& row : totals) row.resize(advice.has_rates ? 4 : 3);
-  page.table(totals);
-  write_paced_layers(advice, page);
-}
-
-// What the benchmark counted itself, beside the fitted split.
-void write_single_calls(const Findings& findings, Markdown& page) {
-  const Shape shape = largest_lpcnet_shape();
-  const std::optional<Advice> advice = findings.advice(shape);
-  Rows rows = {
-      {"path", "call", "99th percentile", "host CPU time", "upload", "kernel", "download"}};
-  for (const Measurement& measured : findings.results.measurements) {
-    const std::string& path = measured.id.path;
-    if (!advice || measured.id != matvec_case(path, shape)) continue;
-    if (!is_offload(path) && path != advice->best_cpu.path) continue;
-    Markdown::Row row = {path, time_text(measured.median_us())};
-    bool counted = false;
-    for (const char* key : {"p99_us", "host_cpu_us", "upload_us", "kernel_us", "download_us"}) {
-      const auto counter = measured.counters.find(key);
-      counted = counted || counter != measured.counters.end();
-      row.push_back(counter != measured.counters.end() ? time_text(counter->second) : "");
-    }
-    if (counted) rows.push_back(std::move(row));
-  }
-  if (rows.size() == 1) return;
-  page.paragraph(
-      fmt::format("Single calls of {}, as measured. Each step was timed alone with a wait of its "
-                  "own, so the steps sum to more than the call.",
-                  shape.text()));
-  page.table(rows);
-}
-
-std::string fixed_cost_cell(const Crossover& crossover) {
-  if (!crossover.measured || crossover.pays_already) return break_even_text(crossover);
-  return crossover.break_even ? "below " + time_text(*crossover.break_even) : "not even at 0";
+  page.table(rows, fmt::format("{} of {}, the matrix products alone, call by call:",
+                               advice.has_rates ? "One second" : "One pass",
+                               counted_text(advice.streams, "stream")));
+  if (overview.conclusion.whole_frame) page.bullets(findings_text(advice.findings));
 }
 
 }  // namespace
 
-void write_workload_tables(const Findings& findings, Markdown& page) {
-  write_layers(findings, *findings.own_workload, page);
-}
-
-void write_lpcnet_tables(const Findings& findings, Markdown& page) {
-  write_layers(findings, findings.lpcnet, page);
-}
-
-void write_crossover_table(const Findings& findings, Markdown& page) {
-  if (!findings.has_offload || !findings.main().advice) return;
-  page.paragraph(fmt::format("Where {} would be faster, with one thing changed at a time:",
-                             findings.offload_name()));
-  Rows rows = {{"layer", "batch", "batch, against one core", "factor on rows and cols",
-                "fixed cost of a call"}};
-  for (const LayerAdvice* layer : heaviest_layers(*findings.main().advice, 12)) {
-    const Crossovers crossovers = findings.crossovers(layer->layer.shape);
-    rows.push_back({shortened(layer->layer.name, 100), break_even_text(crossovers.batch),
-                    break_even_text(findings.crossovers(layer->layer.shape, {.cores = 1}).batch),
-                    break_even_text(crossovers.scale), fixed_cost_cell(crossovers.fixed_cost_us)});
+void write_shape_tables(const Profile& profile, const Shape& shape, const Usage& usage,
+                        Page& page) {
+  const Advice advice = advise(profile, shape, usage);
+  Rows rows = {{"path", "what it is", "time", "90% interval", "source", "p50", "p99", "host CPU"}};
+  for (const PathTime& time : advice.paths) {
+    const Tail tail = measured_tail(profile, shape, usage, time);
+    rows.push_back({path_text(time), std::string(path_summary(time.path)), time_text(time.time_us),
+                    interval_text(time.low_us, time.high_us), std::string(name_of(time.source)),
+                    time_or_blank(tail.p50_us), time_or_blank(tail.p99_us),
+                    time_or_blank(tail.host_cpu_us)});
+  }
+  for (const std::string& path : unmeasured_paths(profile, usage, advice)) {
+    rows.push_back({path, std::string(path_summary(path)), "", "", "not measured", "", "", ""});
   }
   page.table(rows);
-}
-
-void write_breakdown_table(const Findings& findings, Markdown& page) {
-  Rows rows = {{"call", "path", "whole", "launch and waits", "upload", "kernel", "download"}};
-  for (const SplitCall& call : split_calls(findings)) {
-    rows.push_back({call.call, call.offload.path, time_cell(call.offload),
-                    time_text(call.parts.fixed_us),
-                    time_text(call.parts.upload_us + call.parts.weights_us),
-                    time_text(call.parts.kernel_us), time_text(call.parts.download_us)});
+  const Usage ordinary = ordinary_usage(profile, usage);
+  const auto offload = advise(profile, shape, ordinary).best_offload;
+  if (const auto parts = offload ? break_down(profile, shape, ordinary, *offload) : std::nullopt) {
+    write_breakdown_table({{"", *offload, advice.best_cpu, *parts}}, page);
   }
-  page.table(rows);
-  write_single_calls(findings, page);
+  write_crossovers(profile, {{"", shape}}, usage, page);
 }
 
-void write_sharing_table(const Findings& findings, Markdown& page) {
+void write_layer_tables(const Overview& overview, std::size_t most, Page& page) {
+  const Profile& profile = overview.profile;
+  Rows times = {{"layer", "shape", "calls a second"}};
+  for (std::size_t i = 0; i < way::count; ++i) times[0].push_back(way_text(profile, way::Index{i}));
+  times[0].insert(times[0].end(), {"its path", "on its own"});
+  std::swap(times[0].end()[-2], times[0].end()[-3]);
+  Rows calls = {{"layer", "CPU p50", "p99", "offload p50", "p99", "its host CPU", "call interval",
+                 "CPU then", "offload then"}};
+  std::map<Shape, std::vector<std::string>> names;
+  std::map<Shape, double> rates;
+  for (const LayerAdvice& layer : overview.advice.layers) {
+    names[layer.layer.shape].push_back(layer.layer.name);
+    rates[layer.layer.shape] += layer.layer.calls_per_second;
+  }
+  for (const LayerAdvice* each : overview.heaviest_layers(most)) {
+    const auto& [layer, advice, paced] = *each;
+    const std::string name = list_text(names[layer.shape]);
+    Page::Row& row = times.emplace_back(Page::Row{
+        name, layer.shape.text(), overview.advice.has_rates ? count_text(rates[layer.shape]) : ""});
+    for (const auto& time : overview.ways(layer.shape)) row.push_back(time ? time_cell(*time) : "");
+    row.insert(row.end() - 1, advice.best_offload ? path_text(*advice.best_offload) : "");
+    row.emplace_back(overview.has_gpu() ? verdict_text(advice.verdict) : "");
+    const Tail cpu = measured_tail(profile, layer.shape, overview.ordinary, advice.best_cpu);
+    const Tail offload =
+        advice.best_offload
+            ? measured_tail(profile, layer.shape, overview.ordinary, *advice.best_offload)
+            : Tail{};
+    if (!cpu.p99_us && !offload.p99_us && !paced) continue;
+    calls.push_back({name, time_or_blank(cpu.p50_us), time_or_blank(cpu.p99_us),
+                     time_or_blank(offload.p50_us), time_or_blank(offload.p99_us),
+                     time_or_blank(offload.host_cpu_us), paced ? time_text(paced->pace_us) : "",
+                     paced ? time_text(paced->cpu.time_us) : "",
+                     paced ? time_text(paced->offload.time_us) : ""});
+  }
+  page.table(times,
+             fmt::format("One call in a hot loop{}. A time with ~ is predicted, and all cores have "
+                         "one only where they beat one core:",
+                         names.size() > most
+                             ? fmt::format(", for the {} of {} shapes that take the most CPU time",
+                                           most, names.size())
+                             : ""));
+  write_totals(overview, page);
+  page.table(calls,
+             "Single calls as measured, in a hot loop and at their real interval, when caches and "
+             "clocks cool:");
+}
+
+void write_frame_table(const Overview& overview, Page& page) {
+  if (!overview.frame) return;
+  Rows rows = {{"path", "approach", "frame", "p99", "its layers alone", "streams in real time",
+                "most measured in real time"}};
+  for (const FramePath& path : overview.frame->paths) {
+    rows.push_back({path.path,
+                    std::string(approach_text(overview.profile.data().traits(path.path))),
+                    time_cell(path.frame), time_text(path.p99_us), time_or_blank(path.layers_us),
+                    held_streams_text(path), count_text(path.most_streams_measured)});
+  }
+  page.table(rows, fmt::format("One whole frame of {}. The layers alone are predicted call by "
+                               "call, without activations and sampling:",
+                               counted_text(overview.frame->streams, "stream")));
+}
+
+void write_crossover_table(const Overview& overview, Page& page) {
+  std::vector<Layer> layers;
+  for (const LayerAdvice* layer : overview.heaviest_layers(3)) layers.push_back(layer->layer);
+  write_crossovers(overview.profile, layers, overview.question.usage, page);
+}
+
+void write_sharing_table(const std::vector<SharingEvidence>& modes, Page& page) {
   Rows rows = {{"memory mode", "main memory is", "evidence"}};
-  for (const SharingEvidence& mode : findings.sharing) {
-    rows.push_back({mode.path, std::string(name_of(mode.answer)), mode.reason});
+  for (const SharingEvidence& mode : modes) {
+    rows.push_back({explained_path_text(mode.path), std::string(name_of(mode.answer)),
+                    sharing_evidence_text(mode)});
   }
   page.table(rows);
 }
 
-void write_stream_table(const Findings& findings, Markdown& page) {
-  if (!findings.frame) return;
-  Rows rows = {{"path", "approach", "streams in real time", "most measured in real time",
-                "frame of one stream", "its layers alone, predicted"}};
-  for (const FramePath& path : findings.frame->paths) {
-    rows.push_back({path.path, std::string(frame_approach(path.path)), held_streams_text(path),
-                    count_text(path.most_streams_measured), time_cell(path.frame),
-                    path.layers_us ? time_text(*path.layers_us) : ""});
-  }
-  page.table(rows);
-}
-
-void write_accuracy_table(const Findings& findings, Markdown& page) {
-  if (!findings.validation) return;
-  const Validation& validation = *findings.validation;
-  Rows rows = {{"held out", "cases", "median error", "90th percentile", "inside the 90% interval"}};
-  for (const auto& [name, accuracy] :
-       {std::pair("all shapes", validation.all), std::pair("LPCNet's shapes", validation.lpcnet)}) {
-    if (accuracy.cases == 0) continue;
-    rows.push_back({name, count_text(accuracy.cases), percent_text(accuracy.median_error),
-                    percent_text(accuracy.p90_error), percent_text(accuracy.coverage)});
-  }
-  page.table(rows);
-  page.paragraph(fmt::format(
-      "Following the advice costs {} more time than the fastest measured path, on average.",
-      percent_text(validation.regret)));
-}
-
-void write_run_tables(const Findings& findings, Markdown& page) {
-  const Machine& machine = findings.results.machine;
-  Rows facts = {{"item", "value"},
-                {"CPU", machine.cpu},
-                {"instruction set", machine.instruction_set},
-                {"device", machine.device},
-                {"type of device", std::string(findings.profile.device_type())},
-                {"driver", machine.driver},
-                {"breakeven", machine.breakeven_version},
-                {"cases measured", count_text(std::ssize(findings.results.measurements))}};
-  std::erase_if(facts, [](const Markdown::Row& row) { return row[1].empty(); });
-  page.table(facts);
-  Rows unsupported = {{"path that could not run", "reason"}};
-  for (const auto& [path, reason] : findings.results.unsupported)
-    unsupported.push_back({path, reason});
-  page.table(unsupported);
-  std::vector<std::string> notes;
-  notes.reserve(findings.results.notes.size());
-  for (const auto& note : findings.results.notes) notes.push_back(note.second);
-  for (const std::string& warning : findings.results.warnings) {
-    // A warning starts with the file's path, which is local.
-    const std::size_t name = warning.rfind("results.json: ");
-    if (name != std::string::npos) notes.push_back(warning.substr(name));
-  }
-  page.bullets(notes);
-}
-
-void write_comparison_table(const std::vector<Findings>& runs, Markdown& page) {
-  Rows rows;
-  const auto add = [&](const std::string& label,
-                       const std::function<std::string(const Findings&)>& cell) {
-    rows.push_back({label});
-    for (const Findings& run : runs) rows.back().push_back(cell(run));
+std::vector<SplitCall> split_calls(const Overview& overview) {
+  std::vector<SplitCall> calls;
+  Usage usage = overview.ordinary;
+  const auto add = [&](const Shape& shape, bool for_contrast, const char* remark = "") {
+    if (Chooser(overview.profile, usage).choose(shape).path.empty()) return;
+    const Advice advice = advise(overview.profile, shape, usage);
+    const std::string call = shape.text() + remark;
+    if (!advice.best_offload ||
+        (for_contrast && advice.best_offload->source == Source::extrapolated))
+      return;
+    const auto parts = break_down(overview.profile, shape, usage, *advice.best_offload);
+    if (parts && std::ranges::count(calls, call, &SplitCall::call) == 0)
+      calls.push_back({call, *advice.best_offload, advice.best_cpu, *parts});
   };
-  const auto add_total = [&](const std::string& label, auto cell) {
-    add(label, [&](const Findings& run) {
-      return run.main().advice ? std::string(cell(*run.main().advice)) : not_measured;
-    });
-  };
-  add("", [](const Findings& run) { return run.machine; });
-  add("driver", [](const Findings& run) { return run.results.machine.driver; });
-  add_total("verdict", [](const WorkloadAdvice& advice) { return verdict_text(advice.verdict); });
-  add_total("the workload on the CPU",
-            [](const WorkloadAdvice& advice) { return time_text(advice.cpu.time_us); });
-  add_total("the workload offloaded", [](const WorkloadAdvice& advice) {
-    return advice.offloaded ? time_text(advice.offloaded->time_us) : not_measured;
-  });
-  add_total("offload is faster, by batch",
-            [](const WorkloadAdvice& advice) { return break_even_text(advice.gpu_wins_from); });
-  add("offload is faster, by size",
-      [](const Findings& run) { return break_even_text(run.square_side, "{0}x{0}"); });
-  for (const Layer& layer : distinct_layers(lpcnet_workload())) {
-    add(layer.name + ": CPU / offload", [&](const Findings& run) -> std::string {
-      const std::optional<Advice> advice = run.advice(layer.shape);
-      if (!advice) return not_measured;
-      return fmt::format("{} / {}", time_cell(advice->best_cpu),
-                         advice->best_offload ? time_cell(*advice->best_offload) : not_measured);
-    });
+  const Shape heaviest = overview.heaviest_layers(1).at(0)->layer.shape;
+  add(heaviest, false);
+  for (const LayerAdvice* layer : overview.heaviest_layers(4)) add(layer->layer.shape, false);
+  if (largest_batch(heaviest) >= 64) add(heaviest.with_batch(64), true);
+  add(Shape::dense(4096, 4096), true);
+  usage.reuse = 1;
+  add(heaviest, true, ", new weights");
+  return calls;
+}
+
+void write_breakdown_table(const std::vector<SplitCall>& calls, Page& page) {
+  Rows rows = {{"call", "path", "whole", "launch and waits", "upload", "kernel", "download"}};
+  for (const auto& [call, offload, cpu, parts] : calls) {
+    rows.push_back({call, path_text(offload), time_cell(offload), time_text(parts.fixed_us),
+                    time_text(parts.upload_us + parts.weights_us), time_text(parts.kernel_us),
+                    time_text(parts.download_us)});
   }
-  for (const std::string_view approach : frame_approaches) {
-    add(fmt::format("real-time streams, {}", approach), [&](const Findings& run) {
-      const FramePath* best = run.most_streams(approach);
-      return best != nullptr ? held_streams_text(*best) : not_measured;
-    });
-  }
-  add("modes that share memory", [](const Findings& run) -> std::string {
-    std::vector<std::string> shared;
-    bool probed = false;
-    for (const SharingEvidence& mode : run.sharing) {
-      if (mode.answer == Sharing::shared) shared.push_back(mode.path);
-      probed = probed || mode.bytes > 0;
-    }
-    return !probed          ? not_measured
-           : shared.empty() ? "none"
-                            : fmt::to_string(fmt::join(shared, ", "));
-  });
-  add("median error, held out", [](const Findings& run) {
-    return run.validation ? percent_text(run.validation->all.median_error) : not_measured;
-  });
-  page.table(rows);
+  page.table(rows, "Where the best offload's time goes, by its cost model:");
+}
+
+void write_workload_tables(const Overview& overview, Page& page) {
+  write_frame_table(overview, page);
+  write_layer_tables(overview, SIZE_MAX, page);
+  write_crossover_table(overview, page);
+  if (overview.profile.data().has_offload()) write_sharing_table(overview.sharing, page);
 }
 
 }  // namespace breakeven

@@ -1,25 +1,38 @@
-// The figures behind each plot, as text that stands without it.
+// The figures behind an answer, for --verbose and for the report alike.
 #pragma once
 
 #include <vector>
 
-#include "report/findings.h"
-#include "report/markdown.h"
+#include "model/advise/explain.h"
+#include "model/advise/overview.h"
+#include "model/fit/validate.h"
+#include "report/page.h"
 
 namespace breakeven {
 
-void write_workload_tables(const Findings& findings, Markdown& page);
-void write_lpcnet_tables(const Findings& findings, Markdown& page);
-void write_crossover_table(const Findings& findings, Markdown& page);
-void write_breakdown_table(const Findings& findings, Markdown& page);
-void write_sharing_table(const Findings& findings, Markdown& page);
-void write_stream_table(const Findings& findings, Markdown& page);
-void write_accuracy_table(const Findings& findings, Markdown& page);
+/// Every path's time, where the offload's goes, and what would change the answer.
+void write_shape_tables(const Profile& profile, const Shape& shape, const Usage& usage, Page& page);
 
-/// The machine, what could not run on it, and what the run and the reader left out.
-void write_run_tables(const Findings& findings, Markdown& page);
+/// The layers that take the most CPU time, at most `most`; their sums; and their single calls.
+void write_layer_tables(const Overview& overview, std::size_t most, Page& page);
+void write_frame_table(const Overview& overview, Page& page);
+void write_crossover_table(const Overview& overview, Page& page);
+void write_sharing_table(const std::vector<SharingEvidence>& modes, Page& page);
 
-/// A column for each run.
-void write_comparison_table(const std::vector<Findings>& runs, Markdown& page);
+/// The best offload of one call, split into its parts.
+struct SplitCall {
+  std::string call;
+  PathTime offload;
+  PathTime cpu;
+  Breakdown parts;
+};
+
+/// The heaviest layers, then for contrast, where they are within the measured range: a batch, a
+/// large matrix, and weights that are uploaded in each call.
+std::vector<SplitCall> split_calls(const Overview& overview);
+void write_breakdown_table(const std::vector<SplitCall>& calls, Page& page);
+
+/// All of the above that are about a workload.
+void write_workload_tables(const Overview& overview, Page& page);
 
 }  // namespace breakeven

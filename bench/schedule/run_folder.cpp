@@ -2,13 +2,18 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "breakeven/error.h"
+#include "breakeven/profile.h"
+#include "kernels/cpu/paths.h"
 #include "support/files.h"
+#include "support/host.h"
 #include "support/input/text.h"
 
 namespace breakeven {
@@ -56,6 +61,37 @@ std::string folder_word(std::string_view name) {
   }
   if (word.ends_with('-')) word.pop_back();
   return word.empty() ? "unnamed" : word;
+}
+
+std::filesystem::path default_run_folder(const std::string& device) {
+  return fmt::format("results/{}-{}", folder_word(host_cpu_name()), folder_word(device));
+}
+
+std::filesystem::path profile_of_this_machine() {
+  std::vector<std::string> runs;
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator("results", no_folder)) {
+    try {
+      const Machine machine = Profile::load(entry.path() / "profile.json").machine();
+      if (machine.cpu == host_cpu_name() && machine.instruction_set == best_instruction_set())
+        runs.push_back(entry.path());
+    } catch (const InputError&) {
+      continue;  // It is no run, or none that this version reads.
+    }
+  }
+  // Virtual machines share their processors' names, so a folder that `run` named here comes first.
+  const auto named_otherwise = [](const std::string& run) {
+    return !run.starts_with("results/" + folder_word(host_cpu_name()) + '-');
+  };
+  if (!std::ranges::all_of(runs, named_otherwise)) std::erase_if(runs, named_otherwise);
+  if (runs.size() == 1) return std::filesystem::path(runs[0]) / "profile.json";
+  std::ranges::sort(runs);
+  throw InputError(
+      runs.empty()
+          ? "results/ holds no run of this machine: make one with 'breakeven run', or name one "
+            "with --profile"
+          : fmt::format("results/ holds several runs of this machine: name one with --profile ({})",
+                        fmt::join(runs, ", ")));
 }
 
 RunFolder::RunFolder(std::filesystem::path path) : path_(std::move(path)) {

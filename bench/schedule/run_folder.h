@@ -9,6 +9,12 @@
 
 namespace breakeven {
 
+/// results/<cpu>-<device>.
+std::filesystem::path default_run_folder(const std::string& device);
+
+/// The profile of this machine's one run in results/. Throws InputError for none, or several.
+std::filesystem::path profile_of_this_machine();
+
 /// A processor's or a device's name as part of a folder's: lower-case letters, digits and dashes.
 std::string folder_word(std::string_view name);
 
@@ -24,6 +30,8 @@ class RunFolder {
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
+
+  [[nodiscard]] std::string name() const { return path_.filename(); }
 
   /// Holds every finished repetition while the run goes on.
   [[nodiscard]] std::filesystem::path partial_file() const {

@@ -23,6 +23,8 @@ struct Crossover {
   std::vector<double> crossings;
   /// The largest value that was tried: "never" holds up to here.
   double searched_to = 0;
+  /// Whether the times part fast enough at each crossing to place it to two digits, and not one.
+  bool sharp = true;
 };
 
 struct Crossovers {

@@ -1,121 +1,86 @@
 #include "model/advise/explain.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
 #include "model/predict/selector.h"
-#include "model/words.h"
-#include "support/files.h"
 
 namespace breakeven {
 namespace {
 
-bool has_allowed_curve(const Profile& profile, const Usage& usage, std::string_view path) {
-  const std::vector<Curve>& curves = profile.data().curves;
-  return std::any_of(curves.begin(), curves.end(), [&](const Curve& curve) {
-    return curve.key.path == path && is_allowed(profile.data(), curve.key, usage);
+using Kind = Finding::Kind;
+
+bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTraits::*trait) {
+  const ProfileData& data = profile.data();
+  return std::ranges::any_of(data.curves, [&](const Curve& curve) {
+    return data.traits(curve.key.path).*trait && is_allowed(data, curve.key, usage);
   });
 }
 
-bool offload_is_faster(const Advice& advice) {
-  return advice.best_offload && advice.best_offload->time_us < advice.best_cpu.time_us;
-}
-
-// Whether every offload that beats the CPU is of one kind.
-template <typename Kind>
-bool only_winners_are(const Advice& advice, Kind is_of_kind) {
-  return offload_is_faster(advice) &&
-         std::none_of(advice.paths.begin(), advice.paths.end(), [&](const PathTime& time) {
+// Whether an offload clearly beats the CPU, and every one that may, is of this kind.
+template <typename Test>
+bool only_winners_are(const Advice& advice, Test is_of_kind) {
+  return advice.verdict == Verdict::offload &&
+         std::ranges::none_of(advice.paths, [&](const PathTime& time) {
            return is_offload(time.path) && time.time_us < advice.best_cpu.time_us &&
                   !is_of_kind(time);
          });
 }
 
-void add_range_caveats(std::vector<std::string>& caveats, const Profile& profile,
-                       const Shape& shape, const Advice& advice) {
-  const bool cpu_outside = advice.best_cpu.source == Source::extrapolated;
-  const bool offload_outside =
-      advice.best_offload && advice.best_offload->source == Source::extrapolated;
-  if (cpu_outside || offload_outside) {
-    const PathTime& outside = cpu_outside ? advice.best_cpu : *advice.best_offload;
-    const Curve* curve = profile.data().find({outside.path, shape.is_sparse(), outside.io});
+bool only_persistent_wins(const Profile& profile, const Advice& advice) {
+  return only_winners_are(
+      advice, [&](const PathTime& time) { return profile.data().traits(time.path).persistent; });
+}
+
+void add_range_findings(Findings& findings, const Profile& profile, const Shape& shape,
+                        const Advice& advice) {
+  for (const auto& time : {std::optional(advice.best_cpu), advice.best_offload}) {
+    if (!time || time->source != Source::extrapolated) continue;
+    const Curve* curve = profile.data().find({time->path, shape.is_sparse(), time->io});
     const bool no_batches =
         shape.batch() > 1 && curve != nullptr && curve->high[breakeven_batch] == 0;
-    const bool both = cpu_outside && offload_outside;
-    caveats.push_back(fmt::format(
-        "{} on {}{}, so {} extrapolated.",
-        no_batches ? "Batches were not measured" : "This shape lies outside the range measured",
-        path_text(outside), both && !no_batches ? " and " + path_text(*advice.best_offload) : "",
-        both ? "the times are" : "its time is"));
-  }
-  if (!shape.is_sparse() && shape.stride() < shape.rows() &&
-      advice.best.source != Source::measured) {
-    caveats.emplace_back(
-        "Columns that overlap are priced as if they did not, so the times may be far too long, and "
-        "handing over the weights most of all. Measure this shape with 'breakeven run "
-        "--workload'.");
+    const Kind kind = no_batches ? Kind::batches_not_measured : Kind::extrapolated;
+    if (findings.empty() || findings.back().kind != kind) findings.push_back({kind});
+    findings.back().names.push_back(time->path);
   }
   const PathTime& first = advice.paths.front();
   const PathTime& leader = is_offload(first.path) ? *advice.best_offload : advice.best_cpu;
-  if (first.time_us < leader.time_us) {
-    caveats.push_back(fmt::format(
-        "{} is not advised, since its time lies further outside what was measured than that of {}.",
-        path_text(first), path_text(leader)));
+  if (first.source == Source::extrapolated && first.high_us < leader.low_us) {
+    findings.push_back({Kind::passed_over, {first.path, leader.path}});
   }
 }
 
-std::string why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
+Kind why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
   const auto has_offload_at = [&](double reuse) {
     usage.reuse = reuse;
     return advise(profile, shape, usage).best_offload.has_value();
   };
-  if (has_offload_at(Usage{}.reuse)) {
-    return "Handing over the weights (weights:each_call) was not measured on enough shapes of this "
-           "kind, so no offload has a time; leave out --reuse.";
-  }
-  if (has_offload_at(1)) {
-    return "Offloads were measured only with weights:each_call; ask with --reuse 1.";
-  }
-  return fmt::format(
-      "Offloads were not measured on {} shapes, or on too few to answer for this one.",
-      shape.is_sparse() ? "sparse" : "dense");
+  if (has_offload_at(Usage{}.reuse)) return Kind::upload_not_measured;
+  return has_offload_at(1) ? Kind::only_each_call_measured : Kind::too_few_offloads;
 }
 
 }  // namespace
 
 Usage launches_only(const Profile& profile, Usage usage) {
+  const ProfileData& data = profile.data();
   std::set<std::string> paths;
-  for (const auto& [id, timing] : profile.data().cases) {
-    if (id.path != persistent_path && is_allowed(profile.data(), {.path = id.path}, usage))
-      paths.insert(id.path);
-  }
+  for (const auto& [id, timing] : data.cases) paths.insert(id.path);
+  std::erase_if(paths, [&](const std::string& path) {
+    return data.traits(path).persistent || !is_allowed(data, {.path = path}, usage);
+  });
   usage.paths.assign(paths.begin(), paths.end());
   return usage;
 }
 
 bool persistent_competes(const Profile& profile, const Usage& usage) {
-  return std::isinf(usage.reuse) && has_allowed_curve(profile, usage, persistent_path);
+  return std::isinf(usage.reuse) && has_allowed_curve(profile, usage, &PathTraits::persistent);
 }
 
 std::optional<Usage> without_persistent(const Profile& profile, const Usage& usage) {
-  if (!has_allowed_curve(profile, usage, persistent_path)) return {};
+  if (!has_allowed_curve(profile, usage, &PathTraits::persistent)) return {};
   Usage launched = launches_only(profile, usage);
-  const auto offloads = [&](const std::string& path) {
-    return is_offload(path) && has_allowed_curve(profile, usage, path);
-  };
-  if (std::none_of(launched.paths.begin(), launched.paths.end(), offloads)) return {};
-  return launched;
-}
-
-bool only_persistent_wins(const Advice& advice) {
-  return only_winners_are(advice,
-                          [](const PathTime& time) { return time.path == persistent_path; });
-}
-
-bool only_in_place_wins(const Advice& advice) {
-  return only_winners_are(advice, [](const PathTime& time) { return time.io == Io::in_place; });
+  return has_allowed_curve(profile, launched, &PathTraits::device) ? std::optional(launched)
+                                                                   : std::nullopt;
 }
 
 Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usage,
@@ -140,100 +105,82 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
   return {paths.begin(), paths.end()};
 }
 
-std::vector<std::string> machine_caveats(const Profile& profile) {
+Findings machine_findings(const Profile& profile) {
   const ProfileData& data = profile.data();
-  std::vector<std::string> caveats;
-  if (const auto hidden = data.notes.find("hidden_gpu"); hidden != data.notes.end()) {
-    caveats.push_back(printable(hidden->second));
+  Findings findings;
+  for (const char* key : {"hidden_gpu", "no_device", "died"}) {
+    if (data.notes.contains(key)) findings.push_back({Kind::run_note, {data.notes.at(key)}});
   }
-  if (data.has_offload() && profile.device_type() == "unknown") {
-    caveats.emplace_back(
-        "The results do not say whether the device is a GPU, so it counts as one.");
-  }
+  if (data.has_offload() && profile.device_type() == "unknown")
+    findings.push_back({Kind::unknown_device_type});
   if (!data.has_offload()) {
-    caveats.emplace_back("No offload was measured, so this says nothing of a GPU.");
+    findings.push_back({Kind::no_offload});
   } else if (profile.device_type() == "cpu") {
-    caveats.emplace_back(
-        "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU.");
-  } else if (!has_allowed_curve(profile, {.in_place = true}, persistent_path)) {
-    const auto reason = data.unsupported.find(std::string(persistent_path));
-    caveats.push_back(
-        reason != data.unsupported.end()
-            ? fmt::format("The persistent kernel was not tried: {}", printable(reason->second))
-            : "The persistent kernel, which needs no launch per call, was not tried: measure it "
-              "with 'breakeven run --persistent'.");
-  }
-  return caveats;
-}
-
-std::vector<std::string> threads_caveats(const Profile& profile, const Usage& usage) {
-  std::vector<std::string> caveats;
-  if (!has_allowed_curve(profile, usage, "cpu_threads")) return caveats;
-  if (usage.cores > 1) {
-    caveats.push_back(
-        fmt::format("cpu_threads was timed on all the cores that its run was allowed, which may be "
-                    "more than {}.",
-                    usage.cores));
-  }
-  if (std::isfinite(usage.reuse)) {
-    caveats.emplace_back(
-        "cpu_threads was timed with weights that stay the same; --cores 1 leaves it out.");
-  }
-  return caveats;
-}
-
-bool only_threads_win_batch(const Shape& shape, const Advice& advice) {
-  return shape.batch() > 1 && advice.verdict == Verdict::cpu &&
-         std::none_of(advice.paths.begin(), advice.paths.end(), [&](const PathTime& time) {
-           return !is_offload(time.path) && time.path != "cpu_threads" &&
-                  time.time_us < advice.best_offload->time_us;
-         });
-}
-
-std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shape,
-                                       const Usage& usage, const Advice& advice) {
-  std::vector<std::string> caveats;
-  add_range_caveats(caveats, profile, shape, advice);
-  if (!advice.best_offload && profile.data().has_offload()) {
-    caveats.push_back(why_no_offload(profile, shape, usage));
-  }
-  if (advice.best_cpu.path == "cpu_threads") {
-    for (const std::string& caveat : threads_caveats(profile, usage)) caveats.push_back(caveat);
-  }
-  if (advice.verdict == Verdict::no_gpu) return caveats;
-  if (only_threads_win_batch(shape, advice)) {
-    caveats.push_back(fmt::format("{}. No single core beats the offload.", cached_vectors_reason));
-  }
-  if (std::isfinite(usage.reuse) && advice.verdict != Verdict::offload) {
-    Usage kept = usage;
-    kept.reuse = Usage{}.reuse;
-    if (only_persistent_wins(advise(profile, shape, kept))) {
-      caveats.emplace_back(
-          "Without --reuse the persistent kernel (cl_persistent) beats the CPU; handing it new "
-          "weights was not measured.");
+    findings.push_back({Kind::device_is_cpu});
+  } else if (!has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
+    findings.push_back({Kind::persistent_not_tried});
+    for (const auto& [path, reason] : data.unsupported) {
+      if (data.traits(path).persistent) findings.back().names = {reason};
     }
   }
-  if (only_persistent_wins(advice)) {
-    caveats.emplace_back(
-        "Only the persistent kernel (cl_persistent) beats the CPU; no path with a launch does.");
+  return findings;
+}
+
+Findings threads_findings(const Profile& profile, const Usage& usage) {
+  Findings findings;
+  if (!has_allowed_curve(profile, usage, &PathTraits::threaded)) return findings;
+  if (usage.cores > 1) findings.push_back({Kind::threads_on_more_cores, {}, {1.0 * usage.cores}});
+  if (std::isfinite(usage.reuse)) findings.push_back({Kind::threads_keep_weights});
+  return findings;
+}
+
+std::vector<Kind> findings_in(const Profile& profile, const Shape& shape, const Advice& advice) {
+  std::vector<Kind> kinds;
+  if (!shape.is_sparse() && shape.stride() < shape.rows() &&
+      advice.best.source != Source::measured) {
+    kinds.push_back(Kind::columns_overlap);
   }
-  if (only_in_place_wins(advice)) {
-    caveats.emplace_back(
-        "Only io:in_place beats the CPU: the program must keep its data in the path's own memory.");
+  const auto one_core_wins = [&](const PathTime& time) {
+    return !is_offload(time.path) && time.time_us < advice.best_offload->time_us &&
+           !profile.data().traits(time.path).threaded;
+  };
+  if (shape.batch() > 1 && advice.verdict == Verdict::cpu &&
+      std::ranges::none_of(advice.paths, one_core_wins)) {
+    kinds.push_back(Kind::only_threads_win_batch);
   }
-  if (!usage.in_place && advice.verdict != Verdict::offload) {
-    Usage in_place = usage;
-    in_place.in_place = true;
-    const Advice other = advise(profile, shape, in_place);
-    if (other.verdict != advice.verdict && other.best_offload->io == Io::in_place) {
-      caveats.push_back(fmt::format(
-          "With io:in_place (--in-place), where the program keeps its data in the path's own "
-          "memory, the verdict is \"{}\": {} takes {}.",
-          verdict_text(other.verdict), other.best_offload->path,
-          time_text(other.best_offload->time_us)));
-    }
+  if (only_persistent_wins(profile, advice)) kinds.push_back(Kind::only_persistent_wins);
+  if (only_winners_are(advice, [](const PathTime& time) { return time.io == Io::in_place; })) {
+    kinds.push_back(Kind::only_in_place_wins);
   }
-  return caveats;
+  return kinds;
+}
+
+bool in_place_would_win(const Advice& staged, const Advice& in_place) {
+  return staged.verdict != Verdict::offload && in_place.verdict == Verdict::offload &&
+         in_place.best.io == Io::in_place;
+}
+
+Findings shape_findings(const Profile& profile, const Shape& shape, const Usage& usage,
+                        const Advice& advice) {
+  Findings findings;
+  add_range_findings(findings, profile, shape, advice);
+  if (!advice.best_offload && profile.data().has_offload())
+    findings.push_back({why_no_offload(profile, shape, usage)});
+  if (profile.data().traits(advice.best_cpu.path).threaded) {
+    for (const Finding& finding : threads_findings(profile, usage)) findings.push_back(finding);
+  }
+  for (const Kind kind : findings_in(profile, shape, advice)) findings.push_back({kind});
+  Usage kept = usage;
+  kept.reuse = Usage{}.reuse;
+  if (advice.verdict != Verdict::offload &&
+      only_persistent_wins(profile, advise(profile, shape, kept))) {
+    findings.push_back({Kind::persistent_keeps_weights});
+  }
+  Usage in_place = usage;
+  in_place.in_place = true;
+  if (in_place_would_win(advice, advise(profile, shape, in_place)))
+    findings.push_back({Kind::in_place_would_win});
+  return findings;
 }
 
 }  // namespace breakeven

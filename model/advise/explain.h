@@ -1,4 +1,4 @@
-// What stands behind an advice: where the time goes, the tails, and the caveats.
+// What stands behind an advice: where the time goes, the tails, and the findings.
 #pragma once
 
 #include <optional>
@@ -7,16 +7,17 @@
 #include <vector>
 
 #include "breakeven/advice.h"
+#include "model/advise/finding.h"
 
 namespace breakeven {
 
-/// A path's time, split by the terms of its fitted law. The parts sum to the time.
+/// A path's time, split by the terms of its cost model. The parts sum to the time.
 struct Breakdown {
   double fixed_us = 0;  ///< launch, commands and waits: what a call of no size would cost
   double upload_us = 0;
   double kernel_us = 0;
   double download_us = 0;
-  double weights_us = 0;  ///< this call's share of handing the weights over
+  double weights_us = 0;  ///< this call's share of uploading the weights
 };
 
 /// `time` is an entry of `advise(profile, shape, usage)`. Empty for a path with too few shapes.
@@ -37,36 +38,28 @@ Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usag
 std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
                                           const Advice& advice);
 
-/// The one offload that needs no launch for each call.
-inline constexpr std::string_view persistent_path = "cl_persistent";
-
 /// `usage` without the persistent kernel, which few programs can adopt.
 Usage launches_only(const Profile& profile, Usage usage);
 /// The same, but empty where that kernel is not allowed anyway, or is the only offload.
 std::optional<Usage> without_persistent(const Profile& profile, const Usage& usage);
-/// Whether it can be advised. It has no time where the weights are handed over again.
+/// Whether it can be advised. It has no time where the weights are uploaded again.
 bool persistent_competes(const Profile& profile, const Usage& usage);
 
-/// Whether an offload is faster than the CPU, and every one that is, is of this kind.
-bool only_persistent_wins(const Advice& advice);
-bool only_in_place_wins(const Advice& advice);
+/// What holds for every answer of this profile.
+Findings machine_findings(const Profile& profile);
 
-/// Whether the CPU wins a batch, but not on one core; and why that calls for care.
-bool only_threads_win_batch(const Shape& shape, const Advice& advice);
-inline constexpr std::string_view cached_vectors_reason =
-    "cpu_threads is timed with the vectors in its cores' caches, and a caller that writes and "
-    "reads a whole batch on one core can pay several times as much";
+/// Where the threaded path was not timed as `usage` would have it.
+Findings threads_findings(const Profile& profile, const Usage& usage);
 
-/// Sentences that hold for every answer of this profile: the device is a CPU, there is none, its
-/// type is not given, the persistent kernel was not tried.
-std::vector<std::string> machine_caveats(const Profile& profile);
+/// The kinds of finding that the times of one advice show by themselves.
+std::vector<Finding::Kind> findings_in(const Profile& profile, const Shape& shape,
+                                       const Advice& advice);
 
-/// Sentences for where cpu_threads was not timed as `usage` would have it.
-std::vector<std::string> threads_caveats(const Profile& profile, const Usage& usage);
+/// Whether `io:in_place`, which `usage` leaves out, would make an offload the clear winner.
+bool in_place_would_win(const Advice& staged, const Advice& in_place);
 
-/// Sentences about this answer: it is extrapolated, or only a persistent kernel or `io:in_place`
-/// wins.
-std::vector<std::string> shape_caveats(const Profile& profile, const Shape& shape,
-                                       const Usage& usage, const Advice& advice);
+/// All that bears on this advice.
+Findings shape_findings(const Profile& profile, const Shape& shape, const Usage& usage,
+                        const Advice& advice);
 
 }  // namespace breakeven

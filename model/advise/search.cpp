@@ -74,6 +74,16 @@ double bisect(const Search& search, const Stretch& before, double high) {
   return std::ceil(high * scale) / scale;
 }
 
+// Two predicted times are good to about 15% of each other. Is each side ahead by that much, a
+// quarter to either side?
+bool is_sharp(const Search& search, double crossing) {
+  const auto lead_at = [&](double value) {
+    value = std::clamp(search.whole_numbers ? std::round(value) : value, search.from, search.to);
+    return search.lead(value).value_or(Lead{}).doublings;
+  };
+  return std::abs(lead_at(crossing * 1.25) - lead_at(crossing / 1.25)) > 2 * std::log2(1.15);
+}
+
 }  // namespace
 
 Crossover search_crossover(const Search& search) {
@@ -87,6 +97,7 @@ Crossover search_crossover(const Search& search) {
     const double start =
         i == 0 ? stretches[0].first : bisect(search, stretches[i - 1], stretches[i].first);
     if (i > 0) crossover.crossings.push_back(start);
+    if (i > 0 && !is_sharp(search, start)) crossover.sharp = false;
     // The next stretch that pays, or failing that the last one before the asked value.
     if (stretches[i].pays && (!crossover.break_even || *crossover.break_even < search.asked)) {
       crossover.break_even = start;

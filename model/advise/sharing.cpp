@@ -1,13 +1,9 @@
 #include "model/advise/sharing.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
 #include "model/predict/profile_data.h"
-#include "model/words.h"
-#include "support/files.h"
 
 namespace breakeven {
 namespace {
@@ -76,29 +72,21 @@ SharingEvidence weigh_sharing(const ProfileData& data, const std::string& path) 
   const std::optional<Growth> growth = growth_of(data, path);
   if (!growth) {
     const auto reason = data.unsupported.find(path);
-    if (reason == data.unsupported.end()) {
-      return {.path = path, .reason = "not measured at two sizes beside a copy"};
-    }
-    return {.path = path, .answer = Sharing::unsupported, .reason = printable(reason->second)};
+    if (reason == data.unsupported.end()) return {.path = path};
+    return {.path = path, .answer = Sharing::unsupported, .skip_reason = reason->second};
   }
-  SharingEvidence evidence{
-      .path = path,
-      .bytes = static_cast<std::int64_t>(std::min(growth->bytes, 1e18)),
-      .time_us = growth->large_us,
-      .reason = fmt::format("{} there and back takes {}", bytes_text(growth->bytes),
-                            time_text(growth->large_us))};
-  if (copies_by_design(data.traits(path))) {
+  SharingEvidence evidence{.path = path,
+                           .bytes = static_cast<std::int64_t>(std::min(growth->bytes, 1e18)),
+                           .time_us = growth->large_us,
+                           .smallest_us = growth->small_us,
+                           .copy_us = growth->copy_large_us,
+                           .copies_by_design = copies_by_design(data.traits(path))};
+  if (evidence.copies_by_design) {
     evidence.answer = Sharing::copied;
-    evidence.reason += "; it copies by design";
     return evidence;
   }
-  evidence.reason += fmt::format(" (the smallest buffer {}); a copy takes {}",
-                                 time_text(growth->small_us), time_text(growth->copy_large_us));
   const double copy_growth_us = growth->copy_large_us - growth->copy_small_us;
-  if (copy_growth_us < 3 * std::max(growth->small_us, growth->copy_small_us)) {
-    evidence.reason += ", which is too little to tell them apart";
-    return evidence;
-  }
+  if (copy_growth_us < 3 * std::max(growth->small_us, growth->copy_small_us)) return evidence;
   // The fixed cost of a round trip can itself double from one case to the next.
   const double growth_us = growth->large_us - growth->small_us;
   if (growth_us < std::max(shared_below * copy_growth_us, growth->small_us)) {

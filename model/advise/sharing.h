@@ -21,8 +21,12 @@ struct SharingEvidence {
   /// The largest buffer that was probed, and the time to hand it over and back; 0 without a probe.
   std::int64_t bytes = 0;
   double time_us = 0;
-  /// The evidence in one sentence, or why the mode is unsupported.
-  std::string reason;
+  /// The same for the smallest buffer, and for the fastest real copy of the largest.
+  double smallest_us = 0;
+  double copy_us = 0;
+  bool copies_by_design = false;
+  /// Where it is unsupported.
+  std::string skip_reason;
 };
 
 /// One entry for each memory mode that was measured or is unsupported.

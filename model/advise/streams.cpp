@@ -38,7 +38,7 @@ std::vector<SizeCurve> frame_curves(const ProfileData& data, const Usage& usage)
   for (const auto& [id, timing] : data.cases) {
     if (id.operation != Operation::lpcnet_frame || !is_plain_loop(id)) continue;
     if (!is_allowed(data, {.path = id.path, .io = id.io}, usage)) continue;
-    if (id.path != path) curves.push_back({id.path});
+    if (id.path != path) curves.push_back({id.path, {}, handicap(data.traits(id.path))});
     path = id.path;
     Timing point = timing;
     if (point.p99_us == 0) point.p99_us = point.time_us;
@@ -83,18 +83,13 @@ std::optional<double> sum_of_layers(const Profile& profile, const std::string& p
 
 }  // namespace
 
-std::string_view frame_approach(std::string_view path) {
-  if (!is_offload(path)) return "CPU";
-  return traits_of(std::string(path)).fused ? "fused" : "call by call";
-}
-
 std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usage, int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
   const std::vector<SizeCurve> curves = frame_curves(profile.data(), usage);
   const std::optional<PathTime> cpu = fastest_at(curves, false, streams);
   const std::optional<PathTime> offload = fastest_at(curves, true, streams);
   if (!cpu) return {};
-  FrameAdvice advice{.streams = streams, .best = cpu->path};
+  FrameAdvice advice{.streams = streams, .best = cpu->path, .cpu = *cpu, .offload = offload};
   for (const SizeCurve& curve : curves) {
     FramePath& path = advice.paths.emplace_back(frame_path(curve, streams));
     // Beside a guessed frame, the sum would check nothing.

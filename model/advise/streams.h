@@ -37,13 +37,13 @@ struct FrameAdvice {
   int streams = 1;
   Verdict verdict = Verdict::no_gpu;
   std::string best;
+  /// The fastest of each side.
+  PathTime cpu;
+  std::optional<PathTime> offload;
   std::vector<FramePath> paths;  ///< fastest first
   /// The stream count from which the best offload beats the best CPU path.
   Crossover gpu_wins_from;
 };
-
-/// "CPU", "call by call" or "fused".
-std::string_view frame_approach(std::string_view path);
 
 /// Empty where no CPU path's frame was measured.
 std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usage = {},

@@ -1,7 +1,6 @@
 #include "model/advise/workload_advice.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,7 +8,6 @@
 #include "model/advise/explain.h"
 #include "model/predict/breakdown.h"
 #include "model/predict/selector.h"
-#include "model/words.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -36,11 +34,12 @@ PacedCases paced_cases(const PathSelector& selector) {
     if (selector.candidate(id.shape->is_sparse(), id.path, id.io) == nullptr) continue;
     PacedTimes& times = by_pace[{*id.shape, id.pace_us}];
     times.pace_us = id.pace_us;
-    std::string& path = offload ? times.offload_path : times.cpu_path;
-    double& time_us = offload ? times.offload_us : times.cpu_us;
-    if (path.empty() || timing.time_us < time_us) {
-      path = id.path;
-      time_us = timing.time_us;
+    PathTime& best = offload ? times.offload : times.cpu;
+    const auto rank = [&](const std::string& path, double time_us) {
+      return time_us * handicap(selector.data().traits(path));
+    };
+    if (best.path.empty() || rank(id.path, timing.time_us) < rank(best.path, best.time_us)) {
+      best = {id.path, id.io, timing.time_us, timing.low_us, timing.high_us, Source::measured};
     }
   }
   return by_pace;
@@ -54,96 +53,67 @@ std::optional<PacedTimes> paced_like(const PacedCases& cases, const Layer& layer
        next != cases.end() && next->first.first == layer.shape; ++next) {
     const PacedTimes& times = next->second;
     const double off = std::abs(std::log2(times.pace_us * layer.calls_per_second / 1e6));
-    if (times.cpu_path.empty() || times.offload_path.empty() || off > least) continue;
+    if (times.cpu.path.empty() || times.offload.path.empty() || off > least) continue;
     best = times;
     least = off;
   }
   return best;
 }
 
-// "a, b, c and 7 more", for the layers that `applies` to.
-template <typename Test>
-std::string layer_names(const WorkloadAdvice& whole, Test applies) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> names;
-  std::size_t count = 0;
-  for (const LayerAdvice& layer : whole.layers) {
-    if (!applies(layer) || ++count > most) continue;
-    names.push_back(layer.layer.name.empty() ? layer.layer.shape.text()
-                                             : printable(layer.layer.name));
-  }
-  return fmt::format("{}{}", fmt::join(names, ", "),
-                     count > most ? fmt::format(" and {} more", count - most) : "");
-}
-
 void weigh_pacing(WorkloadAdvice& whole) {
-  double cpu_us = 0;
-  double offload_us = 0;
+  Total cpu;
+  Total offloaded;
   for (const auto& [layer, advice, paced] : whole.layers) {
-    cpu_us += layer.calls_per_second * (paced ? paced->cpu_us : advice.best_cpu.time_us);
-    offload_us +=
-        layer.calls_per_second * (paced ? paced->offload_us : advice.best_offload->time_us);
+    add_calls(cpu, paced ? paced->cpu : advice.best_cpu, layer.calls_per_second);
+    add_calls(offloaded, paced ? paced->offload : *advice.best_offload, layer.calls_per_second);
   }
-  if ((offload_us < cpu_us) != (whole.offloaded->time_us < whole.cpu.time_us)) {
-    whole.verdict = Verdict::too_close;
-    whole.slower_at_real_pace = offload_us >= cpu_us;
-    whole.caveats.push_back(fmt::format(
-        "The real pace changes the winner, as caches and clocks cool between calls: paced, the CPU "
-        "takes {} and offloading {}, against {} and {} in a hot loop.",
-        time_text(cpu_us), time_text(offload_us), time_text(whole.cpu.time_us),
-        time_text(whole.offloaded->time_us)));
-  }
+  if ((offloaded.time_us < cpu.time_us) == (whole.offloaded->time_us < whole.cpu.time_us)) return;
+  whole.slower_at_real_pace = offloaded.time_us >= cpu.time_us;
+  if (whole.verdict == Verdict::too_close && compare_intervals(cpu, offloaded) == whole.verdict)
+    return;
+  whole.verdict = Verdict::too_close;
+  whole.findings.push_back(
+      {Finding::Kind::pace_undoes_winner,
+       {},
+       {cpu.time_us, offloaded.time_us, whole.cpu.time_us, whole.offloaded->time_us}});
 }
 
-void add_layer_caveats(WorkloadAdvice& whole, const PathSelector& selector, const Usage& usage) {
-  const auto mention = [&](std::string_view sentence, auto applies) {
-    const std::string names = layer_names(whole, applies);
-    if (!names.empty()) whole.caveats.push_back(fmt::format("{}: {}.", sentence, names));
-  };
-  mention("Outside the measured range, and so extrapolated", [](const LayerAdvice& layer) {
-    const Advice& advice = layer.advice;
-    return advice.best_cpu.source == Source::extrapolated ||
-           (advice.best_offload && advice.best_offload->source == Source::extrapolated);
-  });
-  if (!selector.may_offload() || !selector.data().has_offload()) return;
-  if (whole.only_a_mix_pays()) {
-    mention(fmt::format("The work takes {} in place of the CPU's {} when only these are offloaded",
-                        time_text(whole.mixed.time_us), time_text(whole.cpu.time_us)),
-            [](const LayerAdvice& layer) { return is_offload(layer.advice.best.path); });
-  }
-  const PacedCases any_paced = paced_cases(PathSelector(selector.profile(), {}));
-  mention("The real pace, which can change the winner, was timed only on other paths for",
-          [&](const LayerAdvice& layer) {
-            return whole.has_rates && !layer.paced && paced_like(any_paced, layer.layer);
-          });
-  mention("No offload was measured for",
-          [](const LayerAdvice& layer) { return !layer.advice.best_offload; });
-  mention("Only the persistent kernel (cl_persistent) beats the CPU on",
-          [](const LayerAdvice& layer) { return only_persistent_wins(layer.advice); });
-  mention("Only io:in_place beats the CPU on",
-          [](const LayerAdvice& layer) { return only_in_place_wins(layer.advice); });
-  mention(fmt::format("{}. No single core beats the offload on", cached_vectors_reason),
-          [](const LayerAdvice& layer) {
-            return only_threads_win_batch(layer.layer.shape, layer.advice);
-          });
-  const auto paced_only = [](bool offload) {
-    return [offload](const LayerAdvice& layer) {
-      return layer.paced && (layer.paced->offload_us < layer.paced->cpu_us) == offload &&
-             is_offload(layer.advice.best.path) != offload;
-    };
-  };
-  mention("At the real pace, though not in a hot loop, an offload is faster on", paced_only(true));
-  mention("At the real pace, though not in a hot loop, the CPU is faster on", paced_only(false));
-  if (usage.in_place) return;
-  Usage in_place = usage;
+void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usage in_place) {
+  using Kind = Finding::Kind;
+  const Profile& profile = selector.profile();
+  const bool has_gpu = selector.may_offload() && selector.data().has_offload();
+  const PacedCases any_paced = paced_cases(PathSelector(profile, {}));
   in_place.in_place = true;
-  const PathSelector wider(selector.profile(), in_place);
-  mention("With io:in_place (--in-place) an offload would be faster on",
-          [&](const LayerAdvice& layer) {
-            const Leaders leaders = wider.leaders(layer.layer.shape, wider.reuse(), Trust::all);
-            return !is_offload(layer.advice.best.path) &&
-                   wider.winner(leaders)->candidate->key->io == Io::in_place;
-          });
+  const PathSelector wider(profile, in_place);
+  std::map<Shape, std::vector<Kind>> of_shapes;
+  std::map<Kind, std::vector<std::string>> layers;
+  for (const auto& [layer, advice, paced] : whole.layers) {
+    const auto [found, is_new] = of_shapes.try_emplace(layer.shape);
+    if (is_new) {
+      found->second = findings_in(profile, layer.shape, advice);
+      if (in_place_would_win(advice, wider.advice(layer.shape)))
+        found->second.push_back(Kind::in_place_would_win);
+    }
+    const std::string name = layer.name.empty() ? layer.shape.text() : layer.name;
+    const auto note_if = [&](bool holds, Kind kind) {
+      if (holds) layers[kind].push_back(name);
+    };
+    for (const Kind kind : found->second) note_if(true, kind);
+    note_if(std::max(advice.best_cpu.source,
+                     advice.best_offload.value_or(advice.best_cpu).source) == Source::extrapolated,
+            Kind::extrapolated);
+    if (!has_gpu) continue;
+    note_if(!advice.best_offload, Kind::too_few_offloads);
+    note_if(whole.only_a_mix_pays() && is_offload(advice.best.path), Kind::only_a_mix_pays);
+    note_if(whole.has_rates && !paced && paced_like(any_paced, layer), Kind::pace_on_other_paths);
+    const Verdict at_pace = paced ? compare_intervals(paced->cpu, paced->offload) : advice.verdict;
+    note_if(at_pace == Verdict::offload && advice.verdict != at_pace, Kind::offload_wins_at_pace);
+    note_if(at_pace == Verdict::cpu && advice.verdict != at_pace, Kind::cpu_wins_at_pace);
+  }
+  for (auto& [kind, names] : layers) {
+    whole.findings.push_back(
+        {kind, {}, {whole.mixed.time_us, whole.cpu.time_us}, std::move(names)});
+  }
 }
 
 // A path's own empty round trip or, for OpenCL's memory modes, the one that they share.
@@ -221,13 +191,6 @@ Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workloa
 
 }  // namespace
 
-std::string real_time_text(const Total& total) {
-  const bool is_sure =
-      Total{total.low_us}.meets_real_time() == Total{total.high_us}.meets_real_time();
-  return fmt::format("{}{}", is_sure ? "" : "probably ",
-                     total.meets_real_time() ? "met" : "missed");
-}
-
 WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload, const Usage& usage,
                                int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
@@ -263,8 +226,8 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
       weigh_pacing(whole);
     }
   }
-  add_layer_caveats(whole, selector, usage);
-  for (const std::string& caveat : threads_caveats(profile, usage)) whole.caveats.push_back(caveat);
+  add_layer_findings(whole, selector, usage);
+  for (const Finding& finding : threads_findings(profile, usage)) whole.findings.push_back(finding);
   return whole;
 }
 

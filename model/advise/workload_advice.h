@@ -8,16 +8,15 @@
 #include "breakeven/advice.h"
 #include "breakeven/workload.h"
 #include "model/advise/crossovers.h"
+#include "model/advise/finding.h"
 
 namespace breakeven {
 
 /// The fastest path of each side among the `pace_us` cases of a layer's shape.
 struct PacedTimes {
   int pace_us = 0;
-  std::string cpu_path;
-  double cpu_us = 0;
-  std::string offload_path;
-  double offload_us = 0;
+  PathTime cpu;
+  PathTime offload;
 };
 
 struct LayerAdvice {
@@ -34,9 +33,6 @@ struct Total {
 
   [[nodiscard]] bool meets_real_time() const { return time_us <= 1e6; }
 };
-
-/// "met" or "missed", after "probably" where the interval reaches across the second.
-std::string real_time_text(const Total& total);
 
 struct WorkloadAdvice {
   std::string name;
@@ -57,8 +53,7 @@ struct WorkloadAdvice {
   bool slower_at_real_pace = false;
   /// The stream count from which `offloaded` beats `cpu`.
   Crossover gpu_wins_from;
-  /// Sentences: why pacing made it too close, which layers are extrapolated, and the like.
-  std::vector<std::string> caveats;
+  Findings findings;
 
   /// Whether offloading some layers clearly beats the CPU, although offloading all does not.
   [[nodiscard]] bool only_a_mix_pays() const {

@@ -55,7 +55,7 @@ class HeaderTables {
     }
     return fmt::format(
         "{0}\nstatic const breakeven_candidate breakeven_candidates[] = {{\n{1}"
-        "  {{\"\", 0, 0, 0, {2}, {2}, {2}}}}};\n\n"
+        "  {{\"\", 0, 0, 0, 0, {2}, {2}, {2}}}}};\n\n"
         "/* By ascending rows. */\n"
         "static const breakeven_measured_shape breakeven_measured_shapes[] = {{\n{3}"
         "  {{0, 0, 0, 0, 0, \"\"}}}};",
@@ -91,9 +91,10 @@ class HeaderTables {
     const std::string first = once ? add_curve(*candidate.once) : no_curve;
     const std::string second = hands_over && each_call ? add_curve(*candidate.each_call) : no_curve;
     const std::string third = limited ? add_curve(*candidate.one_core) : no_curve;
-    candidates_ += fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}, {}}},\n",
-                               c_string(candidate.key->path), candidate.key->sparse,
-                               candidate.offload, candidate.takes_overlap, first, second, third);
+    candidates_ +=
+        fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}, {}, {}}},\n", c_string(candidate.key->path),
+                    candidate.key->sparse, candidate.offload, candidate.takes_overlap,
+                    candidate.handicap, first, second, third);
   }
 
   [[nodiscard]] std::string measured_shapes() const {
@@ -133,14 +134,11 @@ std::string header_conditions(const PathSelector& selector) {
 std::string header_settings(const Profile& profile, const Usage& usage) {
   return fmt::format(
       "#define BREAKEVEN_OFFLOAD_CPU {}\n#define BREAKEVEN_OFFLOAD_DEVICE {}\n"
-      "/* Reuse of the weights: {}. cpu_threads {}. io:in_place {}.\n   The persistent kernel, "
-      "cl_persistent, {}. */\n"
+      "/* cores: {}, in place: {}, persistent kernel: {} */\n"
       "static const double breakeven_reuse = {:e};",
       c_string(profile.machine().cpu), c_string(profile.machine().device),
-      std::isfinite(usage.reuse) ? fmt::format("{} calls", usage.reuse) : "unlimited",
-      usage.cores == 1 ? "is left out" : "competes", usage.in_place ? "competes" : "is left out",
-      persistent_competes(profile, usage) ? "competes" : "is left out",
-      std::min(usage.reuse, 1e300));
+      usage.cores == 0 ? "all" : std::to_string(usage.cores), usage.in_place,
+      persistent_competes(profile, usage), std::min(usage.reuse, 1e300));
 }
 
 }  // namespace

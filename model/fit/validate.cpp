@@ -135,21 +135,6 @@ Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
           covered / static_cast<double>(cases.size())};
 }
 
-void add_warnings(Validation& validation) {
-  if (validation.noise > noisy_above) {
-    validation.warnings.push_back(fmt::format(
-        "the machine was too noisy to trust: repetitions of a case typically differ by {:.0f}%; "
-        "close other programs and measure again",
-        100 * *validation.noise));
-  }
-  if (validation.all.median_error > median_error_limit) {
-    validation.warnings.push_back(fmt::format(
-        "held-out shapes are typically missed by {:.0f}%, from noise or too few shapes; rely on "
-        "measured times and on the intervals, or measure a full sweep on a quiet machine",
-        100 * validation.all.median_error));
-  }
-}
-
 }  // namespace
 
 std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation) {
@@ -179,7 +164,11 @@ Validation validate(const Results& results) {
   validation.regret = std::accumulate(regrets.begin(), regrets.end(), 0.0) /
                       std::max(static_cast<double>(regrets.size()), 1.0);
   validation.noise = typical_noise(results);
-  add_warnings(validation);
+  if (validation.noise > noisy_above)
+    validation.findings.push_back({Finding::Kind::noisy, {}, {*validation.noise}});
+  if (validation.all.median_error > median_error_limit) {
+    validation.findings.push_back({Finding::Kind::inaccurate, {}, {validation.all.median_error}});
+  }
   return std::move(validation);
 }
 

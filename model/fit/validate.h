@@ -8,6 +8,7 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
+#include "model/advise/finding.h"
 
 namespace breakeven {
 
@@ -38,8 +39,8 @@ struct Validation {
   int unpredicted = 0;
   /// How far a case's repetitions typically lie from their median; empty without repetitions.
   std::optional<double> noise;
-  /// Sentences for standard error: the machine was too noisy, or the model misses by too much.
-  std::vector<std::string> warnings;
+  /// The machine was too noisy, or the model misses by too much.
+  Findings findings;
 };
 
 /// Throws InputError where there are too few shapes to hold any out.

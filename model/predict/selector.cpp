@@ -202,7 +202,8 @@ PathSelector::PathSelector(Profile profile, const Usage& usage)
     if (side.empty() || side.back().key->path != key.path || side.back().key->io != key.io) {
       side.push_back({.key = &key,
                       .offload = is_offload(key.path),
-                      .takes_overlap = !data().traits(key.path).blas});
+                      .takes_overlap = !data().traits(key.path).blas,
+                      .handicap = handicap(data().traits(key.path))});
       if (conditions_.one_core_share > 0 && data().traits(key.path).threaded) {
         side.back().one_core = data().find({one_core_path(), key.sparse});
       }
@@ -252,7 +253,8 @@ std::optional<double> PathSelector::batch_limit(bool sparse) const {
     double& least = candidate.offload ? offload_rank : cpu_rank;
     const Entry entry = enter(candidate, probe, conditions_, reuse, least);
     if (!entry || (leader && entry.time_us >= least)) continue;
-    const double rank = entry.time_us * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
+    const double rank =
+        entry.time_us * candidate.handicap * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
     if (!leader || rank < least) {
       leader = entry;
       least = rank;
@@ -338,6 +340,12 @@ Verdict compare_times(const PathTime& cpu, const PathTime& offload) {
   return pays ? Verdict::offload : Verdict::cpu;
 }
 
+// The threaded path runs the one-core kernel, unless a split was a fifth faster in its own trial.
+double handicap(const PathTraits& traits) {
+  if (!traits.alias_of.empty()) return 2;
+  return traits.threaded ? 1.1 : 1;
+}
+
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage) {
   if (key.io == Io::in_place && !usage.in_place) return false;
   if (usage.cores == 1 && data.traits(key.path).threaded) return false;
@@ -350,6 +358,16 @@ void throw_no_cpu_path(const Shape& shape) {
       "{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
       "'breakeven run'",
       shape.is_sparse() ? "sparse" : "dense", shape.text()));
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array names = {"cpu", "offload", "too_close", "no_gpu"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view name_of(Source source) {
+  constexpr std::array names = {"measured", "model", "extrapolated"};
+  return names.at(static_cast<std::size_t>(source));
 }
 
 Advice advise(const Profile& profile, const Shape& shape, const Usage& usage) {

@@ -61,6 +61,7 @@ struct Candidate {
   const CurveKey* key = nullptr;
   bool offload = false;
   bool takes_overlap = true;
+  double handicap = 1;
   /// Either may be null.
   const Curve* once = nullptr;
   const Curve* each_call = nullptr;
@@ -152,6 +153,9 @@ class PathSelector {
   std::vector<Candidate> dense_;
   std::vector<Candidate> sparse_;
 };
+
+/// A factor on a path's time when it is ranked, so that noise cannot put it ahead of the same code.
+double handicap(const PathTraits& traits);
 
 /// Whether `usage` lets these cases compete.
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage);

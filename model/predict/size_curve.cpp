@@ -81,7 +81,7 @@ std::optional<PathTime> fastest_at(const std::vector<SizeCurve>& curves, bool of
   for (const SizeCurve& curve : curves) {
     if (is_offload(curve.path) != offload) continue;
     const SizeEstimate estimate = curve.at(size);
-    const double rank = estimate.time.time_us * std::exp2(estimate.doubt);
+    const double rank = estimate.time.time_us * std::exp2(estimate.doubt) * curve.handicap;
     if (best && rank >= least) continue;
     best = estimate.time;
     least = rank;

@@ -23,6 +23,8 @@ struct SizeCurve {
   std::string path;
   /// Never empty.
   std::map<std::int64_t, Timing> points;
+  /// See `handicap`.
+  double handicap = 1;
 
   [[nodiscard]] std::int64_t largest_size() const { return points.rbegin()->first; }
   [[nodiscard]] bool varies() const { return points.size() > 1; }

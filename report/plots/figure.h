@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/advise/overview.h"
+
 namespace breakeven {
 
 using PlotPoint = std::array<double, 2>;
@@ -57,8 +59,6 @@ struct Rule {
 struct Callout {
   std::string text;
   PlotPoint at{};
-  /// Runs upwards, for points that stand close together in a row.
-  bool vertical = false;
 };
 
 struct Panel {
@@ -84,13 +84,10 @@ struct Figure {
   std::vector<PanelGroup> groups;
 };
 
-/// An empty series with the label, colour and marker that this path has in every plot.
-Series path_series(std::string_view path);
+/// An empty series with the label, colour and marker that this way has in every plot.
+Series way_series(const Profile& profile, way::Index index);
 
-/// The same, with a few words on what the path is where its name does not say.
-Series explained_series(std::string_view path);
-
-/// A name cut to at most `characters`, so that it cannot crowd out the plot.
-std::string shortened(std::string_view name, int characters);
+/// Adds an empty series for a path: in the style of its way, unless the panel has that already.
+Series& add_path_series(Panel& panel, const Profile& profile, const std::string& path);
 
 }  // namespace breakeven

@@ -1,44 +1,32 @@
-// The panels of each plot for one run. A function gives none where the run has no data for it.
+// Each plot of one run that has an overview.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "model/advise/explain.h"
-#include "report/findings.h"
 #include "report/plots/figure.h"
+#include "report/report.h"
 
 namespace breakeven {
 
-// layer_panels.cpp
-std::vector<Panel> lpcnet_panels(const Findings& findings);
-std::vector<Panel> workload_panels(const Findings& findings);
-std::vector<Panel> breakdown_panels(const Findings& findings);
-
-// size_panels.cpp
-std::vector<Panel> size_panels(const Findings& findings);
-std::vector<Panel> winner_panels(const Findings& findings);
-
-// probe_panels.cpp
-std::vector<Panel> transfer_panels(const Findings& findings);
-std::vector<Panel> stream_panels(const Findings& findings);
-std::vector<Panel> validation_panels(const Findings& findings);
-
-/// The layers that take the most CPU time a second, at most `count`, in the workload's order.
-std::vector<const LayerAdvice*> heaviest_layers(const WorkloadAdvice& advice, std::size_t count);
-
-/// The best offload with a launch, split into its parts.
-struct SplitCall {
-  std::string call;
-  PathTime offload;
-  PathTime cpu;
-  Breakdown parts;
+struct Plot {
+  /// What it shows, as a sentence.
+  std::string finding;
+  /// None where the run has no data for it.
+  std::vector<Panel> panels;
 };
 
-Shape largest_lpcnet_shape();
+// layer_panels.cpp
+Plot layers_plot(const ReportedRun& run);
+Plot breakdown_plot(const ReportedRun& run);
 
-/// LPCNet's shapes, then for contrast, where they are within the measured range: a batch, a large
-/// matrix, and weights that are sent in each call.
-std::vector<SplitCall> split_calls(const Findings& findings);
+// size_panels.cpp
+Plot size_plot(const ReportedRun& run);
+Plot winner_plot(const ReportedRun& run);
+
+// probe_panels.cpp
+Plot transfer_plot(const ReportedRun& run);
+Plot streams_plot(const ReportedRun& run);
+Plot validation_plot(const ReportedRun& run);
 
 }  // namespace breakeven

@@ -4,61 +4,61 @@
 #include <algorithm>
 #include <map>
 
-#include "model/words.h"
 #include "report/plots/panels.h"
+#include "report/words.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
 
-// Time against bytes for each path, joined point to point.
-std::map<std::string, Series> series_over_bytes(const Results& results, Operation operation,
-                                                Direction direction) {
-  std::map<std::string, Series> paths;
-  for (const Measurement& measurement : results.measurements) {
-    const Case& id = measurement.id;
-    if (id.operation != operation || id.direction != direction) continue;
-    if (id.io != Io::staged || id.pace_us != 0) continue;
-    Series& series = paths.try_emplace(id.path, path_series(id.path)).first->second;
-    series.points.push_back({static_cast<double>(id.bytes), measurement.median_us()});
-    series.curve.push_back(series.points.back());
+// The fastest copy, the fastest mode that shares, and one that only promises to.
+std::vector<const SharingEvidence*> modes_worth_a_curve(const Overview& overview) {
+  std::map<std::pair<bool, Sharing>, const SharingEvidence*> fastest;
+  for (const SharingEvidence& mode : overview.sharing) {
+    if (mode.bytes == 0) continue;
+    const SharingEvidence*& best = fastest[{!mode.copies_by_design, mode.answer}];
+    if (best == nullptr || mode.time_us < best->time_us) best = &mode;
   }
-  return paths;
+  std::vector<const SharingEvidence*> modes;
+  modes.reserve(fastest.size());
+  for (const auto& kind : fastest) modes.push_back(kind.second);
+  return modes;
 }
 
 }  // namespace
 
-std::vector<Panel> transfer_panels(const Findings& findings) {
-  std::vector<Panel> panels;
-  const auto add_panel = [&](const char* title, Operation operation, Direction direction,
-                             auto remark) {
+Plot transfer_plot(const ReportedRun& run) {
+  const Overview& overview = *run.overview;
+  const std::string sentence = memory_sentence(overview);
+  Plot plot{overview.has_gpu()
+                ? sentence.substr(0, sentence.find(". "))
+                : "These times are of OpenCL on the CPU, where all memory is the host's"};
+  for (const auto& [title, operation] :
+       {std::pair("To the device and back, a few words touched", Operation::sharing),
+        std::pair("To the device, every byte used", Operation::transfer)}) {
     Panel panel{.title = title,
                 .x = {.label = "size of the buffer (bytes)", .scale = "bytes"},
                 .y = {.label = "time (µs)"}};
-    for (auto& [path, series] : series_over_bytes(findings.results, operation, direction)) {
-      series.label += remark(path, series.points.back());
-      panel.series.push_back(std::move(series));
+    for (const SharingEvidence* mode : modes_worth_a_curve(overview)) {
+      const auto probes = overview.profile.data().probes(operation, mode->path);
+      if (probes.empty()) continue;
+      Series& series = add_path_series(panel, overview.profile, mode->path);
+      for (const auto& [bytes, time_us] : probes) series.points.push_back({bytes, time_us});
+      series.curve = series.points;
+      const auto [bytes, time_us] = probes.back();
+      series.label +=
+          operation == Operation::sharing
+              ? fmt::format(": {}", name_of(mode->answer))
+              : fmt::format(": {:.3g} GB/s at {}", bytes / time_us / 1e3, bytes_text(bytes));
     }
-    if (!panel.series.empty()) panels.push_back(std::move(panel));
-  };
-  const auto speed = [](const std::string& /*path*/, const PlotPoint& largest) {
-    return fmt::format(": {:.3g} GB/s at {}", largest[0] / largest[1] / 1e3,
-                       bytes_text(largest[0]));
-  };
-  add_panel("To the device, every byte used", Operation::transfer, Direction::to_device, speed);
-  add_panel("To the host, every byte used", Operation::transfer, Direction::to_host, speed);
-  add_panel("Handed over and back in place", Operation::sharing, Direction::to_device,
-            [&](const std::string& path, const PlotPoint& /*largest*/) {
-              for (const SharingEvidence& mode : findings.sharing) {
-                if (mode.path == path) return fmt::format(": {}", name_of(mode.answer));
-              }
-              return std::string();
-            });
-  return panels;
+    if (!panel.series.empty()) plot.panels.push_back(std::move(panel));
+  }
+  return plot;
 }
 
-std::vector<Panel> stream_panels(const Findings& findings) {
-  if (!findings.frame) return {};
+Plot streams_plot(const ReportedRun& run) {
+  const Overview& overview = *run.overview;
+  if (!overview.frame) return {};
   Panel panel{
       .title =
           "The whole network, with random weights. The legend gives the streams held in real time.",
@@ -66,56 +66,48 @@ std::vector<Panel> stream_panels(const Findings& findings) {
       .y = {.label = "time of one frame, 99th percentile (ms)"},
       .rules = {
           {fmt::format("real time: {} ms", lpcnet_frame_us / 1e3), "y", lpcnet_frame_us / 1e3}}};
-  for (const FramePath& path : findings.frame->paths) {
-    Series series = path_series(path.path);
-    series.label += fmt::format(" ({}): {}", frame_approach(path.path), held_streams_text(path));
-    for (const FramePoint& point : path.points) {
+  for (const FramePath& path : overview.frame->paths) {
+    Series& series = add_path_series(panel, overview.profile, path.path);
+    if (overview.profile.data().traits(path.path).memory_mode)
+      series.label = path.path + " (call by call)";
+    series.label += ": " + held_streams_text(path);
+    for (const FramePoint& point : path.points)
       series.points.push_back({static_cast<double>(point.streams), point.p99_us / 1e3});
-    }
     series.curve = series.points;
-    panel.series.push_back(std::move(series));
   }
-  return {panel};
+  return {capacity_sentence(overview), {panel}};
 }
 
-std::vector<Panel> validation_panels(const Findings& findings) {
-  if (!findings.validation || findings.validation->held_out.empty()) return {};
-  const std::vector<HeldOut>& cases = findings.validation->held_out;
-  std::map<std::string, Series> paths;
-  double least_us = cases.front().measured_us;
-  double most_us = least_us;
-  for (const HeldOut& held : cases) {
-    Series& series = paths.try_emplace(held.id.path, path_series(held.id.path)).first->second;
-    series.size = 0.5;
-    series.points.push_back({held.measured_us, held.predicted.time_us});
-    least_us = std::min(least_us, held.measured_us);
-    most_us = std::max(most_us, held.measured_us);
+Plot validation_plot(const ReportedRun& run) {
+  const std::optional<Validation>& validation = run.fitted.validation;
+  if (!validation || validation->held_out.empty()) return {};
+  std::array sides = {way_series(run.fitted.profile, way::one_core),
+                      way_series(run.fitted.profile, way::launch)};
+  sides[0].label = "CPU paths";
+  sides[1].label = "offloads";
+  const auto [least, most] = std::ranges::minmax(validation->held_out, {}, &HeldOut::measured_us);
+  for (const HeldOut& held : validation->held_out) {
+    sides.at(is_offload(held.id.path) ? 1 : 0)
+        .points.push_back({held.measured_us, held.predicted.time_us / held.measured_us});
   }
-  const Accuracy& all = findings.validation->all;
+  const Accuracy& all = validation->all;
   Panel panel{
-      .title = fmt::format("{} cases: median error {:.1f}%, 90th percentile {:.1f}%",
-                           count_text(all.cases), 100 * all.median_error, 100 * all.p90_error),
+      .title = fmt::format("{} cases, of which {:.0f}% lie inside their 90% interval.",
+                           count_text(all.cases), 100 * all.coverage),
       .x = {.label = "measured time (µs)"},
-      .y = {.label = "predicted without this shape (µs)"},
+      .y = {.label = "predicted time / measured time"},
       .series = {{.label = "exact, and ±25%",
                   .colour = "#777777",
-                  .curve = {{least_us, least_us}, {most_us, most_us}},
-                  .band = {{least_us, 0.75 * least_us, 1.25 * least_us},
-                           {most_us, 0.75 * most_us, 1.25 * most_us}}}}};
-  for (auto& entry : paths) panel.series.push_back(std::move(entry.second));
-
-  // Over so many decades an error of 10% cannot be seen, so it gets a panel of its own.
-  Panel ratios{.title = fmt::format("{:.0f}% lie inside their 90% interval", 100 * all.coverage),
-               .x = panel.x,
-               .y = {.label = "predicted time / measured time"},
-               .series = panel.series};
-  for (Series& series : ratios.series) {
-    series.label.clear();
-    for (PlotPoint& point : series.points) point[1] /= point[0];
-    for (PlotPoint& point : series.curve) point[1] /= point[0];
-    for (auto& band : series.band) band = {band[0], band[1] / band[0], band[2] / band[0]};
+                  .curve = {{least.measured_us, 1}, {most.measured_us, 1}},
+                  .band = {{least.measured_us, 0.75, 1.25}, {most.measured_us, 0.75, 1.25}}}}};
+  for (Series& side : sides) {
+    side.size = 0.35;
+    if (!side.points.empty()) panel.series.push_back(std::move(side));
   }
-  return {panel, ratios};
+  return {fmt::format("The model predicts half of the shapes that it never saw within {:.0f}%, and "
+                      "nine in ten within {:.0f}%",
+                      100 * all.median_error, 100 * all.p90_error),
+          {panel}};
 }
 
 }  // namespace breakeven

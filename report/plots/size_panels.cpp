@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "model/predict/selector.h"
 #include "report/plots/panels.h"
-#include "workloads/lpcnet.h"
+#include "report/words.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -23,21 +23,19 @@ bool is_plain_dense(const Case& id) {
 }
 
 struct MeasuredRange {
-  double largest_side = 512;  // LPCNet's shapes always fit.
+  double largest_side = 512;
   int largest_batch = 1;
 };
 
-MeasuredRange plotted_range(const Findings& findings) {
+MeasuredRange plotted_range(const Overview& overview) {
   MeasuredRange range;
-  for (const Measurement& measurement : findings.results.measurements) {
-    if (!is_plain_dense(measurement.id)) continue;
-    const Shape& shape = *measurement.id.shape;
-    range.largest_side = std::max(range.largest_side, std::sqrt(shape.nonzeros()));
-    range.largest_batch = std::max(range.largest_batch, shape.batch());
+  for (const auto& [id, timing] : overview.profile.data().cases) {
+    if (!is_plain_dense(id)) continue;
+    range.largest_side = std::max(range.largest_side, std::sqrt(id.shape->nonzeros()));
+    range.largest_batch = std::max(range.largest_batch, id.shape->batch());
   }
-  if (const auto side = findings.square_side.break_even) {
-    range.largest_side = std::max(range.largest_side, 1.3 * *side);
-  }
+  range.largest_side = std::max(
+      range.largest_side, 1.3 * overview.square_side(overview.ordinary).break_even.value_or(0));
   return {std::min(range.largest_side, longest_side), std::min(range.largest_batch, 1 << 16)};
 }
 
@@ -58,112 +56,84 @@ Shape near_square(double side) {
   return scaled_shape(Shape::dense(block_rows, block_rows), factor).value();
 }
 
-struct SquareAdvice {
-  double weights;
-  Advice advice;
-};
-
-// Our own CPU paths and the plain offload. Any other only where it clearly beats those of its side
-// at a size that matters, since many paths lie on top of each other.
-std::vector<std::string> paths_worth_a_curve(const Findings& findings,
-                                             const std::vector<SquareAdvice>& squares) {
-  std::set<std::string> paths = {"cpu_lpcnet", "cpu_simd", "cpu_threads", "cl_copy"};
-  const auto consider = [&](const Advice& advice, const PathTime& best) {
-    // Most CPU paths are cpu_simd under another name, apart from noise.
-    const double margin = is_offload(best.path) ? 1.2 : 1.5;
-    const auto matches = [&](const PathTime& time) {
-      return paths.contains(time.path) && is_offload(time.path) == is_offload(best.path) &&
-             time.time_us < margin * best.time_us;
-    };
-    if (std::none_of(advice.paths.begin(), advice.paths.end(), matches)) paths.insert(best.path);
+// A curve for each way. The dotted line runs all the way, and shows where no solid one covers it.
+void add_way_curves(const Overview& overview, double largest_side, Panel& panel) {
+  std::array<Series, way::count> solid;
+  std::array<Series, way::count> dotted;
+  for (std::size_t i = 0; i < way::count; ++i) {
+    solid.at(i) = way_series(overview.profile, way::Index{i});
+    solid.at(i).size = 0.7;
+    dotted.at(i) = {.colour = solid.at(i).colour, .line = ":"};
+  }
+  const auto for_each_way = [&](const Shape& shape, const auto& use) {
+    const WayTimes times = overview.ways(shape);
+    for (std::size_t i = 0; i < way::count; ++i) {
+      if (times.at(i)) use(i, static_cast<double>(shape.nonzeros()), *times.at(i));
+    }
   };
-  const auto consider_side = [&](double side, const Usage& usage) {
-    const std::optional<Advice> advice = findings.advice(near_square(side), usage);
-    if (advice) consider(*advice, advice->best_cpu);
-    if (advice && advice->best_offload) consider(*advice, *advice->best_offload);
-  };
-  const Usage with_launch = findings.with_launch();
-  consider_side(128, with_launch);
-  consider_side(128, {});
-  for (const double side : findings.square_side.crossings) consider_side(side, {});
-  if (const auto side = findings.square_side_one_core.break_even)
-    consider_side(*side, {.cores = 1});
-  if (const auto side = findings.square_side_with_launch.break_even)
-    consider_side(*side, with_launch);
-  consider_side(std::sqrt(squares.back().weights), {});
-  std::vector<std::string> ordered(paths.begin(), paths.end());
-  std::stable_partition(ordered.begin(), ordered.end(),
-                        [](auto& path) { return !is_offload(path); });
-  return ordered;
+  for (const auto& [shape, cases] : overview.profile.data().by_shape) {
+    if (shape.rows() != shape.cols() || shape.stride() != shape.rows() || shape.batch() != 1)
+      continue;
+    for_each_way(shape, [&](std::size_t i, double weights, const PathTime& time) {
+      if (time.source == Source::measured) solid.at(i).points.push_back({weights, time.time_us});
+    });
+  }
+  for (const int groups : geometric_steps(1, std::floor(largest_side / block_rows), 80)) {
+    // One column off square: a measured shape is answered by its measurement, and not by the fit.
+    const int rows = groups * block_rows;
+    for_each_way(Shape::dense(rows, groups == 1 ? rows + 1 : rows - 1),
+                 [&](std::size_t i, double weights, const PathTime& time) {
+                   dotted.at(i).curve.push_back({weights, time.time_us});
+                   if (time.source == Source::extrapolated) return;
+                   solid.at(i).curve.push_back({weights, time.time_us});
+                   solid.at(i).band.push_back({weights, time.low_us, time.high_us});
+                 });
+  }
+  for (std::size_t i = 0; i < way::count; ++i) {
+    if (!dotted.at(i).curve.empty())
+      panel.series.insert(panel.series.end(), {dotted.at(i), solid.at(i)});
+  }
 }
 
-void add_path_curve(const Findings& findings, const std::string& path,
-                    const std::vector<SquareAdvice>& squares, Panel& panel) {
-  Series series = explained_series(path);
-  series.size = 0.7;
-  for (const Measurement& measurement : findings.results.measurements) {
-    const Case& id = measurement.id;
-    if (id.path != path || !is_plain_dense(id) || id.shape->batch() != 1) continue;
-    (id.shape->rows() == id.shape->cols() ? series.points : series.hollow_points)
-        .push_back({static_cast<double>(id.shape->nonzeros()), measurement.median_us()});
-  }
-  // The dotted line runs the whole way, and shows only where the solid one does not cover it.
-  Series extrapolated{.colour = series.colour, .line = ":"};
-  for (const SquareAdvice& square : squares) {
-    const PathTime* time = time_of(square.advice, path);
-    if (time == nullptr || time->source == Source::measured) continue;
-    extrapolated.curve.push_back({square.weights, time->time_us});
-    if (time->source == Source::extrapolated) continue;
-    series.curve.push_back({square.weights, time->time_us});
-    series.band.push_back({square.weights, time->low_us, time->high_us});
-  }
-  if (series.points.empty() && series.hollow_points.empty()) return;
-  panel.series.push_back(std::move(extrapolated));
-  panel.series.push_back(std::move(series));
-}
-
-void add_crossovers(const Findings& findings, Panel& panel) {
+void add_crossovers(const Overview& overview, double largest_side, Panel& panel) {
   Series marks{.label = "crossover", .colour = "#000000", .marker = "o", .size = 2};
-  const auto add = [&](double side, const Usage& usage, const std::string& words) {
-    const auto advice = findings.advice(near_square(side), usage);
-    if (!advice || !advice->best_offload) return;
-    const bool beyond =
-        std::max(advice->best_cpu.source, advice->best_offload->source) == Source::extrapolated;
-    marks.hollow_points.push_back({side * side, advice->best_cpu.time_us});
-    panel.callouts.push_back({fmt::format("{0}\nfrom {1} × {1}{2}", words, count_text(side),
-                                          beyond ? " (extrapolated)" : ""),
-                              marks.hollow_points.back()});
-  };
-  const std::string device = findings.device_is_cpu ? "OpenCL" : "GPU";
-  const Crossover& all = findings.square_side;
-  const double largest_side = plotted_range(findings).largest_side;
-  const char* wins =
-      all.break_even == findings.square_side_one_core.break_even ? " wins" : " beats all cores";
-  bool offload_wins = all.pays_already;
-  for (const double side : all.crossings) {
-    offload_wins = !offload_wins;
-    if (side > largest_side || panel.callouts.size() == 5) break;
-    add(side, {}, offload_wins ? device + wins : "CPU wins again");
-  }
-  const auto add_other = [&](const Crossover& crossover, const Usage& usage,
-                             const std::string& words) {
-    if (!crossover.break_even || crossover.pays_already || *crossover.break_even > largest_side)
+  const auto add = [&](const Usage& usage, const char* words) {
+    const Crossover crossover = overview.square_side(usage);
+    const double side = crossover.break_even.value_or(0);
+    const auto is_near = [&](const PlotPoint& mark) {
+      return std::abs(std::log(mark[0] / (side * side))) < 0.2;
+    };
+    if (side == 0 || crossover.pays_already || side > largest_side ||
+        std::ranges::any_of(marks.hollow_points, is_near))
       return;
-    if (all.break_even && std::abs(std::log(*crossover.break_even / *all.break_even)) < 0.1) return;
-    add(*crossover.break_even, usage, words);
+    marks.hollow_points.push_back(
+        {side * side, advise(overview.profile, near_square(side), usage).best_cpu.time_us});
+    panel.callouts.push_back(
+        {fmt::format("{}\nfrom {}", words, rounded_as(crossover, "about {0}x{0}")(side)),
+         marks.hollow_points.back()});
   };
-  add_other(findings.square_side_one_core, {.cores = 1}, device + " beats one core");
-  add_other(findings.square_side_with_launch, findings.with_launch(),
-            device + " wins without the persistent kernel");
-  if (!marks.hollow_points.empty()) {
-    panel.series.push_back(std::move(marks));
-  } else if (all.measured) {
-    panel.title += " There is no crossover in this range.";
-  }
+  add(overview.ordinary, "beats the CPU");
+  add(overview.one_core, "beats one core");
+  if (overview.persistent) add(overview.question.usage, "a persistent kernel\nbeats the CPU");
+  if (!marks.hollow_points.empty()) panel.series.push_back(std::move(marks));
 }
 
-Series lpcnet_stars(std::string label) {
-  return {.label = std::move(label), .colour = "#F0E442", .marker = "*", .size = 2};
+// The workload's layers that lie within the plot; `height` gives each its place.
+template <typename Height>
+void add_layer_stars(const Overview& overview, const MeasuredRange& range, Panel& panel,
+                     Height height) {
+  Series stars{
+      .label = overview.question.workload.is_lpcnet ? "LPCNet's layers" : "the workload's layers",
+      .colour = "#F0E442",
+      .marker = "*",
+      .size = 2};
+  for (const LayerAdvice* layer : overview.heaviest_layers(12)) {
+    const auto weights = static_cast<double>(layer->layer.shape.nonzeros());
+    const std::optional<double> y = height(*layer);
+    if (y && weights >= 256 && weights <= range.largest_side * range.largest_side)
+      stars.points.push_back({weights, *y});
+  }
+  if (!stars.points.empty()) panel.series.push_back(std::move(stars));
 }
 
 enum MapRegion : std::size_t {
@@ -176,20 +146,15 @@ enum MapRegion : std::size_t {
 };
 
 // By the times alone where the device is a CPU, whose verdict is always no_gpu.
-MapRegion region_of(const std::optional<Advice>& advice) {
-  if (!advice || !advice->best_offload) return no_region;
-  const Verdict by_times = compare_intervals(advice->best_cpu, *advice->best_offload);
-  if (by_times != Verdict::offload) return by_times == Verdict::cpu ? cpu_region : close_region;
-  return advice->verdict == by_times && only_persistent_wins(*advice) ? persistent_region
-                                                                      : offload_region;
-}
-
-// The value from which offloading pays and goes on paying.
-std::optional<double> lasting_break_even(const Crossover& crossover) {
-  const auto later = std::count_if(crossover.crossings.begin(), crossover.crossings.end(),
-                                   [&](double value) { return value > crossover.break_even; });
-  if (!crossover.break_even || later % 2 != 0) return {};
-  return later == 0 ? crossover.break_even : crossover.crossings.back();
+MapRegion region_of(const WayTimes& times) {
+  const auto& cpu = times[way::all_cores] ? times[way::all_cores] : times[way::one_core];
+  if (!cpu || !times[way::launch]) return no_region;
+  const Verdict verdict = compare_intervals(*cpu, *times[way::launch]);
+  if (verdict == Verdict::offload) return offload_region;
+  if (times[way::persistent] &&
+      compare_intervals(*cpu, *times[way::persistent]) == Verdict::offload)
+    return persistent_region;
+  return verdict == Verdict::cpu ? cpu_region : close_region;
 }
 
 // The borders of the cells around values on a logarithmic axis.
@@ -203,25 +168,6 @@ std::vector<double> cell_borders(const std::vector<int>& values) {
   return borders;
 }
 
-// Many programs have one core to spare, and then offloading pays much sooner.
-void add_one_core_border(const Findings& findings, const std::vector<int>& sides,
-                         const std::vector<int>& batches, Panel& panel) {
-  Series border{.label = "faster than one core from here", .colour = "#333333", .line = "--"};
-  bool differs = false;
-  for (const int batch : batches) {
-    for (const int side : sides) {
-      const Shape shape = near_square(side).with_batch(batch);
-      const std::optional<Advice> one = findings.advice(shape, {.cores = 1});
-      if (!one || !one->best_offload || one->best_offload->time_us >= one->best_cpu.time_us)
-        continue;
-      border.curve.push_back({1.0 * side * side, 1.0 * batch});
-      differs = differs || findings.advice(shape)->best_cpu.path != one->best_cpu.path;
-      break;
-    }
-  }
-  if (differs) panel.series.push_back(std::move(border));
-}
-
 void add_cell(Area& area, const std::array<double, 4>& box) {
   if (!area.boxes.empty() && area.boxes.back()[1] == box[0] && area.boxes.back()[2] == box[2]) {
     area.boxes.back()[1] = box[1];
@@ -232,95 +178,87 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 
 }  // namespace
 
-std::vector<Panel> size_panels(const Findings& findings) {
-  std::vector<SquareAdvice> squares;
-  const double most_groups = std::floor(plotted_range(findings).largest_side / block_rows);
-  for (const int groups : geometric_steps(1, most_groups, 80)) {
-    // One column off square: a measured shape is answered by its measurement, and not by the fit.
-    const int rows = groups * block_rows;
-    const Shape shape = Shape::dense(rows, groups == 1 ? rows + 1 : rows - 1);
-    if (auto advice = findings.advice(shape)) {
-      squares.push_back({static_cast<double>(shape.nonzeros()), std::move(*advice)});
-    }
-  }
-  if (squares.empty()) return {};
+Plot size_plot(const ReportedRun& run) {
+  const Overview& overview = *run.overview;
+  const MeasuredRange range = plotted_range(overview);
   Panel panel{.title =
-                  "Curves: fitted for square matrices, with 90% intervals; dotted where "
-                  "extrapolated. Marks: measured; hollow where not square.",
+                  "Square matrices. Marks are measured. Curves are fitted, with 90% intervals, and "
+                  "dotted where extrapolated.",
               .x = {.label = weights_label},
               .y = {.label = "time of one call at batch 1 (µs)"}};
-  for (const std::string& path : paths_worth_a_curve(findings, squares)) {
-    add_path_curve(findings, path, squares, panel);
+  add_way_curves(overview, range.largest_side, panel);
+  if (panel.series.empty()) return {};
+  add_crossovers(overview, range.largest_side, panel);
+  add_layer_stars(overview, range, panel, [](const LayerAdvice& layer) {
+    return layer.layer.shape.batch() == 1 ? std::optional(layer.advice.best_cpu.time_us)
+                                          : std::nullopt;
+  });
+  std::string finding = size_sentence(overview);
+  if (finding.empty()) {
+    const Advice advice = advise(overview.profile, near_square(512), overview.ordinary);
+    finding =
+        fmt::format("The CPU takes {} for a 512x512 matrix", time_text(advice.best_cpu.time_us));
   }
-  add_crossovers(findings, panel);
-  Series stars = lpcnet_stars("LPCNet's layers, on the CPU");
-  for (const Shape& shape : lpcnet_shapes()) {
-    if (const auto advice = findings.advice(shape)) {
-      stars.points.push_back({static_cast<double>(shape.nonzeros()), advice->best_cpu.time_us});
-    }
-  }
-  panel.series.push_back(std::move(stars));
-  return {panel};
+  return {finding, {panel}};
 }
 
-std::vector<Panel> winner_panels(const Findings& findings) {
-  if (!findings.has_offload) return {};
-  const MeasuredRange range = plotted_range(findings);
+Plot winner_plot(const ReportedRun& run) {
+  const Overview& overview = *run.overview;
+  if (!overview.profile.data().has_offload()) return {};
+  const MeasuredRange range = plotted_range(overview);
   const std::vector<int> sides = geometric_steps(16, range.largest_side, 90);
   const std::vector<int> batches = geometric_steps(1, std::max(range.largest_batch, 16), 48);
   const std::vector<double> side_borders = cell_borders(sides);
   const std::vector<double> batch_borders = cell_borders(batches);
-  Panel panel{
-      .title = "Regions: square matrices, on all measured cores. Stars: LPCNet's layers.",
-      .x = {.label = weights_label},
-      .y = {.label = "batch (streams in one call)"},
-      .areas = {{"CPU wins", "#A6D0EE"},
-                {"too close", "#FFFFFF"},
-                {findings.device_is_cpu ? "OpenCL on the CPU is faster" : "GPU wins", "#EFA05A"},
-                {"only the persistent kernel wins", "#FBE0B0"},
-                {"extrapolated", "none", "//"},
-                {"not measured", "#999999"}}};
+  Panel panel{.title = "Square matrices, call by call.",
+              .x = {.label = weights_label},
+              .y = {.label = "batch (streams in one call)"},
+              .areas = {{"CPU wins", "#A6D0EE"},
+                        {"too close to call", "#FFFFFF"},
+                        {overview.has_gpu() ? "GPU wins" : "OpenCL on the CPU wins", "#EFA05A"},
+                        {"only a persistent kernel wins", "#FBE0B0"},
+                        {"extrapolated", "none", "//"},
+                        {"not measured", "#999999"}}};
+  // Many programs have one core to spare, and then offloading pays much sooner.
+  Series border{.label = "beats one core from here", .colour = "#333333", .line = "--"};
+  bool has_threads = false;
   for (std::size_t row = 0; row < batches.size(); ++row) {
     for (std::size_t column = 0; column < sides.size(); ++column) {
-      const auto advice = findings.advice(near_square(sides[column]).with_batch(batches[row]));
+      const WayTimes times = overview.ways(near_square(sides[column]).with_batch(batches[row]));
       const std::array<double, 4> box = {std::pow(side_borders[column], 2),
                                          std::pow(side_borders[column + 1], 2), batch_borders[row],
                                          batch_borders[row + 1]};
-      const MapRegion region = region_of(advice);
+      const MapRegion region = region_of(times);
       add_cell(panel.areas[region], box);
-      if (region != no_region &&
-          std::max(advice->best_cpu.source, advice->best_offload->source) == Source::extrapolated) {
+      if (region == no_region) continue;
+      const PathTime& cpu = times[way::all_cores] ? *times[way::all_cores] : *times[way::one_core];
+      if (std::max(cpu.source, times[way::launch]->source) == Source::extrapolated)
         add_cell(panel.areas[beyond_region], box);
+      has_threads = has_threads || times[way::all_cores];
+      const bool is_first = border.curve.empty() || border.curve.back()[1] != batches[row];
+      if (is_first && times[way::one_core] &&
+          times[way::launch]->time_us < times[way::one_core]->time_us) {
+        border.curve.push_back({std::pow(sides[column], 2), 1.0 * batches[row]});
       }
     }
   }
+  const auto& wins = panel.areas[offload_region].boxes;
+  const auto smallest = std::ranges::min_element(wins, {}, [](const auto& box) { return box[0]; });
+  const std::string finding =
+      smallest == wins.end()
+          ? fmt::format("At no size or batch shown does {} clearly win",
+                        device_text(overview.profile))
+          : fmt::format("At any batch, {0} needs a matrix of at least about {1}x{1} to win clearly",
+                        device_text(overview.profile),
+                        count_text(significant(std::sqrt((*smallest)[0]), 2)));
   std::erase_if(panel.areas, [](const Area& area) { return area.boxes.empty(); });
   if (panel.areas.front().label == "not measured") return {};
-
-  add_one_core_border(findings, sides, batches, panel);
-
-  Series stars = lpcnet_stars("LPCNet's layers");
-  bool any_line = false;
-  for (const Layer& layer : distinct_layers(lpcnet_workload())) {
-    const auto weights = static_cast<double>(layer.shape.nonzeros());
-    stars.points.push_back({weights, 1});
-    const std::optional<double> batch = lasting_break_even(findings.crossovers(layer.shape).batch);
-    const bool on_map = batch && *batch > 1 && *batch <= batches.back();
-    if (on_map) {
-      any_line = true;
-      panel.series.push_back({.colour = "#555555",
-                              .marker = "_",
-                              .size = 1.3,
-                              .points = {{weights, *batch}},
-                              .curve = {{weights, 1}, {weights, *batch}}});
-    }
-    panel.callouts.push_back(
-        on_map ? Callout{fmt::format("{}: {}", layer.name, count_text(*batch)), {weights, *batch}}
-               : Callout{layer.name, {weights, 1}, true});
-  }
-  if (any_line) panel.title += " A line ends at the batch from which offloading that layer pays.";
-  panel.series.push_back(std::move(stars));
-  return {panel};
+  if (has_threads && !border.curve.empty()) panel.series.push_back(std::move(border));
+  add_layer_stars(overview, range, panel, [&](const LayerAdvice& layer) {
+    const int batch = layer.layer.shape.batch();
+    return batch <= batches.back() ? std::optional<double>(batch) : std::nullopt;
+  });
+  return {finding, {panel}};
 }
 
 }  // namespace breakeven

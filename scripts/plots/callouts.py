@@ -119,7 +119,7 @@ def draw_callouts(axes: Axes, panel: Fields) -> None:
             0,
             0,
             callout["text"],
-            rotation=90 * callout["vertical"],
+            
             ha="center",
             va="center",
             bbox=backing,

@@ -185,7 +185,7 @@ def draw_figure(figure: Fields) -> Figure:
         )
         top = max(page.write(cell.panel["title"], cell.left, top, cell.width, 8.5) for cell in row)
         row_count = max(len(cell.panel["y"]["rows"]) for cell in row)
-        row_height = 0.4 if row[0].panel["areas"] else 0.6
+        row_height = 0.45
         height = row_count * row_height if row_count else 4.4 if panels_each == 1 else 3.4
         for each in row:
             page.place(each, top + 0.05, height)

@@ -54,7 +54,7 @@ class Run : public testing::Test {
 
 TEST_F(Run, MeasuresAWorkloadsOwnShapesAndSaysWhatItLeftOut) {
   folder_.write("layers.csv", "name,rows,cols,batch\nmine,77,33,3\nvast,6000,6000,4000\n");
-  const Outcome outcome = run("", {"--workload", "layers.csv"});
+  const Outcome outcome = run("", {"--workload", "layers.csv", "--verbose"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_FALSE(rows_with(saved(), "cpu_simd/rows:77/cols:33/stride:77/batch:3").empty());
   EXPECT_TRUE(rows_with(saved(), "batch:4000").empty());
@@ -191,13 +191,14 @@ TEST_F(Run, BadInputIsRefusedBeforeAnythingIsWritten) {
 TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
   const Outcome outcome =
       run_program({"env", "-C", folder_.path(), built("breakeven"), "run", "--quick", "--seconds=6",
-                   "--device=all"},
+                   "--device=all", "--verbose"},
                   {no_plots, "OCL_ICD_VENDORS=" + folder_ / "bin", "OCL_ICD_FILENAMES="});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("CPU paths only"), HasSubstr("OpenCL")));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex(
-                               "gru_b input +48x512 +[0-9.]+ [nµm]+s +[0-9.]+ "
-                               "[nµm]+s cpu_[a-z]+( +~?[0-9.]+ [nµm]+s)? +not measured +no GPU"));
+  EXPECT_THAT(
+      outcome.out,
+      AllOf(HasSubstr("LPCNet, 1 stream: stay on the CPU, since no GPU"),
+            testing::ContainsRegex("gru_b input +48x512 +16,000( +~?[0-9.]+ [nµm]+s){2,3}\n")));
 
   const fs::path out = *fs::directory_iterator(folder_ / "results");
   EXPECT_THAT(out.filename().string(), testing::MatchesRegex("[a-z0-9-]+-none"));
@@ -225,8 +226,7 @@ TEST_F(Run, EachDeviceGetsItsOwnFolderAndAComparison) {
   for (const auto& entry : fs::directory_iterator(folder_ / "out")) {
     if (!entry.is_directory()) continue;
     ++devices;
-    EXPECT_THAT(outcome.out,
-                HasSubstr(read_results({entry.path() / "results.json"}).machine.device));
+    EXPECT_THAT(outcome.out, HasSubstr(entry.path().filename().string() + ": "));
   }
   ASSERT_GE(devices, 1U) << outcome.err;
   if (devices == 1) GTEST_SKIP() << "this machine has one device, and no PoCL";

@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-breakeven_test(model breakeven::report)
+breakeven_test(model breakeven::report breakeven::kernels)
 target_compile_definitions(test_model PRIVATE BREAKEVEN_C_COMPILER="${CMAKE_C_COMPILER}"
                                               BREAKEVEN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 if(TARGET breakeven)

@@ -10,6 +10,7 @@
 #include "model/advise/streams.h"
 #include "model/advise/workload_advice.h"
 #include "model/fit/fit.h"
+#include "report/words.h"
 #include "tests/model/machines.h"
 
 namespace breakeven::test {
@@ -123,21 +124,24 @@ TEST(Advice, ADeviceThatIsACpuIsNeverAdvised) {
   EXPECT_EQ(advice.paths.front().path, "cl_copy");
   EXPECT_EQ(advice.best.path, "cpu_simd");
   EXPECT_EQ(Chooser(profile).choose(large).path, "cpu_simd");
-  EXPECT_THAT(machine_caveats(profile), Contains(HasSubstr("is a CPU")));
+  EXPECT_THAT(findings_text(machine_findings(profile)), Contains(HasSubstr("is a CPU")));
 }
 
 TEST(Advice, SaysWhereOnlyASpecialPathWins) {
   Results results = plain_results();
-  EXPECT_THAT(machine_caveats(fit_profile(results)), Contains(HasSubstr("was not tried")));
+  EXPECT_THAT(findings_text(machine_findings(fit_profile(results))),
+              Contains(HasSubstr("was not tried")));
   put_case(results, matvec_case("cl_copy", condition, Weights::once, Io::in_place), 2);
-  const auto caveats = [&](const Usage& usage) {
+  const auto notes = [&](const Usage& usage) {
     const Profile profile = fit_profile(results);
-    return shape_caveats(profile, condition, usage, advise(profile, condition, usage));
+    return findings_text(
+        shape_findings(profile, condition, usage, advise(profile, condition, usage)));
   };
-  EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("With io:in_place")));
-  EXPECT_THAT(caveats({.in_place = true}), ElementsAre(HasSubstr("Only io:in_place")));
+  EXPECT_THAT(notes({}), ElementsAre(HasSubstr("would win if the program kept")));
+  EXPECT_THAT(notes({.in_place = true}),
+              ElementsAre(HasSubstr("wins only where the program keeps")));
   put_case(results, matvec_case("cl_persistent", condition), 3);
-  EXPECT_THAT(caveats({}), ElementsAre(HasSubstr("Only the persistent kernel")));
+  EXPECT_THAT(notes({}), ElementsAre(HasSubstr("Only the persistent kernel")));
 }
 
 TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
@@ -145,8 +149,8 @@ TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
   const Shape large = Shape::dense(9000, 9000);
   put_case(results, matvec_case("cpu_simd", large), 20000);
   const Profile profile = fit_profile(results);
-  EXPECT_THAT(shape_caveats(profile, large, {}, advise(profile, large)),
-              ElementsAre(HasSubstr("measured on cl_copy, so its time is extrapolated")));
+  EXPECT_THAT(findings_text(shape_findings(profile, large, {}, advise(profile, large))),
+              ElementsAre(HasSubstr("extrapolated beyond the sizes measured on cl_copy.")));
 }
 
 TEST(Advice, ADeviceOfNoGivenTypeIsSaidToCountAsAGpu) {
@@ -155,21 +159,23 @@ TEST(Advice, ADeviceOfNoGivenTypeIsSaidToCountAsAGpu) {
     results.machine.device_type = type;
     const Profile profile = fit_profile(results);
     EXPECT_EQ(profile.device_type(), "unknown");
-    EXPECT_THAT(machine_caveats(profile), Contains(HasSubstr("so it counts as one")));
+    EXPECT_THAT(findings_text(machine_findings(profile)),
+                Contains(HasSubstr("so it counts as one")));
   }
 }
 
 TEST(Advice, SaysWhyNoOffloadHasATime) {
-  const auto caveats = [](const Results& results, const Usage& usage) {
+  const auto notes = [](const Results& results, const Usage& usage) {
     const Profile profile = fit_profile(results);
-    return shape_caveats(profile, condition, usage, advise(profile, condition, usage));
+    return findings_text(
+        shape_findings(profile, condition, usage, advise(profile, condition, usage)));
   };
-  EXPECT_THAT(caveats(plain_results(), {.reuse = 2}), ElementsAre(HasSubstr("leave out --reuse")));
+  EXPECT_THAT(notes(plain_results(), {.reuse = 2}), ElementsAre(HasSubstr("leave out --reuse")));
   Results results = fake_results(discrete_card, {.paths = {"cpu_simd"}, .shapes = 0});
   put_case(results, matvec_case("cl_copy", Shape::dense(8, 8)), 20);
-  EXPECT_THAT(caveats(results, {}), ElementsAre(HasSubstr("too few to answer")));
+  EXPECT_THAT(notes(results, {}), ElementsAre(HasSubstr("too few to answer")));
   put_case(results, matvec_case("cl_copy", condition, Weights::each_call), 90);
-  EXPECT_THAT(caveats(results, {}), ElementsAre(HasSubstr("ask with --reuse 1")));
+  EXPECT_THAT(notes(results, {}), ElementsAre(HasSubstr("ask with --reuse 1")));
 }
 
 TEST(Advice, TheChoiceIsTheFastestPathAtAnyReuse) {
@@ -262,7 +268,8 @@ TEST(WorkloadAdvice, TotalsAreWeightedByTheRates) {
   EXPECT_DOUBLE_EQ(whole.mixed.time_us, 50000 * small.best.time_us + 100 * large.best.time_us);
   EXPECT_TRUE(whole.cpu.meets_real_time());
   EXPECT_TRUE(whole.only_a_mix_pays());
-  EXPECT_THAT(whole.caveats, Contains(HasSubstr("when only these are offloaded: large.")));
+  EXPECT_THAT(findings_text(whole.findings),
+              Contains(HasSubstr("only some layers are offloaded (large).")));
 }
 
 TEST(WorkloadAdvice, RealTimeIsOnlyProbableWhereTheIntervalReachesAcrossIt) {
@@ -298,8 +305,44 @@ TEST(WorkloadAdvice, APaceThatChangesTheWinnerMakesItTooClose) {
   EXPECT_EQ(paced("cl_copy", 90).verdict, Verdict::cpu);
   const WorkloadAdvice changed = paced("cl_copy", 40);
   EXPECT_EQ(changed.verdict, Verdict::too_close);
-  EXPECT_THAT(changed.caveats, Contains(HasSubstr("real pace changes the winner")));
-  EXPECT_THAT(changed.caveats, Contains(HasSubstr("an offload is faster on: condition")));
+  EXPECT_THAT(findings_text(changed.findings),
+              Contains(HasSubstr("winner of a hot loop does not hold")));
+  EXPECT_THAT(findings_text(changed.findings),
+              Contains(HasSubstr("an offload is faster (condition)")));
+}
+
+TEST(WorkloadAdvice, PacedTimesThatDifferByNoiseAreNoWin) {
+  Results results = plain_results();
+  for (const auto& [path, time_us] : {std::pair{"cpu_simd", 11.69}, {"cl_copy", 11.63}}) {
+    Case id = matvec_case(path, condition);
+    id.pace_us = 10000;
+    put_case(results, id, time_us);
+  }
+  const WorkloadAdvice whole =
+      advise_workload(fit_profile(results), {.layers = {{"a", condition, 100}}});
+  EXPECT_EQ(whole.verdict, Verdict::too_close);
+  EXPECT_THAT(findings_text(whole.findings), testing::Each(testing::Not(HasSubstr("is faster"))));
+}
+
+TEST(Advice, TheSameCodeUnderAnotherNameIsNoRival) {
+  Results results = plain_results();
+  const auto best_with = [&](const char* path, double time_us) {
+    put_case(results, matvec_case(path, condition), time_us);
+    return advise(fit_profile(results), condition).best.path;
+  };
+  EXPECT_EQ(best_with("cpu_simd", 5), "cpu_simd");
+  EXPECT_EQ(best_with("cpu_avx512", 4), "cpu_simd");
+  EXPECT_EQ(best_with("cpu_threads", 4.8), "cpu_simd");
+  EXPECT_EQ(best_with("cpu_threads", 3.5), "cpu_threads");
+}
+
+TEST(Advice, APathOfALaterVersionIsKnownByItsStoredTraits) {
+  Results results = plain_results();
+  put_case(results, matvec_case("cpu_later", condition), 1);
+  results.traits["cpu_later"] = "host threaded some_later_word";
+  const Profile profile = Profile::parse(profile_json(fit_profile(results)));
+  EXPECT_EQ(advise(profile, condition).best.path, "cpu_later");
+  EXPECT_EQ(advise(profile, condition, {.cores = 1}).best.path, "cpu_simd");
 }
 
 TEST(WorkloadAdvice, NoMixIsAdvisedWhereTheRealPaceFavoursTheCpu) {
@@ -325,12 +368,13 @@ TEST(WorkloadAdvice, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
     id.pace_us = 10000;
     put_case(results, id, 50);
   }
-  const auto caveats = [profile = fit_profile(results)](int cores) {
-    return advise_workload(profile, {.layers = {{"a", condition, 100}}}, {.cores = cores}).caveats;
+  const auto notes = [profile = fit_profile(results)](int cores) {
+    return findings_text(
+        advise_workload(profile, {.layers = {{"a", condition, 100}}}, {.cores = cores}).findings);
   };
-  EXPECT_THAT(caveats(0), testing::IsEmpty());
-  EXPECT_THAT(caveats(1), ElementsAre(HasSubstr("was timed only on other paths for: a.")));
-  EXPECT_THAT(caveats(2), ElementsAre(HasSubstr("may be more than 2")));
+  EXPECT_THAT(notes(0), testing::IsEmpty());
+  EXPECT_THAT(notes(1), ElementsAre(HasSubstr("were timed only on other paths (a).")));
+  EXPECT_THAT(notes(2), ElementsAre(HasSubstr("may be more than 2")));
 }
 
 TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {

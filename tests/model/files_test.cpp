@@ -8,9 +8,11 @@
 #include <sstream>
 
 #include "breakeven/error.h"
+#include "kernels/cpu/paths.h"
 #include "model/advise/crossovers.h"
 #include "model/export/c_header.h"
 #include "model/fit/fit.h"
+#include "support/host.h"
 #include "tests/model/machines.h"
 #include "tests/support/program.h"
 #include "workloads/lpcnet.h"
@@ -230,8 +232,11 @@ TEST_F(Commands, AdviseOnAShape) {
   EXPECT_EQ(answer.at("crossings").at("reuse"), json::array());
   EXPECT_EQ(answer.at("crossings").at("scale").at(0), answer.at("break_even").at("scale"));
   EXPECT_TRUE(answer.at("without_resident").is_null());
-  const std::string text = ask({"--rows", "1152", "--cols", "128"}).out;
-  for (const char* part : {"stay on the CPU", "float32", "never", "upload", "was not tried"}) {
+  EXPECT_THAT(ask({"--rows", "1152", "--cols", "128"}).out,
+              testing::Not(HasSubstr("90% interval")));
+  const std::string text = ask({"--rows", "1152", "--cols", "128", "--verbose"}).out;
+  for (const char* part :
+       {"stay on the CPU", "float32", "never", "upload", "was not tried", "90% interval"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
@@ -265,8 +270,9 @@ TEST_F(Commands, AdviseOnAWorkload) {
   EXPECT_EQ(answer.at("layers").at(0).at("name"), "a \"b\"");
   EXPECT_EQ(answer.at("layers").at(1).at("verdict"), "cpu");
   EXPECT_EQ(answer.at("layers").at(1).at("calls_per_second"), 10);
-  const std::string text = ask({"--workload", "lpcnet", "--streams", "4"}).out;
-  for (const char* part : {"dual_fc", "lower bound", "matrix products alone", "was not measured"}) {
+  const std::string text = ask({"--workload", "lpcnet", "--streams", "4", "--verbose"}).out;
+  for (const char* part :
+       {"dual_fc", "lower bound", "matrix products alone", "LPCNet, 4 streams: "}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
@@ -277,6 +283,28 @@ TEST_F(Commands, ARunsFolderStandsForItsProfile) {
   const std::string before = contents(profile_);
   EXPECT_EQ(run({"export", "--profile", folder, "-o", profile_}).status, 2);
   EXPECT_EQ(contents(profile_), before);
+}
+
+TEST_F(Commands, AdviseFindsTheOneRunOfThisMachine) {
+  const auto ask_here = [&] {
+    return run_program(
+        {"env", "-C", folder_.path(), built("breakeven"), "advise", "--workload=lpcnet"});
+  };
+  const auto store = [&](const std::string& name, const std::string& cpu) {
+    Results results = fake_results(discrete_card, {.shapes = 8});
+    results.machine = {.cpu = cpu, .instruction_set = best_instruction_set()};
+    folder_.write("results/" + name + "/profile.json", profile_json(fit_profile(results)));
+  };
+  store("elsewhere", "Z80");
+  EXPECT_THAT(ask_here().err, HasSubstr("no run of this machine"));
+  store("mine", host_cpu_name());
+  const Outcome found = ask_here();
+  EXPECT_EQ(found.status, 0);
+  EXPECT_EQ(found.err, "Using results/mine/profile.json\n");
+  store("mine-too", host_cpu_name());
+  const Outcome several = ask_here();
+  EXPECT_EQ(several.status, 2);
+  EXPECT_THAT(several.err, HasSubstr("--profile (results/mine, results/mine-too)"));
 }
 
 TEST_F(Commands, ValidateAndExport) {

@@ -9,6 +9,7 @@
 #include "model/advise/crossovers.h"
 #include "model/fit/parameters.h"
 #include "model/fit/validate.h"
+#include "report/words.h"
 #include "support/statistics.h"
 #include "tests/model/machines.h"
 #include "workloads/lpcnet.h"
@@ -163,7 +164,7 @@ TEST(Validation, MeetsItsTargetsOnAQuietMachine) {
   EXPECT_LE(validation.all.median_error, 0.05);
   EXPECT_LE(validation.regret, 0.02);
   EXPECT_NEAR(validation.all.coverage, 0.9, 0.07);
-  EXPECT_THAT(validation.warnings, testing::IsEmpty());
+  EXPECT_THAT(findings_text(validation.findings), testing::IsEmpty());
 }
 
 TEST(Validation, NeverSeesTheShapeUnderTest) {
@@ -183,7 +184,7 @@ TEST(Validation, NeverSeesTheShapeUnderTest) {
 
 TEST(Validation, WarnsOfANoisyMachine) {
   const Validation validation = validate(fake_results(discrete_card, {.shapes = 24, .noise = 0.4}));
-  EXPECT_THAT(validation.warnings, testing::Contains(HasSubstr("too noisy")));
+  EXPECT_THAT(findings_text(validation.findings), testing::Contains(HasSubstr("too noisy")));
 }
 
 TEST(Validation, HoldsLpcnetsShapesOutOneByOneWithoutASweep) {

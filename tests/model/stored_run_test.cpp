@@ -8,6 +8,7 @@
 #include "model/advise/workload_advice.h"
 #include "model/fit/fit.h"
 #include "model/fit/validate.h"
+#include "report/words.h"
 #include "tests/support/program.h"
 #include "workloads/lpcnet.h"
 
@@ -59,7 +60,7 @@ TEST(StoredGpuRun, ColumnsThatOverlapGetNoConfidentVerdict) {
   const Profile profile = fit_profile(stored_run());
   const Shape shape = Shape::dense(4096, 4096, 1);
   const Advice advice = advise(profile, shape);
-  EXPECT_THAT(shape_caveats(profile, shape, {}, advice),
+  EXPECT_THAT(findings_text(shape_findings(profile, shape, {}, advice)),
               testing::Contains(testing::StartsWith("Columns that overlap")));
   EXPECT_EQ(advice.verdict, Verdict::too_close);
   // Its 16 cores do under a million multiply-adds a microsecond.
@@ -83,22 +84,22 @@ TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyThePersistentKernelWins) {
   const Shape shape = Shape::dense(512, 512);
   const Usage usage{.reuse = 100, .cores = 1};
   EXPECT_FALSE(find_crossovers(profile, shape, usage).reuse.measured);
-  EXPECT_THAT(shape_caveats(profile, shape, usage, advise(profile, shape, usage)),
+  EXPECT_THAT(findings_text(shape_findings(profile, shape, usage, advise(profile, shape, usage))),
               testing::Contains(testing::StartsWith("Without --reuse the persistent kernel")));
 }
 
 TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatTheirTimeLeavesOut) {
   const Profile profile = fit_profile(stored_run());
   const auto warns = testing::Contains(testing::HasSubstr("No single core beats the offload"));
-  const auto caveats = [&](const Shape& shape, const Usage& usage = {}) {
-    return shape_caveats(profile, shape, usage, advise(profile, shape, usage));
+  const auto notes = [&](const Shape& shape, const Usage& usage = {}) {
+    return findings_text(shape_findings(profile, shape, usage, advise(profile, shape, usage)));
   };
   const Shape batch = Shape::dense(1152, 128).with_batch(16);
-  EXPECT_THAT(caveats(batch), warns);
-  EXPECT_THAT(caveats(batch, {.cores = 1}), testing::Not(warns));
-  EXPECT_THAT(caveats(batch.with_batch(1)), testing::Not(warns));
-  EXPECT_THAT(caveats(Shape::dense(48, 16).with_batch(256)), testing::Not(warns));
-  EXPECT_THAT(advise_workload(profile, lpcnet_workload(), {}, 256).caveats, warns);
+  EXPECT_THAT(notes(batch), warns);
+  EXPECT_THAT(notes(batch, {.cores = 1}), testing::Not(warns));
+  EXPECT_THAT(notes(batch.with_batch(1)), testing::Not(warns));
+  EXPECT_THAT(notes(Shape::dense(48, 16).with_batch(256)), testing::Not(warns));
+  EXPECT_THAT(findings_text(advise_workload(profile, lpcnet_workload(), {}, 256).findings), warns);
 }
 
 TEST(StoredGpuRun, LeavingOutThePersistentKernelKeepsTheFusedFrame) {

@@ -2,13 +2,17 @@
 #include <gmock/gmock.h>
 
 #include "model/fit/fit.h"
-#include "report/summary.h"
-#include "report/verdict_text.h"
+#include "report/answer.h"
+#include "report/tables.h"
+#include "report/words.h"
+#include "support/input/text.h"
 #include "tests/model/machines.h"
 
 namespace breakeven::test {
 namespace {
 
+using testing::AllOf;
+using testing::Contains;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
@@ -31,55 +35,99 @@ Results contested_results() {
   return results;
 }
 
-std::string summary_of(const Results& results) {
-  return run_summary({results, fit_profile(results), {}}, lpcnet_workload());
+Answer answer_of(const Results& results, int streams = 1) {
+  return workload_answer(Overview(fit_profile(results), {.streams = streams}));
 }
 
-TEST(RunSummary, ShowsEveryTimeThatAVerdictRestsOn) {
-  const std::string text = summary_of(contested_results());
-  EXPECT_THAT(text, ContainsRegex("8.00 µs cpu_simd +2.00 µs +4.00 µs cl_persistent +30.0 µs +"
-                                  "stay on the CPU; one core: offload\n"));
-  EXPECT_THAT(text, HasSubstr("Without the persistent kernel, where the best offload is cl_copy"));
-  EXPECT_THAT(text, HasSubstr("Verdict for 1 stream, whole frames: stay on the CPU"));
-  EXPECT_THAT(text, HasSubstr("offloading pays: from 7 streams."));
+TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
+  const Answer one = answer_of(contested_results());
+  EXPECT_EQ(one.conclusion, "LPCNet, 1 stream: stay on the CPU.");
+  EXPECT_THAT(
+      one.reason,
+      HasSubstr(
+          "500 µs on one core, and 3.20 ms with the whole frame in one GPU kernel (6.4x slower)"));
+  EXPECT_THAT(one.points.at(0), HasSubstr("the GPU wins from about 7 streams"));
+  const Answer many = answer_of(contested_results(), 64);
+  EXPECT_EQ(many.conclusion, "LPCNet, 64 streams: offload.");
+  EXPECT_THAT(short_answer_text(many, ""), Not(HasSubstr("stay on the CPU")));
 }
 
-TEST(RunSummary, SaysThatThePersistentKernelWasNotTried) {
-  const std::string text = summary_of(fake_results(discrete_card, {.shapes = 24}));
-  EXPECT_THAT(text, HasSubstr("was not tried"));
-  EXPECT_THAT(text, Not(HasSubstr("with a launch")));
+TEST(Answer, LeadsWithALaunchAndNamesThePersistentKernelSecond) {
+  const Answer answer =
+      shape_answer(fit_profile(contested_results()), Shape::dense(1152, 128), {.cores = 1});
+  EXPECT_EQ(answer.conclusion, "1152x128, float32, 1 core: stay on the CPU.");
+  EXPECT_THAT(answer.reason, Not(HasSubstr("persistent")));
+  EXPECT_THAT(answer.points, Contains(AllOf(HasSubstr("persistent kernel"), HasSubstr("4.00 µs"),
+                                            HasSubstr("2.0x faster"))));
+  EXPECT_THAT(answer_of(fake_results(discrete_card, {.shapes = 24})).points,
+              Contains(HasSubstr("was not tried")));
 }
 
-TEST(RunSummary, ACpuDeviceNeverReadsAsAGpu) {
+TEST(Answer, SaysYesOrNoToMainMemoryWithTheModeToUse) {
+  const auto answer_where = [](double large_us) {
+    Results results = fake_results(discrete_card, {.shapes = 8});
+    for (const auto& [path, bytes, time_us] : {std::tuple("cl_copy", 4096, 20.0),
+                                               {"cl_copy", 1 << 24, 2000.0},
+                                               {"cl_host_ptr", 4096, 20.0},
+                                               {"cl_host_ptr", 1 << 24, large_us}}) {
+      put_case(results, {.operation = Operation::sharing, .path = path, .bytes = bytes}, time_us);
+    }
+    return memory_sentence(Overview(fit_profile(results), {}));
+  };
+  EXPECT_THAT(answer_where(21),
+              HasSubstr("directly? Yes, with cl_host_ptr (CL_MEM_USE_HOST_PTR)."));
+  EXPECT_THAT(answer_where(1900), HasSubstr("directly? No. Use cl_"));
+  EXPECT_THAT(answer_where(150), HasSubstr("directly? Not known"));
+}
+
+TEST(Answer, ACpuDeviceNeverReadsAsAGpu) {
   Results results = contested_results();
   results.machine.device_type = "cpu";
-  const std::string text = summary_of(results);
-  EXPECT_THAT(text, HasSubstr("OpenCL on this CPU pays: from 7 streams."));
-  EXPECT_THAT(text, HasSubstr("Where OpenCL on this CPU pays"));
-  EXPECT_THAT(text, Not(ContainsRegex("offloading pays|: offload")));
+  const std::string text = short_answer_text(answer_of(results, 64), "");
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("no GPU was measured"), HasSubstr("The OpenCL device is a CPU")));
+  EXPECT_THAT(text, Not(ContainsRegex("the GPU|: offload")));
 }
 
-TEST(RunSummary, SaysThatNoOffloadedFrameWasMeasured) {
-  Results results = fake_results(discrete_card, {.shapes = 24});
-  put_case(results, {.operation = Operation::lpcnet_frame, .path = "cpu_simd", .streams = 1}, 500);
-  EXPECT_THAT(summary_of(results), HasSubstr("No offloaded frame was measured."));
+TEST(Answer, KeepsTo25LinesAndSaysWhatItDropped) {
+  Answer answer = answer_of(contested_results());
+  answer.points.resize(40, std::string(50, 'x') + ' ' + std::string(60, 'y'));
+  const std::string text = short_answer_text(answer, "More: --verbose");
+  EXPECT_THAT(line_ends(text), AllOf(testing::Ge(24), testing::Le(25)));
+  EXPECT_THAT(text, ContainsRegex("--verbose \\(and [0-9]+ more notes\\)\n$"));
+}
+
+TEST(Tables, ShowEveryTimeThatAVerdictRestsOn) {
+  Page page;
+  write_workload_tables(Overview(fit_profile(contested_results()), {}), page);
+  EXPECT_THAT(
+      page.text(),
+      ContainsRegex(
+          "1152x128 +100 .* 8.00 µs +2.00 µs +[0-9.]+ µs +cl_[a-z_]+ +4.00 µs +stay on the CPU\n"));
 }
 
 TEST(CrossoverText, GivesTheRangesThatPay) {
-  const Profile profile = fit_profile(fake_results(discrete_card, {.shapes = 0}));
-  const auto text = [&](double asked, bool pays, std::vector<double> crossings) {
-    const Crossover crossover{.measured = true,
-                              .pays_already = pays,
-                              .break_even = asked,
-                              .crossings = std::move(crossings)};
-    return frame_text(profile, {.paths = {{.path = "cl_fused", .points = {{.streams = 1}}}},
-                                .gpu_wins_from = crossover});
+  const auto text = [](double break_even, std::vector<double> crossings) {
+    const Crossover crossover{
+        .measured = true, .break_even = break_even, .crossings = std::move(crossings)};
+    return paying_text(crossover, rounded_as(crossover, "{0}"));
   };
-  EXPECT_THAT(text(10, false, {10, 100, 700}),
-              HasSubstr("pays: from 10 streams until 100 streams, and from 700 streams."));
-  EXPECT_THAT(text(256, true, {4}), HasSubstr("pays: from 4 streams, so already here."));
-  EXPECT_THAT(text(1, false, {4}), HasSubstr("pays: below 4 streams."));
-  EXPECT_THAT(text(1, true, {}), HasSubstr("pays: at every value tried, so already here."));
+  EXPECT_EQ(text(10, {10, 100, 700}), "from 10 until 100, and from 700");
+  EXPECT_EQ(text(256, {4}), "from 4");
+  EXPECT_EQ(text(1, {4}), "below 4");
+  EXPECT_EQ(text(1, {}), "at every value tried");
+}
+
+TEST(CrossoverText, HasTheDigitsThatAreKnown) {
+  const auto rounded = [](double slope, double value) {
+    const auto lead = [&](double size) { return Lead{slope * std::log2(size / (value - 0.5))}; };
+    const Crossover crossover = search_crossover({.to = 1e5, .lead = lead});
+    return rounded_crossing(crossover, crossover.break_even.value());
+  };
+  EXPECT_EQ(rounded(1, 1888), 1900);
+  EXPECT_EQ(rounded(1, 27), 27);
+  EXPECT_EQ(rounded(0.2, 794), 800);
+  EXPECT_EQ(rounded(0.2, 1380), 1500);
 }
 
 }  // namespace

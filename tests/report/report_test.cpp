@@ -5,9 +5,8 @@
 #include <set>
 
 #include "breakeven/workload.h"
-#include "report/markdown.h"
-#include "report/opening.h"
-#include "report/plots/figure.h"
+#include "report/page.h"
+#include "report/words.h"
 #include "tests/input/samples.h"
 #include "tests/support/program.h"
 
@@ -22,11 +21,12 @@ using testing::UnorderedElementsAre;
 
 // The CPU does 10,000 multiply-adds a microsecond. An offload takes 20 us and then does 100,000, so
 // it wins from 222,222 weights, which is 471 x 471.
-std::string law_results(const std::string& device_type, const std::string& device = "Test Card") {
+std::string law_results(const std::string& device_type, const std::string& device = "Test Card",
+                        double copy_factor = 1) {
   std::vector<SampleRow> rows;
   const auto add = [&](const Case& id, double time_us) {
     if (device_type == "none" && is_offload(id.path)) return;
-    const std::string time = fmt::format("{}", time_us);
+    const std::string time = fmt::format("{}", time_us * (id.path == "cl_copy" ? copy_factor : 1));
     rows.push_back({case_name(id), time, "us", time});
   };
   std::set<Shape> shapes;
@@ -79,6 +79,7 @@ class Report : public testing::Test {
     std::map<std::string, nlohmann::json> figures;
     for (const auto& figure : nlohmann::json::parse(contents(scratch_ / "python.json"))) {
       figures[figure["name"]] = figure["groups"][0]["panels"];
+      figures[figure["name"]][0]["finding"] = figure["title"];
     }
     return figures;
   }
@@ -111,16 +112,16 @@ TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
   ASSERT_EQ(outcome.err, "");
 
   const std::string text = contents(folder + "/report.md");
-  EXPECT_THAT(text, AllOf(HasSubstr("\n\n**Offload: "), HasSubstr("| \\_a\\_ | 64x64 |"),
+  EXPECT_THAT(text, AllOf(HasSubstr("\n\n**net, 1 stream: offload.**"), Not(HasSubstr("LPCNet")),
+                          HasSubstr("| \\_a\\_ | 64x64 |"),
                           HasSubstr(R"(| &lt;b&gt;\$\\frac{\$ \*x\* \[a\](b) \| 層 W)"),
                           Not(HasSubstr("<b>"))));
-  for (const char* plot :
-       {"workload", "layers", "size", "breakdown", "winner", "transfer", "streams", "validation"}) {
+  for (const char* plot : {"workload", "size", "breakdown", "winner", "transfer", "validation"}) {
     EXPECT_THAT(text, HasSubstr(fmt::format("]({}.png)", plot)));
     EXPECT_TRUE(contents(fmt::format("{}/{}.png", folder, plot)).starts_with("\x89PNG")) << plot;
     EXPECT_THAT(contents(fmt::format("{}/{}.svg", folder, plot)), HasSubstr(R"($\frac{$)")) << plot;
   }
-  EXPECT_EQ(files_in(folder).size(), 18U);
+  EXPECT_EQ(files_in(folder).size(), 14U);
   for (const std::string& file : files_in(folder)) {
     EXPECT_EQ(contents(fs::path(folder) / file).find(scratch_.path()), std::string::npos) << file;
   }
@@ -134,7 +135,8 @@ TEST_F(Report, ComparesRunsSideBySide) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(
       contents(scratch_ / "new/all/report.md"),
-      AllOf(HasSubstr("| verdict | stay on the CPU | no GPU measured | no GPU measured |"),
+      AllOf(HasSubstr("|  | gpu | pocl | bare |"),
+            HasSubstr("| verdict | stay on the CPU | no GPU measured | no GPU measured |"),
             HasSubstr("| conv2: CPU / offload | 4.92 µs / 20.5 µs | 4.92 µs / 20.5 µs | 4.92 µs / "
                       "not measured |"),
             HasSubstr("| modes that share memory | cl_host_ptr | cl_host_ptr | not measured |")));
@@ -149,10 +151,11 @@ TEST_F(Report, ShowsWhatTheLawSays) {
   ASSERT_EQ(crossovers.size(), 1U);
   EXPECT_NEAR(crossovers[0]["at"][0], 222222, 22222);
   EXPECT_EQ(figures["size"][0]["series"].back()["points"].size(), 8U);
-  EXPECT_EQ(figures["layers"][0]["rules"][0]["value"], 62.5);
-  // One sample is 44,240 + 24,576 + 768 + 8,192 multiply-adds.
-  EXPECT_NEAR(figures["layers"][0]["series"][0]["points"].back()[0], 7.7776, 1e-3);
-  EXPECT_NEAR(figures["breakdown"][0]["areas"][0]["boxes"][0][1], 100 * 20 / 20.39, 2);
+  EXPECT_THAT(figures["size"][0]["finding"].get<std::string>(),
+              testing::ContainsRegex("the GPU wins from about 4[678]0x4[678]0"));
+  EXPECT_EQ(figures["layers"][0]["finding"], "Call by call, the GPU wins none of the 9 layers");
+  EXPECT_NEAR(figures["layers"][0]["series"][0]["points"].back()[0], 512 * 16 / 1e4, 1e-3);
+  EXPECT_NEAR(figures["breakdown"][0]["areas"][0]["boxes"][0][1], 100 * 20 / 20.44, 2);
   for (const auto& area : figures["winner"][0]["areas"]) {
     for (const auto& box : area["boxes"]) {
       const auto work = [&](int x, int y) { return box[x].get<double>() * box[y].get<double>(); };
@@ -161,11 +164,13 @@ TEST_F(Report, ShowsWhatTheLawSays) {
     }
   }
   EXPECT_THAT(figures["transfer"].dump(),
-              AllOf(HasSubstr("cl_host_ptr: shared"), HasSubstr("cl_copy: copied")));
+              AllOf(HasSubstr("(CL_MEM_USE_HOST_PTR): shared"), HasSubstr("(plain copies): copied"),
+                    HasSubstr("directly? Yes, with cl_host_ptr")));
   EXPECT_THAT(
       contents(folder + "/report.md"),
-      AllOf(testing::StartsWith("# breakeven: Test CPU with Test Card\n\n**Stay on the CPU"),
-            HasSubstr("CPU, about 10 (cpu_simd); fused, about 1,000 (cl_fused)")));
+      AllOf(testing::StartsWith(
+                "# breakeven: Test CPU with Test Card\n\n**LPCNet, 1 stream: stay on the CPU.**"),
+            HasSubstr("about 1,000 on the GPU, and about 10 on the CPU")));
 }
 
 TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {
@@ -173,12 +178,35 @@ TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {
   const std::string workload = scratch_.write(
       "net.csv", "name,rows,cols,calls_per_second\nbig,4096,4096,100\ntiny,48,16,64000\n");
   EXPECT_THAT(report_with("cat > /dev/null", {folder, "--workload", workload}).out,
-              AllOf(HasSubstr("Offload some layers"), HasSubstr("these are offloaded: big.")));
+              AllOf(HasSubstr("offload some layers"), HasSubstr("are offloaded (big).")));
 }
 
-TEST(BreakEvenText, GivesTheEndOfARangeThatPays) {
-  EXPECT_EQ(break_even_text({.measured = true, .break_even = 256, .crossings = {256, 2000}}),
-            "from 256 until 2,000");
+TEST_F(Report, TakesTheOptionsOfAdviseAndOpensWithItsAnswer) {
+  const std::string folder = run_folder("gpu", law_results("gpu"));
+  const Outcome reported =
+      report_with("cat > /dev/null", {folder, "--streams", "256", "--cores=1"});
+  EXPECT_THAT(contents(folder + "/report.md"),
+              HasSubstr("\n\n**LPCNet, 256 streams, 1 core: offload.** "));
+  const std::string profile = scratch_ / "profile.json";
+  ASSERT_EQ(run_program({built("breakeven"), "fit", folder, "-o", profile}).status, 0);
+  const std::string advised = run_program({built("breakeven"), "advise", "--profile", profile,
+                                           "--workload=lpcnet", "--streams=256", "--cores=1"})
+                                  .out;
+  EXPECT_THAT(reported.out,
+              testing::StartsWith(advised.substr(0, advised.rfind("All the tables"))));
+}
+
+TEST_F(Report, ListsWhatChangedFirstWithItsInterval) {
+  const std::string before = run_folder("old/run", law_results("gpu"));
+  const std::string after = run_folder("new/run", law_results("gpu", "Test Card", 2));
+  const Outcome outcome =
+      report_with("cat > /dev/null", {before, after + "/", "-o", scratch_ / "both"});
+  EXPECT_THAT(outcome.out, HasSubstr("cl_copy changed"));
+  EXPECT_THAT(
+      contents(scratch_ / "both/report.md"),
+      AllOf(testing::ContainsRegex("time in new/run / time in old/run .*\n[- |]+\n. cl_copy . "
+                                   "slower . 2.00x . 1.[89][0-9] to 2.[12][0-9] "),
+            HasSubstr("| cpu_simd | within noise | 1.00x |")));
 }
 
 TEST_F(Report, NeverCallsACpuDeviceAGpu) {
@@ -186,8 +214,7 @@ TEST_F(Report, NeverCallsACpuDeviceAGpu) {
   for (const auto& [name, panels] : figures_of(folder))
     EXPECT_THAT(panels.dump(), Not(HasSubstr("GPU"))) << name;
   EXPECT_THAT(contents(folder + "/report.md"),
-              AllOf(HasSubstr("**No GPU was measured: the OpenCL device is a CPU.**"),
-                    Not(HasSubstr("the GPU"))));
+              AllOf(HasSubstr("no GPU was measured for it.**"), Not(HasSubstr("the GPU"))));
 }
 
 TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {
@@ -200,7 +227,7 @@ TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {
                                    testing::Key("streams"), testing::Key("validation")));
   EXPECT_THAT(files_in(folder), UnorderedElementsAre("results.json", "report.md", "transfer.png"));
   EXPECT_THAT(contents(folder + "/report.md"),
-              AllOf(HasSubstr("**No GPU was measured.**"), Not(HasSubstr("winner.png"))));
+              AllOf(HasSubstr("no GPU was measured for it.**"), Not(HasSubstr("winner.png"))));
 }
 
 TEST_F(Report, WithoutMatplotlibWritesTheTextAndSaysWhatToInstall) {
@@ -235,30 +262,13 @@ TEST_F(Report, BadResultsLeaveAnEarlierReportAlone) {
   EXPECT_EQ(contents(folder + "/report.md"), "earlier");
 }
 
-TEST(PathStyle, DiffersBetweenAllPaths) {
-  std::set<std::string> colours;
-  std::set<std::string> markers;
-  const std::vector<const char*> paths = {
-      "cpu_scalar",    "cpu_lpcnet",    "cpu_simd",      "cpu_sse2",     "cpu_avx2",
-      "cpu_avx512",    "cpu_neon",      "cpu_threads",   "cl_copy",      "cl_pinned",
-      "cl_host_ptr",   "cl_alloc_host", "cl_svm_coarse", "cl_svm_fine",  "cl_host_mem",
-      "cl_persistent", "cl_fused",      "cpu_eigen",     "cpu_openblas", "cpu_libxsmm",
-      "cl_clblast",    "cuda_cublas",   "unknown"};
-  for (const char* path : paths) {
-    colours.insert(path_series(path).colour);
-    markers.insert(path_series(path).marker);
-  }
-  EXPECT_EQ(colours.size(), paths.size());
-  EXPECT_EQ(markers.size(), paths.size());
-}
-
 TEST(Names, AreShortenedBetweenCharacters) {
   EXPECT_EQ(shortened("層層層", 3), "層層層");
   EXPECT_EQ(shortened("層層層層", 3), "層層…");
 }
 
 TEST(Names, StartNoBlockOrLinkInMarkdown) {
-  Markdown page;
+  Page page(Page::Format::markdown);
   page.bullets({"1. a", "- b", "# c\n# d", "http://e www.f g@h", "cpu_simd, 1.5 µs"});
   EXPECT_EQ(page.text(),
             "- 1\\. a\n- \\- b\n- \\# c \\# d\n- http\\://e www\\.f g\\@h\n- cpu_simd, 1.5 µs\n");

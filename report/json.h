@@ -1,18 +1,14 @@
 // The model's answers as one JSON value on standard output. docs/verdict.md lists the fields.
 #pragma once
 
-#include <optional>
-
-#include "model/advise/streams.h"
-#include "model/advise/workload_advice.h"
+#include "model/advise/overview.h"
 #include "model/fit/validate.h"
 
 namespace breakeven {
 
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage);
 
-void print_workload_json(const Profile& profile, const Usage& usage, const WorkloadAdvice& advice,
-                         const std::optional<FrameAdvice>& frame);
+void print_workload_json(const Profile& profile, const Question& question);
 
 void print_validation_json(const Validation& validation);
 

@@ -1,0 +1,26 @@
+// How each path's time changed from one run to another.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "breakeven/profile.h"
+
+namespace breakeven {
+
+struct PathChange {
+  std::string path;
+  /// Those that both runs measured.
+  int cases = 0;
+  /// The geometric mean of the later time over the earlier one, and its 90% interval.
+  double ratio = 1;
+  double low = 1;
+  double high = 1;
+
+  [[nodiscard]] bool significant() const { return low > 1 || high < 1; }
+};
+
+/// The significant ones first, and among them the largest.
+std::vector<PathChange> path_changes(const Profile& before, const Profile& after);
+
+}  // namespace breakeven

@@ -1,0 +1,108 @@
+#include "model/advise/overview.h"
+
+#include <algorithm>
+
+#include "model/advise/explain.h"
+
+namespace breakeven {
+namespace {
+
+Usage on_one_core(Usage usage) {
+  usage.cores = 1;
+  return usage;
+}
+
+PathTime sum_as_time(const Total& total) {
+  return {.time_us = total.time_us, .low_us = total.low_us, .high_us = total.high_us};
+}
+
+// A whole frame is what a program pays, so it decides wherever the device ran one too.
+Conclusion conclude(const WorkloadAdvice& advice, const std::optional<FrameAdvice>& frame) {
+  if (frame && (frame->verdict != Verdict::no_gpu || advice.verdict == Verdict::no_gpu)) {
+    return {frame->verdict, true, false, frame->cpu, frame->offload, frame->gpu_wins_from};
+  }
+  const bool mixed = advice.only_a_mix_pays();
+  Conclusion conclusion{mixed ? Verdict::offload : advice.verdict,
+                        false,
+                        mixed,
+                        sum_as_time(advice.cpu),
+                        {},
+                        advice.gpu_wins_from};
+  if (advice.offloaded) conclusion.offload = sum_as_time(mixed ? advice.mixed : *advice.offloaded);
+  return conclusion;
+}
+
+}  // namespace
+
+Usage ordinary_usage(const Profile& profile, const Usage& usage) {
+  return without_persistent(profile, usage).value_or(usage);
+}
+
+Overview::Overview(const Profile& of, const Question& asked)
+    : profile(of),
+      question(asked),
+      ordinary(ordinary_usage(of, asked.usage)),
+      one_core(on_one_core(ordinary)),
+      advice(advise_workload(of, asked.workload, ordinary, asked.streams)),
+      frame(asked.workload.is_lpcnet ? advise_frame(of, ordinary, asked.streams) : std::nullopt),
+      conclusion(conclude(advice, frame)),
+      sharing(memory_sharing(of)),
+      asked_(of, asked.usage),
+      ordinary_(of, ordinary),
+      one_core_(of, one_core) {
+  if (persistent_competes(of, asked.usage) && !persistent_competes(of, ordinary)) {
+    persistent = advise_workload(of, asked.workload, asked.usage, asked.streams);
+  }
+}
+
+WayTimes Overview::ways(const Shape& shape) const {
+  WayTimes times;
+  const auto leaders = [&](const PathSelector& selector) {
+    return selector.leaders(shape, selector.reuse(), Trust::all);
+  };
+  const auto take = [&](way::Index index, const std::optional<Entry>& entry) {
+    if (entry)
+      times.at(index) = asked_.time(shape, entry->candidate->key->path, entry->candidate->key->io);
+  };
+  const Leaders best = leaders(ordinary_);
+  take(way::one_core, leaders(one_core_).cpu);
+  if (best.cpu && profile.data().traits(best.cpu->candidate->key->path).threaded)
+    take(way::all_cores, best.cpu);
+  take(way::launch, best.offload);
+  for (const Candidate& candidate : asked_.candidates(shape.is_sparse())) {
+    const PathTraits traits = profile.data().traits(candidate.key->path);
+    if (traits.persistent && persistent) take(way::persistent, Entry{&candidate});
+    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{&candidate});
+  }
+  return times;
+}
+
+Crossover Overview::square_side(const Usage& usage) const {
+  constexpr int smallest_side = 16;
+  const Shape smallest = Shape::dense(smallest_side, smallest_side);
+  if (Chooser(profile, usage).choose(smallest).path.empty()) return {};
+  Crossover crossover = find_crossovers(profile, smallest, usage).scale;
+  const auto to_side = [](double& factor) { factor = std::round(factor * smallest_side); };
+  std::erase_if(crossover.crossings, [](double factor) { return factor < 1; });
+  std::ranges::for_each(crossover.crossings, to_side);
+  if (crossover.break_even) to_side(*crossover.break_even);
+  to_side(crossover.searched_to);
+  return crossover;
+}
+
+std::vector<const LayerAdvice*> Overview::heaviest_layers(std::size_t most) const {
+  std::map<Shape, double> times_us;
+  std::vector<const LayerAdvice*> layers;
+  for (const LayerAdvice& layer : advice.layers) {
+    if (!times_us.contains(layer.layer.shape)) layers.push_back(&layer);
+    times_us[layer.layer.shape] += layer.advice.best_cpu.time_us * layer.layer.calls_per_second;
+  }
+  std::ranges::stable_sort(layers, std::greater(), [&](const LayerAdvice* layer) {
+    return times_us.at(layer->layer.shape);
+  });
+  layers.resize(std::min(most, layers.size()));
+  std::ranges::sort(layers);
+  return layers;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,78 @@
+// All that a profile says on one question about a workload, with its one conclusion.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "model/advise/sharing.h"
+#include "model/advise/streams.h"
+#include "model/advise/workload_advice.h"
+#include "model/predict/selector.h"
+
+namespace breakeven {
+
+struct Question {
+  Workload workload = lpcnet_workload();
+  Usage usage;
+  int streams = 1;
+};
+
+/// The few ways to run a product that a reader needs to tell apart.
+namespace way {
+enum Index : std::size_t { upstream, one_core, all_cores, launch, persistent, count };
+}  // namespace way
+
+/// The best time of each. All cores have one only where they beat one core.
+using WayTimes = std::array<std::optional<PathTime>, way::count>;
+
+/// The CPU against the best offload that an ordinary program can adopt.
+struct Conclusion {
+  Verdict verdict = Verdict::no_gpu;
+  /// Whether the times are of a whole frame, and not the sums of the layers' own.
+  bool whole_frame = false;
+  /// Whether only some of the layers are offloaded.
+  bool mixed = false;
+  /// A sum has no path.
+  PathTime cpu;
+  std::optional<PathTime> offload;
+  Crossover gpu_wins_from;
+};
+
+struct Overview {
+  /// Throws InputError, naming the layer, where no CPU path has data for one.
+  Overview(const Profile& of, const Question& asked);
+
+  Profile profile;
+  Question question;
+  /// The question's usage without the persistent kernel, which few programs can adopt; and that
+  /// on one core.
+  Usage ordinary;
+  Usage one_core;
+  /// Call by call. The second lets the persistent kernel compete, where it can.
+  WorkloadAdvice advice;
+  std::optional<WorkloadAdvice> persistent;
+  std::optional<FrameAdvice> frame;
+  Conclusion conclusion;
+  std::vector<SharingEvidence> sharing;
+
+  /// Whether there is an offload, and it is not to a CPU.
+  [[nodiscard]] bool has_gpu() const {
+    return profile.device_type() != "cpu" && profile.data().has_offload();
+  }
+  [[nodiscard]] WayTimes ways(const Shape& shape) const;
+  /// The side n from which offloading a dense n x n matrix pays.
+  [[nodiscard]] Crossover square_side(const Usage& usage) const;
+  /// The layers that take the most CPU time, one for each shape, in the workload's order.
+  [[nodiscard]] std::vector<const LayerAdvice*> heaviest_layers(std::size_t most) const;
+
+ private:
+  PathSelector asked_;
+  PathSelector ordinary_;
+  PathSelector one_core_;
+};
+
+/// `usage` as an ordinary program would have it: without the persistent kernel, if others offload.
+Usage ordinary_usage(const Profile& profile, const Usage& usage);
+
+}  // namespace breakeven

@@ -1,0 +1,283 @@
+#include "report/answer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/advise/explain.h"
+#include "report/words.h"
+#include "support/input/text.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::string_view about_square = "about {0}x{0}";
+
+std::string conclusion_text(const std::string& subject, Verdict verdict, bool mixed = false) {
+  if (verdict == Verdict::no_gpu)
+    return subject + ": stay on the CPU, since no GPU was measured for it.";
+  return fmt::format("{}: {}{}.", subject, verdict_text(verdict),
+                     mixed ? " some layers, and keep the others on the CPU" : "");
+}
+
+std::string usage_text(const Usage& usage) {
+  std::string text = usage.cores > 0 ? ", " + counted_text(usage.cores, "core") : "";
+  if (usage.reuse == 1) return text + ", new weights in each call";
+  return std::isinf(usage.reuse)
+             ? text
+             : fmt::format("{}, new weights every {}", text, counted_text(usage.reuse, "call"));
+}
+
+std::string on_cpu_text(const Profile& profile, const PathTime& time) {
+  const char* cores = profile.data().traits(time.path).threaded ? "all cores" : "one core";
+  return fmt::format("{} on {}", time_text(time.time_us), time.path.empty() ? "the CPU" : cores);
+}
+
+std::string offloaded_text(const PathTime& offload, const PathTime& cpu, const std::string& how) {
+  return fmt::format("{} {} ({})", time_text(offload.time_us), how, against_text(offload, cpu));
+}
+
+std::string how_text(const PathTraits& traits) {
+  return traits.fused ? "with the whole frame in one GPU kernel" : "with each call offloaded";
+}
+
+void add_findings(Answer& answer, const Findings& findings) {
+  for (std::string& sentence : findings_text(findings))
+    answer.points.push_back(std::move(sentence));
+}
+
+// The path of one approach that holds the most streams; null where none was measured.
+const FramePath* most_streams(const Overview& overview, bool offload) {
+  const FramePath* best = nullptr;
+  for (const FramePath& path : overview.frame->paths) {
+    if (is_offload(path.path) != offload) continue;
+    if (best == nullptr || path.most_streams > best->most_streams) best = &path;
+  }
+  return best;
+}
+
+std::string reason_text(const Overview& overview) {
+  const Conclusion& conclusion = overview.conclusion;
+  const ProfileData& data = overview.profile.data();
+  const WorkloadAdvice& advice = overview.advice;
+  const char* work = conclusion.whole_frame ? "10 ms of speech takes"
+                     : advice.has_rates     ? "The matrix products of one second of work take"
+                                            : "The matrix products of one pass take";
+  std::string text = fmt::format("{} {}", work, on_cpu_text(overview.profile, conclusion.cpu));
+  if (conclusion.verdict != Verdict::no_gpu) {
+    const PathTraits traits = data.traits(conclusion.offload->path);
+    text += ", and " +
+            offloaded_text(*conclusion.offload, conclusion.cpu,
+                           conclusion.mixed ? "with those layers offloaded" : how_text(traits));
+    for (const FramePath& path : traits.fused ? overview.frame->paths : std::vector<FramePath>()) {
+      if (!data.traits(path.path).memory_mode) continue;
+      text += fmt::format(". Offloading each call is {}", against_text(path.frame, conclusion.cpu));
+      break;
+    }
+    text += ". That includes every copy and wait";
+  }
+  if (conclusion.whole_frame || !advice.has_rates) return text + '.';
+  const bool offloads = conclusion.verdict == Verdict::offload;
+  return fmt::format("{}. Real time is {} on the {}.", text,
+                     real_time_text(!offloads          ? advice.cpu
+                                    : conclusion.mixed ? advice.mixed
+                                                       : *advice.offloaded),
+                     offloads ? "GPU" : "CPU");
+}
+
+std::string streams_sentence(const Overview& overview) {
+  const Crossover& crossover = overview.conclusion.gpu_wins_from;
+  if (!overview.has_gpu() || !crossover.measured) return "";
+  const FramePath* best = overview.conclusion.whole_frame ? most_streams(overview, true) : nullptr;
+  return fmt::format(
+      "Many streams: the GPU wins {}, {}.",
+      paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
+      how_text(best != nullptr ? overview.profile.data().traits(best->path) : PathTraits{}));
+}
+
+std::string persistent_sentence(const Overview& overview) {
+  const WorkloadAdvice& with = *overview.persistent;
+  const auto as_time = [](const Total& total) {
+    return PathTime{"", Io::staged, total.time_us, total.low_us, total.high_us};
+  };
+  const Crossover side = overview.square_side(overview.question.usage);
+  std::string text = "With a persistent kernel, which needs no launch but occupies the GPU:";
+  if (with.offloaded) {
+    text += fmt::format(" offloading each matrix product is {};",
+                        against_text(as_time(*with.offloaded), as_time(with.cpu)));
+  }
+  return fmt::format("{} one matrix wins {}.", text,
+                     paying_text(side, rounded_as(side, about_square), "size"));
+}
+
+std::string memory_text(const Profile& profile, const std::vector<SharingEvidence>& modes,
+                        const Advice& advice) {
+  if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
+    return "Can a GPU use main memory directly? Not known, since none was measured.";
+  }
+  std::map<Sharing, std::vector<std::string>> paths;
+  for (const SharingEvidence& mode : modes) {
+    if (!mode.copies_by_design) paths[mode.answer].push_back(mode.path);
+  }
+  const std::vector<std::string>& shared = paths[Sharing::shared];
+  const auto is_mode = [&](const PathTime& time) {
+    return profile.data().traits(time.path).memory_mode;
+  };
+  const auto fastest = std::ranges::find_if(advice.paths, is_mode);
+  const auto fastest_shared = std::ranges::find_first_of(advice.paths, shared, {}, &PathTime::path);
+  std::string text = "Can the GPU use main memory directly? ";
+  if (!shared.empty()) {
+    const bool timed = fastest_shared != advice.paths.end();
+    text +=
+        fmt::format("Yes, with {}.", explained_path_text(timed ? fastest_shared->path : shared[0]));
+    if (timed && fastest != advice.paths.end() && fastest->high_us < fastest_shared->low_us) {
+      text += fmt::format(" For this work {} is faster all the same.", fastest->path);
+    }
+  } else {
+    text += paths[Sharing::inconclusive].empty() && !paths[Sharing::copied].empty()
+                ? "No."
+                : "Not known: no probe showed it.";
+    if (fastest != advice.paths.end())
+      text += fmt::format(" Use {}.", explained_path_text(fastest->path));
+  }
+  if (!paths[Sharing::copied].empty())
+    text += fmt::format(" The driver copies with {}.", list_text(paths[Sharing::copied]));
+  return text;
+}
+
+void add_shape_crossovers(Answer& answer, const Crossovers& crossovers, const Shape& shape) {
+  const Crossover& scale = crossovers.scale;
+  const auto size_text = [&](double factor) {
+    return fmt::format("about {}x{}",
+                       count_text(std::ceil(rounded_crossing(scale, factor * shape.rows()))),
+                       count_text(std::ceil(rounded_crossing(scale, factor * shape.cols()))));
+  };
+  const auto add = [&](const char* label, const Crossover& crossover, const ValueText& value_text,
+                       const char* noun) {
+    if (crossover.measured)
+      answer.points.push_back(
+          fmt::format("{}: the GPU wins {}.", label, paying_text(crossover, value_text, noun)));
+  };
+  add("Other batches", crossovers.batch, rounded_as(crossovers.batch), "batch");
+  add("Other sizes", scale, size_text, "size");
+  if (!crossovers.reuse.crossings.empty()) {
+    add("Uploading the weights", crossovers.reuse,
+        rounded_as(crossovers.reuse, "about {0} calls for each upload"), "");
+  }
+}
+
+}  // namespace
+
+std::string capacity_sentence(const Overview& overview) {
+  const std::string cpu = held_streams_text(*most_streams(overview, false));
+  const FramePath* gpu = overview.has_gpu() ? most_streams(overview, true) : nullptr;
+  return fmt::format("Streams held in real time: {}{} on the CPU.",
+                     gpu != nullptr ? held_streams_text(*gpu) + " on the GPU, and " : "", cpu);
+}
+
+std::string size_sentence(const Overview& overview) {
+  const Crossover all = overview.square_side(overview.ordinary);
+  const Crossover one = overview.square_side(overview.one_core);
+  if (!all.measured) return "";
+  const std::string from = paying_text(all, rounded_as(all, about_square), "size");
+  const std::string from_one = paying_text(one, rounded_as(one, about_square), "size");
+  return fmt::format(
+      "One matrix: {} wins {}{}.", device_text(overview.profile), from,
+      one.measured && from_one != from ? " (against one core, " + from_one + ')' : "");
+}
+
+std::string memory_sentence(const Overview& overview) {
+  return memory_text(overview.profile, overview.sharing, overview.heaviest_layers(1).at(0)->advice);
+}
+
+Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
+  const Usage ordinary = ordinary_usage(profile, usage);
+  const Advice advice = advise(profile, shape, ordinary);
+  const PathTime& cpu = advice.best_cpu;
+  const std::string subject =
+      fmt::format("{}, float32{}{}", shape.text(), shape.is_sparse() ? " in blocks of 16x1" : "",
+                  usage_text(usage));
+  Answer answer{machine_text(profile), conclusion_text(subject, advice.verdict),
+                fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu), cpu.path)};
+  if (advice.verdict != Verdict::no_gpu) {
+    const PathTime& offload = *advice.best_offload;
+    answer.reason +=
+        ", and " + offloaded_text(offload, cpu, "on the GPU with " + path_text(offload));
+    if (const auto parts = break_down(profile, shape, ordinary, offload)) {
+      answer.reason += fmt::format(
+          ". Launching and waiting is {:.0f}% of that, and moving data {:.0f}%",
+          100 * parts->fixed_us / offload.time_us,
+          100 * (parts->upload_us + parts->download_us + parts->weights_us) / offload.time_us);
+    }
+    add_shape_crossovers(answer, find_crossovers(profile, shape, ordinary), shape);
+    answer.points.push_back(memory_text(profile, memory_sharing(profile), advice));
+    for (const PathTime& time : advise(profile, shape, usage).paths) {
+      if (!profile.data().traits(time.path).persistent || time.path == offload.path) continue;
+      answer.points.push_back(
+          fmt::format("A persistent kernel, which needs no launch but occupies the GPU, takes {} "
+                      "({}).",
+                      time_text(time.time_us), against_text(time, cpu)));
+    }
+  }
+  answer.reason += '.';
+  add_findings(answer, shape_findings(profile, shape, ordinary, advice));
+  add_findings(answer, machine_findings(profile));
+  return answer;
+}
+
+Answer workload_answer(const Overview& overview, const Findings& more) {
+  const auto& [workload, usage, streams] = overview.question;
+  const Conclusion& conclusion = overview.conclusion;
+  const std::string subject =
+      fmt::format("{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
+                  counted_text(streams, "stream"), usage_text(usage));
+  Answer answer{machine_text(overview.profile),
+                conclusion_text(subject, conclusion.verdict, conclusion.mixed),
+                reason_text(overview)};
+  const auto add = [&](std::string sentence) {
+    if (!sentence.empty()) answer.points.push_back(std::move(sentence));
+  };
+  if (!overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
+  add(streams_sentence(overview));
+  if (overview.frame) add(capacity_sentence(overview));
+  add(memory_sentence(overview));
+  if (overview.has_gpu()) {
+    add(size_sentence(overview));
+    if (overview.persistent) add(persistent_sentence(overview));
+  }
+  if (!conclusion.whole_frame) {
+    add_findings(answer, overview.advice.findings);
+  } else {
+    // What holds for single layers in a hot loop says nothing of a frame.
+    add_findings(answer, threads_findings(overview.profile, {.cores = usage.cores}));
+    if (std::isfinite(usage.reuse)) add_findings(answer, {{Finding::Kind::frames_keep_weights}});
+    if (std::max(conclusion.cpu.source, conclusion.offload.value_or(conclusion.cpu).source) ==
+        Source::extrapolated) {
+      add_findings(answer, {{Finding::Kind::extrapolated}});
+    }
+  }
+  if (overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
+  add_findings(answer, more);
+  add("All of this is for float32 with random weights.");
+  return answer;
+}
+
+void write_answer(const Answer& answer, Page& page) {
+  page.paragraph(answer.reason, answer.conclusion);
+  page.bullets(answer.points);
+}
+
+std::string short_answer_text(Answer answer, const std::string& footer) {
+  constexpr int most_lines = 25;
+  for (int dropped = 0;; ++dropped, answer.points.pop_back()) {
+    Page page;
+    page.paragraph(answer.machine);
+    write_answer(answer, page);
+    page.paragraph(dropped == 0
+                       ? footer
+                       : fmt::format("{} (and {})", footer, counted_text(dropped, "more note")));
+    if (line_ends(page.text()) <= most_lines || answer.points.empty()) return page.text();
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,88 @@
+#include "report/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/advise/changes.h"
+#include "report/words.h"
+
+namespace breakeven {
+
+void write_changes(const std::vector<ReportedRun>& runs, Page& page) {
+  const FittedRun& first = runs.front().fitted;
+  for (auto run = runs.begin() + 1; run != runs.end(); ++run) {
+    Page::Rows rows = {{"path", "change",
+                        fmt::format("time in {} / time in {}", run->fitted.name, first.name),
+                        "90% interval", "cases"}};
+    std::vector<std::string> changed;
+    for (const PathChange& change : path_changes(first.profile, run->fitted.profile)) {
+      rows.push_back({change.path,
+                      !change.significant() ? "within noise"
+                      : change.ratio > 1    ? "slower"
+                                            : "faster",
+                      fmt::format("{:.2f}x", change.ratio),
+                      fmt::format("{:.2f} to {:.2f}", change.low, change.high),
+                      count_text(change.cases)});
+      if (change.significant()) changed.push_back(change.path);
+    }
+    const std::string lead = fmt::format("From {} to {}:", first.name, run->fitted.name);
+    page.paragraph(rows.size() == 1 ? "They have no case in common."
+                   : changed.empty()
+                       ? "No path changed by more than noise, over the cases that both have."
+                       : list_text(changed) + " changed, over the cases that both have.",
+                   lead);
+    page.table(rows);
+  }
+}
+
+void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page) {
+  Page::Rows rows = {{""}};
+  for (const ReportedRun& run : runs) rows[0].push_back(run.fitted.name);
+  const auto add = [&](const std::string& label,
+                       const std::function<std::string(const Overview&)>& cell) {
+    rows.push_back({label});
+    for (const ReportedRun& run : runs) {
+      const std::string text = run.overview ? cell(*run.overview) : "";
+      rows.back().push_back(text.empty() ? "not measured" : text);
+    }
+  };
+  const auto time_of = [](const std::optional<PathTime>& time) {
+    return time ? time_text(time->time_us) : "not measured";
+  };
+  const auto paying = [](const Crossover& crossover, std::string_view format) {
+    return paying_text(crossover, rounded_as(crossover, format));
+  };
+  add("machine", [](const Overview& run) { return machine_text(run.profile); });
+  add("driver", [](const Overview& run) { return run.profile.machine().driver; });
+  add("verdict",
+      [](const Overview& run) { return std::string(verdict_text(run.conclusion.verdict)); });
+  add("matrix products: CPU / offloaded", [](const Overview& run) {
+    return time_text(run.advice.cpu.time_us) + " / " +
+           (run.advice.offloaded ? time_text(run.advice.offloaded->time_us) : "not measured");
+  });
+  add("offload wins, by streams",
+      [&](const Overview& run) { return paying(run.conclusion.gpu_wins_from, "about {0}"); });
+  add("offload wins, by size",
+      [&](const Overview& run) { return paying(run.square_side(run.ordinary), "about {0}x{0}"); });
+  const auto judged =
+      std::ranges::find_if(runs, [](const ReportedRun& run) { return run.overview.has_value(); });
+  for (const LayerAdvice* layer : judged != runs.end() ? judged->overview->heaviest_layers(12)
+                                                       : std::vector<const LayerAdvice*>()) {
+    add(shortened(layer->layer.name, 40) + ": CPU / offload", [&](const Overview& run) {
+      const Advice advice = advise(run.profile, layer->layer.shape, run.ordinary);
+      return time_of(advice.best_cpu) + " / " + time_of(advice.best_offload);
+    });
+  }
+  add("modes that share memory", [](const Overview& run) {
+    std::vector<std::string> shared;
+    for (const SharingEvidence& mode : run.sharing) {
+      if (mode.answer == Sharing::shared) shared.push_back(mode.path);
+    }
+    const bool probed = std::ranges::any_of(run.sharing, &SharingEvidence::bytes);
+    return probed && shared.empty() ? "none" : list_text(shared);
+  });
+  page.table(rows);
+}
+
+}  // namespace breakeven
