@@ -52,9 +52,15 @@ std::vector<std::string> device_advice(const DeviceSurvey& survey) {
   std::vector<std::string> advice;
   if (!survey.hidden_gpu.empty()) advice.push_back(survey.hidden_gpu);
   if (!survey.no_device_reason.empty()) advice.push_back(survey.no_device_reason);
+  for (const std::string& problem : survey.driver_problems) {
+    if (survey.no_device_reason.find(problem) != std::string::npos) continue;
+    advice.push_back(fmt::format("A driver is left out: {}.", problem));
+  }
   bool old_loader = false;
   for (const PlatformInfo& platform : survey.platforms) {
-    if (platform.devices.empty() && platform.error.empty()) {
+    const bool is_explained =
+        platform.name == "Portable Computing Language" && !survey.driver_problems.empty();
+    if (platform.devices.empty() && platform.error.empty() && !is_explained) {
       advice.push_back(empty_platform_advice(platform));
     }
     for (const DeviceInfo& device : platform.devices) old_loader |= !device.loader_has_svm;

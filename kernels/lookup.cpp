@@ -7,6 +7,7 @@
 #include "breakeven/kernels.h"
 #include "cases/operation.h"
 #include "kernels/catalog.h"
+#include "kernels/fork_guard.h"
 #include "kernels/lpcnet/paths.h"
 #include "kernels/matvec_trial.h"
 
@@ -95,7 +96,10 @@ std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& m
   }
   require_runnable(*entry, id, device);
   check_matrix(matrix);
-  return std::get<MatvecFactory>(entry->make)(matrix, id, device);
+  const MatvecFactory& make = std::get<MatvecFactory>(entry->make);
+  if (!is_offload(path)) return make(matrix, id, device);
+  claim_driver();
+  return fork_guarded(make(matrix, id, device));
 }
 
 }  // namespace breakeven

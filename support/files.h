@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace breakeven {
 
@@ -14,6 +15,9 @@ void write_file_atomically(const std::filesystem::path& file, std::string_view c
 
 /// `given`, or the file `name` in it where it is a folder.
 std::filesystem::path file_or_within(const std::filesystem::path& given, std::string_view name);
+
+/// Sorted; empty where the folder cannot be read.
+std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& folder);
 
 /// The length of the UTF-8 character at the front of a non-empty text, or 0 where there is none.
 std::size_t utf8_length(std::string_view text);

@@ -10,8 +10,12 @@ namespace breakeven {
 /// The processor's name, as results and profiles record it.
 std::string host_cpu_name();
 
-/// The whole cores that a container's CPU quota keeps busy, or more than any mask has.
-int quota_cores(const std::filesystem::path& cgroup);
+/// The whole cores that the lowest CPU quota on this process's cgroup or its parents keeps busy, or
+/// more than any mask has. `root` is where /proc and /sys are.
+int quota_cores(const std::filesystem::path& root = "/");
+
+/// The lowest memory limit on the same groups, or INT64_MAX.
+std::int64_t cgroup_memory_bytes(const std::filesystem::path& root = "/");
 
 /// The cores in this process's affinity mask, or fewer where a quota would throttle them.
 int allowed_cores();

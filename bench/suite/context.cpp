@@ -20,6 +20,9 @@ void print_skip_reasons(const ContextKeys& context) {
   if (const auto note = context.find("note:hidden_gpu"); note != context.end()) {
     fmt::print(stderr, "A GPU of this machine is not measured. {}\n", note->second);
   }
+  for (const char* key : {"note:broken_driver", "note:other_gpus"}) {
+    if (context.contains(key)) fmt::print(stderr, "{}\n", context.at(key));
+  }
   const auto no_device = context.find("note:no_device");
   if (no_device != context.end()) fmt::print(stderr, "CPU paths only. {}\n", no_device->second);
 

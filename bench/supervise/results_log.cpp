@@ -57,6 +57,9 @@ std::string failed_row(const Case& id, const std::string& error) {
   LoggedJson row = row_of(id);
   row["error_occurred"] = true;
   row["error_message"] = error;
+  // As Google Benchmark writes them: its compare.py reads these of every row.
+  row["real_time"] = row["cpu_time"] = 0;
+  row["time_unit"] = "us";
   return row.dump();
 }
 

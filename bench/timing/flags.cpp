@@ -122,8 +122,9 @@ void declare_library_flags(Command& command, Flags& flags) {
       "time_unit", "ns|us|ms|s",
       [&](Text text) {
         flags.passed_on.push_back("--benchmark_time_unit=" + one_of(text, {"ns", "us", "ms", "s"}));
+        flags.has_time_unit = true;
       },
-      "Of the times");
+      "Of the times (default: ns on the console, us in JSON and CSV)");
   value(
       "context", "KEY=VALUE,...",
       [&](Text text) {

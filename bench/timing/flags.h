@@ -39,6 +39,7 @@ struct Flags {
   std::string out_format = "json";
   bool report_aggregates_only = false;
   bool display_aggregates_only = false;
+  bool has_time_unit = false;
   /// Those that the library applies.
   std::vector<std::string> passed_on;
   std::vector<std::string> unknown;

@@ -84,6 +84,7 @@ class Outlet {
       : reporter_(benchmark::CreateDefaultDisplayReporter()),
         format_(flags.format),
         aggregates_only_(flags.report_aggregates_only || flags.display_aggregates_only),
+        has_own_unit_(flags.has_time_unit),
         name_("the output"),
         out_(&std::cout),
         context_out_(&std::cerr) {}
@@ -93,6 +94,7 @@ class Outlet {
         reporter_(owned_.get()),
         format_(flags.out_format),
         aggregates_only_(flags.report_aggregates_only),
+        has_own_unit_(flags.has_time_unit),
         name_(flags.out),
         out_(&file),
         context_out_(&file) {}
@@ -114,15 +116,12 @@ class Outlet {
     *out_ << without_lines(text_of({all}), {all.run_name.function_name});
   }
 
-  void report(const std::vector<Row>& rows, bool aggregates_follow) {
+  void report(std::vector<Row> rows, bool aggregates_follow) {
+    // compare.py pairs only rows of one unit, and `breakeven run` writes microseconds.
+    for (Row& row : rows) {
+      if (format_ != "console" && !has_own_unit_) row.time_unit = benchmark::kMicrosecond;
+    }
     if (!aggregates_only_ || !aggregates_follow) reporter_->ReportRuns(rows);
-    flush();
-  }
-
-  /// The JSON reporter would give a failed row a time of zero.
-  void report_failure(const Row& row) {
-    if (format_ != "json") return report({row}, false);
-    *out_ << without_lines(text_of({row}), {"\"real_time\":", "\"cpu_time\":"});
     flush();
   }
 
@@ -151,6 +150,7 @@ class Outlet {
   benchmark::BenchmarkReporter* reporter_;
   std::string format_;
   bool aggregates_only_;
+  bool has_own_unit_;
   std::string name_;
   std::ostream* out_;
   std::ostream* context_out_;
@@ -199,9 +199,10 @@ void JoinedReporter::ReportRuns(const std::vector<Run>& reported) {
   // A case that failed in any repetition has no time at all.
   if (!timer.error().empty()) {
     if (aggregates) return;
-    const Run& failed = *std::find_if(rows.begin(), rows.end(), has_failed<Run>);
+    Run& failed = *std::find_if(rows.begin(), rows.end(), has_failed<Run>);
+    failed.real_accumulated_time = failed.cpu_accumulated_time = 0;
     fmt::print(stderr, "bench: {} failed: {}\n", case_name(timer.id()), timer.error());
-    for (const auto& outlet : outlets_) outlet->report_failure(failed);
+    for (const auto& outlet : outlets_) outlet->report({failed}, false);
     return;
   }
   if (!aggregates) repetitions_ = rows;

@@ -1,5 +1,8 @@
 #include "bench/timing/setup.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "kernels/cpu/paths.h"
@@ -17,6 +20,29 @@ void note_unsupported(Setup& setup, const CatalogEntry& entry, const SkipReason&
   if (!runs) setup.context.emplace("unsupported:" + entry.path, skip_reason);
 }
 
+void note_what_is_passed_over(Setup& setup, const DeviceSurvey& survey) {
+  if (!survey.hidden_gpu.empty()) setup.context["note:hidden_gpu"] = survey.hidden_gpu;
+  if (!setup.device) {
+    setup.context["note:no_device"] = survey.no_device_reason;
+    return;
+  }
+  if (!survey.driver_problems.empty()) {
+    setup.context["note:broken_driver"] =
+        fmt::format("A driver is left out: {}.", fmt::join(survey.driver_problems, "; "));
+  }
+  std::vector<std::string> others;
+  for (const PlatformInfo& platform : survey.platforms) {
+    for (const DeviceInfo& gpu : platform.devices) {
+      if (gpu.type != "gpu" || gpu.index == setup.device_info()->index) continue;
+      others.push_back(fmt::format("{} ('breakeven run --device {}')", gpu.name, gpu.index));
+    }
+  }
+  if (others.empty()) return;
+  setup.context["note:other_gpus"] =
+      fmt::format("Not measured: {}. 'breakeven run --device all' measures every device.",
+                  fmt::join(others, ", "));
+}
+
 }  // namespace
 
 Setup open_setup(const Flags& flags, const Catalog& entries) {
@@ -27,8 +53,7 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   } else {
     const DeviceSurvey survey = survey_devices();
     setup.device = open_device(flags.device);
-    if (!setup.device) context["note:no_device"] = survey.no_device_reason;
-    if (!survey.hidden_gpu.empty()) context["note:hidden_gpu"] = survey.hidden_gpu;
+    note_what_is_passed_over(setup, survey);
   }
   const DeviceInfo* device = setup.device_info();
   context["cpu"] = host_cpu_name();

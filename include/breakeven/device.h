@@ -51,13 +51,14 @@ struct DeviceSurvey {
   int default_index = -1;
   /// Why there is no device and how to get one; empty where there is one.
   std::string no_device_reason;
-  /// The machine has a GPU that OpenCL does not show: which, and the remedy. Otherwise empty.
+  /// The machine has GPUs that OpenCL does not show: which, and the remedies. Otherwise empty.
   std::string hidden_gpu;
-  /// A sentence for each installed driver that cannot work, with the cause.
+  /// For each installed driver that cannot work: which, and the cause.
   std::vector<std::string> driver_problems;
 };
 
-/// Asks the drivers what they have. Having no driver or no device is not an error.
+/// Asks the drivers what they have. Having no driver or no device is not an error. Any thread may
+/// call this and `open_device`; both throw DeviceError in a process that was forked after a call.
 DeviceSurvey survey_devices();
 
 /// An open device. It keeps one context for the process, since some drivers leak with each new one.

@@ -9,12 +9,15 @@
 #include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "kernels/cpu/float_mode.h"
+#include "support/cores.h"
 #include "support/host.h"
 
 namespace breakeven {
@@ -22,14 +25,19 @@ namespace {
 
 class ThreadPool {
  public:
-  /// It is never destroyed, so that a job may run during exit.
+  /// It is never destroyed, so that a job may run during exit. But its workers end then, and when a
+  /// plugin that holds this code is unloaded.
   static ThreadPool& shared() {
-    static const bool made = [] {
-      current = new ThreadPool;
-      // A forked child has none of the workers, and perhaps their locks.
-      return pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); }) == 0;
-    }();
-    static_cast<void>(made);
+    static const struct Lifetime {
+      Lifetime() {
+        current = new ThreadPool;
+        // A forked child has none of the workers, and perhaps their locks.
+        pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); });
+      }
+      Lifetime(const Lifetime&) = delete;
+      Lifetime& operator=(const Lifetime&) = delete;
+      ~Lifetime() { current->end_workers(); }
+    } lifetime;
     return *current;
   }
 
@@ -39,21 +47,33 @@ class ThreadPool {
     cpu_set_t mask;
     if (sched_getaffinity(0, sizeof mask, &mask) == 0 && !CPU_EQUAL(&mask, &mask_)) {
       mask_ = mask;
+      std::vector<int> numbers;
+      for (int number = 0; number < CPU_SETSIZE; ++number) {
+        if (CPU_ISSET(number, &mask)) numbers.push_back(number);
+      }
+      processors_ = read_processors(numbers);
       callers_core_ = unknown_core;
     }
-    while (static_cast<int>(workers_.size()) < cores - 1 && start_worker()) {
+    while (static_cast<int>(workers_.size()) < cores - 1 && !ending_ && start_worker()) {
       callers_core_ = unknown_core;
     }
     keep_workers_apart();
     return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
   }
 
+  std::vector<Processor> processors() {
+    const std::lock_guard in_use(in_use_);
+    return processors_;
+  }
+
   void run(const PoolJob& job) {
     const std::unique_lock in_use(in_use_, std::try_to_lock);
-    Share share{job.part, job.context, 0, 1, job.parts};
+    const int threads = in_use ? std::min(job.parts, threads_) : 1;
+    alignas(128) std::atomic<int> next_part = threads;
+    const Share share{job.part, job.context, job.parts > threads ? &next_part : nullptr,
+                      0,        job.parts,   float_mode()};
     if (!in_use) return share.run();
-    share.step = std::min(job.parts, threads_);
-    const auto helpers = workers_.begin() + (share.step - 1);
+    const auto helpers = workers_.begin() + (threads - 1);
     const auto any_asleep = [&] {
       return std::any_of(workers_.begin(), helpers,
                          [](Worker& each) { return each.asleep.load(); });
@@ -65,7 +85,7 @@ class ThreadPool {
     }
 
     keep_workers_apart();
-    helpers_.store(share.step - 1, relaxed);
+    helpers_.store(threads - 1, relaxed);
     busy_until_.store(Clock::time_point::max(), relaxed);
     Share offer = share;
     for (auto worker = workers_.begin(); worker != helpers; ++worker) {
@@ -98,12 +118,17 @@ class ThreadPool {
   struct Share {
     decltype(PoolJob::part) function;
     const void* context;
+    std::atomic<int>* next;  // the first part that no thread has; null where each has only one
     int first;
-    int step;
     int end;
+    std::uint32_t mode;  // the caller's float_mode
 
     void run() const {
-      for (int part = first; part < end; part += step) function(context, part);
+      if (float_mode() != mode) set_float_mode(mode);
+      for (int part = first; part < end;
+           part = next != nullptr ? next->fetch_add(1, relaxed) : end) {
+        function(context, part);
+      }
     }
   };
 
@@ -115,7 +140,7 @@ class ThreadPool {
     Share share{};
     alignas(128) std::atomic<bool> asleep{false};
     int index = 0;
-    pthread_t thread{};
+    std::thread thread;
     int core = unknown_core;
   };
 
@@ -133,7 +158,7 @@ class ThreadPool {
     if (std::exchange(worker.core, core) == core) return;
     cpu_set_t one{};
     CPU_SET(core, &one);
-    pthread_setaffinity_np(worker.thread, sizeof one, &one);
+    pthread_setaffinity_np(worker.thread.native_handle(), sizeof one, &one);
   }
 
   // Each worker gets a core of the mask other than the caller's. Left to itself, Linux in a virtual
@@ -141,16 +166,25 @@ class ThreadPool {
   void keep_workers_apart() {
     const int here = sched_getcpu();
     if (std::exchange(callers_core_, here) == here) return;
-    std::vector<int> cores;
-    for (int core = 0; core < CPU_SETSIZE; ++core) {
-      if (CPU_ISSET(core, &mask_)) cores.push_back(core);
-    }
-    if (cores.empty()) return;
-    // The first core is the spare one, so a caller that moves displaces only one worker.
+    const std::vector<int> places = thread_places(processors_, here);
+    if (places.empty()) return;
     for (std::size_t i = 0; i < workers_.size(); ++i) {
-      const int core = cores[(i + 1) % cores.size()];
-      pin(workers_[i], core == here ? cores.front() : core);
+      pin(workers_[i], places[(i + 1) % places.size()]);
     }
+  }
+
+  // Later jobs run on their callers alone. A job under way means that the process is exiting.
+  void end_workers() {
+    const std::unique_lock in_use(in_use_, std::try_to_lock);
+    if (!in_use) return;
+    {
+      const std::lock_guard lock(sleep_);
+      ending_ = true;
+    }
+    alarm_.notify_all();
+    for (Worker& worker : workers_) worker.thread.join();
+    workers_.clear();
+    threads_ = 1;
   }
 
   // The worker and the caller both try; one of them runs the share.
@@ -190,12 +224,13 @@ class ThreadPool {
   }
 
   // An offer that comes just as its worker falls asleep is not lost: the caller takes it back.
-  [[noreturn]] void serve(Worker& worker) {
+  void serve(Worker& worker) {
     for (;;) {
       while (offer_comes_soon(worker)) take_offer(worker);
       std::unique_lock lock(sleep_);
       worker.asleep = true;
       while (worker.asleep && worker.state != State::offered) {
+        if (ending_) return;
         alarm_.wait(lock);
         if (!std::exchange(wake_the_others_, false)) continue;
         lock.unlock();
@@ -216,9 +251,7 @@ class ThreadPool {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool started = true;
     try {
-      std::thread thread([this, &worker] { serve(worker); });
-      worker.thread = thread.native_handle();
-      thread.detach();
+      worker.thread = std::thread([this, &worker] { serve(worker); });
     } catch (const std::system_error&) {
       workers_.pop_back();
       started = false;
@@ -232,6 +265,7 @@ class ThreadPool {
   std::deque<Worker> workers_;
   int threads_ = 1;
   cpu_set_t mask_{};
+  std::vector<Processor> processors_;  // of the mask
   int callers_core_ = unknown_core;
   // A spin past the last job's end, and how many workers it had. Those look here only when they are
   // about to sleep, so in a hot loop the line stays with the caller.
@@ -241,11 +275,28 @@ class ThreadPool {
   std::condition_variable alarm_;
   // Waking a thread can cost ten microseconds, so the caller wakes one, and that one the others.
   bool wake_the_others_ = false;
+  bool ending_ = false;
 };
 
 }  // namespace
 
 int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
+
+std::vector<int> pool_thread_counts(int most) {
+  std::vector<int> counts = natural_thread_counts(ThreadPool::shared().processors());
+  for (int count = most; count > 1; count /= 2) counts.push_back(count);
+  std::erase_if(counts, [&](int count) { return count > most || count == 1; });
+  std::sort(counts.begin(), counts.end(), std::greater<>());
+  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
+  return counts;
+}
+
+int pool_parts(int threads) {
+  constexpr int parts_a_thread = 4;  // Slow cores have down to a third of the speed of fast ones.
+  const bool is_uneven =
+      threads == pool_threads() && have_uneven_speeds(ThreadPool::shared().processors(), threads);
+  return is_uneven ? parts_a_thread * threads : threads;
+}
 
 void run_job(const PoolJob& job) {
   if (job.parts > 1) return ThreadPool::shared().run(job);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <vector>
 
 namespace breakeven {
 
@@ -10,8 +11,16 @@ inline constexpr std::chrono::microseconds pool_waking_time{1000};
 
 /// The threads that a job can have, the caller's included: the caller's `allowed_cores`.
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each
-/// executor.
+/// executor. A job of fewer parts gets the fastest cores, and no two hyper-threads of one.
 int pool_threads();
+
+/// The numbers of threads that are worth timing, from `most` down to 2: ever half as many, and
+/// those that just fill the cores or the fast cores.
+std::vector<int> pool_thread_counts(int most);
+
+/// The parts to cut a long job for `threads` into. More than that where the job has all threads and
+/// some are slower, since an equal split would wait for those.
+int pool_parts(int threads);
 
 /// What `run_parts` hands to the pool. `whole` may be null.
 struct PoolJob {
@@ -26,7 +35,8 @@ void run_job(const PoolJob& job);
 /// Calls `function(part)` once for each part below `parts`, and returns when all are done. It must
 /// not throw. A part runs on the same thread each time, so that its data stays in that core's
 /// cache, unless that thread is late: then the caller takes it. So does a caller that finds the
-/// pool in use. Workers sleep once they have had no job for a tenth of a millisecond.
+/// pool in use. Parts beyond the number of threads go to whichever is free. All run in the caller's
+/// floating-point mode. Workers sleep once they have had no job for a tenth of a millisecond.
 template <typename Function>
 void run_parts(int parts, const Function& function) {
   run_job({parts,

@@ -26,7 +26,9 @@ inline void expect_failed_without_a_time(const nlohmann::json& results, const st
   ASSERT_EQ(rows.size(), 1U);
   EXPECT_EQ(rows[0].at("error_occurred"), true);
   EXPECT_THAT(rows[0].at("error_message").get<std::string>(), testing::HasSubstr(cause));
-  EXPECT_FALSE(rows[0].contains("real_time"));
+  EXPECT_EQ(rows[0].at("real_time"), 0);
+  EXPECT_EQ(rows[0].at("cpu_time"), 0);
+  EXPECT_EQ(rows[0].at("time_unit"), "us");
   EXPECT_FALSE(rows[0].contains("p50_us"));
 }
 

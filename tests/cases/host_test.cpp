@@ -1,17 +1,23 @@
 #include "support/host.h"
 
-#include <gtest/gtest.h>
+#include <fmt/format.h>
+#include <gmock/gmock.h>
 
+#include <numeric>
+
+#include "support/cores.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
 namespace {
 
+using testing::ElementsAre;
+
 TEST(Host, AContainersQuotaLimitsTheCores) {
-  const ScratchFolder cgroup;
-  const auto cores_with = [&](const char* file, const char* content) {
-    cgroup.write(file, content);
-    return quota_cores(cgroup.path());
+  const ScratchFolder root;
+  const auto cores_with = [&](const std::string& file, const char* content) {
+    root.write("sys/fs/cgroup/" + file, content);
+    return quota_cores(root.path());
   };
   EXPECT_GE(cores_with("cpu/cpu.cfs_period_us", "100000\n"), 1024);
   EXPECT_EQ(cores_with("cpu/cpu.cfs_quota_us", "400000\n"), 4);
@@ -19,6 +25,76 @@ TEST(Host, AContainersQuotaLimitsTheCores) {
   EXPECT_GE(cores_with("cpu.max", "max 100000\n"), 1024);
   EXPECT_EQ(cores_with("cpu.max", "250000 100000\n"), 2);
   EXPECT_EQ(cores_with("cpu.max", "50000 100000\n"), 1);
+}
+
+TEST(Host, TheLowestLimitOnTheWayToItsOwnCgroupHolds) {
+  const ScratchFolder systemd;
+  systemd.write("proc/self/cgroup", "0::/user.slice/run:7.scope\n");
+  systemd.write("sys/fs/cgroup/user.slice/cpu.max", "300000 100000\n");
+  systemd.write("sys/fs/cgroup/user.slice/memory.max", "max\n");
+  systemd.write("sys/fs/cgroup/user.slice/run:7.scope/cpu.max", "800000 100000\n");
+  systemd.write("sys/fs/cgroup/user.slice/run:7.scope/memory.max", "5000\n");
+  systemd.write("sys/fs/cgroup/other.slice/cpu.max", "100000 100000\n");
+  EXPECT_EQ(quota_cores(systemd.path()), 3);
+  EXPECT_EQ(cgroup_memory_bytes(systemd.path()), 5000);
+
+  const ScratchFolder slurm;
+  slurm.write("proc/self/cgroup", "5:cpuset:/\n4:memory:/slurm/job/step\n3:cpu,cpuacct:/job\n");
+  slurm.write("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "7000\n");
+  slurm.write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "500000\n");
+  slurm.write("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(quota_cores(slurm.path()), 5);
+  EXPECT_EQ(cgroup_memory_bytes(slurm.path()), 7000);
+}
+
+class Cores : public testing::Test {
+ protected:
+  void describe(const char* file, const std::vector<std::string>& of_each) {
+    for (std::size_t i = 0; i < of_each.size(); ++i) {
+      root.write(fmt::format("sys/devices/system/cpu/cpu{}/{}", i, file), of_each[i] + "\n");
+    }
+  }
+
+  [[nodiscard]] std::vector<Processor> first(int count) const {
+    std::vector<int> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return read_processors(numbers, root.path());
+  }
+
+  ScratchFolder root;
+};
+
+TEST_F(Cores, AreAllAlikeWhereTheSystemSaysNothing) {
+  EXPECT_THAT(thread_places(first(4), 0), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(thread_places(first(4), 2), ElementsAre(2, 1, 0, 3));
+  EXPECT_THAT(natural_thread_counts(first(4)), ElementsAre());
+  EXPECT_FALSE(have_uneven_speeds(first(4), 4));
+}
+
+TEST_F(Cores, AreFilledBeforeTheirHyperThreads) {
+  describe("topology/thread_siblings_list", {"0-1", "0-1", "2-3", "2-3", "4,5", "4,5"});
+  EXPECT_THAT(thread_places(first(6), 0), ElementsAre(0, 2, 4, 1, 3, 5));
+  EXPECT_THAT(thread_places(first(6), 3), ElementsAre(3, 0, 4, 1, 2, 5));
+  EXPECT_THAT(thread_places(read_processors({1, 2, 3}, root.path()), 1), ElementsAre(1, 2, 3));
+  EXPECT_THAT(natural_thread_counts(first(6)), ElementsAre(3));
+  EXPECT_FALSE(have_uneven_speeds(first(6), 6));
+  EXPECT_TRUE(have_uneven_speeds(first(6), 4));
+}
+
+TEST_F(Cores, OfAHybridIntelComeFastThenEfficientThenHyperThreads) {
+  describe("topology/thread_siblings_list", {"0-1", "0-1", "2-3", "2-3", "4", "5", "6"});
+  root.write("sys/devices/cpu_atom/cpus", "4-6\n");
+  EXPECT_THAT(thread_places(first(7), 0), ElementsAre(0, 2, 4, 5, 6, 1, 3));
+  EXPECT_THAT(natural_thread_counts(first(7)), ElementsAre(5, 2));
+  EXPECT_FALSE(have_uneven_speeds(first(7), 2));
+  EXPECT_TRUE(have_uneven_speeds(first(7), 7));
+}
+
+TEST_F(Cores, AreSlowByTheirCapacityOrTheirClock) {
+  describe("cpufreq/cpuinfo_max_freq", {"4800000", "3300000", "5000000", "5000000"});
+  EXPECT_THAT(thread_places(first(4), 0), ElementsAre(0, 2, 3, 1));
+  describe("cpu_capacity", {"414", "414", "1024", "1024"});
+  EXPECT_THAT(thread_places(first(4), 2), ElementsAre(2, 3, 0, 1));
 }
 
 }  // namespace

@@ -31,6 +31,9 @@ without_avx() {
   "${nehalem[@]}" "$build/bin/test_sgemv"
   run_tests cpu_sse2 "${nehalem[@]}" "$build/bin/test_matvec"
   run_tests cpu_simd "${nehalem[@]}" "$build/bin/test_frame"
+  # The oldest x86-64 processor, on which a peer library must not crash the benchmark.
+  OPENBLAS_CORETYPE=SkylakeX qemu-x86_64 -cpu qemu64 "$build/bin/bench" --device=none \
+    --shape=48x16 --batch=1,8 --benchmark_min_time=1x >/dev/null 2>&1
 }
 
 with_neon() {

@@ -33,7 +33,8 @@ TEST(FaultyBench, ADeviceErrorIsNamedHasNoTimeAndSparesTheCpu) {
       {"call=clEnqueueNDRangeKernel error=-5",
        "clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES \\(-5\\) on [0-9]+"},
       {"broken_compiler", "CL_BUILD_PROGRAM_FAILURE \\(-11\\).*[a-z]+\\.cl:[0-9]+:.*is broken"},
-      {"broken_compiler no_log", "\\(-11\\).*the driver gave no build log"},
+      {"broken_compiler no_log",
+       "does not build on .+ with the options '-w'.*\\(-11\\).*the driver gave no build log"},
       {"call=clEnqueueNDRangeKernel ignore", "wrong"}};
   for (const auto& [fault, message] : faults) {
     SCOPED_TRACE(fault);

@@ -54,6 +54,29 @@ TEST(Devices, NoDriverOrNoDeviceIsNoErrorAndGetsARemedy) {
   }
 }
 
+TEST(Devices, ADriverThatDoesNotLoadIsNamedWithTheLoadersError) {
+  const ScratchFolder vendors;
+  vendors.write("gone.icd", "libgone_opencl.so.1\n");
+  const Words environment{"OCL_ICD_VENDORS=" + vendors.path().string()};
+  const auto cause = AllOf(HasSubstr("gone.icd"), HasSubstr("libgone_opencl.so.1: cannot open"));
+  const Words bench{"bench", "--benchmark_filter=cpu_simd/rows:48/cols:16/",
+                    "--benchmark_list_tests"};
+  EXPECT_THAT(listed_devices("", environment).at("advice").dump(),
+              AllOf(cause, Not(HasSubstr("no OpenCL driver is installed"))));
+  EXPECT_THAT(run_faulty("", bench, environment).err, cause);
+
+  vendors.write("pocl.icd", contents("/etc/OpenCL/vendors/pocl.icd"));
+  EXPECT_THAT(listed_devices("", environment).at("advice").dump(), cause);
+  EXPECT_THAT(run_faulty("", bench, environment).err, cause);
+}
+
+TEST(Devices, ACacheFolderThatPoclCannotCreateIsNamed) {
+  const ScratchFolder folder;
+  const std::string cache = folder.write("a file", "") + "/cache";
+  EXPECT_THAT(listed_devices("", {"POCL_CACHE_DIR=" + cache}).at("advice").dump(),
+              AllOf(HasSubstr(cache + " (Not a directory)"), Not(HasSubstr("kernel module"))));
+}
+
 TEST(Devices, ADeviceWithoutSvmSaysSo) {
   for (const char* faults : {"opencl_1_2", "no_svm"}) {
     const auto device = default_device(listed_devices(faults));

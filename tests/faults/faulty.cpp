@@ -60,8 +60,10 @@ Rows::Rows(const nlohmann::json& results) {
   for (const nlohmann::json& row : results.at("benchmarks")) {
     if (row.value("run_type", "") == "aggregate") continue;
     const auto name = row.at("name").get<std::string>();
+    EXPECT_EQ(row.at("time_unit"), "us") << name;  // compare.py pairs only rows of one unit.
     if (row.value("error_occurred", false)) {
-      EXPECT_FALSE(row.contains("real_time")) << name;
+      EXPECT_EQ(row.at("real_time"), 0) << name;
+      EXPECT_EQ(row.at("cpu_time"), 0) << name;
       failed.insert(name);
       errors += row.at("error_message").get<std::string>() + "\n";
     } else {

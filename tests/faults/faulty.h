@@ -47,7 +47,7 @@ std::string short_patience();
 
 /// The cases of a results file.
 struct Rows {
-  /// Fails the test for a failed row with a time, and for any other without a positive one.
+  /// Fails the test for a failed row whose time is not 0, and for any other without a positive one.
   explicit Rows(const nlohmann::json& results);
 
   std::set<std::string> timed_paths;

@@ -11,6 +11,7 @@
 
 #include "kernels/catalog.h"
 #include "kernels/cpu/executor_of.h"
+#include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/cpu/threads.h"
@@ -142,6 +143,33 @@ TEST(cpu_pool, follows_the_affinity_mask) {
     EXPECT_THAT(threads_of_job(4, 20ms), testing::Each(std::this_thread::get_id()));
   }).join();
   EXPECT_EQ(pool_threads(), all);
+}
+
+TEST(cpu_pool, gives_a_slow_threads_further_parts_to_the_others) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  const auto used = threads_of_job(4 * pool_threads(), 10s);
+  EXPECT_EQ(std::count(used.begin(), used.end(), std::this_thread::get_id()), 1);
+}
+
+TEST(cpu_pool, workers_flush_denormals_when_the_caller_does) {
+  if (allowed_cores() == 1) GTEST_SKIP() << "only one core is allowed";
+  pool_threads();
+#if defined(__x86_64__)
+  constexpr std::uint32_t flush_to_zero = 0x8040;
+#else
+  constexpr std::uint32_t flush_to_zero = 1 << 24;
+#endif
+  const std::uint32_t usual = float_mode();
+  for (const bool flushes : {true, false}) {
+    std::atomic<int> flushed = -1;
+    set_float_mode(flushes ? usual | flush_to_zero : usual);
+    run_parts(2, [&](int part) {
+      const volatile float tiny = 1e-20F;
+      if (part == 1) flushed = tiny * tiny == 0 ? 1 : 0;
+      for (int wait = 0; wait < 10000 && flushed < 0; ++wait) std::this_thread::sleep_for(1ms);
+    });
+    EXPECT_EQ(flushed, flushes ? 1 : 0);
+  }
 }
 
 TEST(cpu_split, is_right_however_the_product_is_cut) {

@@ -52,6 +52,36 @@ TEST(BuildLog, KeepsIncludedFilesAndOtherLines) {
   EXPECT_EQ(tidy_build_log(std::string(" \n\0", 3), "a.cl"), "");
 }
 
+DeviceInfo gpu(unsigned vendor, const char* platform = "its maker's") {
+  return {.platform = platform, .type = "gpu", .vendor_id = vendor};
+}
+
+TEST(HiddenGpu, IsNotHiddenByAnotherOfItsVendor) {
+  const test::ScratchFolder root;
+  std::filesystem::create_directories(root / "sys/class/drm");
+  const auto add_gpu = [&](const std::string& address, std::initializer_list<std::string> nodes) {
+    root.write("sys/devices/" + address + "/vendor", "0x8086\n");
+    for (const std::string& node : nodes) {
+      root.write("sys/class/drm/" + node + "/dev", "");
+      std::filesystem::create_symlink(root / ("sys/devices/" + address),
+                                      root / ("sys/class/drm/" + node + "/device"));
+    }
+  };
+  add_gpu("0000:00:02.0", {"card0", "renderD128"});
+  add_gpu("0000:03:00.0", {"card1", "renderD129"});
+  root.write("dev/dri/card0", "");
+  root.write("dev/dri/renderD128", "");
+  EXPECT_EQ(find_hidden_gpu({gpu(0x8086)}, root.path()), "") << "a container that was given one";
+  root.write("dev/dri/renderD129", "");
+  EXPECT_THAT(find_hidden_gpu({}, root.path()), HasSubstr("2 Intel GPUs"));
+  EXPECT_THAT(find_hidden_gpu({gpu(0x8086)}, root.path()), HasSubstr("another Intel GPU"));
+  EXPECT_THAT(find_hidden_gpu({gpu(0x8086), gpu(0x8086, "rusticl")}, root.path()),
+              HasSubstr("another Intel GPU"));
+  EXPECT_EQ(find_hidden_gpu({gpu(0x8086), gpu(0x8086)}, root.path()), "");
+  root.write("dev/nvidiactl", "");
+  EXPECT_THAT(find_hidden_gpu({}, root.path()), AllOf(HasSubstr("Intel"), HasSubstr("NVIDIA")));
+}
+
 TEST(HiddenGpu, IsFoundWithItsVendorsRemedy) {
   const test::ScratchFolder root;
   EXPECT_EQ(find_hidden_gpu({}, root.path()), "");
@@ -60,21 +90,24 @@ TEST(HiddenGpu, IsFoundWithItsVendorsRemedy) {
   root.write("sys/class/drm/card1/device/vendor", "0x1002\n");
   EXPECT_THAT(find_hidden_gpu({}, root.path()),
               AllOf(HasSubstr("AMD"), HasSubstr("not measured"), HasSubstr("RUSTICL_ENABLE")));
-  EXPECT_EQ(find_hidden_gpu({0x1002}, root.path()), "");
+  EXPECT_EQ(find_hidden_gpu({gpu(0x1002)}, root.path()), "");
   root.write("dev/nvidiactl", "");
-  EXPECT_THAT(find_hidden_gpu({0x1002}, root.path()), HasSubstr("nvidia-opencl-icd"));
+  EXPECT_THAT(find_hidden_gpu({gpu(0x1002)}, root.path()), HasSubstr("nvidia-opencl-icd"));
 }
 
 TEST(HiddenGpu, IsFoundUnderWslAndInArmSystems) {
   const test::ScratchFolder wsl;
   wsl.write("dev/dxg", "");
   EXPECT_THAT(find_hidden_gpu({}, wsl.path()), HasSubstr("WSL2"));
+  EXPECT_EQ(find_hidden_gpu({gpu(0x8086)}, wsl.path()), "");
+  wsl.write("usr/lib/wsl/lib/libcuda.so.1", "");
+  EXPECT_THAT(find_hidden_gpu({gpu(0x8086)}, wsl.path()), HasSubstr("an NVIDIA GPU"));
 
   const test::ScratchFolder arm;
   arm.write("sys/class/drm/card0/device/uevent", "");
   std::filesystem::create_symlink("../drivers/panfrost", arm / "sys/class/drm/card0/device/driver");
   EXPECT_THAT(find_hidden_gpu({}, arm.path()), HasSubstr("RUSTICL_ENABLE=panfrost"));
-  EXPECT_EQ(find_hidden_gpu({0x13b5}, arm.path()), "");
+  EXPECT_EQ(find_hidden_gpu({{.type = "gpu", .unified_memory = true}}, arm.path()), "");
 }
 
 }  // namespace

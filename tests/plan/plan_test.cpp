@@ -1,8 +1,13 @@
 #include "breakeven/plan.h"
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <cmath>
+#include <latch>
 #include <map>
+#include <thread>
 
 #include "breakeven/advice.h"
 #include "kernels/problem.h"
@@ -186,6 +191,73 @@ TEST_F(PlansOnADevice, FollowChangingWeights) {
     for (float& weight : problem.weights) weight = -weight;
     expect_right_call(plan, problem);
     EXPECT_EQ(plan.path(), path);
+  }
+}
+
+TEST_F(PlansOnADevice, DoNotBlameTheDeviceForTheCallersWeights) {
+  Problem problem(large_shape);
+  problem.weights[3] = NAN;
+  problem.weights[5] = INFINITY;
+  Plan plan(profile_of(this_machine()), problem.matrix(), options);
+  Floats out = problem.starting_out;
+  plan.run(out.data(), problem.x.data());
+  EXPECT_TRUE(std::isnan(out[3]));
+  EXPECT_EQ(plan.path(), "cl_copy");
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(PlansOnADevice, WarnAndUseTheCpuInAForkedChild) {
+  const Profile profile = profile_of(this_machine());
+  const Problem problem(large_shape);
+  Plan inherited(profile, problem.matrix(), options);
+  auto unused = std::make_unique<Plan>(profile, problem.matrix(), options);
+  const auto device = open_device();
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    unused.reset();
+    expect_right_call(inherited, problem);
+    EXPECT_EQ(inherited.path(), "cpu_simd");
+    EXPECT_EQ(planned_path(profile, large_shape), "cpu_simd");
+    options.device = device;
+    EXPECT_EQ(planned_path(profile, large_shape), "cpu_simd");
+    EXPECT_THAT(warnings, AllOf(testing::SizeIs(3), testing::Each(HasSubstr("fork()"))));
+    std::fflush(stdout);
+    _exit(HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  expect_right_call(inherited, problem);
+  EXPECT_EQ(inherited.path(), "cl_copy");
+}
+
+// The next test runs this one, in processes that have not yet started OpenCL.
+TEST(FirstPlans, DISABLED_AreMadeAtOnce) {
+  const Profile profile = profile_of(
+      {.cpu = host_cpu_name(), .device = std::getenv("PLANNED_DEVICE"), .device_type = "gpu"});
+  const Problem problem(large_shape);
+  std::vector<std::jthread> threads(4);
+  std::latch ready(std::ssize(threads));
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      ready.arrive_and_wait();
+      Plan plan(profile, problem.matrix());
+      for (int call = 0; call < 10; ++call) expect_right_call(plan, problem);
+      EXPECT_EQ(plan.path(), "cl_copy");
+    });
+  }
+  threads.clear();
+}
+
+TEST_F(PlansOnADevice, MayBeFirstOnSeveralThreads) {
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const test::Outcome outcome = test::run_program(
+        {test::built("test_plan"), "--gtest_also_run_disabled_tests", "--gtest_filter=*MadeAtOnce"},
+        {"PLANNED_DEVICE=" + this_machine().device});
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    EXPECT_THAT(outcome.out, HasSubstr("PASSED  ] 1 test"));
   }
 }
 

@@ -1,5 +1,6 @@
 // Listing the platforms and devices, and choosing one.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -7,6 +8,8 @@
 #include <tuple>
 
 #include "breakeven/error.h"
+#include "kernels/fork_guard.h"
+#include "kernels/opencl/runtime/driver_problems.h"
 #include "kernels/opencl/runtime/hidden_gpu.h"
 #include "kernels/opencl/runtime/runtime.h"
 #include "support/files.h"
@@ -112,6 +115,25 @@ void read_platform(const cl::Platform& platform, Findings& found) {
   }
 }
 
+std::string no_device_reason(const Findings& found) {
+  const DeviceSurvey& survey = found.survey;
+  if (found.error.empty() && !survey.driver_problems.empty()) {
+    return fmt::format("no OpenCL driver works: {}", fmt::join(survey.driver_problems, "; "));
+  }
+  return (!found.error.empty()       ? "the OpenCL driver is broken: " + found.error
+          : survey.platforms.empty() ? "no OpenCL driver is installed"
+                                     : "the OpenCL drivers that are installed show no device") +
+         "; install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, ROCm, or "
+         "mesa-opencl-icd with RUSTICL_ENABLE set), or pocl-opencl-icd to try the code on the CPU";
+}
+
+// PoCL, for one, is not safe against two threads that list its devices for the first time.
+std::unique_lock<std::mutex> lock_drivers() {
+  static std::mutex listing;
+  claim_driver();
+  return std::unique_lock(listing);
+}
+
 Findings find_devices() {
   Findings found;
   std::vector<cl::Platform> platforms;
@@ -123,21 +145,15 @@ Findings find_devices() {
   }
   for (const cl::Platform& platform : platforms) read_platform(platform, found);
 
-  std::set<unsigned> gpu_vendors_shown;
+  std::vector<DeviceInfo> gpus;
   for (const FoundDevice& device : found.devices) {
-    if (device.info.type == "gpu") gpu_vendors_shown.insert(device.info.vendor_id);
+    if (device.info.type == "gpu") gpus.push_back(device.info);
     int& best = found.survey.default_index;
     if (best < 0 || device.rank > found.devices[best].rank) best = device.info.index;
   }
-  found.survey.hidden_gpu = find_hidden_gpu(gpu_vendors_shown);
-  if (found.devices.empty()) {
-    found.survey.no_device_reason =
-        (!found.error.empty() ? "the OpenCL driver is broken: " + found.error
-         : platforms.empty()  ? "no OpenCL driver is installed"
-                              : "the OpenCL drivers that are installed show no device") +
-        "; install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, ROCm, or "
-        "mesa-opencl-icd with RUSTICL_ENABLE set), or pocl-opencl-icd to try the code on the CPU";
-  }
+  found.survey.hidden_gpu = find_hidden_gpu(gpus);
+  found.survey.driver_problems = find_driver_problems(found.survey.platforms);
+  if (found.devices.empty()) found.survey.no_device_reason = no_device_reason(found);
   return found;
 }
 
@@ -177,12 +193,14 @@ const FoundDevice& named_device(const Findings& found, const std::string& choice
 
 namespace breakeven {
 
-DeviceSurvey survey_devices() { return opencl::find_devices().survey; }
+DeviceSurvey survey_devices() {
+  const auto lock = opencl::lock_drivers();
+  return opencl::find_devices().survey;
+}
 
 std::shared_ptr<Device> open_device(const std::string& choice) {
   if (choice == "none") return nullptr;
-  static std::mutex opening;
-  const std::lock_guard lock(opening);
+  const auto lock = opencl::lock_drivers();
   const opencl::Findings found = opencl::find_devices();
   if (choice.empty() && found.devices.empty()) {
     if (!found.error.empty()) throw DeviceError(found.error);

@@ -9,6 +9,10 @@ namespace breakeven {
 CatalogEntry openblas_entry();
 CatalogEntry libxsmm_entry();
 
+/// A library chooses its own kernels, and may choose wrongly. This entry's `needs` runs it once,
+/// and takes an illegal instruction for a skip reason.
+CatalogEntry tried_first(CatalogEntry peer);
+
 /// BLAS, and what follows its rules, refuses overlapping columns.
 inline SkipReason blas_skip_reason(const Case& id, const DeviceInfo* /*device*/) {
   return id.shape->stride() < id.shape->rows() ? "it needs a stride of at least the rows" : "";

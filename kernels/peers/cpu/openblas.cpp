@@ -38,8 +38,12 @@ std::vector<const char*> fitting_core_types() {
   if (best_set() == InstructionSet::avx2) {
     return {__builtin_cpu_is("amd") ? "Zen" : "Haswell", "Haswell", "Zen"};
   }
-#endif
+  // Left alone, it gives an AMD processor that it does not know kernels with 3DNow.
+  if (__builtin_cpu_supports("avx")) return {"Sandybridge"};
+  return {__builtin_cpu_supports("sse4.2") ? "Nehalem" : "Prescott"};
+#else
   return {};
+#endif
 }
 
 // It reads its environment as it is loaded. Left alone it would start a thread for each core, and
