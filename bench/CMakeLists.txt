@@ -19,7 +19,8 @@ target_link_libraries(breakeven_ratios PUBLIC breakeven::model)
 # All of bench but its catalog, so that the tests can give it faulty paths.
 breakeven_library(timing timing)
 target_link_libraries(breakeven_timing PUBLIC breakeven::supervise
-                                       PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json)
+                                       PRIVATE breakeven::model benchmark::benchmark
+                                               nlohmann_json::nlohmann_json)
 
 add_executable(bench main.cpp)
 breakeven_defaults(bench)

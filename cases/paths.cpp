@@ -19,6 +19,7 @@ struct KnownPath {
 constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_simd", "favourite", "one core"},
     {"cpu_threads", "threaded favourite", "all cores"},
+    {"cpu_split", "threaded alias_of=cpu_threads", "all cores, call by call"},
     {"cpu_lpcnet", "upstream", "LPCNet's loop"},
     {"cpu_scalar", "scalar", "plain C"},
     {"cpu_sse2", "alias_of=cpu_simd", "one core, SSE2"},

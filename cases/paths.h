@@ -30,7 +30,7 @@ struct PathTraits {
   bool scalar = false;
   /// Often the fastest of its kind, so a run that is short of time measures it first.
   bool favourite = false;
-  /// The path whose code it runs, held to one instruction set.
+  /// The path whose code it runs, held to one instruction set or one way to split the work.
   std::string alias_of;
 };
 

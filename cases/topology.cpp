@@ -17,13 +17,6 @@ namespace {
 
 constexpr std::string_view period_word = "period_us=";
 
-void require_few_calls(double calls) {
-  if (calls <= max_calls_per_period) return;
-  throw InputError(
-      fmt::format("the network makes {:.0f} calls in one period, over the limit of {},{:03}", calls,
-                  max_calls_per_period / 1000, max_calls_per_period % 1000));
-}
-
 std::string node_text(const Topology::Node& node, std::ptrdiff_t copies) {
   const Shape& shape = node.shape;
   std::string text = copies > 1 ? fmt::format("{}*", copies) : "";
@@ -63,6 +56,13 @@ Topology::Node take_node(std::string_view& word) {
 }
 
 }  // namespace
+
+void require_few_calls(double calls) {
+  if (calls <= max_calls_per_period) return;
+  throw InputError(
+      fmt::format("the network makes {:.0f} calls in one period, over the limit of {},{:03}", calls,
+                  max_calls_per_period / 1000, max_calls_per_period % 1000));
+}
 
 std::vector<int> Topology::call_order() const {
   std::vector<std::pair<double, int>> due;
@@ -158,8 +158,7 @@ std::int64_t fused_local_bytes(const Topology& topology) {
     input = std::max(input, shape.input_floats());
     output = std::max(output, std::int64_t{shape.groups()} * block_rows * shape.batch());
   }
-  constexpr std::int64_t drivers_own = 256;
-  return (input + output) * std::int64_t{sizeof(float)} + drivers_own;
+  return (input + output) * std::int64_t{sizeof(float)} + drivers_local_bytes;
 }
 
 double network_device_bytes(const Topology& topology, int streams) {

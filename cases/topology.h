@@ -12,6 +12,8 @@
 namespace breakeven {
 
 inline constexpr std::int64_t max_calls_per_period = 100000;
+/// Throws InputError past that limit.
+void require_few_calls(double calls);
 
 /// All that a network's time depends on. Two networks are the same where these are equal.
 struct Topology {
@@ -51,6 +53,8 @@ std::string topology_text(const Topology& topology);
 /// Throws InputError.
 Topology parse_topology(std::string_view text);
 
+/// What a driver may keep of the local memory for itself.
+inline constexpr std::int64_t drivers_local_bytes = 256;
 /// The local memory that a fused path needs, which holds one stream's longest input and output.
 std::int64_t fused_local_bytes(const Topology& topology);
 

@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/paths.h"
 #include "kernels/lpcnet/paths.h"
+#include "kernels/network/paths.h"
 #include "kernels/opencl/paths.h"
 
 namespace breakeven {
@@ -12,6 +13,7 @@ const Catalog& catalog() {
     add_cpu_paths(all);
     add_opencl_paths(all);
     add_frame_paths(all);
+    add_network_paths(all);
     return all;
   }();
   return entries;

@@ -10,6 +10,7 @@
 #include "kernels/fork_guard.h"
 #include "kernels/lpcnet/paths.h"
 #include "kernels/matvec_trial.h"
+#include "kernels/network/network_trial.h"
 
 namespace breakeven {
 namespace {
@@ -70,6 +71,9 @@ std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& id,
   if (const auto* make = std::get_if<FrameFactory>(&entry.make)) {
     return make_frame_trial(*make, id, device);
   }
+  if (const auto* make = std::get_if<NetworkFactory>(&entry.make)) {
+    return make_network_trial(*make, id, device);
+  }
   return std::get<ProbeFactory>(entry.make)(id, device);
 }
 
@@ -100,6 +104,33 @@ std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& m
   if (!is_offload(path)) return make(matrix, id, device);
   claim_driver();
   return fork_guarded(make(matrix, id, device));
+}
+
+std::vector<std::string> runnable_network_paths(const std::vector<NetworkLayer>& layers,
+                                                int streams, const Device* device) {
+  Case id = stack_case("", stack_of(layers), streams);
+  std::vector<std::string> paths;
+  for (const CatalogEntry& entry : catalog()) {
+    id.path = entry.path;
+    if (entry.operation == id.operation && any_skip_reason(entry, id, device).empty()) {
+      paths.push_back(entry.path);
+    }
+  }
+  return paths;
+}
+
+std::unique_ptr<NetworkExecutor> make_network_executor(const std::string& path,
+                                                       const std::vector<NetworkLayer>& layers,
+                                                       int streams, const DevicePtr& device,
+                                                       int cores) {
+  const Stack stack = stack_of(layers);
+  Case id = stack_case(path, stack, streams);
+  if (cores < 0) throw InputError(fmt::format("cores cannot be {}", cores));
+  id.cores = cores;
+  const CatalogEntry* entry = find_entry(catalog(), id.operation, path);
+  if (entry == nullptr) throw InputError(fmt::format("a network has no path '{}'", path));
+  require_runnable(*entry, id, device);
+  return std::get<NetworkFactory>(entry->make)(stack, id, device);
 }
 
 }  // namespace breakeven

@@ -28,6 +28,10 @@ class Reference {
   /// are not finite pass.
   void check(const float* out) const;
 
+  [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
+  /// For each element, |starting out| + sum of |w x|.
+  [[nodiscard]] const std::vector<double>& magnitude() const { return magnitude_; }
+
  private:
   int rows_;
   double flushed_;  // the most that flushing denormals to zero can change a sum by

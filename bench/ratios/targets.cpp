@@ -1,7 +1,11 @@
 #include "bench/ratios/targets.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "cases/topology.h"
+#include "workloads/built_in.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven {
@@ -68,6 +72,29 @@ Comparisons compare_frames() {
     };
     comparisons.push_back(
         {std::to_string(streams) + " streams", {frame("cpu_simd")}, {frame("cpu_lpcnet")}});
+  }
+  return comparisons;
+}
+
+Comparison compare_network(const Workload& workload, int streams, const PathList& ours,
+                           const std::string& rival) {
+  const NetworkId network = network_id(workload);
+  Comparison comparison{.label = fmt::format("{} x {}", workload.name, streams),
+                        .rivals = {network_case(rival, network, streams)}};
+  for (const std::string& path : ours)
+    comparison.ours.push_back(network_case(path, network, streams));
+  return comparison;
+}
+
+// Only the first network is small enough for one work-group to gain from taking it whole.
+Comparisons compare_device_networks() {
+  Comparisons comparisons;
+  for (const Workload& workload : reference_networks()) {
+    const bool is_small = comparisons.empty();
+    const PathList ours = is_small ? PathList{"cl_chain", "cl_fused"} : PathList{"cl_chain"};
+    for (const int streams : {1, 64, is_small ? 1024 : 256}) {
+      comparisons.push_back(compare_network(workload, streams, ours, "cuda_graph"));
+    }
   }
   return comparisons;
 }
@@ -140,6 +167,17 @@ std::vector<SpeedTarget> speed_targets() {
        .figure = FigureKind::microseconds,
        .each_limit = 6,
        .comparisons = compare_on(seven, {"cl_persistent"}, {})},
+      {.ours = "best OpenCL path, four whole networks",
+       .against = "cuda_graph",
+       .mean_limit = 1.0,
+       .each_limit = 1.5,
+       .comparisons = compare_device_networks()},
+      {.ours = "cpu_threads, FARGAN at 1,024 streams",
+       .against = "cpu_split, on 16 cores",
+       .figure = FigureKind::speed_up,
+       .each_limit = 2.5,
+       .comparisons = {compare_network(reference_networks()[0], 1024, {"cpu_threads"},
+                                       "cpu_split")}},
   };
 }
 

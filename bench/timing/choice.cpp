@@ -39,7 +39,7 @@ class NameFilter {
 };
 
 Cases named_cases(const Flags& flags, const Catalog& paths) {
-  const bool defaults = flags.shapes.empty();
+  const bool defaults = flags.shapes.empty() && flags.networks.empty();
   std::vector<Shape> plain = flags.shapes;
   if (defaults) {
     plain = lpcnet_shapes();
@@ -50,8 +50,13 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
     for (const int batch : flags.batches) shapes.push_back(shape.with_batch(batch));
   }
   Cases cases = shape_cases(paths, shapes);
-  append(cases,
-         frame_cases(paths, defaults && flags.streams.empty() ? std::vector{1} : flags.streams));
+  const std::vector<int> streams = flags.streams.empty() ? std::vector{1} : flags.streams;
+  for (const NetworkId& network : flags.networks) {
+    append(cases, network_cases(paths, network, streams));
+  }
+  if (defaults || (flags.networks.empty() && !flags.streams.empty())) {
+    append(cases, frame_cases(paths, streams));
+  }
   if (defaults) append(cases, probe_cases(paths, false));
 
   append(cases, with_working_sets(cases, flags.working_sets));
@@ -91,8 +96,8 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   Refusals refusals;
   for (const Case& id : cases) {
     if (!filter.accepts(id)) continue;
-    // A frame's path knows its own need, and says how many streams fit.
-    if (id.operation != Operation::lpcnet_frame) require_memory(id);
+    // A path that runs streams knows its own need, and says so.
+    if (id.streams == 0) require_memory(id);
     const SkipReason skip_reason =
         case_skip_reason(*find_entry(setup.paths, id.operation, id.path), id, setup.device_info());
     if (skip_reason.empty()) {

@@ -9,6 +9,8 @@
 #include <set>
 
 #include "breakeven/error.h"
+#include "cases/topology.h"
+#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -71,6 +73,15 @@ Shape flag_shape(std::string text, bool sparse) {
   if (sparse) return Shape::sparse(rows, cols, decimal_number<double>(parts[1]));
   return Shape::dense(rows, cols,
                       parts.size() == 2 ? decimal_number<std::int64_t>(parts[1]) : rows);
+}
+
+void add_workload(Text name_or_file, std::vector<NetworkId>& networks) {
+  const NetworkId network = network_id(load_workload(name_or_file));
+  const auto namesake = std::ranges::find(networks, network);
+  if (namesake != networks.end() && *namesake->topology != *network.topology) {
+    throw InputError(fmt::format("another workload is called {} too; rename one", network.name));
+  }
+  networks.push_back(network);
 }
 
 // Each can come from the environment too, in upper case. A value that the library would answer
@@ -153,9 +164,12 @@ void declare_flags(Command& command, Flags& flags) {
       "--sparse", "ROWSxCOLS:DENSITY",
       [&](Text text) { flags.shapes.push_back(flag_shape(text, true)); },
       "The same for a sparse shape");
+  command.repeated(
+      "--workload", "NAME|FILE", [&](Text text) { add_workload(text, flags.networks); },
+      "This network instead of the default cases, its layers in order; repeatable");
   command.repeated("--batch", "N,...", counts_into(flags.batches), "Batch sizes (default: 1)");
   command.repeated("--streams", "N,...", counts_into(flags.streams),
-                   "Stream counts for lpcnet_frame");
+                   "Stream counts for --workload, or else for lpcnet_frame (default: 1)");
   command.repeated("--pace-us", "N,...", counts_into(flags.paces_us),
                    "Also time calls that start N microseconds apart");
   command.repeated(

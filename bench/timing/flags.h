@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "breakeven/shape.h"
+#include "breakeven/case.h"
 #include "support/process/command.h"
 
 namespace breakeven {
@@ -14,6 +14,7 @@ namespace breakeven {
 struct Flags {
   std::vector<Shape> shapes;
   std::vector<int> batches;
+  std::vector<NetworkId> networks;
   std::vector<int> streams;
   std::vector<int> paces_us;
   std::vector<std::int64_t> working_sets;

@@ -100,6 +100,7 @@ int bench_main(int argc, char** argv, const Catalog& entries) {
       {"breakeven-bench --benchmark_filter=rows:1152",
        "breakeven-bench --shape=1024x1024 --batch=1,16 --benchmark_repetitions=5",
        "breakeven-bench --streams=1,64 --benchmark_filter=lpcnet_frame",
+       "breakeven-bench --workload=layers.csv --streams=1,64",
        "breakeven-bench --sweep --benchmark_out=results.json"},
       argc, argv, declare);
 }

@@ -11,6 +11,7 @@
 #include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/matvec_trial.h"
+#include "kernels/network/network_trial.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -222,6 +223,13 @@ std::int64_t CaseTimer::calls_in(double seconds) const {
 }
 
 void ProblemHolder::hold_for(const Case& id) {
+  if (id.network != network_) network_weights_.reset();
+  network_ = id.network;
+  try {
+    if (network_.topology) network_weights_ = shared_network(*network_.topology);
+  } catch (const std::bad_alloc&) {
+    network_ = {};  // The case itself will fail, and say so.
+  }
   if (id.shape == shape_) return;
   holder_.reset();
   shape_ = id.shape;

@@ -18,6 +18,8 @@ class State;
 
 namespace breakeven {
 
+class RandomNetwork;
+
 class CaseTimer {
  public:
   /// Whether p50_us, p99_us and host_cpu_us are of the last repetition or of all so far.
@@ -70,7 +72,7 @@ class CaseTimer {
   std::int64_t calls_ = 0;
 };
 
-/// Keeps the last shape's data and reference alive, for cases of it that are not set up together.
+/// Keeps the last shape's or network's data alive, for cases of it that are not set up together.
 class ProblemHolder {
  public:
   void hold_for(const Case& id);
@@ -78,6 +80,8 @@ class ProblemHolder {
  private:
   std::optional<Shape> shape_;
   std::unique_ptr<Trial> holder_;
+  NetworkId network_;
+  std::shared_ptr<const RandomNetwork> network_weights_;
 };
 
 /// Every counter that a row may have.

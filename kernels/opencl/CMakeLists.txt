@@ -17,7 +17,7 @@ foreach(kernel_file ${kernel_files})
 endforeach()
 file(CONFIGURE OUTPUT generated/sources.inc CONTENT "@embedded@" @ONLY)
 
-breakeven_sources(sources . runtime matvec frame)
+breakeven_sources(sources . runtime matvec frame network)
 target_sources(breakeven_kernels PRIVATE ${sources})
 target_include_directories(breakeven_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(breakeven_kernels SYSTEM PRIVATE ${BREAKEVEN_CLHPP_DIR})

@@ -5,6 +5,8 @@
 #include "kernels/opencl/frame/fused.h"
 #include "kernels/opencl/matvec/executor.h"
 #include "kernels/opencl/matvec/persistent.h"
+#include "kernels/opencl/network/chain.h"
+#include "kernels/opencl/network/one_launch.h"
 #include "kernels/opencl/probes.h"
 
 namespace breakeven {
@@ -92,6 +94,8 @@ void add_opencl_paths(Catalog& entries) {
   entries.push_back(persistent_entry(Operation::sparse));
   entries.push_back(persistent_launch_entry());
   entries.push_back(fused_entry());
+  entries.push_back(chain_entry());
+  entries.push_back(fused_network_entry());
 }
 
 }  // namespace breakeven

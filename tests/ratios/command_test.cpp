@@ -2,6 +2,9 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "cases/topology.h"
 #include "tests/ratios/generated.h"
 #include "tests/support/program.h"
 
@@ -13,15 +16,21 @@ using testing::HasSubstr;
 
 std::string as_json(const Results& results) {
   std::vector<std::string> rows;
+  std::set<std::string> networks;
   for (const Measurement& measurement : results.measurements) {
+    if (const NetworkId& network = measurement.id.network; network.topology) {
+      networks.insert(
+          fmt::format(R"("workload:{}": "{}", )", network.name, topology_text(*network.topology)));
+    }
     for (const double time_us : measurement.times_us) {
       rows.push_back(fmt::format(R"({{"name": "{}", "real_time": {}, "time_unit": "us"}})",
                                  case_name(measurement.id), time_us));
     }
   }
   return fmt::format(
-      R"({{"context": {{"device": "{}", "device_type": "{}"}}, "benchmarks": [{}]}})",
-      results.machine.device, results.machine.device_type, fmt::join(rows, ","));
+      R"({{"context": {{{}"device": "{}", "device_type": "{}"}}, "benchmarks": [{}]}})",
+      fmt::join(networks, ""), results.machine.device, results.machine.device_type,
+      fmt::join(rows, ","));
 }
 
 Outcome ratios(std::vector<std::string> arguments) {

@@ -10,9 +10,10 @@ namespace breakeven::test {
 /// Every case, with its path's time. It meets every target.
 inline Results generated_run() {
   const std::map<std::string, double> times_us = {
-      {"cpu_simd", 2},      {"cpu_lpcnet", 4},   {"cpu_eigen", 3},    {"cpu_openblas", 5},
-      {"cpu_libxsmm", 2.5}, {"cl_pinned", 20},   {"cl_host_mem", 12}, {"cl_clblast", 40},
-      {"cuda_cublas", 30},  {"cl_persistent", 4}};
+      {"cpu_simd", 2},      {"cpu_lpcnet", 4},    {"cpu_eigen", 3},    {"cpu_openblas", 5},
+      {"cpu_libxsmm", 2.5}, {"cl_pinned", 20},    {"cl_host_mem", 12}, {"cl_clblast", 40},
+      {"cuda_cublas", 30},  {"cl_persistent", 4}, {"cl_chain", 20},    {"cl_fused", 22},
+      {"cpu_threads", 5}};
   Results results{.machine = {.cpu = "Some CPU", .device = "Some GPU", .device_type = "gpu"}};
   for (const Case& id : ratio_cases([](const Case&) { return true; }, true)) {
     double time_us = times_us.contains(id.path) ? times_us.at(id.path) : 25;

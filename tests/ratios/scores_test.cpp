@@ -25,6 +25,8 @@ enum TargetRow {
   over_cublas,
   gpu_batches,
   persistent,
+  over_graph,
+  over_split,
 };
 
 class RatioScores : public testing::Test {
@@ -52,10 +54,10 @@ class RatioScores : public testing::Test {
 
 TEST_F(RatioScores, EachRowComparesTheRightPaths) {
   const std::vector<std::pair<double, std::size_t>> expected = {
-      {2, 7}, {0.8, 7}, {0.8, 2}, {0.8, 10}, {0.5, 1}, {0.8, 21},
-      {2, 2}, {0.5, 7}, {0.4, 7}, {0.4, 22}, {4, 7}};
+      {2, 7},   {0.8, 7}, {0.8, 2},  {0.8, 10}, {0.5, 1},  {0.8, 21}, {2, 2},
+      {0.5, 7}, {0.4, 7}, {0.4, 22}, {4, 7},    {0.8, 12}, {5, 1}};
   ASSERT_EQ(speed_targets().size(), expected.size());
-  for (int row = 0; row <= persistent; ++row) {
+  for (int row = 0; row <= over_split; ++row) {
     SCOPED_TRACE(row);
     EXPECT_NEAR(score(row).mean, expected[row].first, 1e-9);
     EXPECT_NEAR(score(row).worst, expected[row].first, 1e-9);
@@ -78,7 +80,8 @@ TEST_F(RatioScores, EachLimitIsMetAtItsValueAndMissedJustBeyond) {
       {large, "cpu_eigen", 2 / 1.05},         {other, "cpu_openblas", 2 / 1.08},
       {sparse, "cpu_lpcnet", 2 / 0.85},       {batches, "cpu_libxsmm", 2 / 1.1},
       {frames, "cpu_lpcnet", 2 * 1.3},        {over_clblast, "cl_clblast", 20 / 0.8},
-      {over_cublas, "cuda_cublas", 12 / 0.8}, {gpu_batches, "cuda_cublas", 12 / 1.15}};
+      {over_cublas, "cuda_cublas", 12 / 0.8}, {gpu_batches, "cuda_cublas", 12 / 1.15},
+      {over_graph, "cuda_graph", 20},         {over_split, "cpu_split", 5 * 2.5}};
   for (const Edge& edge : edges) {
     for (const double factor : {1.0, 0.999}) {
       run_ = generated_run();
@@ -146,8 +149,9 @@ TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
 
 TEST_F(RatioScores, ACpuDeviceMeetsNoGpuTarget) {
   run_.machine.device_type = "cpu";
-  for (int row = 0; row <= persistent; ++row) {
-    EXPECT_EQ(score(row).standing, row < over_clblast ? Standing::met : Standing::not_measured);
+  for (int row = 0; row <= over_split; ++row) {
+    EXPECT_EQ(score(row).standing,
+              row < over_clblast || row == over_split ? Standing::met : Standing::not_measured);
   }
   EXPECT_THAT(ratios_text(run_), HasSubstr("the OpenCL device is a CPU"));
   EXPECT_THAT(ratios_text(run_), testing::Not(HasSubstr("GB/s")));

@@ -17,6 +17,7 @@ void add_gpu_peers([[maybe_unused]] Catalog& entries) {
 #ifdef BREAKEVEN_CUBLAS
   entries.push_back(cublas_entry());
   entries.push_back(cublas_launch_entry());
+  entries.push_back(cuda_graph_entry());
 #endif
 }
 

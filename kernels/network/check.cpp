@@ -1,0 +1,116 @@
+#include "kernels/network/check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <string_view>
+#include <unordered_map>
+
+#include "breakeven/error.h"
+#include "kernels/problem.h"
+
+namespace breakeven {
+namespace {
+
+using Limits = std::numeric_limits<float>;
+
+// The reference of a large network is slow, so its streams take turns with a few inputs. Their
+// number is odd, so that no tile or share of the streams is a multiple of it.
+Floats check_input(const Stack& stack, int streams) {
+  constexpr double affordable_multiply_adds = 2e7;
+  const double affordable = affordable_multiply_adds / stack.topology().multiply_adds();
+  const int distinct = static_cast<int>(std::clamp(affordable, 3.0, 1001.0)) | 1;
+  Floats x(streams * stack.input_floats());
+  const std::int64_t drawn = std::min(streams, distinct) * stack.input_floats();
+  Random random(3);
+  std::generate_n(x.begin(), drawn, [&] { return random.symmetric(); });
+  repeat_to_fill(x.data(), drawn, std::ssize(x));
+  return x;
+}
+
+double exact_response(double sum, const Response& response) {
+  if (response.curve == Curve::tanh) return std::tanh(sum);
+  if (response.curve == Curve::sigmoid) return 1 / (1 + std::exp(-sum));
+  return std::clamp<double>(sum, response.low, response.high);
+}
+
+// No curve is steeper than 1, so what a sum may be off by also bounds its output.
+void check_stream(const NetworkLayer& layer, const float* x, const float* out, Signs signs) {
+  const Shape& shape = layer.matrix.shape;
+  Floats bias(shape.output_floats());
+  start_from_bias(bias.data(), layer, 0, shape.rows());
+  repeat_to_fill(bias.data(), shape.rows(), shape.output_floats());
+  const Reference reference(layer.matrix, x, bias.data());
+  const Response response = response_of(layer);
+  const double epsilons = signs == Signs::mixed ? 16 : 16 + shape.cols() / 2.0;
+  // OpenCL allows tanh 5 ulp, and a device may flush the smallest numbers to zero.
+  const double least_bound = response.curve == Curve::bounded_line
+                                 ? 2.0 * shape.cols() * Limits::min()
+                                 : 8.0 * Limits::epsilon();
+  for (std::size_t i = 0; i < bias.size(); ++i) {
+    const double magnitude = reference.magnitude()[i];
+    if (!(magnitude < Limits::max())) continue;  // The caller's weights overflow on this input.
+    const double expected = exact_response(reference.expected()[i], response);
+    const double bound = epsilons * Limits::epsilon() * magnitude + least_bound;
+    if (std::abs(out[i] - expected) <= bound) continue;
+    throw WrongAnswer(
+        fmt::format("output {} is {}, not {:.9g} within {:.2g}", i, out[i], expected, bound));
+  }
+}
+
+std::string_view stream_bits(const float* all, int stream, std::int64_t length) {
+  return {reinterpret_cast<const char*>(all + stream * length), length * sizeof(float)};
+}
+
+void check_call(const Stack& stack, std::size_t call, int streams, const float* x, const float* out,
+                Signs signs) {
+  const std::int64_t inputs = stack.shape(call).input_floats();
+  const std::int64_t outputs = stack.shape(call).output_floats();
+  std::unordered_map<std::string_view, std::string_view> right_outputs;
+  for (int stream = 0; stream < streams; ++stream) {
+    std::string_view& right = right_outputs[stream_bits(x, stream, inputs)];
+    if (right == stream_bits(out, stream, outputs)) continue;
+    try {
+      check_stream(stack.layer(call), x + stream * inputs, out + stream * outputs, signs);
+    } catch (const WrongAnswer& error) {
+      throw WrongAnswer(fmt::format("wrong answer: in call {} ({}) of stream {}, {}", call + 1,
+                                    stack.shape(call).text(), stream, error.what()));
+    }
+    right = stream_bits(out, stream, outputs);
+  }
+}
+
+}  // namespace
+
+void check_network(NetworkExecutor& executor, const Stack& stack, int streams, Signs signs) {
+  const Floats x = check_input(stack, streams);
+  // The ordinary run comes first, so that it cannot pass on what the observed one left behind.
+  Floats out(streams * stack.output_floats(), Limits::quiet_NaN());
+  executor.run(out.data(), x.data());
+
+  Floats passed = x;
+  std::size_t seen = 0;
+  executor.observe(x.data(), [&](std::size_t call, const float* outputs) {
+    check_call(stack, call, streams, passed.data(), outputs, signs);
+    passed.resize(streams * stack.passed_floats(call));
+    fit_streams(passed.data(), stack.passed_floats(call), outputs,
+                stack.shape(call).output_floats(), streams);
+    ++seen;
+  });
+  if (seen != stack.calls()) {
+    throw WrongAnswer(fmt::format("wrong answer: {} of {} calls were made", seen, stack.calls()));
+  }
+  if (!executor.is_repeatable()) return;
+  const auto [ordinary, observed] = std::ranges::mismatch(
+      out, passed, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
+  if (ordinary == out.end()) return;
+  const std::int64_t at = ordinary - out.begin();
+  throw WrongAnswer(
+      fmt::format("wrong answer: output {} of stream {} is {}, but {} with a stop after each layer",
+                  at % stack.output_floats(), at / stack.output_floats(), *ordinary, *observed));
+}
+
+}  // namespace breakeven

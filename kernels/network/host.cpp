@@ -1,0 +1,178 @@
+#include "kernels/network/host.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "kernels/cpu/thread_pool.h"
+#include "kernels/network/host_step.h"
+
+namespace breakeven {
+namespace {
+
+// What one core's L2 cache can be trusted to hold.
+constexpr double near_cache_bytes = 1 << 20;
+
+std::array<Floats, 2> buffers_for(const HostSteps& steps, int streams) {
+  return {Floats(streams * steps.buffer_floats()), Floats(streams * steps.buffer_floats())};
+}
+
+class OwnStreamsNetwork final : public NetworkExecutor {
+ public:
+  OwnStreamsNetwork(const Stack& stack, int streams, int threads)
+      : steps_(stack), streams_(streams), threads_(std::min(threads, streams)) {
+    // A block reads all weights once, which from main memory costs as much as 15 of its streams.
+    // So it is as large as its inputs and outputs can be in the near cache, and never small.
+    const double stream_bytes = 2.0 * sizeof(float) * static_cast<double>(stack.widest_floats());
+    const auto most = static_cast<int>(std::clamp(near_cache_bytes / stream_bytes, 128.0, 256.0));
+    blocks_ = threads_ * largest_part(largest_part(streams, threads_), most);
+    buffers_.assign(threads_, buffers_for(steps_, largest_part(streams, blocks_)));
+    for (const NetworkLayer& layer : stack.layers) slabs_.push_back(whole_slab(layer.matrix));
+  }
+
+  void run(float* out, const float* x) override {
+    // After its first block a thread takes the next free one, since cores may differ in speed.
+    std::atomic<int> next_block = threads_;
+    run_parts(threads_, [&](int thread) {
+      for (int block = thread; block < blocks_; block = next_block++) {
+        run_block(block, out, x, buffers_[thread]);
+      }
+    });
+  }
+
+  void observe(const float* x, const Observer& observer) override {
+    Floats out(streams_ * stack().output_floats());
+    std::array<Floats, 2> buffers = buffers_for(steps_, streams_);
+    for (std::size_t call = 0; call < stack().calls(); ++call) {
+      const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers);
+      run_parts(threads_, [&](int thread) {
+        for (int block = thread; block < blocks_; block += threads_) {
+          steps_.run(call, slab(call), arrays, start(block), start(block + 1) - start(block));
+        }
+      });
+      steps_.show(call, arrays, streams_, observer);
+    }
+  }
+
+ private:
+  [[nodiscard]] const Stack& stack() const { return steps_.stack(); }
+  [[nodiscard]] const Slab& slab(std::size_t call) const { return slabs_[stack().order[call]]; }
+  [[nodiscard]] int start(int block) const { return part_start(streams_, 1, block, blocks_); }
+
+  void run_block(int block, float* out, const float* x, std::array<Floats, 2>& buffers) const {
+    x += start(block) * stack().input_floats();
+    out += start(block) * stack().output_floats();
+    const int count = start(block + 1) - start(block);
+    for (std::size_t call = 0; call < stack().calls(); ++call) {
+      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers), 0, count);
+    }
+  }
+
+  HostSteps steps_;
+  int streams_;
+  int threads_;
+  int blocks_;
+  std::vector<Slab> slabs_;
+  std::vector<std::array<Floats, 2>> buffers_;
+};
+
+// The split that leaves a thread the least to do, counted in multiply-adds.
+Split layer_split(const Shape& shape, int streams, int threads, bool weights_stay_near) {
+  // The costs of a weight, of an input that another core wrote, and of handing out a job.
+  const double weight = weights_stay_near ? 3 : 14;
+  constexpr double far_input = 16;
+  constexpr double meeting = 60e3;
+  Split best;
+  double least = HUGE_VAL;
+  for (int by_stream = 1; by_stream <= std::min(threads, streams); ++by_stream) {
+    for (int by_row = 1; by_row <= std::min(threads / by_stream, shape.groups()); ++by_row) {
+      const double batch = 1.0 * largest_part(streams, by_stream) * shape.batch();
+      const double rows = largest_part(shape.groups(), by_row) * block_rows;
+      // The kernel loads an input for each multiply-add unless it has several vectors of rows.
+      const double slowness = 1 + 0.5 * block_rows / rows;
+      const double cost = rows * shape.cols() * shape.density() * (batch * slowness + weight) +
+                          (by_row > 1 ? far_input * batch * shape.cols() : 0) +
+                          (by_row * by_stream > 1 ? meeting : 0);
+      if (cost >= least) continue;
+      least = cost;
+      best = {.rows = by_row, .streams = by_stream};
+    }
+  }
+  return best;
+}
+
+class SharedLayersNetwork final : public NetworkExecutor {
+ public:
+  SharedLayersNetwork(const Stack& stack, int streams, int threads)
+      : steps_(stack), streams_(streams), buffers_(buffers_for(steps_, streams)) {
+    const bool weights_stay_near = stack.topology().weight_bytes() <= threads * near_cache_bytes;
+    for (const NetworkLayer& layer : stack.layers) {
+      const Split split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
+      layers_.push_back({slabs_of(layer.matrix, split), split.streams});
+    }
+  }
+
+  void run(float* out, const float* x) override {
+    for (std::size_t call = 0; call < steps_.stack().calls(); ++call) {
+      run_call(call, steps_.arrays(call, x, out, buffers_));
+    }
+  }
+
+  void observe(const float* x, const Observer& observer) override {
+    Floats out(streams_ * steps_.stack().output_floats());
+    for (std::size_t call = 0; call < steps_.stack().calls(); ++call) {
+      const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers_);
+      run_call(call, arrays);
+      steps_.show(call, arrays, streams_, observer);
+    }
+  }
+
+ private:
+  struct SharedLayer {
+    std::vector<Slab> slabs;
+    int stream_parts;
+  };
+
+  void run_call(std::size_t call, const StepArrays& arrays) const {
+    const SharedLayer& layer = layers_[steps_.stack().order[call]];
+    const auto slabs = static_cast<int>(layer.slabs.size());
+    run_parts(slabs * layer.stream_parts, [&, arrays](int part) {
+      const int first = part_start(streams_, 1, part / slabs, layer.stream_parts);
+      const int end = part_start(streams_, 1, part / slabs + 1, layer.stream_parts);
+      steps_.run(call, layer.slabs[part % slabs], arrays, first, end - first);
+    });
+  }
+
+  HostSteps steps_;
+  int streams_;
+  std::array<Floats, 2> buffers_;
+  std::vector<SharedLayer> layers_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetworkExecutor> make_own_streams_network(const Stack& stack, int streams,
+                                                          int threads) {
+  return std::make_unique<OwnStreamsNetwork>(stack, streams, threads);
+}
+
+std::unique_ptr<NetworkExecutor> make_shared_layers_network(const Stack& stack, int streams,
+                                                            int threads) {
+  return std::make_unique<SharedLayersNetwork>(stack, streams, threads);
+}
+
+std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int streams,
+                                                      int threads) {
+  // From this many streams for each thread on, reading all the weights is little of its time.
+  constexpr int plenty_of_streams = 128;
+  auto own = make_own_streams_network(stack, streams, threads);
+  if (threads == 1 || streams >= plenty_of_streams * threads) return own;
+  auto shared = make_shared_layers_network(stack, streams, threads);
+  // A core that is busy elsewhere holds up every layer, so sharing gets a second trial.
+  const double shared_us = least_run_us(*shared, stack, streams);
+  const double own_us = least_run_us(*own, stack, streams);
+  const bool sharing_wins = shared_us < own_us || least_run_us(*shared, stack, streams) < own_us;
+  return sharing_wins ? std::move(shared) : std::move(own);
+}
+
+}  // namespace breakeven

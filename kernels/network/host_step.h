@@ -1,0 +1,53 @@
+// One call of a network on the CPU, or the part of it that one thread takes.
+#pragma once
+
+#include <array>
+
+#include "kernels/cpu/kernels.h"
+#include "kernels/cpu/slabs.h"
+#include "kernels/network/stack.h"
+
+namespace breakeven {
+
+/// Where the streams' inputs and outputs of one call lie.
+struct StepArrays {
+  const float* x;
+  std::ptrdiff_t x_stride;
+  float* out;
+  std::ptrdiff_t out_stride;
+};
+
+class HostSteps {
+ public:
+  explicit HostSteps(Stack stack);
+
+  [[nodiscard]] const Stack& stack() const { return stack_; }
+  /// The floats that each of a call's two buffers needs for one stream.
+  [[nodiscard]] std::int64_t buffer_floats() const { return buffer_floats_; }
+
+  /// The arrays of a call, where the calls before it have used `buffers` in turn. The first reads
+  /// `x`, and the last writes `out`.
+  [[nodiscard]] StepArrays arrays(std::size_t call, const float* x, float* out,
+                                  std::array<Floats, 2>& buffers) const;
+
+  /// Computes the slab's rows for `count` streams from `first` on, and repeats them as the next
+  /// call needs.
+  void run(std::size_t call, const Slab& slab, const StepArrays& arrays, std::ptrdiff_t first,
+           int count) const;
+
+  /// Shows a call's outputs, one stream straight after another.
+  void show(std::size_t call, const StepArrays& arrays, int streams,
+            const NetworkExecutor::Observer& observer) const;
+
+ private:
+  const CpuKernels& kernels_ = table_for<CpuKernels>(best_set());
+  const ActivationKernels& activations_ = table_for<ActivationKernels>(best_set());
+  Stack stack_;
+  std::vector<std::ptrdiff_t> out_strides_;
+  std::int64_t buffer_floats_ = 0;
+};
+
+/// All rows of a matrix, where they lie.
+Slab whole_slab(const Matrix& matrix);
+
+}  // namespace breakeven

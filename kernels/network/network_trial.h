@@ -1,0 +1,37 @@
+// Timing and checking any path of a network in the same way.
+#pragma once
+
+#include <memory>
+
+#include "kernels/aligned.h"
+#include "kernels/catalog.h"
+#include "kernels/network/stack.h"
+
+namespace breakeven {
+
+/// Seeded weights and biases for a topology, with each output clamped to [-1, 1].
+class RandomNetwork {
+ public:
+  explicit RandomNetwork(const Topology& topology);
+  RandomNetwork(const RandomNetwork&) = delete;
+  RandomNetwork& operator=(const RandomNetwork&) = delete;
+
+  [[nodiscard]] const Stack& stack() const { return stack_; }
+
+ private:
+  struct Arrays {
+    std::vector<int> idx;
+    Floats weights;
+    Floats bias;
+  };
+  std::vector<Arrays> arrays_;
+  Stack stack_;
+};
+
+/// One for all who hold this topology's at the same time.
+std::shared_ptr<const RandomNetwork> shared_network(const Topology& topology);
+
+std::unique_ptr<Trial> make_network_trial(const NetworkFactory& make, const Case& id,
+                                          const DevicePtr& device);
+
+}  // namespace breakeven

@@ -1,0 +1,119 @@
+#include "kernels/network/paths.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cases/operation.h"
+#include "kernels/cpu/thread_pool.h"
+#include "kernels/network/call_by_call.h"
+#include "kernels/network/host.h"
+#include "support/host.h"
+
+namespace breakeven {
+namespace {
+
+CatalogEntry host_network_entry(const std::string& path, bool threaded) {
+  const auto make = [threaded](const Stack& stack, const Case& id, const DevicePtr& /*device*/) {
+    const int allowed = threaded && id.cores != 1 ? pool_threads() : 1;
+    const int threads = id.cores > 0 ? std::min(id.cores, allowed) : allowed;
+    return make_threads_network(stack, id.streams, threads);
+  };
+  return {.operation = Operation::network,
+          .path = path,
+          .make = make,
+          .refuses = network_memory_skip_reason};
+}
+
+// Runs each layer as a product of `products_path`.
+CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& path,
+                                  const std::string& products_path) {
+  std::map<Operation, CatalogEntry> products;
+  for (const CatalogEntry& entry : entries) {
+    if (entry.path == products_path) products.emplace(entry.operation, entry);
+  }
+  const auto make = [products](const Stack& stack, const Case& id, const DevicePtr& device) {
+    return make_call_by_call_network(stack, id.streams, [&](const Matrix& matrix) {
+      Case product = matvec_case(id.path, matrix.shape);
+      product.cores = id.cores;
+      return std::get<MatvecFactory>(products.at(product.operation).make)(matrix, product, device);
+    });
+  };
+  const auto refuses_product = [products](const Case& product, const DeviceInfo* device) {
+    const auto entry = products.find(product.operation);
+    if (entry == products.end()) return SkipReason("it has no sparse product");
+    return case_skip_reason(entry->second, product, device);
+  };
+  return {.operation = Operation::network,
+          .path = path,
+          .make = make,
+          .needs = products.at(Operation::dense).needs,
+          .refuses = [refuses_product](const Case& id, const DeviceInfo* device) {
+            return layers_skip_reason(id, device, refuses_product);
+          }};
+}
+
+SkipReason too_large_for(const char* place, double needed_bytes, std::int64_t limit_bytes) {
+  constexpr double gib_bytes = 1 << 30;
+  if (needed_bytes <= static_cast<double>(limit_bytes)) return "";
+  return fmt::format(
+      "the network does not fit the {}'s memory: it needs {:.2f} GiB, and the limit is {:.2f} GiB",
+      place, needed_bytes / gib_bytes, static_cast<double>(limit_bytes) / gib_bytes);
+}
+
+}  // namespace
+
+void add_network_paths(Catalog& entries) {
+  entries.push_back(host_network_entry("cpu_simd", false));
+  entries.push_back(host_network_entry("cpu_threads", true));
+  entries.push_back(layer_by_layer_entry(entries, "cpu_split", "cpu_threads"));
+  add_call_by_call_networks(entries);
+}
+
+void add_call_by_call_networks(Catalog& entries) {
+  Catalog added;
+  for (const CatalogEntry& entry : entries) {
+    const PathTraits traits = entry.traits();
+    if (entry.operation != Operation::dense ||
+        find_entry(entries, Operation::network, entry.path) != nullptr) {
+      continue;
+    }
+    if (traits.memory_mode || (traits.peer && !traits.device)) {
+      added.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
+    }
+  }
+  entries.insert(entries.end(), added.begin(), added.end());
+}
+
+SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) {
+  const Topology& topology = *id.network.topology;
+  for (const Topology::Node& layer : topology.layers) {
+    if (std::int64_t{layer.shape.batch()} * id.streams <= Shape::max_dimension) continue;
+    return fmt::format("the batch of {} is over the limit of {} with {} streams",
+                       layer.shape.text(), Shape::max_dimension, id.streams);
+  }
+  const Footprint footprint = footprint_of(id);
+  double host_bytes = footprint.shared + footprint.own;
+  if (is_offload(id.path)) {
+    const SkipReason reason = too_large_for("device", network_device_bytes(topology, id.streams),
+                                            device->global_memory_bytes);
+    if (!reason.empty()) return reason;
+    if (!device->unified_memory) host_bytes -= topology.weight_bytes();
+  }
+  static const std::int64_t host_limit_bytes = host_memory_bytes();
+  return too_large_for("host", host_bytes, host_limit_bytes);
+}
+
+SkipReason layers_skip_reason(const Case& id, const DeviceInfo* device,
+                              const decltype(CatalogEntry::refuses)& refuses) {
+  SkipReason reason = network_memory_skip_reason(id, device);
+  for (const Topology::Node& layer : id.network.topology->layers) {
+    if (!reason.empty()) break;
+    const Shape shape = layer.shape.with_batch(std::int64_t{layer.shape.batch()} * id.streams);
+    reason = refuses(matvec_case(id.path, shape), device);
+    if (!reason.empty()) reason = fmt::format("layer {}: {}", shape.text(), reason);
+  }
+  return reason;
+}
+
+}  // namespace breakeven

@@ -1,0 +1,126 @@
+#include "kernels/network/stack.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <tuple>
+
+#include "breakeven/error.h"
+#include "kernels/problem.h"
+#include "kernels/stopwatch.h"
+
+namespace breakeven {
+namespace {
+
+auto identity_of(const NetworkLayer& layer) {
+  const auto address = [](const void* array) { return reinterpret_cast<std::uintptr_t>(array); };
+  const auto [curve, low, high] = response_of(layer);
+  return std::tuple(layer.matrix.shape, address(layer.matrix.weights), address(layer.matrix.idx),
+                    address(layer.bias), curve, low, high);
+}
+
+void check_link(const NetworkLayer& layer, const NetworkLayer* before) {
+  if (layer.activation == Activation::clamp && !(layer.low <= layer.high)) {
+    throw InputError(fmt::format("it cannot clamp between {} and {}", layer.low, layer.high));
+  }
+  if (before == nullptr || layer.fits_input) return;
+  const std::int64_t given = before->matrix.shape.output_floats();
+  if (given == layer.matrix.shape.input_floats()) return;
+  throw InputError(fmt::format(
+      "it takes {} inputs, but the layer before gives {}; rows are outputs and cols are inputs",
+      layer.matrix.shape.input_floats(), given));
+}
+
+}  // namespace
+
+Topology Stack::topology() const {
+  Topology topology;
+  for (const NetworkLayer& each : layers) topology.layers.push_back({each.matrix.shape, 0});
+  for (const int index : order) ++topology.layers[index].calls;
+  return topology;
+}
+
+Stack stack_of(const std::vector<NetworkLayer>& calls) {
+  if (calls.empty()) throw InputError("a network needs at least one layer");
+  require_few_calls(static_cast<double>(calls.size()));
+  Stack stack;
+  std::map<decltype(identity_of(calls[0])), int> known;
+  for (const NetworkLayer& layer : calls) {
+    try {
+      check_link(layer, stack.order.empty() ? nullptr : &layer - 1);
+      const auto [entry, is_new] = known.try_emplace(identity_of(layer), std::ssize(stack.layers));
+      if (is_new) check_matrix(stack.layers.emplace_back(layer).matrix);
+      stack.order.push_back(entry->second);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("layer {} ({}): {}", stack.calls() + 1,
+                                   layer.matrix.shape.text(), error.what()));
+    }
+  }
+  return stack;
+}
+
+Case stack_case(std::string path, const Stack& stack, int streams) {
+  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  return network_case(std::move(path), network_id("own", stack.topology()), streams);
+}
+
+Response response_of(const NetworkLayer& layer) {
+  constexpr float unbounded = std::numeric_limits<float>::infinity();
+  switch (layer.activation) {
+    case Activation::none:
+      return {Curve::bounded_line, -unbounded, unbounded};
+    case Activation::relu:
+      return {Curve::bounded_line, 0, unbounded};
+    case Activation::tanh:
+      return {Curve::tanh, -1, 1};
+    case Activation::sigmoid:
+      return {Curve::sigmoid, 0, 1};
+    case Activation::clamp:
+      return {Curve::bounded_line, layer.low, layer.high};
+  }
+  throw InputError("its activation is unknown");
+}
+
+// Other load only ever slows a run. The first ones also wake the workers or the device.
+double least_run_us(NetworkExecutor& executor, const Stack& stack, int streams) {
+  constexpr double warm_us = 3e3;
+  constexpr double too_long_to_repeat_us = 30e3;
+  Floats out(streams * stack.output_floats());
+  const Floats x(streams * stack.input_floats());
+  double least_us = std::numeric_limits<double>::infinity();
+  const Stopwatch whole;
+  for (int run = 0; run == 0 || whole.elapsed_us() < (run < 3 ? too_long_to_repeat_us : warm_us);
+       ++run) {
+    const Stopwatch one;
+    executor.run(out.data(), x.data());
+    least_us = std::min(least_us, one.elapsed_us());
+  }
+  return least_us;
+}
+
+void start_from_bias(float* out, const NetworkLayer& layer, int first_row, int count) {
+  if (layer.bias != nullptr) {
+    std::copy_n(layer.bias + first_row, count, out);
+  } else {
+    std::fill_n(out, count, 0.0F);
+  }
+}
+
+void repeat_to_fill(float* values, std::int64_t length, std::int64_t wanted) {
+  for (; length < wanted; length *= 2) {
+    std::copy_n(values, std::min(length, wanted - length), values + length);
+  }
+}
+
+void fit_streams(float* to, std::int64_t wanted, const float* from, std::int64_t length,
+                 int streams) {
+  for (int stream = 0; stream < streams; ++stream, to += wanted, from += length) {
+    std::copy_n(from, std::min(length, wanted), to);
+    repeat_to_fill(to, length, wanted);
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,54 @@
+// A network as the paths take it: each layer once, and the order of the calls.
+#pragma once
+
+#include <vector>
+
+#include "breakeven/network.h"
+#include "cases/topology.h"
+#include "kernels/network/activation.h"
+
+namespace breakeven {
+
+/// It only points to the weights, so an executor keeps a copy of it.
+struct Stack {
+  std::vector<NetworkLayer> layers;
+  std::vector<int> order;
+
+  [[nodiscard]] std::size_t calls() const { return order.size(); }
+  [[nodiscard]] const NetworkLayer& layer(std::size_t call) const { return layers[order[call]]; }
+  [[nodiscard]] const Shape& shape(std::size_t call) const { return layer(call).matrix.shape; }
+
+  // The lengths are of one stream.
+  [[nodiscard]] std::int64_t input_floats() const { return shape(0).input_floats(); }
+  [[nodiscard]] std::int64_t output_floats() const { return shape(calls() - 1).output_floats(); }
+  /// What a call's output is repeated or cut to.
+  [[nodiscard]] std::int64_t passed_floats(std::size_t call) const {
+    return call + 1 < calls() ? shape(call + 1).input_floats() : output_floats();
+  }
+  [[nodiscard]] std::int64_t widest_floats() const { return topology().widest_floats(); }
+
+  [[nodiscard]] Topology topology() const;
+};
+
+/// Throws InputError, naming the layer, for layers that make no sense.
+Stack stack_of(const std::vector<NetworkLayer>& calls);
+
+/// The case that a caller's network is. Throws InputError for fewer than one stream.
+Case stack_case(std::string path, const Stack& stack, int streams);
+
+Response response_of(const NetworkLayer& layer);
+
+/// The fastest of a few runs, for choosing among executors. It takes at least 3 ms.
+double least_run_us(NetworkExecutor& executor, const Stack& stack, int streams);
+
+/// Sets `count` rows from `first_row` on to the layer's bias.
+void start_from_bias(float* out, const NetworkLayer& layer, int first_row, int count);
+
+/// Repeats the first `length` values until there are `wanted`.
+void repeat_to_fill(float* values, std::int64_t length, std::int64_t wanted);
+
+/// Each stream's `length` values, repeated or cut to `wanted`.
+void fit_streams(float* to, std::int64_t wanted, const float* from, std::int64_t length,
+                 int streams);
+
+}  // namespace breakeven

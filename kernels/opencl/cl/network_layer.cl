@@ -1,0 +1,220 @@
+// One layer of a chain, with its bias and activation. Built after network_response.cl.
+//
+// Four rows are a quad, and STREAMS of the batch a pack. Dense weights lie quad after quad and
+// inputs pack after pack, each with its columns in order. A work-item holds the sums of a few quads
+// and packs. `depth` neighbouring items split the columns, so they read both operands in whole
+// cache lines, and a small layer fills the device without a second launch to add up parts.
+
+#define MOST_QUADS 2
+#define MOST_PACKS 2
+#define MOST_AHEAD 8
+#define LINE_FLOATS 32
+
+typedef struct {
+  int rows, cols;
+  int bias_at, index_at;  // in floats from the start of the weights
+  int batch;              // of all streams
+  int items;              // of one stream's own batch
+  int depth_log, row_lanes_log, pack_lanes_log;
+  int next_cols, next_items, next_pack;  // how the reader of the output wants it
+  int curve;
+  float low, high;
+  int warmed_floats;  // of the next layer's weights
+} Layer;
+
+// The weights of a large network are never in the cache, so each layer fetches the next one's.
+INLINE void warm(global const float* weights, int floats) {
+  for (int at = get_global_id(0) * LINE_FLOATS; at < floats;
+       at += get_global_size(0) * LINE_FLOATS) {
+#ifdef PTX
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(weights + at));
+#else
+    prefetch(weights + at, LINE_FLOATS);
+#endif
+  }
+}
+
+// Writes one row of a pack into the next layer's input, repeated or cut to fit.
+INLINE void pass_on(global float* out, const Layer* layer, int pack, int row, Streams value) {
+  if (layer->next_pack == STREAMS && layer->items == layer->next_items &&
+      (layer->items == 1 || layer->rows == layer->next_cols)) {
+    global Streams* to = (global Streams*)out + pack * layer->next_cols;
+    for (int col = row; col < layer->next_cols; col += layer->rows) to[col] = value;
+    return;
+  }
+  const StreamValues values = {value};
+  const uint cols = layer->next_cols;
+#pragma unroll
+  for (int s = 0; s < STREAMS; ++s) {
+    const uint mine = pack * STREAMS + s;
+    if (mine >= layer->batch) break;
+    for (uint at = mine % layer->items * layer->rows + row; at < layer->next_items * cols;
+         at += layer->items * layer->rows) {
+      const uint next = mine / layer->items * layer->next_items + at / cols;
+      const uint lane = next & (layer->next_pack - 1);
+      out[(next - lane) * cols + at % cols * layer->next_pack + lane] = values.each[s];
+    }
+  }
+}
+
+// One work-item's way through the columns, or through the blocks of a sparse layer.
+typedef struct {
+  global const float4* weights[MOST_QUADS];
+  global const Streams* inputs[MOST_PACKS];
+  global const int* columns;
+  int steps;
+} Walk;
+
+// `ahead` steps at once, with all loads before the arithmetic, to keep many in flight.
+INLINE void add_steps(Streams* sums, const Walk* walk, int step, int depth, const int quads,
+                      const int packs, const int ahead, const bool sparse, const bool is_last) {
+  float4 weights[MOST_AHEAD][MOST_QUADS];
+  Streams inputs[MOST_AHEAD][MOST_PACKS];
+#pragma unroll
+  for (int a = 0; a < ahead; ++a) {
+    const int at = step + a * depth;
+    const bool inside = !is_last || at < walk->steps;
+    const int column = sparse && inside ? walk->columns[at] : at;
+#pragma unroll
+    for (int q = 0; q < quads; ++q) {
+      weights[a][q] = inside ? walk->weights[q][sparse ? 4 * at : at] : (float4)0;
+    }
+#pragma unroll
+    for (int p = 0; p < packs; ++p) inputs[a][p] = inside ? walk->inputs[p][column] : (Streams)0;
+  }
+#pragma unroll
+  for (int a = 0; a < ahead; ++a) {
+#pragma unroll
+    for (int i = 0; i < packs * quads; ++i) {
+      add_quad(sums + 4 * i, weights[a][i % quads], inputs[a][i / quads]);
+    }
+  }
+}
+
+// Adds up slices of `width` sums, each `width + 1` from the last, until few are left.
+INLINE int fold_slices(local Streams* parts, int slices, int width_log) {
+  const int stride = (1 << width_log) + 1;
+#pragma unroll 1
+  for (; slices > 16; slices /= 8) {
+    const int kept = slices / 8;
+    for (int i = get_local_id(0); i < kept << width_log; i += get_local_size(0)) {
+      local Streams* first = parts + i + (i >> width_log);
+      Streams sum = *first;
+#pragma unroll
+      for (int k = 1; k < 8; ++k) sum += first[k * kept * stride];
+      *first = sum;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return slices;
+}
+
+#define LAYER_PARAMETERS(alone)                                                              \
+  global const float *alone weights, global const Streams *alone x, global float *alone out, \
+      global const float *alone next_weights, local Streams *parts, const Layer layer
+
+INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, const int ahead,
+                      const bool sparse) {
+  const int depth = 1 << layer.depth_log;
+  const int slice = get_local_id(0) & (depth - 1);
+  const int lane = get_local_id(0) >> layer.depth_log;
+  const int row_lane_mask = (1 << layer.row_lanes_log) - 1;
+  const int last_quad = (layer.rows - 1) / 4;
+  const int last_pack = (layer.batch - 1) / STREAMS;
+  // Groups that read the same weights are neighbours.
+  const uint pack_tiles = (last_pack / packs >> layer.pack_lanes_log) + 1;
+  const int tile_quad = (get_group_id(0) / pack_tiles << layer.row_lanes_log) * quads;
+  const int tile_pack = (get_group_id(0) % pack_tiles << layer.pack_lanes_log) * packs;
+
+  // Quads and packs past the end repeat the last one, and are not stored.
+  Walk walk = {.steps = layer.cols};
+  const int first_quad = min(tile_quad + (lane & row_lane_mask) * quads, last_quad / quads * quads);
+  int first_block = 0;
+  if (sparse) {
+    global const int* index = (global const int*)weights + layer.index_at;
+    first_block = index[first_quad / 4];
+    walk.steps = index[first_quad / 4 + 1] - first_block;
+    walk.columns = index + last_quad / 4 + 2 + first_block;
+  }
+#pragma unroll
+  for (int q = 0; q < quads; ++q) {
+    const int quad = min(first_quad + q, last_quad);
+    walk.weights[q] =
+        (global const float4*)weights + (sparse ? 4 * first_block + quad % 4 : quad * layer.cols);
+  }
+#pragma unroll
+  for (int p = 0; p < packs; ++p) {
+    const int pack = tile_pack + (lane >> layer.row_lanes_log) * packs + p;
+    walk.inputs[p] = x + min(pack, last_pack) * layer.cols;
+  }
+
+  Streams sums[4 * MOST_QUADS * MOST_PACKS];
+#pragma unroll
+  for (int i = 0; i < 4 * quads * packs; ++i) sums[i] = 0;
+  int step = slice;
+#pragma unroll 1
+  for (; step + (ahead - 1) * depth < walk.steps; step += ahead * depth) {
+    add_steps(sums, &walk, step, depth, quads, packs, ahead, sparse, false);
+  }
+  if (step < walk.steps) add_steps(sums, &walk, step, depth, quads, packs, ahead, sparse, true);
+  warm(next_weights, layer.warmed_floats);
+
+  const int pass_log = quads * packs == 1 ? 2 : 3;
+  const int pass_sums = 1 << pass_log;
+  const int width_log = layer.row_lanes_log + layer.pack_lanes_log + pass_log;
+  const int stride = (1 << width_log) + 1;  // An odd one keeps the slices on different banks.
+#pragma unroll
+  for (int first = 0; first < 4 * quads * packs; first += pass_sums) {
+    if (first > 0) barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll
+    for (int i = 0; i < pass_sums; ++i) {
+      parts[slice * stride + lane * pass_sums + i] = sums[first + i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int slices = fold_slices(parts, depth, width_log);
+#pragma unroll 1
+    for (int at = get_local_id(0); at < 1 << width_log; at += get_local_size(0)) {
+      const int owner = at >> pass_log;
+      const int i = first + (at & (pass_sums - 1));
+      const int row = 4 * (tile_quad + (owner & row_lane_mask) * quads) + i % (4 * quads);
+      const int pack = tile_pack + (owner >> layer.row_lanes_log) * packs + i / (4 * quads);
+      if (row >= layer.rows || pack > last_pack) continue;
+      const float bias = weights[layer.bias_at + row];
+      Streams sum = 0;
+#pragma unroll 4
+      for (int k = 0; k < slices; ++k) sum += parts[k * stride + at];
+      pass_on(out, &layer, pack, row, respond(sum + bias, layer.curve, layer.low, layer.high));
+    }
+  }
+}
+
+#define LAYER_KERNEL(kind, quads, packs, ahead, sparse)                                  \
+  kernel void kind##_##quads##_##packs##_##ahead(LAYER_PARAMETERS(restrict)) {           \
+    run_layer(weights, x, out, next_weights, parts, layer, quads, packs, ahead, sparse); \
+  }
+
+LAYER_KERNEL(dense, 1, 1, 4, false)
+LAYER_KERNEL(sparse, 1, 1, 4, true)
+#if STREAMS == 1
+LAYER_KERNEL(dense, 1, 1, 8, false)
+#else
+LAYER_KERNEL(dense, 1, 2, 4, false)
+LAYER_KERNEL(dense, 2, 2, 2, false)
+LAYER_KERNEL(dense, 2, 2, 4, false)
+LAYER_KERNEL(sparse, 2, 2, 2, true)
+#endif
+
+// Brings the first layer's input, where one stream follows another, into packs.
+kernel void enter(global const float* restrict from, global Streams* restrict to,
+                  global const float* restrict next_weights, const Layer layer) {
+  warm(next_weights, layer.warmed_floats);
+  const uint first = get_global_id(0) / layer.cols * STREAMS;
+  const uint col = get_global_id(0) % layer.cols;
+  if (first >= layer.batch) return;
+  StreamValues values;
+#pragma unroll
+  for (uint s = 0; s < STREAMS; ++s) {
+    values.each[s] = first + s < layer.batch ? from[(first + s) * layer.cols + col] : 0;
+  }
+  to[get_global_id(0)] = values.all;
+}

@@ -1,0 +1,248 @@
+#include "kernels/opencl/network/chain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "kernels/opencl/network/lanes.h"
+#include "kernels/opencl/network/layer_image.h"
+#include "kernels/opencl/runtime/kernel.h"
+#include "kernels/stopwatch.h"
+
+namespace breakeven::opencl {
+namespace {
+
+// network_layer.cl's Layer.
+struct LayerArgument {
+  cl_int rows, cols;
+  cl_int bias_at, index_at;
+  cl_int batch, items;
+  cl_int depth_log, row_lanes_log, pack_lanes_log;
+  cl_int next_cols, next_items, next_pack;
+  cl_int curve;
+  cl_float low, high;
+  cl_int warmed_floats;
+};
+
+struct DeviceLayer {
+  cl::Buffer image;
+  ImageLayout layout;
+};
+
+// What all lanes share.
+struct ChainWeights {
+  ChainWeights(const Stack& of, Runtime& runtime) : stack(of) {
+    for (const NetworkLayer& layer : stack.layers) {
+      layers.push_back({runtime.constant_buffer(layer_image(layer, WeightOrder::quad_by_quad)),
+                        image_layout(layer.matrix)});
+    }
+    // A small network is in a GPU's L2 cache already. Of a large layer only a part is fetched, so
+    // as not to push out the one that is running.
+    constexpr double cached_bytes = 8e6;
+    constexpr std::int64_t most_floats = 3 << 20;
+    const bool gains =
+        runtime.info().type != "cpu" && stack.topology().weight_bytes() > cached_bytes;
+    most_warmed_floats = gains ? most_floats : 0;
+  }
+
+  [[nodiscard]] const DeviceLayer& of_call(std::size_t call) const {
+    return layers[stack.order[call]];
+  }
+  [[nodiscard]] cl_int warmed_floats(std::size_t call) const {
+    return static_cast<cl_int>(std::min(most_warmed_floats, of_call(call).layout.floats));
+  }
+
+  Stack stack;
+  std::vector<DeviceLayer> layers;
+  std::int64_t most_warmed_floats;
+};
+
+cl::Program layer_program(Runtime& runtime, int batch) {
+  const bool has_ptx = runtime.info().platform.starts_with("NVIDIA");
+  return runtime.program(
+      {"network_response.cl", "network_layer.cl"},
+      fmt::format("-DSTREAMS={}{}", pack_streams(batch), has_ptx ? " -DPTX" : ""));
+}
+
+class ChainKernels final : public LaneKernels {
+ public:
+  ChainKernels(std::shared_ptr<const ChainWeights> weights, const Lane& lane, Runtime& device,
+               const ChainChoices& choices)
+      : weights_(std::move(weights)),
+        stack_(weights_->stack),
+        lane_(lane),
+        device_(device),
+        entry_(lane.runtime, layer_program(device, batched(0).batch()), "enter") {
+    make_buffers();
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      const Shape shape = batched(call);
+      if (tilings_.contains(shape)) continue;
+      tilings_[shape] = choices.tiling ? choices.tiling(shape)
+                                       : device.remember("tiling " + shape.text(),
+                                                         [&] { return fastest_tiling(call); });
+    }
+
+    const Shape first = batched(0);
+    LayerArgument entering{.cols = first.cols(), .batch = first.batch()};
+    entering.warmed_floats = weights_->warmed_floats(0);
+    entry_.set_arguments(lane.x, between_[0], weights_->of_call(0).image, entering);
+    entry_.cover(divide_up(first.batch(), pack_streams(first.batch())) * first.cols());
+
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      const bool is_last = call + 1 == stack_.calls();
+      const std::tuple link(stack_.order[call], is_last ? -1 : stack_.order[call + 1], call % 2);
+      auto known = kernels_.find(link);
+      if (known == kernels_.end()) {
+        known = kernels_.emplace(link, kernel_of(call, tilings_.at(batched(call)), is_last)).first;
+        if (is_last) known->second.set(out_argument, lane.out);
+      }
+      launches_.push_back(&known->second);
+    }
+  }
+
+  void enqueue_all() override {
+    entry_.enqueue();
+    for (const Kernel* kernel : launches_) kernel->enqueue();
+  }
+
+  void enqueue_one(std::size_t call, const cl::Buffer& seen,
+                   const cl::Buffer& /*seen_before*/) override {
+    if (call == 0) entry_.enqueue();
+    Kernel showing = kernel_of(call, tilings_.at(batched(call)), true);
+    showing.set(out_argument, seen);
+    showing.enqueue();
+    if (call + 1 < stack_.calls()) launches_[call]->enqueue();
+  }
+
+ private:
+  static constexpr cl_uint out_argument = 2;
+
+  [[nodiscard]] Shape batched(std::size_t call) const {
+    return stack_.shape(call).with_batch(std::int64_t{stack_.shape(call).batch()} * lane_.streams);
+  }
+
+  // They start at zero, since the spare streams of a last pack are computed too.
+  void make_buffers() {
+    std::size_t bytes = 0;
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      const Shape shape = batched(call);
+      bytes = std::max(bytes, sizeof(float) * std::max(shape.rows(), shape.cols()) *
+                                  round_up(shape.batch(), pack_streams(shape.batch())));
+    }
+    for (cl::Buffer& buffer : between_) {
+      buffer = lane_.runtime.new_buffer(bytes);
+      check(lane_.runtime.queue().enqueueFillBuffer(buffer, cl_float{0}, 0, bytes),
+            "clEnqueueFillBuffer", bytes);
+    }
+  }
+
+  // It writes the next call's input or else, `for_host`, its own output stream after stream.
+  [[nodiscard]] Kernel kernel_of(std::size_t call, const LayerTiling& tiling, bool for_host) const {
+    const Shape shape = batched(call);
+    const DeviceLayer& layer = weights_->of_call(call);
+    const std::size_t next = for_host ? call : call + 1;
+    const auto [curve, low, high] = response_of(stack_.layer(call));
+    const auto log = [](int count) { return std::countr_zero(static_cast<unsigned>(count)); };
+    const LayerArgument argument{.rows = shape.rows(),
+                                 .cols = shape.cols(),
+                                 .bias_at = static_cast<cl_int>(layer.layout.bias_at),
+                                 .index_at = static_cast<cl_int>(layer.layout.index_at),
+                                 .batch = shape.batch(),
+                                 .items = stack_.shape(call).batch(),
+                                 .depth_log = log(tiling.depth),
+                                 .row_lanes_log = log(tiling.row_lanes),
+                                 .pack_lanes_log = log(tiling.pack_lanes),
+                                 .next_cols = for_host ? shape.rows() : stack_.shape(next).cols(),
+                                 .next_items = stack_.shape(next).batch(),
+                                 .next_pack = for_host ? 1 : pack_streams(batched(next).batch()),
+                                 .curve = static_cast<cl_int>(curve),
+                                 .low = low,
+                                 .high = high,
+                                 .warmed_floats = for_host ? 0 : weights_->warmed_floats(next)};
+    Kernel kernel(lane_.runtime, layer_program(device_, shape.batch()), tiling.kernel_name(shape));
+    kernel.set_arguments(layer.image, between_[call % 2], between_[1 - call % 2],
+                         weights_->of_call(next).image, cl::Local(tiling.local_bytes(shape)),
+                         argument);
+    kernel.set_size(tiling.groups(shape), tiling.group_size());
+    return kernel;
+  }
+
+  // Of one launch among others that follow it at once.
+  [[nodiscard]] double launch_us(const Kernel& kernel) const {
+    const auto burst_us = [&](int launches) {
+      const Stopwatch watch;
+      for (int i = 0; i < launches; ++i) kernel.enqueue();
+      lane_.runtime.finish();
+      return watch.elapsed_us();
+    };
+    burst_us(1);  // The driver may compile, or move memory, at the first launch.
+    const double single_us = burst_us(1);
+    const auto launches = static_cast<int>(std::min(16.0, 400 / single_us));
+    return launches < 2 ? single_us : std::min(burst_us(launches), burst_us(launches)) / launches;
+  }
+
+  [[nodiscard]] LayerTiling fastest_tiling(std::size_t call) const {
+    // A CPU device says nothing of a GPU, and would spend a run's time here.
+    const int most_trials = device_.info().type == "cpu" ? 0 : 12;
+    constexpr double enough_us = 20e3;
+    const std::vector<LayerTiling> tilings = layer_tilings(batched(call), device_.info());
+    LayerTiling best = tilings.back();
+    double best_us = HUGE_VAL;
+    double spent_us = 0;
+    int trials = 0;
+    for (const LayerTiling& tiling : tilings) {
+      const Kernel kernel = kernel_of(call, tiling, call + 1 == stack_.calls());
+      if (std::cmp_less(kernel.largest_group(), tiling.group_size())) continue;
+      if (most_trials == 0) return tiling;
+      if (trials > 0 && &tiling == &tilings.back()) break;
+      const double time_us = launch_us(kernel);
+      // A later candidate must win clearly, or noise would pick a different one in each run.
+      if (time_us < 0.97 * best_us) {
+        best = tiling;
+        best_us = time_us;
+      }
+      spent_us += 4 * time_us;
+      if (++trials == most_trials || spent_us > enough_us) break;
+    }
+    return best;
+  }
+
+  std::shared_ptr<const ChainWeights> weights_;
+  const Stack& stack_;
+  Lane lane_;
+  Runtime& device_;  // It keeps the programs and the tunings, which a lane's runtime would lose.
+  std::array<cl::Buffer, 2> between_;
+  std::map<Shape, LayerTiling> tilings_;
+  Kernel entry_;
+  // One for each layer, next layer and input buffer, however often that is called.
+  std::map<std::tuple<int, int, std::size_t>, Kernel> kernels_;
+  std::vector<const Kernel*> launches_;
+};
+
+}  // namespace
+
+std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Runtime& runtime,
+                                            const ChainChoices& choices) {
+  const auto weights = std::make_shared<const ChainWeights>(stack, runtime);
+  const int lanes = choices.lanes.value_or(useful_lanes(stack, streams, stack.calls()));
+  return make_lanes(stack, streams, lanes, runtime, [&](const Lane& lane) {
+    return std::make_unique<ChainKernels>(weights, lane, runtime, choices);
+  });
+}
+
+CatalogEntry chain_entry() {
+  const auto make = [](const Stack& stack, const Case& id, const DevicePtr& device) {
+    return make_chain(stack, id.streams, runtime_of(device));
+  };
+  return {.operation = Operation::network,
+          .path = "cl_chain",
+          .make = make,
+          .refuses = device_network_skip_reason};
+}
+
+}  // namespace breakeven::opencl

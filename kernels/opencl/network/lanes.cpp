@@ -1,0 +1,127 @@
+#include "kernels/opencl/network/lanes.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "kernels/network/paths.h"
+#include "kernels/offload.h"
+#include "kernels/opencl/network/layer_image.h"
+
+namespace breakeven::opencl {
+namespace {
+
+// The most streams that a kernel takes side by side.
+constexpr int widest_pack = 8;
+
+class LanedNetwork final : public NetworkExecutor {
+ public:
+  LanedNetwork(const Stack& stack, int streams, int lanes, Runtime& runtime,
+               const LaneFactory& make_kernels)
+      : stack_(stack), streams_(streams) {
+    // Kernels that reach host memory start sooner than a copy command does.
+    const MemoryMode& mode =
+        host_mem_mode.lacks(runtime.info()) == nullptr ? host_mem_mode : pinned_mode;
+    const auto each = static_cast<int>(round_up(divide_up(streams, lanes), widest_pack));
+    for (int first = 0; first < streams; first += each) {
+      Part& part = parts_.emplace_back(Part{first, std::min(each, streams - first)});
+      part.runtime = runtime.with_own_queue();
+      part.x = mode.make(*part.runtime, part.bytes(stack.input_floats()), Flow::to_device);
+      part.out = mode.make(*part.runtime, part.bytes(stack.output_floats()), Flow::to_host);
+      std::fill_n(part.x->floats(), part.streams * stack.input_floats(), 0.0F);
+      part.kernels = make_kernels({*part.runtime, part.streams, *part.x, *part.out});
+    }
+  }
+
+  void run(float* out, const float* x) override {
+    for (Part& part : parts_) {
+      part.x->send(x + part.first * stack_.input_floats());
+      part.out->to_device();
+      part.kernels->enqueue_all();
+      part.x->to_host(Wait::no);
+      part.out->to_host(Wait::no);
+      if (parts_.size() > 1) {
+        check(part.runtime->queue().flush(), "clFlush");
+      }
+    }
+    for (Part& part : parts_) {
+      part.runtime->finish();
+      std::memcpy(out + part.first * stack_.output_floats(), part.out->host(), part.out->bytes());
+    }
+  }
+
+  void observe(const float* x, const Observer& observer) override {
+    const std::int64_t widest = stack_.widest_floats();
+    std::vector<std::array<cl::Buffer, 2>> seen;
+    for (Part& part : parts_) {
+      part.x->send(x + part.first * stack_.input_floats());
+      seen.push_back({part.runtime->new_buffer(part.bytes(widest)),
+                      part.runtime->new_buffer(part.bytes(widest))});
+    }
+    Floats outputs(streams_ * widest);
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      const std::int64_t length = stack_.shape(call).output_floats();
+      for (std::size_t i = 0; i < parts_.size(); ++i) {
+        const Part& part = parts_[i];
+        part.kernels->enqueue_one(call, seen[i][call % 2], seen[i][1 - call % 2]);
+        check(part.runtime->queue().enqueueReadBuffer(
+                  seen[i][call % 2], CL_TRUE, 0, part.bytes(length), &outputs[part.first * length]),
+              "clEnqueueReadBuffer", part.bytes(length));
+      }
+      observer(call, outputs.data());
+    }
+    for (Part& part : parts_) part.x->to_host(Wait::yes);
+  }
+
+ private:
+  struct Part {
+    int first;
+    int streams;
+    std::unique_ptr<Runtime> runtime;
+    std::unique_ptr<SharedBuffer> x;
+    std::unique_ptr<SharedBuffer> out;
+    std::unique_ptr<LaneKernels> kernels;
+
+    [[nodiscard]] std::size_t bytes(std::int64_t floats_each) const {
+      return streams * floats_each * sizeof(float);
+    }
+  };
+
+  Stack stack_;
+  int streams_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace
+
+int useful_lanes(const Stack& stack, int streams, std::size_t launches) {
+  // What the host copies in the time that a lane's wait takes it, and each of its launches.
+  constexpr double lane_bytes = 256e3;
+  constexpr double launch_bytes = 50e3;
+  constexpr double most_lanes = 4;
+  const double bytes = 1.0 * streams * sizeof(float) *
+                       static_cast<double>(stack.input_floats() + stack.output_floats());
+  const double affordable = bytes / (lane_bytes + launch_bytes * static_cast<double>(launches));
+  return static_cast<int>(std::clamp(affordable, 1.0, most_lanes));
+}
+
+std::unique_ptr<NetworkExecutor> make_lanes(const Stack& stack, int streams, int lanes,
+                                            Runtime& runtime, const LaneFactory& make_kernels) {
+  return std::make_unique<LanedNetwork>(stack, streams, lanes, runtime, make_kernels);
+}
+
+SkipReason device_network_skip_reason(const Case& id, const DeviceInfo* device) {
+  return layers_skip_reason(id, device, [](const Case& product, const DeviceInfo* info) {
+    const Shape& shape = *product.shape;
+    const std::int64_t weights = image_layout(shape).floats;
+    const std::int64_t vectors =
+        std::int64_t{std::max(shape.rows(), shape.cols())} * (shape.batch() + widest_pack);
+    if (std::max(weights, vectors) > std::numeric_limits<int>::max() / 2) {
+      return SkipReason("its weights, inputs or outputs are over the limit of 4 GiB");
+    }
+    constexpr std::int64_t word = sizeof(float);
+    return memory_skip_reason({weights * word, vectors * word}, *info);
+  });
+}
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,226 @@
+#include "kernels/opencl/network/one_launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/offload.h"
+#include "kernels/opencl/network/lanes.h"
+#include "kernels/opencl/network/layer_image.h"
+#include "kernels/opencl/runtime/kernel.h"
+#include "kernels/opencl/runtime/measured.h"
+
+namespace breakeven::opencl {
+namespace {
+
+// network_fused.cl's Call.
+struct FusedCall {
+  cl_ulong weights_at;
+  cl_int bias_at, index_at;
+  cl_int rows, cols, items;
+  cl_int slices;
+  cl_int passed;
+  cl_int curve;
+  cl_float low, high;
+};
+
+// All layers in one buffer.
+struct FusedWeights {
+  FusedWeights(const Stack& of, Runtime& runtime) : stack(of) {
+    std::size_t floats = 0;
+    for (const NetworkLayer& layer : stack.layers) {
+      starts.push_back(floats);
+      floats += layouts.emplace_back(image_layout(layer.matrix)).floats;
+    }
+    buffer = runtime.new_buffer(floats * sizeof(float), CL_MEM_READ_ONLY);
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      const Floats image = layer_image(stack.layers[i], WeightOrder::column_by_column);
+      const std::size_t bytes = image.size() * sizeof(float);
+      check(runtime.queue().enqueueWriteBuffer(buffer, CL_TRUE, starts[i] * sizeof(float), bytes,
+                                               image.data()),
+            "clEnqueueWriteBuffer", bytes);
+    }
+    runtime.finish();  // Other queues will read it.
+  }
+
+  Stack stack;
+  std::vector<std::size_t> starts;
+  std::vector<ImageLayout> layouts;
+  cl::Buffer buffer;
+};
+
+Kernel fused_kernel(Runtime& queue, Runtime& device, const FusedGroup& group) {
+  return {queue,
+          device.program({"network_response.cl", "network_fused.cl"},
+                         fmt::format("-DSTREAMS={} -DAHEAD={}", group.streams, group.ahead)),
+          "run_calls"};
+}
+
+class FusedKernels final : public LaneKernels {
+ public:
+  FusedKernels(std::shared_ptr<const FusedWeights> weights, const Lane& lane, Runtime& device,
+               const FusedGroup& group)
+      : weights_(std::move(weights)),
+        lane_(lane),
+        whole_(fused_kernel(lane.runtime, device, group)),
+        single_(fused_kernel(lane.runtime, device, group)) {
+    const Stack& stack = weights_->stack;
+    const auto size = static_cast<int>(std::min<std::size_t>(group.size, whole_.largest_group()));
+    const std::int64_t element_bytes = group.streams * std::int64_t{sizeof(float)};
+    std::int64_t input_room = 0;
+    for (const NetworkLayer& layer : stack.layers) {
+      input_room = std::max(input_room, layer.matrix.shape.input_floats());
+    }
+    const std::int64_t most_parts =
+        (device.info().local_memory_bytes - drivers_local_bytes) / element_bytes - input_room;
+
+    std::vector<FusedCall> calls;
+    std::int64_t parts_room = 0;
+    for (std::size_t call = 0; call < stack.calls(); ++call) {
+      const Shape& shape = stack.shape(call);
+      const auto quads = static_cast<std::int64_t>(divide_up(shape.rows(), 4)) * shape.batch();
+      // The slices of a sum are added one after another, so there are no more than it has steps in
+      // each.
+      const auto balanced = static_cast<std::int64_t>(std::sqrt(shape.cols() * shape.density()));
+      const std::int64_t slices =
+          std::max<std::int64_t>(1, std::min({size / quads, most_parts / (4 * quads), balanced}));
+      parts_room = std::max(parts_room, 4 * quads * slices);
+      calls.push_back(described(call, static_cast<cl_int>(slices)));
+    }
+    calls_ = lane.runtime.constant_buffer(calls);
+    for (Kernel* kernel : {&whole_, &single_}) {
+      kernel->set_arguments(weights_->buffer, calls_, lane.x, lane.out,
+                            cl::Local((input_room + parts_room) * element_bytes),
+                            static_cast<cl_int>(input_room), lane.streams, cl_int{0},
+                            static_cast<cl_int>(stack.calls() - 1),
+                            static_cast<cl_int>(stack.input_floats()));
+      kernel->set_size(divide_up(lane.streams, group.streams), size);
+    }
+  }
+
+  void enqueue_all() override { whole_.enqueue(); }
+
+  void enqueue_one(std::size_t call, const cl::Buffer& seen,
+                   const cl::Buffer& seen_before) override {
+    const Stack& stack = weights_->stack;
+    if (call == 0) {
+      single_.set(x_argument, lane_.x);
+    } else {
+      single_.set(x_argument, seen_before);
+    }
+    single_.set(out_argument, seen);
+    single_.set(first_argument, static_cast<cl_int>(call));
+    single_.set(last_argument, static_cast<cl_int>(call));
+    single_.set(given_argument,
+                static_cast<cl_int>(call == 0 ? stack.input_floats()
+                                              : stack.shape(call - 1).output_floats()));
+    single_.enqueue();
+  }
+
+ private:
+  enum Argument : cl_uint {
+    x_argument = 2,
+    out_argument,
+    first_argument = 7,
+    last_argument,
+    given_argument
+  };
+
+  [[nodiscard]] FusedCall described(std::size_t call, cl_int slices) const {
+    const Stack& stack = weights_->stack;
+    const Shape& shape = stack.shape(call);
+    const ImageLayout& layout = weights_->layouts[stack.order[call]];
+    const auto [curve, low, high] = response_of(stack.layer(call));
+    return {.weights_at = weights_->starts[stack.order[call]],
+            .bias_at = static_cast<cl_int>(layout.bias_at),
+            .index_at = static_cast<cl_int>(layout.index_at),
+            .rows = shape.rows(),
+            .cols = shape.cols(),
+            .items = shape.batch(),
+            .slices = slices,
+            .passed = static_cast<cl_int>(stack.passed_floats(call)),
+            .curve = static_cast<cl_int>(curve),
+            .low = low,
+            .high = high};
+  }
+
+  std::shared_ptr<const FusedWeights> weights_;
+  Lane lane_;
+  cl::Buffer calls_;
+  Kernel whole_;
+  Kernel single_;
+};
+
+// A group of more streams reads the weights less often, but takes longer. So it can win only where
+// the smaller groups outnumber the compute units.
+std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runtime& runtime) {
+  const DeviceInfo& device = runtime.info();
+  // A CPU's driver takes seconds to compile each.
+  if (device.type == "cpu") return {{1, 16}};
+  const int units = streams > 1 ? full_units(runtime) : 1;
+  const std::int64_t room = device.local_memory_bytes / fused_local_bytes(topology);
+  std::vector<FusedGroup> groups;
+  if (streams <= 4 * units || room < 4) groups.push_back({1, 256, 16});
+  if (streams > units && room >= 4) groups.push_back({4, 256, 8});
+  if (streams > 4 * units && room >= 8) groups.push_back({8, 256, streams > 8 * units ? 4 : 8});
+  return groups;
+}
+
+SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
+  const Topology& topology = *id.network.topology;
+  if (fused_local_bytes(topology) > device->local_memory_bytes) {
+    return fmt::format(
+        "its layers need {} bytes of local memory for one stream, over the device's limit of {}",
+        fused_local_bytes(topology), device->local_memory_bytes);
+  }
+  // A group of 16 takes 1,024 weights in one iteration, and twice as many iterations are safe.
+  if (topology.multiply_adds() / 512 + 16.0 * static_cast<double>(topology.calls()) >
+      static_cast<double>(most_loop_iterations(*device))) {
+    return "the driver would end the kernel's loops before the last layer";
+  }
+  if (SkipReason reason = device_network_skip_reason(id, device); !reason.empty()) return reason;
+  std::int64_t floats = 0;
+  for (const Topology::Node& layer : topology.layers) floats += image_layout(layer.shape).floats;
+  return memory_skip_reason({floats * std::int64_t{sizeof(float)}}, *device);
+}
+
+}  // namespace
+
+std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int streams,
+                                                    Runtime& runtime,
+                                                    const std::optional<FusedGroup>& group) {
+  const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
+  const auto make = [&](const FusedGroup& chosen) {
+    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
+                      [&](const Lane& lane) {
+                        return std::make_unique<FusedKernels>(weights, lane, runtime, chosen);
+                      });
+  };
+  const std::vector<FusedGroup> groups =
+      group ? std::vector{*group} : fused_groups(stack.topology(), streams, runtime);
+  if (groups.size() == 1) return make(groups.front());
+
+  std::unique_ptr<NetworkExecutor> best;
+  double best_us = HUGE_VAL;
+  for (const FusedGroup& candidate : groups) {
+    std::unique_ptr<NetworkExecutor> executor = make(candidate);
+    const double time_us = least_run_us(*executor, stack, streams);
+    if (time_us >= best_us) continue;
+    best = std::move(executor);
+    best_us = time_us;
+  }
+  return best;
+}
+
+CatalogEntry fused_network_entry() {
+  const auto make = [](const Stack& stack, const Case& id, const DevicePtr& device) {
+    return make_fused_network(stack, id.streams, runtime_of(device));
+  };
+  return {.operation = Operation::network,
+          .path = "cl_fused",
+          .make = make,
+          .refuses = fused_network_skip_reason};
+}
+
+}  // namespace breakeven::opencl

@@ -1,0 +1,144 @@
+// CUDA and cuBLAS, loaded at run time, on the card that the OpenCL device is.
+#pragma once
+
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "kernels/catalog.h"
+#include "kernels/peers/shared_library.h"
+
+namespace breakeven {
+
+SharedLibrary toolkit_library(const char* name, int version);
+
+struct Cuda {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
+#define FROM(library, name) decltype(&::name) name = BREAKEVEN_FUNCTION(library, name)
+  SharedLibrary driver{"libcuda.so.1"};
+  FROM(driver, cuInit);
+  FROM(driver, cuDeviceGetName);
+  FROM(driver, cuModuleLoadData);
+  FROM(driver, cuModuleGetFunction);
+  FROM(driver, cuLaunchKernel);
+  SharedLibrary runtime = toolkit_library("cudart", CUDART_VERSION / 1000);
+  FROM(runtime, cudaGetDeviceCount);
+  FROM(runtime, cudaGetErrorName);
+  FROM(runtime, cudaSetDevice);
+  FROM(runtime, cudaMalloc);
+  FROM(runtime, cudaFree);
+  FROM(runtime, cudaMallocHost);
+  FROM(runtime, cudaFreeHost);
+  FROM(runtime, cudaMemcpyAsync);
+  FROM(runtime, cudaStreamCreateWithFlags);
+  FROM(runtime, cudaStreamSynchronize);
+  FROM(runtime, cudaStreamBeginCapture);
+  FROM(runtime, cudaStreamEndCapture);
+  FROM(runtime, cudaGraphInstantiateWithFlags);
+  FROM(runtime, cudaGraphLaunch);
+  FROM(runtime, cudaGraphDestroy);
+  FROM(runtime, cudaGraphExecDestroy);
+  SharedLibrary blas = toolkit_library("cublas", CUBLAS_VER_MAJOR);
+  FROM(blas, cublasCreate_v2);
+  FROM(blas, cublasSetStream_v2);
+  FROM(blas, cublasSetWorkspace_v2);
+  FROM(blas, cublasSgemv_v2);
+  FROM(blas, cublasSgemm_v2);
+  FROM(blas, cublasSscal_v2);
+#undef FROM
+};
+
+const Cuda& cuda();
+
+/// These throw DeviceError unless the call succeeded.
+void check_cuda(cudaError_t status, const char* call, std::size_t bytes = 0);
+void check_cuda(cublasStatus_t status, const char* call);
+void check_cuda(CUresult status, const char* call);
+
+/// CUDA's number for the first card of this name, or -1.
+int cuda_ordinal(const DeviceInfo& device);
+
+SkipReason cublas_needs(const DeviceInfo* device);
+
+/// One stream and one handle, kept for the process, which measures one device.
+struct CudaQueue {
+  explicit CudaQueue(const DeviceInfo& device) {
+    check_cuda(cuda().cudaSetDevice(cuda_ordinal(device)), "cudaSetDevice");
+    check_cuda(cuda().cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
+               "cudaStreamCreate");
+    check_cuda(cuda().cublasCreate_v2(&handle), "cublasCreate");
+    check_cuda(cuda().cublasSetStream_v2(handle, stream), "cublasSetStream");
+    // The size that NVIDIA advises. Without a workspace, some shapes allocate one in every call.
+    constexpr std::size_t bytes = std::size_t{32} << 20;
+    void* workspace = nullptr;
+    check_cuda(cuda().cudaMalloc(&workspace, bytes), "cudaMalloc", bytes);
+    check_cuda(cuda().cublasSetWorkspace_v2(handle, workspace, bytes), "cublasSetWorkspace");
+  }
+
+  static const CudaQueue& of(const DevicePtr& device) {
+    static const CudaQueue queue(device->info());
+    return queue;
+  }
+
+  void wait() const { check_cuda(cuda().cudaStreamSynchronize(stream), "cudaStreamSynchronize"); }
+
+  /// Enqueues out = weights * x, all on the device.
+  void multiply(const Shape& shape, const float* weights, const float* x, float* out) const;
+
+  cudaStream_t stream = nullptr;
+  cublasHandle_t handle = nullptr;
+};
+
+/// An array on the device, with its twin in pinned host memory.
+class CudaArray {
+ public:
+  CudaArray(const CudaQueue& queue, std::size_t count)
+      : queue_(queue), bytes_(count * sizeof(float)) {
+    void* memory = nullptr;
+    check_cuda(cuda().cudaMalloc(&memory, bytes_), "cudaMalloc", bytes_);
+    device_ = {memory, cuda().cudaFree};
+  }
+
+  [[nodiscard]] float* on_device() const { return static_cast<float*>(device_.get()); }
+
+  void send(const float* source) {
+    std::copy_n(source, bytes_ / sizeof(float), pinned());
+    send_unstaged(pinned());
+  }
+  void send_unstaged(const float* source) { copy(on_device(), source, cudaMemcpyHostToDevice); }
+
+  /// Enqueues the copy into `pinned`.
+  void fetch() { copy(pinned(), on_device(), cudaMemcpyDeviceToHost); }
+  const float* receive() {
+    fetch();
+    queue_.wait();
+    return pinned();
+  }
+
+  float* pinned() {
+    if (!pinned_) {
+      void* memory = nullptr;
+      check_cuda(cuda().cudaMallocHost(&memory, bytes_), "cudaMallocHost", bytes_);
+      pinned_ = {memory, cuda().cudaFreeHost};
+    }
+    return static_cast<float*>(pinned_.get());
+  }
+
+ private:
+  using Memory = std::unique_ptr<void, cudaError_t (*)(void*)>;
+
+  void copy(float* to, const float* from, cudaMemcpyKind kind) const {
+    check_cuda(cuda().cudaMemcpyAsync(to, from, bytes_, kind, queue_.stream), "cudaMemcpyAsync",
+               bytes_);
+  }
+
+  const CudaQueue& queue_;
+  std::size_t bytes_;
+  Memory device_{nullptr, nullptr};
+  Memory pinned_{nullptr, nullptr};
+};
+
+}  // namespace breakeven

@@ -1,0 +1,5 @@
+breakeven_test(network breakeven::peers breakeven::plan)
+if(BREAKEVEN_OPENCL)
+  target_link_libraries(test_network PRIVATE OpenCL::OpenCL)
+  target_include_directories(test_network SYSTEM PRIVATE ${BREAKEVEN_CLHPP_DIR})
+endif()
