@@ -18,6 +18,8 @@ dependencies:
   - cli11>=2
   - eigen>=3.4
   - nlohmann_json>=3.11
+  - libonnx
+  - libprotobuf
   - clhpp
   - ocl-icd
   - ocl-icd-system  # shows the drivers in /etc/OpenCL/vendors to this loader

@@ -27,3 +27,4 @@ breakeven_defaults(bench)
 target_link_libraries(bench PRIVATE breakeven::timing breakeven::peers)
 
 add_subdirectory(soak)
+target_link_libraries(breakeven_timing PRIVATE breakeven::workloads)

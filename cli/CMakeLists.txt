@@ -4,7 +4,7 @@ breakeven_sources(sources .)
 add_executable(breakeven ${sources})
 breakeven_defaults(breakeven)
 target_link_libraries(breakeven PRIVATE breakeven::report breakeven::schedule breakeven::soak fmt::fmt
-                                        nlohmann_json::nlohmann_json)
+                                        breakeven::workloads nlohmann_json::nlohmann_json)
 
 # The plot scripts are at ../share/breakeven from the program, here as in an installation.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

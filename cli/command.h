@@ -12,6 +12,7 @@ void add_advise(Command parent);
 void add_validate(Command parent);
 void add_report(Command parent);
 void add_export(Command parent);
+void add_layers(Command parent);
 void add_ratios(Command parent);
 void add_devices(Command parent);
 void add_check_kernel(Command parent);

@@ -16,6 +16,8 @@ program_needs=(
   "must|CLI11 2|libcli11-dev|2|has_header CLI/CLI.hpp"
   "must|Eigen 3.4|libeigen3-dev|3.4|has_header eigen3/Eigen/Core"
   "must|nlohmann-json 3.11|nlohmann-json3-dev|3.11|has_header nlohmann/json.hpp"
+  "must|ONNX 1.12|libonnx-dev|1.12|has_header onnx/onnx_pb.h"
+  "must|protobuf|libprotobuf-dev||has_header google/protobuf/message.h"
   "must|OpenCL's C++ headers|opencl-clhpp-headers||without_opencl_or has_header CL/opencl.hpp"
   "must|an OpenCL loader|ocl-icd-opencl-dev||without_opencl_or has_library libOpenCL.so"
   "should|matplotlib, for the plots|python3-matplotlib||has_matplotlib"

@@ -8,7 +8,8 @@ if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   breakeven_sources(sources .)
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
   set_target_properties(fuzz_sources PROPERTIES UNITY_BUILD OFF)
-  target_link_libraries(fuzz_sources PRIVATE breakeven::test_support breakeven::model)
+  target_link_libraries(fuzz_sources PRIVATE breakeven::test_support breakeven::model
+                                             $<TARGET_NAME_IF_EXISTS:breakeven_onnx_library>)
   return()
 endif()
 
@@ -27,6 +28,7 @@ find_package(nlohmann_json REQUIRED)
 set(root ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB input_sources CONFIGURE_DEPENDS ${root}/cases/*.cpp ${root}/support/*.cpp
      ${root}/support/input/*.cpp ${root}/workloads/*.cpp ${root}/workloads/files/*.cpp)
+list(FILTER input_sources EXCLUDE REGEX /load.cpp)  # It starts a process.
 add_library(input STATIC ${input_sources})
 target_include_directories(input PUBLIC ${root} ${root}/include)
 target_link_libraries(input PUBLIC fmt::fmt ICU::i18n ICU::uc nlohmann_json::nlohmann_json)
@@ -44,6 +46,15 @@ foreach(reader ${readers})
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
-add_executable(write_seeds seeds.cpp)
-target_link_libraries(write_seeds PRIVATE model)
+include(${root}/cmake/Onnx.cmake)
+file(GLOB onnx_sources CONFIGURE_DEPENDS ${root}/workloads/onnx/*.cpp)
+list(FILTER onnx_sources EXCLUDE REGEX /model_file.cpp)  # So does this.
+add_executable(fuzz_model model.cpp ${onnx_sources})
+set_target_properties(fuzz_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(fuzz_model PRIVATE input breakeven_onnx_library)
+target_link_options(fuzz_model PRIVATE -fsanitize=fuzzer)
+
+add_executable(write_seeds seeds.cpp ../onnx/graph_samples.cpp ../onnx/product_samples.cpp)
+target_compile_options(write_seeds PRIVATE -O0)
+target_link_libraries(write_seeds PRIVATE model breakeven_onnx_library)
 add_custom_command(TARGET write_seeds POST_BUILD COMMAND write_seeds ${PROJECT_BINARY_DIR}/corpus)

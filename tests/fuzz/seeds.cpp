@@ -3,6 +3,7 @@
 #include "model/io/results.h"
 #include "support/files.h"
 #include "tests/input/samples.h"
+#include "tests/onnx/samples.h"
 
 int main(int argc, char** argv) {
   using namespace breakeven;
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
                     benchmark_csv(rows) + benchmark_csv(rows)});
   write("workload", saved_forms(clean_workload));
   write("workload", typed_workloads());
+  for (const Sample& sample : all_samples()) write("model", {sample.model.SerializeAsString()});
 
   for (const int size : {16, 64, 256, 1024}) {
     rows.push_back({dense_name(size), std::to_string(size), "ns"});

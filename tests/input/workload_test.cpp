@@ -2,9 +2,7 @@
 
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
-#include "tests/support/program.h"
 #include "workloads/files/csv_workload.h"
-#include "workloads/files/load.h"
 
 namespace breakeven::test {
 namespace {
@@ -172,13 +170,15 @@ TEST(Workload, WarnsOfUnusedColumnsAndMissingRates) {
               testing::ElementsAre(testing::HasSubstr("'sparsity'"), testing::HasSubstr("row 3")));
 }
 
-TEST(Workload, IsBuiltInOrAFile) {
-  const ScratchFolder folder;
-  EXPECT_TRUE(load_workload("LPCNet").is_lpcnet);
-  EXPECT_EQ(load_workload(folder.write("my net.csv", clean_workload)).name, "my net");
-  EXPECT_THAT(refusal([] { load_workload("lpcnett"); }),
-              testing::HasSubstr("'lpcnet' or a CSV file"));
-  EXPECT_THAT(refusal([&] { load_workload(folder.path()); }), testing::HasSubstr("directory"));
+TEST(Workload, APassMayCallALayerSeveralTimes) {
+  const Workload workload = parse_workload("rows,cols,calls_per_pass\n4,4,25\n8,8,\n", "w.csv");
+  EXPECT_FALSE(workload.has_rates);
+  ASSERT_EQ(workload.layers.size(), 2U);
+  EXPECT_EQ(workload.layers[0].calls_per_pass, 25);
+  EXPECT_EQ(workload.layers[0].calls_per_second, 25);
+  EXPECT_EQ(workload.layers[1].calls_per_pass, 1);
+  EXPECT_THAT(layers_of("rows,cols,calls_per_pass\n4,4,0.5\n"),
+              testing::HasSubstr("calls_per_pass '0.5' is not a whole number"));
 }
 
 TEST(Limits, AWorkloadHasAtMost100000Rows) {

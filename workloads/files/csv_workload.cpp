@@ -51,11 +51,6 @@ std::string ignored_columns(const CsvTable& table, const FieldColumns& columns) 
   return names;
 }
 
-bool is_total(std::string_view label) {
-  return is_among(letters_and_digits(label),
-                  {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt"});
-}
-
 // A comment, a Markdown fence, a sum below the table, or the header again where two files were
 // joined.
 bool is_annotation(const CsvRow& row, const FieldColumns& columns) {

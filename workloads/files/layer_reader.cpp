@@ -12,10 +12,8 @@
 namespace breakeven {
 namespace {
 
-constexpr std::array whole_fields = {field::rows, field::cols, field::stride, field::batch,
-                                     field::copies};
-constexpr double min_calls_per_second = 1e-12;
-constexpr double max_calls_per_second = 1e12;
+constexpr std::array whole_fields = {field::rows,  field::cols,   field::stride,
+                                     field::batch, field::copies, field::calls};
 
 // Keeps the readings that `fits` allows, unless that leaves none: the value is then refused later.
 template <typename Fits>
@@ -33,7 +31,34 @@ bool is_whole(double value) { return value == std::floor(value); }
   throw InputError(fmt::format("{} {} {}", field_names[index][0], excerpt(row.cells[index]), why));
 }
 
+bool has_total_word(std::string_view label) {
+  return is_among(letters_and_digits(label),
+                  {"total", "totals", "subtotal", "grandtotal", "sum", "summe", "gesamt"});
+}
+
+bool needs_mark(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
+  return name.find_first_of("=+-@#") == 0 || has_total_word(name);
+}
+
+bool is_marked(std::string_view cell) { return cell.starts_with('\'') && needs_mark(cell); }
+
 }  // namespace
+
+bool is_total(std::string_view label) { return has_total_word(label) && !is_marked(label); }
+
+std::string name_cell(std::string_view name) {
+  std::string text = printable(name);
+  // The reader drops a byte order mark wherever it stands, and would see what that uncovers.
+  for (std::size_t at = 0; (at = text.find("\uFEFF", at)) != std::string::npos;) text.erase(at, 3);
+  text = std::string(trimmed(text));
+  if (needs_mark(text)) text.insert(0, "'");
+  // A spreadsheet may be set to split at semicolons too.
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
 
 LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool percent_column)
     : delimiter_(delimiter), percent_column_(percent_column) {
@@ -65,7 +90,12 @@ Layer LayerReader::layer(const LayerRow& row) const {
     refuse(row, field::block, "is not measured: breakeven measures sparse blocks of 16x1 only");
   }
   Layer layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
+  if (is_marked(layer.name)) layer.name.erase(0, 1);
   if (layer.name.empty()) layer.name = shape.text();
+  if (!row.cells[field::calls].empty()) {
+    layer.calls_per_pass = static_cast<int>(size(row, field::calls));
+    layer.calls_per_second = layer.calls_per_pass;
+  }
   if (!row.cells[field::rate].empty()) {
     layer.calls_per_second = number(row, field::rate, read_number(row.cells[field::rate]));
     if (layer.calls_per_second <= 0) refuse(row, field::rate, "must be above 0");

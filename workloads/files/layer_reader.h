@@ -24,6 +24,7 @@ enum Index : std::size_t {
   dtype,
   block,
   copies,
+  calls,
   count
 };
 }  // namespace field
@@ -40,7 +41,18 @@ inline constexpr std::array<std::array<std::string_view, 4>, field::count> field
     {"dtype", "datatype"},
     {"block", "blocksize", "blockshape"},
     {"count"},
+    {"calls_per_pass"},
 }};
+
+inline constexpr double min_calls_per_second = 1e-12;
+inline constexpr double max_calls_per_second = 1e12;
+
+/// Whether a cell is what a spreadsheet calls a row of sums.
+bool is_total(std::string_view label);
+
+/// A layer's name as a cell. It gets an apostrophe, a spreadsheet's mark for text, where it would
+/// be taken for a formula, a comment or a total. The reader takes that off again.
+std::string name_cell(std::string_view name);
 
 struct LayerRow {
   std::size_t line;

@@ -9,8 +9,24 @@
 #include "support/input/text.h"
 #include "workloads/built_in.h"
 #include "workloads/files/csv_workload.h"
+#include "workloads/onnx/model_file.h"
 
 namespace breakeven {
+namespace {
+
+// A model goes through the text that `layers` writes, so that the two cannot differ.
+Workload load_model(const std::string& file) {
+  const std::string text = model_as_csv(file);
+  try {
+    return parse_workload(text, file);
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}. `breakeven layers {} -o layers.csv` writes the rows, for you to edit",
+                    error.what(), file));
+  }
+}
+
+}  // namespace
 
 Workload load_workload(const std::string& name_or_file) {
   std::error_code ignored;
@@ -25,9 +41,11 @@ Workload load_workload(const std::string& name_or_file) {
       if (letters_and_digits(name_or_file) == letters_and_digits(network.name)) return network;
       names += fmt::format("'{}', ", network.name);
     }
-    throw InputError(fmt::format("{}: no such file; a workload is {}'lpcnet' or a CSV file",
-                                 name_or_file, names));
+    throw InputError(
+        fmt::format("{}: no such file; a workload is an ONNX model, {}'lpcnet' or a CSV file",
+                    name_or_file, names));
   }
+  if (is_model_file(name_or_file)) return load_model(name_or_file);
   std::vector<std::string> warnings;
   Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings);
   for (const std::string& warning : warnings) {

@@ -1,0 +1,160 @@
+// `layers` and --workload, as a user meets them.
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "tests/input/refusal.h"
+#include "tests/onnx/samples.h"
+#include "tests/support/program.h"
+#include "workloads/files/load.h"
+
+namespace breakeven::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::AllOf;
+using testing::HasSubstr;
+
+Graph small_gru() {
+  Graph graph;
+  graph.input("x", "steps,1,16").weights("w", {1, 96, 16}).weights("r", {1, 96, 32});
+  graph.node("GRU", "x,w,r", "gru", {{"hidden_size", 32}}).dense("gru", "out", 8, 32);
+  graph.proto.mutable_node(1)->set_name("=out, \"last\"");
+  return graph;
+}
+
+Outcome run_layers(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {built("breakeven"), "layers"});
+  return run_program(arguments);
+}
+
+auto is_refused_with(const std::string& cause) {
+  return AllOf(testing::Field(&Outcome::status, 2), testing::Field(&Outcome::out, ""),
+               testing::Field(&Outcome::err, HasSubstr(cause)));
+}
+
+class ModelFile : public testing::Test {
+ protected:
+  ScratchFolder folder_;
+  std::string model_ = folder_.write("my net.onnx", small_gru().model().SerializeAsString());
+};
+
+TEST_F(ModelFile, LayersPrintsAWorkloadFile) {
+  const Outcome plain = run_layers({model_});
+  EXPECT_EQ(plain.status, 0);
+  EXPECT_THAT(plain.out, HasSubstr("dtype,calls_per_pass\ngru input,96,16,1,1,float32,1\n"));
+  EXPECT_THAT(plain.err, AllOf(HasSubstr("3 layers"), HasSubstr("'steps'")));
+
+  const std::string file = folder_ / "layers.csv";
+  EXPECT_EQ(run_layers({"--dim", "steps=10", model_, "--rate", "2.5", "-o", file}).out, "");
+  EXPECT_EQ(contents(file),
+            "name,rows,cols,batch,count,dtype,calls_per_second\n"
+            "gru input,96,16,10,1,float32,2.5\n"
+            "gru recurrent,96,32,1,1,float32,25\n"
+            "\"'=out, \"\"last\"\"\",8,32,10,1,float32,2.5\n");
+}
+
+TEST_F(ModelFile, BadFlagsAreRefusedAndTheModelIsKept) {
+  EXPECT_THAT(run_layers({model_, "--dim", "steps"}), is_refused_with("is not NAME=N"));
+  EXPECT_THAT(run_layers({model_, "--dim", "steps=-1"}), is_refused_with("must be from 0"));
+  EXPECT_THAT(run_layers({model_, "--dim", "step=2"}), is_refused_with("it has 'steps'"));
+  EXPECT_THAT(run_layers({model_, "--rate", "0"}), is_refused_with("--rate must be above 0"));
+  EXPECT_THAT(run_layers({model_, "--rate", "1e13"}), is_refused_with("the limits are"));
+  EXPECT_THAT(run_layers({model_, "-o", model_}), is_refused_with("would replace the input"));
+  EXPECT_EQ(contents(model_), small_gru().model().SerializeAsString());
+}
+
+TEST_F(ModelFile, AdviseAnswersAsForItsLayers) {
+  const std::string file = folder_ / "my net.csv";
+  ASSERT_EQ(run_layers({model_, "-o", file}).status, 0);
+  const auto advise = [](const std::string& workload) {
+    return run_program({built("breakeven"), "advise", "--json", "--workload", workload, "--profile",
+                        source_file("tests/model/format_1/profile.json")});
+  };
+  const Outcome outcome = advise(model_);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, advise(file).out);
+  EXPECT_EQ(nlohmann::json::parse(outcome.out).at("layers").size(), 3U);
+}
+
+TEST_F(ModelFile, AWorkloadIsBuiltInACsvFileOrAModelOfAnyName) {
+  EXPECT_TRUE(load_workload("LPCNet").is_lpcnet);
+  EXPECT_EQ(load_workload(folder_.write("my net.csv", "rows,cols\n4,4\n")).name, "my net");
+  const Workload model = load_workload(folder_.write("net.bin", contents(model_)));
+  EXPECT_EQ(model.layers.at(2).name, "=out, \"last\"");
+  EXPECT_FALSE(model.has_rates);
+  EXPECT_THAT(refusal([] { load_workload("lpcnett"); }), HasSubstr("'lpcnet' or a CSV file"));
+  EXPECT_THAT(refusal([&] { load_workload(folder_.path()); }), HasSubstr("directory"));
+}
+
+TEST_F(ModelFile, ATypeThatIsNotMeasuredIsShownButNotTimed) {
+  Graph graph = Graph().input("x", "4").weights("w", {4, 4}, Type::UINT16);
+  const std::string file =
+      folder_.write("odd.onnx", graph.node("MatMul", "x,w", "y").model().SerializeAsString());
+  EXPECT_THAT(run_layers({file}).out, HasSubstr("y,4,4,1,1,uint16,1\n"));
+  EXPECT_THAT(
+      refusal([&] { load_workload(file); }),
+      AllOf(HasSubstr("('y'): dtype 'uint16' is not measured"), HasSubstr("breakeven layers")));
+}
+
+TEST_F(ModelFile, OtherFilesAreNamed) {
+  const std::vector<std::array<std::string, 3>> files = {
+      {"a.safetensors", "\x10\0\0\0\0\0\0\0{\"w\":{}}"s, "a safetensors file"},
+      {"a.gguf", "GGUF\3\0\0\0"s, "a GGUF file"},
+      {"zipped", "PK\3\4..........................archive/data.pkl", "torch.onnx.export"},
+      {"script.pt", "PK\3\4", "a PyTorch file"},
+      {"old", "\x80\x02\x8A\x0A\x6C\xFC", "a PyTorch file"},
+      {"a.tflite", "\x1C\0\0\0TFL3"s, "a TensorFlow Lite file"},
+      {"pointer.onnx", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"},
+      {"empty.onnx", "", "the file is empty"},
+      {"page.onnx", "<!DOCTYPE html>", "is no ONNX model"},
+      {"cut.onnx", contents(model_).substr(0, 999), "it ends too soon"},
+      {"idle.onnx", Graph().model().SerializeAsString(), "no product with constant weights"}};
+  for (const auto& [name, bytes, cause] : files) {
+    const std::string file = folder_.write(name, bytes);
+    EXPECT_THAT(run_layers({file}), is_refused_with(cause)) << name;
+    EXPECT_THAT(refusal([&] { load_workload(file); }), HasSubstr(cause)) << name;
+  }
+  EXPECT_THAT(run_layers({folder_ / "absent.onnx"}), is_refused_with("No such file"));
+  EXPECT_THAT(run_layers({folder_.path()}), is_refused_with("a folder"));
+}
+
+// The tag and the length of a field, in six bytes.
+std::string field_head(int number, std::uint64_t length) {
+  std::string head(1, static_cast<char>(number << 3 | 2));
+  for (int i = 0; i < 5; ++i)
+    head += static_cast<char>((length >> 7 * i & 0x7F) | (i < 4 ? 0x80 : 0));
+  return head;
+}
+
+TEST_F(ModelFile, TwoGibibytesAreReadInLittleMemoryAndOneByteMoreIsRefused) {
+  onnx::TensorProto weights = zeros({0});
+  weights.set_name("w");
+  weights.set_dims(0, 16383);
+  weights.add_dims(32768);
+  weights.clear_raw_data();
+  constexpr std::uint64_t raw = std::uint64_t{16383} * 32768 * 4;
+  // A second graph field merges into the first. Its weights are a hole at the file's end.
+  std::string tail = weights.SerializeAsString() + field_head(9, raw);
+  for (int wrap = 0; wrap < 2; ++wrap)
+    tail = field_head(wrap == 0 ? 5 : 7, tail.size() + raw) + tail;
+  std::string bytes =
+      Graph().input("x", "16383").node("MatMul", "x,w", "y").model().SerializeAsString();
+  const std::size_t padding = max_model_bytes - raw - bytes.size() - tail.size() - 6;
+  bytes += field_head(6, padding) + std::string(padding, ' ') + tail;
+  const std::string file = folder_.write("large.onnx", bytes);
+
+  std::filesystem::resize_file(file, max_model_bytes);
+  EXPECT_THAT(run_layers({file}).out, HasSubstr("y,32768,16383,1,1,float32,1\n"));
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  EXPECT_LT(children.ru_maxrss, 1 << 20) << "KiB";
+
+  std::filesystem::resize_file(file, max_model_bytes + 1);
+  EXPECT_THAT(run_layers({file}), is_refused_with("limit of 2 GiB"));
+}
+
+}  // namespace
+}  // namespace breakeven::test

@@ -1,0 +1,151 @@
+#include "workloads/onnx/infer.h"
+
+#include <onnx/defs/schema.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include <algorithm>
+
+#include "support/input/text.h"
+
+namespace breakeven::graph {
+namespace {
+
+using Shapes = std::vector<std::optional<Dims>>;
+
+bool keeps_shape(const Node& node) {
+  return is_among(node.op, {"SameShape", "Attention", "ProjectedAttention", "Identity", "Cast",
+                            "CastLike", "QuantizeLinear", "DequantizeLinear"});
+}
+
+const onnx::OpSchema* schema_of(const Node& node, int opset) {
+  return onnx::OpSchemaRegistry::Schema(node.op, opset);
+}
+
+// The library divides by these, and indexes with them, unchecked.
+void check_window(const Node& node) {
+  for (const char* key : {"strides", "dilations", "kernel_shape"}) {
+    const Dims sizes = *node.integers(key);
+    if (!sizes.empty() && (std::ranges::min(sizes) < 1 || std::ranges::max(sizes) > 1 << 20)) {
+      node.refuse(std::string("has impossible ") + key);
+    }
+  }
+}
+
+bool has_usable_shapes(const Node& node) {
+  // A Reshape is where a lost shape can be found again.
+  const auto first = node.inputs.begin() + (node.op == "Reshape" && !node.inputs.empty() ? 1 : 0);
+  if (!std::all_of(first, node.inputs.end(), [](const Tensor* t) { return !t || t->dims; })) {
+    return false;
+  }
+  return !node.op.starts_with("Conv") ||
+         node.required(0).dims->size() == node.required(1).dims->size();
+}
+
+// ONNX 1.12 counts the frames as if the window were as short as its one-sided spectrum.
+std::optional<Dims> spectrum_shape(const Node& node) {
+  const std::optional<Dims>& signal = node.required(0).dims;
+  const std::int64_t step = clamped_integer(node.required(1).scalar().value_or(0));
+  const Tensor* window = node.input(2);
+  const std::int64_t length =
+      clamped_integer(window != nullptr && window->dims ? element_count(*window->dims)
+                      : node.input(3) != nullptr        ? node.inputs[3]->scalar().value_or(0)
+                                                        : 0);
+  if (!signal || signal->size() < 2 || step < 1 || length < 1 || (*signal)[1] < length) return {};
+  const std::int64_t bins = node.integer("onesided", 1) != 0 ? length / 2 + 1 : length;
+  return Dims{(*signal)[0], ((*signal)[1] - length) / step + 1, bins, 2};
+}
+
+// Only the types of sizes matter to a shape, so all else is given as float32.
+void add_input(const Tensor& tensor, const std::string& name, onnx::GraphProto& graph) {
+  const auto type = tensor.type.is_index ? onnx::TensorProto::INT64 : onnx::TensorProto::FLOAT;
+  onnx::ValueInfoProto& input = *graph.add_input();
+  input.set_name(name);
+  onnx::TypeProto::Tensor& declared = *input.mutable_type()->mutable_tensor_type();
+  declared.set_elem_type(type);
+  if (!tensor.dims) return;
+  onnx::TensorShapeProto& shape = *declared.mutable_shape();
+  for (const std::int64_t size : *tensor.dims) shape.add_dim()->set_dim_value(size);
+  if (!tensor.values) return;
+  onnx::TensorProto& stored = *graph.add_initializer();
+  stored.set_name(name);
+  stored.set_data_type(type);
+  for (const std::int64_t size : *tensor.dims) stored.add_dims(size);
+  for (const double value : *tensor.values) {
+    if (tensor.type.is_index) {
+      stored.add_int64_data(clamped_integer(value));
+    } else {
+      stored.add_float_data(static_cast<float>(std::clamp<double>(value, -max_extent, max_extent)));
+    }
+  }
+}
+
+// The graph of this one node, in the terms of `schema`, which may be older than the model.
+std::optional<onnx::GraphProto> graph_of(const Node& node, const onnx::OpSchema& schema) {
+  onnx::GraphProto graph;
+  onnx::NodeProto& proto = *graph.add_node();
+  proto.set_op_type(node.op);
+  for (const auto& [key, attribute] : node.attributes) {
+    if (schema.attributes().contains(key)) {
+      *proto.add_attribute() = *attribute;
+      proto.mutable_attribute()->rbegin()->set_name(key);
+    } else if (key == "axes") {
+      return std::nullopt;
+    }
+  }
+  std::size_t inputs = node.inputs.size();
+  while (inputs > 0 && node.inputs[inputs - 1] == nullptr) --inputs;
+  if (node.op.starts_with("Reduce") && inputs == 2 && schema.max_input() == 1) {
+    const std::optional<Dims> axes = node.integers("axes", --inputs);
+    if (!axes || axes->empty()) return std::nullopt;
+    onnx::AttributeProto& attribute = *proto.add_attribute();
+    attribute.set_name("axes");
+    attribute.set_type(onnx::AttributeProto::INTS);
+    for (const std::int64_t axis : *axes) attribute.add_ints(axis);
+  }
+  for (std::size_t i = 0; i < inputs; ++i) {
+    proto.add_input(node.inputs[i] != nullptr ? "in" + std::to_string(i) : "");
+    if (node.inputs[i] != nullptr) add_input(*node.inputs[i], *proto.input().rbegin(), graph);
+  }
+  for (std::size_t i = 0; i < node.outputs; ++i) proto.add_output(std::to_string(i));
+  return graph;
+}
+
+std::optional<Dims> dims_in(const onnx::TypeProto::Tensor& type) {
+  if (!type.has_shape() || type.shape().dim_size() > static_cast<int>(max_rank)) return {};
+  Dims dims;
+  for (const auto& dim : type.shape().dim()) {
+    const bool known = dim.has_dim_value() && dim.dim_value() >= 0 && dim.dim_value() <= max_extent;
+    dims.push_back(known ? dim.dim_value() : open_size);
+  }
+  return dims;
+}
+
+}  // namespace
+
+Shapes infer_shapes(const Node& node, int opset) {
+  if (keeps_shape(node)) return Shapes(node.outputs, node.required(0).dims);
+  if (node.op == "STFT") return {spectrum_shape(node)};
+  check_window(node);
+  Shapes shapes(node.outputs);
+  const onnx::OpSchema* schema = schema_of(node, opset);
+  if (schema == nullptr || !has_usable_shapes(node)) return shapes;
+  std::optional<onnx::GraphProto> graph = graph_of(node, *schema);
+  if (!graph) return shapes;
+  try {
+    schema->Verify(graph->node(0));
+    onnx::shape_inference::InferShapes(&*graph, {{"", opset}});
+  } catch (const std::exception&) {
+    // A sound node can fail here: for a size that was assumed, or in a newer operator set.
+    return shapes;
+  }
+  for (const onnx::ValueInfoProto& output : graph->value_info()) {
+    shapes.at(std::stoul(output.name())) = dims_in(output.type().tensor_type());
+  }
+  return shapes;
+}
+
+bool is_known_operator(const Node& node, int opset) {
+  return keeps_shape(node) || schema_of(node, opset) != nullptr;
+}
+
+}  // namespace breakeven::graph

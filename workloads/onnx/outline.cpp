@@ -1,0 +1,156 @@
+#include "workloads/onnx/outline.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "breakeven/error.h"
+#include "workloads/onnx/model_layers.h"
+
+namespace breakeven::graph {
+namespace {
+
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+
+// Enough for any tensor that holds sizes.
+constexpr std::size_t max_kept_bytes = 1024;
+
+enum class Message { model, training, function, graph, node, attribute, sparse, tensor, values };
+
+struct Nesting {
+  Message outer;
+  int field;
+  Message inner;
+};
+
+// Every way from a model to a tensor's values.
+constexpr Nesting nestings[] = {
+    {Message::model, onnx::ModelProto::kGraphFieldNumber, Message::graph},
+    {Message::model, onnx::ModelProto::kFunctionsFieldNumber, Message::function},
+    {Message::model, onnx::ModelProto::kTrainingInfoFieldNumber, Message::training},
+    {Message::training, onnx::TrainingInfoProto::kInitializationFieldNumber, Message::graph},
+    {Message::training, onnx::TrainingInfoProto::kAlgorithmFieldNumber, Message::graph},
+    {Message::function, onnx::FunctionProto::kNodeFieldNumber, Message::node},
+    {Message::graph, onnx::GraphProto::kNodeFieldNumber, Message::node},
+    {Message::graph, onnx::GraphProto::kInitializerFieldNumber, Message::tensor},
+    {Message::graph, onnx::GraphProto::kSparseInitializerFieldNumber, Message::sparse},
+    {Message::node, onnx::NodeProto::kAttributeFieldNumber, Message::attribute},
+    {Message::attribute, onnx::AttributeProto::kTFieldNumber, Message::tensor},
+    {Message::attribute, onnx::AttributeProto::kTensorsFieldNumber, Message::tensor},
+    {Message::attribute, onnx::AttributeProto::kGFieldNumber, Message::graph},
+    {Message::attribute, onnx::AttributeProto::kGraphsFieldNumber, Message::graph},
+    {Message::attribute, onnx::AttributeProto::kSparseTensorFieldNumber, Message::sparse},
+    {Message::attribute, onnx::AttributeProto::kSparseTensorsFieldNumber, Message::sparse},
+    {Message::sparse, onnx::SparseTensorProto::kValuesFieldNumber, Message::tensor},
+    {Message::sparse, onnx::SparseTensorProto::kIndicesFieldNumber, Message::tensor},
+    {Message::tensor, onnx::TensorProto::kRawDataFieldNumber, Message::values},
+    {Message::tensor, onnx::TensorProto::kFloatDataFieldNumber, Message::values},
+    {Message::tensor, onnx::TensorProto::kDoubleDataFieldNumber, Message::values},
+    {Message::tensor, onnx::TensorProto::kInt32DataFieldNumber, Message::values},
+    {Message::tensor, onnx::TensorProto::kInt64DataFieldNumber, Message::values},
+    {Message::tensor, onnx::TensorProto::kUint64DataFieldNumber, Message::values},
+};
+
+struct Field {
+  std::uint32_t tag = 0;
+  std::string_view whole;
+  /// Of a string, a message or a packed array.
+  std::string_view content;
+
+  [[nodiscard]] int number() const { return static_cast<int>(tag >> 3); }
+};
+
+Field take_field(std::string_view& bytes) {
+  enum WireType { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
+  constexpr std::size_t max_head_bytes = 20;
+  CodedInputStream head(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                        static_cast<int>(std::min(bytes.size(), max_head_bytes)));
+  Field field{.tag = head.ReadTag()};
+  const auto type = field.tag & 7;
+  std::uint64_t number = 0;
+  const bool known = type == varint || type == delimited ? head.ReadVarint64(&number)
+                     : type == fixed32                   ? head.Skip(4)
+                                                         : type == fixed64 && head.Skip(8);
+  if (!known || field.number() == 0) throw_damaged("it is not in protobuf's format");
+  const std::size_t start = head.CurrentPosition();
+  const std::uint64_t length = type == delimited ? number : 0;
+  if (length > bytes.size() - start) throw_damaged("it ends too soon");
+  field.whole = bytes.substr(0, start + length);
+  field.content = field.whole.substr(start);
+  bytes.remove_prefix(field.whole.size());
+  return field;
+}
+
+std::string varint_bytes(std::uint64_t number) {
+  std::array<std::uint8_t, 10> bytes{};
+  return {bytes.data(), CodedOutputStream::WriteVarint64ToArray(number, bytes.data())};
+}
+
+// Fields to add to a tensor in place of its values.
+std::string as_external(const Field& values) {
+  onnx::TensorProto tensor;
+  tensor.set_data_location(onnx::TensorProto::EXTERNAL);
+  if (values.number() == onnx::TensorProto::kRawDataFieldNumber) {
+    onnx::StringStringEntryProto& length = *tensor.add_external_data();
+    length.set_key("length");
+    length.set_value(std::to_string(values.content.size()));
+  }
+  return tensor.SerializeAsString();
+}
+
+void append_outline(std::string_view bytes, Message message, int depth, std::string& outline) {
+  // A subgraph is three messages down, and protobuf goes no further than this either.
+  if (depth > 100) throw_damaged("its parts are nested too deeply");
+  while (!bytes.empty()) {
+    const Field field = take_field(bytes);
+    const auto* nesting = std::ranges::find_if(nestings, [&](const Nesting& known) {
+      return known.outer == message && known.field == field.number();
+    });
+    if (field.content.size() <= max_kept_bytes || nesting == std::end(nestings)) {
+      if (std::ssize(outline) + std::ssize(field.whole) > max_graph_bytes) throw_graph_too_large();
+      outline += field.whole;
+    } else if (nesting->inner == Message::values) {
+      outline += as_external(field);
+    } else {
+      outline += varint_bytes(field.tag);
+      const std::size_t start = outline.size();
+      append_outline(field.content, nesting->inner, depth + 1, outline);
+      outline.insert(start, varint_bytes(outline.size() - start));
+    }
+  }
+}
+
+}  // namespace
+
+void throw_damaged(std::string_view why) {
+  throw InputError(fmt::format("the file is damaged, or is no ONNX model: {}", why));
+}
+
+void throw_graph_too_large() {
+  throw InputError(
+      fmt::format("the graph is over the limit of {},{:03} nodes or {} MiB, its weights apart",
+                  max_graph_nodes / 1000, max_graph_nodes % 1000, max_graph_bytes >> 20));
+}
+
+onnx::ModelProto parse_outline(std::string_view bytes) {
+  if (bytes.empty()) throw InputError("the file is empty");
+  if (std::ssize(bytes) > max_model_bytes) {
+    throw InputError(fmt::format(
+        "the file is over ONNX's limit of {} GiB; save the model with external data, which need "
+        "not be copied along",
+        max_model_bytes >> 30));
+  }
+  std::string outline;
+  append_outline(bytes, Message::model, 0, outline);
+  onnx::ModelProto model;
+  if (!model.ParseFromString(outline)) throw_damaged("protobuf cannot parse it");
+  if (!model.has_graph()) throw_damaged("it has no graph");
+  if (model.opset_import().empty()) throw_damaged("it names no operator set");
+  return model;
+}
+
+}  // namespace breakeven::graph

@@ -1,0 +1,58 @@
+#include "workloads/onnx/sizes.h"
+
+#include <fmt/format.h>
+
+#include "breakeven/error.h"
+#include "support/input/text.h"
+#include "workloads/onnx/infer.h"
+
+namespace breakeven::graph {
+
+std::int64_t SymbolicSizes::value(const std::string& name, Tensor& tensor) {
+  if (seen_.insert(name).second) in_order_.push_back(name);
+  if (const auto found = given_->find(name); found != given_->end()) return found->second;
+  tensor.assumed_sizes.push_back(name);
+  return 1;
+}
+
+void SymbolicSizes::complete(Tensor& tensor, const std::string& name,
+                             const onnx::TypeProto* declared) {
+  const onnx::TypeProto::Tensor& type =
+      (declared != nullptr ? *declared : onnx::TypeProto::default_instance()).tensor_type();
+  const auto rank = static_cast<std::size_t>(type.shape().dim_size());
+  if (!tensor.dims && type.has_shape() && rank <= max_rank) tensor.dims = Dims(rank, open_size);
+  if (!tensor.dims) return;
+  for (int axis = 0; axis < std::ssize(*tensor.dims); ++axis) {
+    std::int64_t& size = (*tensor.dims)[axis];
+    if (size != open_size) continue;
+    const auto& dim = rank == tensor.dims->size()
+                          ? type.shape().dim(axis)
+                          : onnx::TensorShapeProto::Dimension::default_instance();
+    // Some exporters write an open size as -1 or "?".
+    if (dim.has_dim_value() && dim.dim_value() >= 0 && dim.dim_value() <= max_extent) {
+      size = dim.dim_value();
+    } else {
+      const bool named = !is_among(dim.dim_param(), {"", "?"});
+      size = value(named ? dim.dim_param() : fmt::format("{}:{}", name, axis), tensor);
+    }
+  }
+}
+
+void SymbolicSizes::require_all_used() const {
+  for (const auto& [name, size] : *given_) {
+    if (seen_.contains(name)) continue;
+    throw InputError(fmt::format("the model has no symbolic size {}; it has {}", excerpt(name),
+                                 in_order_.empty() ? "none" : some_names(in_order_)));
+  }
+}
+
+std::string some_names(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 8;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
+    text += (i > 0 ? ", " : "") + excerpt(names[i]);
+  }
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
+}  // namespace breakeven::graph

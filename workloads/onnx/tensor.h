@@ -1,0 +1,74 @@
+// What is known of a tensor before the model runs.
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace breakeven::graph {
+
+using Dims = std::vector<std::int64_t>;
+
+/// Values are followed only in tensors this small: those that hold sizes.
+inline constexpr int max_values = 64;
+inline constexpr std::size_t max_rank = 32;
+inline constexpr std::int64_t max_extent = std::int64_t{1} << 40;
+
+struct ElementType {
+  std::string_view name;
+  int bits = 0;
+  /// As sizes, indices and masks are. Such a tensor is not counted among the weights.
+  bool is_index = false;
+};
+
+/// For a TensorProto::DataType, also one that is newer than the installed library.
+ElementType element_type(std::int64_t data_type);
+
+struct Tensor {
+  std::optional<Dims> dims;
+  /// Where there are values, there are as many as `dims` says.
+  std::optional<std::vector<double>> values;
+  ElementType type = element_type(onnx::TensorProto::FLOAT);
+  /// The same in every pass, once the symbolic sizes are fixed.
+  bool constant = false;
+  /// The tensors that it was made from.
+  std::vector<const Tensor*> from;
+  /// The tensor of which it is only another layout or type.
+  const Tensor* alias_of = nullptr;
+  /// For weights that the model stores.
+  double stored_bytes = 0;
+  /// The symbolic sizes that first appear here, and were not given.
+  std::vector<std::string> assumed_sizes;
+
+  [[nodiscard]] const Tensor& original() const { return alias_of != nullptr ? *alias_of : *this; }
+  /// Its only value.
+  [[nodiscard]] std::optional<double> scalar() const {
+    return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+  }
+};
+
+/// Owns the tensors, and never moves one.
+using Tensors = std::deque<Tensor>;
+
+/// As a double, which cannot overflow at these limits but to infinity.
+double element_count(std::span<const std::int64_t> dims);
+
+/// Within `max_extent` either way, which keeps the meaning of a slice's "to the end".
+std::int64_t clamped_integer(double value);
+
+/// `axis` counts from the end where it is negative.
+std::optional<std::size_t> axis_index(std::int64_t axis, std::size_t rank);
+
+/// These throw InputError for a tensor that contradicts itself.
+Tensor stored_tensor(const onnx::TensorProto& proto);
+Tensor stored_tensor(const onnx::SparseTensorProto& proto);
+/// For the attribute of a Constant node.
+Tensor stored_tensor(const onnx::AttributeProto& value);
+
+}  // namespace breakeven::graph
