@@ -10,15 +10,15 @@ breakeven_library(supervise supervise)
 target_link_libraries(breakeven_supervise PUBLIC breakeven::suite breakeven::process
                                           PRIVATE nlohmann_json::nlohmann_json)
 
-# What `breakeven run` and `breakeven ratios` measure.
-breakeven_library(schedule schedule)
-target_link_libraries(breakeven_schedule PUBLIC breakeven::supervise breakeven::model)
+# What `breakeven run`, `breakeven time-kernel` and `breakeven ratios` measure.
+breakeven_library(schedule schedule user)
+target_link_libraries(breakeven_schedule PUBLIC breakeven::supervise breakeven::model breakeven::user)
 breakeven_library(ratios ratios)
 target_link_libraries(breakeven_ratios PUBLIC breakeven::model)
 
 # All of bench but its catalog, so that the tests can give it faulty paths.
 breakeven_library(timing timing)
-target_link_libraries(breakeven_timing PUBLIC breakeven::supervise
+target_link_libraries(breakeven_timing PUBLIC breakeven::supervise breakeven::user
                                        PRIVATE breakeven::model benchmark::benchmark
                                                nlohmann_json::nlohmann_json)
 

@@ -16,6 +16,7 @@ void add_layers(Command parent);
 void add_ratios(Command parent);
 void add_devices(Command parent);
 void add_check_kernel(Command parent);
+void add_time_kernel(Command parent);
 void add_soak(Command parent);
 
 }  // namespace breakeven

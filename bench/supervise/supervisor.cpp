@@ -213,7 +213,8 @@ void Supervisor::release() {
 bool Supervisor::start_worker() {
   while (true) {
     const bool with_device = !device_lost_ && options_.device != "none";
-    worker_.emplace(with_device ? options_.device : "none", options_.persistent);
+    worker_.emplace(with_device ? options_.device : "none", options_.persistent,
+                    options_.user_kernel);
     Patience opening = patience(0, false, false);
     // Loading the libraries and waking a GPU take long however short the limit for a hang is.
     opening.idle_seconds = 2 * hang_seconds_;
@@ -286,6 +287,11 @@ bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
   }
   if (is_offload(id.path)) count_lost(started);
   return false;
+}
+
+void Supervisor::fail(const Case& id, const std::string& reason) {
+  cut_short_.clear();
+  accept(id, {Reply::Kind::died, reason}, now_seconds());
 }
 
 void Supervisor::count_lost(double since) {

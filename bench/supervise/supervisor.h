@@ -24,6 +24,8 @@ struct SupervisorOptions {
   double seconds = 150;
   /// What the caller needs after that on an idle machine.
   double seconds_after = 0;
+  /// The file that describes a user's kernel, whose paths then replace all others.
+  std::string user_kernel;
 };
 
 /// A case that fails, crashes or hangs is named on standard error and in the results, and the
@@ -40,6 +42,9 @@ class Supervisor {
   /// Measures the cases in interleaved repetitions, in `share` of the time that is left. Those
   /// that are predicted not to fit are left out, the costliest first, so let small sizes lead.
   void measure(const std::string& stage, Cases cases, const Effort& effort, double share = 1);
+
+  /// Blames a case that `Effort::cut_off` has ended.
+  void fail(const Case& id, const std::string& reason);
 
   /// Ends the child, and says in the results and on standard error what was left out.
   void finish();

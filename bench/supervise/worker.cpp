@@ -21,8 +21,9 @@ std::string bench_program() {
       fmt::format("breakeven-bench is missing from {}: build or install it", folder.string()));
 }
 
-std::function<int(Channel&)> become_bench(const std::string& device, bool persistent) {
-  return [program = bench_program(), device, persistent](const Channel& channel) {
+std::function<int(Channel&)> become_bench(const std::string& device, bool persistent,
+                                          const std::string& user_kernel) {
+  return [program = bench_program(), device, persistent, user_kernel](const Channel& channel) {
     // In a group of its own it gets no Ctrl-C, which would read as a crash.
     setpgid(0, 0);
     // What a driver prints is no result.
@@ -31,7 +32,8 @@ std::function<int(Channel&)> become_bench(const std::string& device, bool persis
     execl(program.c_str(), program.c_str(),
           fmt::format("--supervisor={}", channel.descriptor()).c_str(),
           fmt::format("--device={}", device).c_str(),
-          fmt::format("--persistent={}", persistent).c_str(), nullptr);
+          fmt::format("--persistent={}", persistent).c_str(),
+          fmt::format("--user-kernel={}", user_kernel).c_str(), nullptr);
     std::perror(program.c_str());
     return 127;
   };
@@ -61,8 +63,8 @@ Reply read_reply(const std::string& text) {
 
 }  // namespace
 
-Worker::Worker(const std::string& device, bool persistent)
-    : child_(become_bench(device, persistent)) {}
+Worker::Worker(const std::string& device, bool persistent, const std::string& user_kernel)
+    : child_(become_bench(device, persistent, user_kernel)) {}
 
 Reply Worker::greeting(const Patience& patience) { return await(patience); }
 

@@ -48,7 +48,7 @@ struct Reply {
 class Worker {
  public:
   /// Starts the bench that stands beside this program. Throws where there is none.
-  Worker(const std::string& device, bool persistent);
+  Worker(const std::string& device, bool persistent, const std::string& user_kernel);
 
   /// Comes first: it waits until the device is open.
   Reply greeting(const Patience& patience);

@@ -190,6 +190,8 @@ void declare_flags(Command& command, Flags& flags) {
   command.repeated(
       "--supervisor", "", [&](Text text) { flags.supervisor = decimal_number<std::int64_t>(text); },
       "");
+  command.repeated(
+      "--user-kernel", "", [&](Text text) { flags.user_kernel = text; }, "");
   declare_library_flags(command, flags);
   command.keep_unknown(flags.unknown);
 }

@@ -25,6 +25,8 @@ struct Flags {
 
   /// The socket on which `breakeven` says what to measure. Not part of the public interface.
   std::optional<int> supervisor;
+  /// Nor is this: the file in which `breakeven time-kernel` describes the kernel.
+  std::string user_kernel;
 
   // Google Benchmark's flags that bench applies itself, since it calls the library once for each
   // group of cases and mends what it reports.

@@ -11,6 +11,7 @@
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
 #include "cases/topology.h"
+#include "kernels/user/paths.h"
 #include "support/files.h"
 #include "support/host.h"
 #include "support/process/child.h"
@@ -116,7 +117,8 @@ void serve_supervisor(const Flags& flags, const Catalog& entries) {
   };
   Setup setup;
   try {
-    setup = open_setup(flags, entries);
+    setup = open_setup(flags,
+                       flags.user_kernel.empty() ? entries : user::user_paths(flags.user_kernel));
   } catch (const InputError& error) {
     return send({{"refused", error.what()}});
   } catch (const std::exception& error) {

@@ -223,13 +223,24 @@ void require_enough_cases(const ProfileData& data) {
 
 }  // namespace
 
+std::map<Case, Timing> case_timings(const Results& results) {
+  const std::map<std::string, double> spreads = usual_spreads(results);
+  std::map<Case, Timing> timings;
+  for (const Measurement& measurement : results.measurements) {
+    const auto usual = spreads.find(measurement.id.path);
+    timings[measurement.id] =
+        timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);
+  }
+  return timings;
+}
+
 Profile fit_profile(const Results& results) {
   auto data = std::make_shared<ProfileData>();
   data->machine = results.machine;
   data->unsupported = results.unsupported;
   data->notes = results.notes;
   data->stored_traits = results.traits;
-  const std::map<std::string, double> spreads = usual_spreads(results);
+  data->cases = case_timings(results);
   std::map<CurveKey, std::vector<Sample>> samples;
   for (const Measurement& measurement : results.measurements) {
     const Case& id = measurement.id;
@@ -237,9 +248,7 @@ Profile fit_profile(const Results& results) {
       throw InputError(fmt::format("the name of the path {:.40}... is over the limit of {} letters",
                                    id.path, max_path_length));
     }
-    const auto usual = spreads.find(id.path);
-    Timing& timing = data->cases[id];
-    timing = timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);
+    Timing& timing = data->cases.at(id);
     if (!is_hot_product(id)) continue;
     samples[CurveKey::of(id)].push_back(
         {*id.shape, &timing, measurement.times_us.size() >= 3, trust_in(measurement)});

@@ -9,8 +9,13 @@
 
 namespace breakeven {
 
+struct Timing;
+
 /// A path with fewer shapes than this answers for those shapes alone.
 inline constexpr int min_shapes_to_fit = 3;
+
+/// Each case's median with its interval, as a profile holds it.
+std::map<Case, Timing> case_timings(const Results& results);
 
 /// Throws InputError where no CPU path has `min_shapes_to_fit` shapes.
 Profile fit_profile(const Results& results);

@@ -76,6 +76,7 @@ ForkedOutcome run_forked(const std::function<int(const Parent&)>& work, double u
   outcome.death =
       child.ended() ? child.cause_of_end() : fmt::format("hung (no answer for {:g} s)", patience);
   outcome.interrupted = interrupt.caught();
+  if (child.ended()) outcome.exit_status = child.exit_status();
   if (outcome.interrupted) outcome.death = "was interrupted";
   return outcome;
 }

@@ -27,10 +27,11 @@ struct ForkedOutcome {
   /// Empty where the work returned. Otherwise "crashed (Segmentation fault)", "hung (no answer for
   /// 30 s)" or "exited with status 3".
   std::string death;
-  bool interrupted = false;  ///< by Ctrl-C or SIGTERM; `death` is then "was interrupted"
-  int status = 1;            ///< what the work returned
-  std::string step;          ///< the last one named
-  std::string output;        ///< all that was sent, also before a death
+  bool interrupted = false;        ///< by Ctrl-C or SIGTERM; `death` is then "was interrupted"
+  int status = 1;                  ///< what the work returned
+  std::optional<int> exit_status;  ///< where it exited instead, as after an exec
+  std::string step;                ///< the last one named
+  std::string output;              ///< all that was sent, also before a death
 };
 
 /// Runs `work` in a child that shares the standard streams, and kills it once it has been silent

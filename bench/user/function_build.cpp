@@ -1,0 +1,204 @@
+#include "bench/user/function_build.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+#include "support/input/text.h"
+#include "support/process/forked.h"
+
+namespace breakeven {
+namespace {
+
+using user::Description;
+using user::Parameter;
+
+constexpr double compiler_hang_seconds = 120;
+
+bool is_cpp_file(const std::string& file) {
+  const std::string extension = std::filesystem::path(file).extension();
+  if (is_among(extension, {".c", ".h"})) return false;
+  if (is_among(extension, {".cpp", ".cc", ".cxx", ".c++", ".C", ".hpp"})) return true;
+  throw InputError(fmt::format(
+      "{}: the CPU function's file must end in .c or .cpp, and come after the kernel's", file));
+}
+
+// The compiler checks an array of floats or doubles against the function's type. It could not for
+// the others: C has several names for each size of integer, and none for a vector.
+bool is_checked_array(const Parameter& parameter) {
+  return parameter.type.is_real() && parameter.type.lanes == 1 && parameter.type.lane_bytes > 2;
+}
+
+std::string c_type(const Parameter& parameter) {
+  return parameter.type.lanes > 1 ? parameter.type_name : parameter.type.c_name();
+}
+
+std::string prototype(const Description& kernel) {
+  std::vector<std::string> parameters;
+  for (const Parameter& each : kernel.parameters) {
+    const bool is_const = each.role == user::Role::input || each.role == user::Role::once;
+    parameters.push_back(fmt::format("{}{} {}{}", is_const ? "const " : "", c_type(each),
+                                     each.is_array() ? "*" : "", each.name));
+  }
+  return fmt::format("void {}({})", kernel.name, fmt::join(parameters, ", "));
+}
+
+// It follows the user's text in one file, so that the function may be static or overloaded.
+std::string entry_source(const Description& kernel) {
+  std::vector<std::string> arguments;
+  for (const Parameter& each : kernel.parameters) {
+    const std::string address = fmt::format("breakeven_arguments[{}]", arguments.size());
+    arguments.push_back(!each.is_array()         ? fmt::format("*({}*){}", c_type(each), address)
+                        : is_checked_array(each) ? fmt::format("({}*){}", c_type(each), address)
+                                                 : fmt::format("BREAKEVEN_ANY({})", address));
+  }
+  return fmt::format(R"(
+#include <stdint.h>
+#ifdef __cplusplus
+struct breakeven_any {{
+  void* address;
+  template <typename T> operator T*() const {{ return static_cast<T*>(address); }}
+}};
+#define BREAKEVEN_ANY(address) breakeven_any{{address}}
+extern "C"
+#else
+#define BREAKEVEN_ANY(address) address
+#pragma GCC diagnostic error "-Wimplicit-function-declaration"
+#pragma GCC diagnostic error "-Wincompatible-pointer-types"
+#pragma GCC diagnostic error "-Wint-conversion"
+#endif
+__attribute__((visibility("default"))) void {}(void* const* breakeven_arguments) {{
+  {}({});
+}}
+)",
+                     user::entry_symbol, kernel.name, fmt::join(arguments, ",\n    "));
+}
+
+std::string c_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\' || c == '?') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+void show_log(const std::string& log) {
+  constexpr int most_lines = 30;
+  std::string_view rest = log;
+  for (int line = 0; line < most_lines && !rest.empty(); ++line) {
+    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
+    fmt::print(stderr, "{}\n", printable(rest.substr(0, end - (rest[end - 1] == '\n' ? 1 : 0))));
+    rest.remove_prefix(end);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> split_words(std::string_view text) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = 0;
+  for (const char c : text) {
+    const bool is_space = quote == 0 && (c == ' ' || c == '\t' || c == '\n');
+    if (!is_space && !in_word) words.emplace_back();
+    in_word = !is_space;
+    if (quote != 0 ? c == quote : c == '"' || c == '\'') {
+      quote = quote != 0 ? '\0' : c;
+    } else if (in_word) {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw InputError(fmt::format("a quote in {} is not closed", excerpt(text)));
+  return words;
+}
+
+FunctionSource::FunctionSource(const std::string& file, const std::string& cflags)
+    : is_cpp_(is_cpp_file(file)), source_(user::Source::read(file, "")) {
+  const char* chosen = std::getenv(is_cpp_ ? "CXX" : "CC");
+  compiler_ = split_words(chosen != nullptr ? chosen : "");
+  if (compiler_.empty()) compiler_ = {is_cpp_ ? "c++" : "cc"};
+  // The user's come last and so win, but "-fopenmp" alone does not turn the optimiser off.
+  flags_ = split_words("-O3 -march=native " + cflags);
+}
+
+FunctionSource::Compiled FunctionSource::run_compiler(std::vector<std::string> arguments,
+                                                      const std::filesystem::path& folder) const {
+  arguments.insert(arguments.begin(), compiler_.begin(), compiler_.end());
+  const std::filesystem::path log = folder / "compiler.log";
+  const auto become_compiler = [&](const Parent& /*parent*/) -> int {
+    setpgid(0, 0);  // So that the compiler's own children end with it.
+    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output, stream);
+    std::vector<char*> words;
+    for (std::string& word : arguments) words.push_back(word.data());
+    words.push_back(nullptr);
+    execvp(words[0], words.data());
+    throw InputError(fmt::format("cannot run the compiler '{}': {}; install one, or name it in {}",
+                                 words[0], std::strerror(errno), is_cpp_ ? "CXX" : "CC"));
+  };
+  const ForkedOutcome outcome = run_forked(become_compiler, compiler_hang_seconds);
+  if (!outcome.exit_status) {
+    throw std::runtime_error(
+        fmt::format("the compiler {} on {}", outcome.death, printable(source_.file)));
+  }
+  return {*outcome.exit_status == 0, read_file(log)};
+}
+
+FunctionSource::Compiled FunctionSource::compile(const std::string& appended,
+                                                 const std::filesystem::path& library) const {
+  const std::filesystem::path folder = library.parent_path();
+  const std::filesystem::path joined =
+      folder / (is_cpp_ ? "breakeven_call.cpp" : "breakeven_call.c");
+  write_file_atomically(joined, fmt::format("#line 1 {}\n{}\n\n#line 1 \"breakeven's call\"\n{}",
+                                            c_string(source_.file), source_.text, appended));
+  // Hidden symbols are called directly, as in a program, and not taken from a library of bench's.
+  std::vector<std::string> arguments = {"-shared",
+                                        "-fPIC",
+                                        "-fvisibility=hidden",
+                                        "-Wl,--no-undefined",
+                                        "-iquote",
+                                        std::filesystem::absolute(source_.file).parent_path(),
+                                        joined,
+                                        "-o",
+                                        library};
+  arguments.insert(arguments.end(), flags_.begin(), flags_.end());
+  arguments.emplace_back("-lm");
+  return run_compiler(arguments, folder);
+}
+
+// The log of the joined file would speak of code that the user never wrote.
+void FunctionSource::blame(const Description& kernel, const std::string& log) const {
+  const std::string& file = source_.file;
+  if (const Compiled alone = compile("", kernel.library); !alone.succeeded) {
+    show_log(alone.log);
+    throw InputError(fmt::format("{} does not compile with {} {}", file, fmt::join(compiler_, " "),
+                                 fmt::join(flags_, " ")));
+  }
+  // Only a name that is free can be declared as a type.
+  if (compile(fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded) {
+    throw InputError(
+        fmt::format("{} has no function '{}'; it needs {}", file, kernel.name, prototype(kernel)));
+  }
+  show_log(log);
+  throw InputError(fmt::format("{}: '{}' cannot be called or linked as {}", file, kernel.name,
+                               prototype(kernel)));
+}
+
+std::string FunctionSource::build(const Description& kernel) const {
+  const Compiled whole = compile(entry_source(kernel), kernel.library);
+  if (!whole.succeeded) blame(kernel, whole.log);
+  const std::string version =
+      run_compiler({"--version"}, std::filesystem::path(kernel.library).parent_path()).log;
+  return printable(
+      fmt::format("{} {}", version.substr(0, version.find('\n')), fmt::join(flags_, " ")));
+}
+
+}  // namespace breakeven

@@ -1,0 +1,42 @@
+// Building a user's C or C++ function with their own compiler.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kernels/user/description.h"
+
+namespace breakeven {
+
+/// Words between spaces, where quotes keep spaces in. Nothing else of a shell applies. Throws
+/// InputError for a quote that is not closed.
+std::vector<std::string> split_words(std::string_view text);
+
+class FunctionSource {
+ public:
+  /// Throws InputError for a file that is not C or C++, or cannot be read.
+  FunctionSource(const std::string& file, const std::string& cflags);
+
+  /// Makes `kernel.library`, with the entry that calls the function of the kernel's name. Returns
+  /// the compiler's version and flags. Throws InputError, after the compiler's messages.
+  [[nodiscard]] std::string build(const user::Description& kernel) const;
+
+ private:
+  struct Compiled {
+    bool succeeded;
+    std::string log;
+  };
+  [[nodiscard]] Compiled run_compiler(std::vector<std::string> arguments,
+                                      const std::filesystem::path& folder) const;
+  [[nodiscard]] Compiled compile(const std::string& appended,
+                                 const std::filesystem::path& library) const;
+  [[noreturn]] void blame(const user::Description& kernel, const std::string& log) const;
+
+  bool is_cpp_;
+  user::Source source_;
+  std::vector<std::string> compiler_;
+  std::vector<std::string> flags_;
+};
+
+}  // namespace breakeven

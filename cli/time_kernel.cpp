@@ -1,0 +1,166 @@
+// breakeven time-kernel: a user's OpenCL kernel against their own CPU function.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <memory>
+#include <sstream>
+
+#include "bench/schedule/run_folder.h"
+#include "bench/user/binding.h"
+#include "bench/user/function_build.h"
+#include "bench/user/size_sweep.h"
+#include "breakeven/error.h"
+#include "cli/command.h"
+#include "cli/driver_process.h"
+#include "cli/kernel_build.h"
+#include "kernels/user/device.h"
+#include "report/kernel_answer.h"
+#include "support/files.h"
+#include "support/process/clock.h"
+#include "support/process/temporary_folder.h"
+
+namespace breakeven {
+namespace {
+
+struct KernelRequest {
+  std::string kernel_file;
+  std::string function_file;
+  std::string kernel;
+  std::string sizes = "256..4M";
+  CallFlags call;
+  std::string options;
+  std::string cflags;
+  std::string device;
+  std::string folder;
+  bool quick = false;
+  bool json = false;
+};
+
+std::string chosen_kernel(const KernelRequest& request, const std::vector<std::string>& kernels) {
+  if (kernels.empty()) throw InputError(request.kernel_file + " has no kernel");
+  if (request.kernel.empty() && kernels.size() == 1) return kernels[0];
+  if (std::ranges::count(kernels, request.kernel) > 0) return request.kernel;
+  const std::string has = fmt::format("{} has {}", request.kernel_file, fmt::join(kernels, ", "));
+  throw InputError(request.kernel.empty()
+                       ? has + "; choose one with --kernel"
+                       : fmt::format("--kernel {}: there is none; {}", request.kernel, has));
+}
+
+user::Description asked_kernel(const KernelRequest& request) {
+  const auto source =
+      user::Source::read(request.kernel_file, "-cl-kernel-arg-info " + request.options);
+  const auto read = [&](const DevicePtr& device, const Device::Build& build, const Parent& parent) {
+    if (!build.succeeded) {
+      fmt::print(stderr, "{}", build.log);
+      throw InputError(build_failure_text(source, *device, build));
+    }
+    parent.send(
+        user::read_signature(device, source, chosen_kernel(request, build.kernels)).packed());
+    return 0;
+  };
+  return bind_flags(user::Description::unpacked(
+                        std::istringstream(build_in_child(source, request.device, read).output)),
+                    request.call);
+}
+
+// Returns whether the plot went wrong.
+bool give_kernel_answer(const KernelRequest& request, const KernelRun& run,
+                        const std::filesystem::path& folder) {
+  const WrittenReport report = write_kernel_report(run, folder);
+  if (!report.warning.empty()) fmt::print(stderr, "{}\n", report.warning);
+  fmt::print("{}", request.json ? kernel_json(run) : kernel_text(run));
+  fmt::print(request.json ? stderr : stdout, "\nReport: {}\n", printable(report.file.string()));
+  return report.plots_failed;
+}
+
+int time_kernel(const KernelRequest& request) {
+  const double start = now_seconds();
+  SizeRange range(request.sizes);
+  KernelRun run{.last_asked_n = range.sizes.back()};
+  const FunctionSource function(request.function_file, request.cflags);
+  // Ctrl-C must not leave the temporary folder behind.
+  const InterruptCatcher interrupt;
+  fmt::print(stderr, "Building the kernel and the function\n");
+  user::Description kernel = asked_kernel(request);
+  fit_to_memory(range, kernel);
+  const TemporaryFolder scratch;
+  kernel.library = scratch.path() / "function.so";
+  run.cpu_build = function.build(kernel);
+  write_file_atomically(scratch.path() / "kernel", kernel.packed());
+
+  SupervisorOptions options = kernel_time_limits(request.quick, now_seconds() - start);
+  options.device = request.device;
+  options.user_kernel = scratch.path() / "kernel";
+  Supervisor supervisor(options);
+  if (supervisor.interrupted())
+    throw std::runtime_error("interrupted before anything was measured");
+  ResultsLog& log = supervisor.log();
+  const RunFolder files(!request.folder.empty()
+                            ? request.folder
+                            : fmt::format("results/{}-{}", folder_word(kernel.name),
+                                          folder_word(log.context().at("device"))));
+  log.note("cpu_build", run.cpu_build);
+  log.mirror_to(files.partial_file());
+  const KernelSweep sweep = measure_kernel(supervisor, kernel, range, request.quick);
+  supervisor.finish();
+  const bool failed = supervisor.failed() || !sweep.advice;
+  const std::filesystem::path folder = files.save(log, failed);
+  if (!sweep.advice) {
+    if (!supervisor.failed()) fmt::print(stderr, "breakeven: no size was timed on both sides\n");
+    return 1;
+  }
+
+  run.machine = sweep.machine;
+  run.advice = *sweep.advice;
+  run.failure = sweep.failure;
+  for (const user::Parameter& parameter : kernel.parameters) {
+    if (parameter.role == user::Role::both) run.both_ways.push_back(parameter.name);
+  }
+  return give_kernel_answer(request, run, folder) || failed ? 1 : 0;
+}
+
+}  // namespace
+
+void add_time_kernel(Command parent) {
+  const auto request = std::make_shared<KernelRequest>();
+  Command command = parent.subcommand(
+      "time-kernel", "Find the size from which your OpenCL kernel beats your C or C++ function",
+      {"breakeven time-kernel saxpy.cl saxpy.c --value a=0.5 --quick",
+       "breakeven time-kernel fir.cl fir.c --length x=n+63 --length taps=64 --out y --once taps",
+       "breakeven time-kernel blur.cl blur.cpp --sizes 16..2K --global n,n --length in=n*n "
+       "--length out=n*n"});
+  const auto each = [&](const char* flag, const char* form, std::vector<std::string>& uses,
+                        const char* help) {
+    command.repeated(
+        flag, form, [&uses](const std::string& use) { uses.push_back(use); }, help);
+  };
+  CallFlags& call = request->call;
+  command.option("kernel-file", request->kernel_file, "OpenCL C source", Command::Need::required);
+  command.option("function-file", request->function_file,
+                 "C or C++ source with a function of the kernel's name and parameters",
+                 Command::Need::required);
+  command.option("--kernel", request->kernel, "Its name, where the file has several");
+  command.option("--sizes", request->sizes,
+                 "Values of n: FIRST..LAST, or a list (default: 256..4M)");
+  each("--length", "NAME=EXPR", call.lengths, "An array's elements, such as x=n+63 (default: n)");
+  each("--value", "NAME=VALUE", call.values,
+       "A parameter that is no array; an integer n gets the size");
+  each("--data", "NAME=FILE", call.data, "An array's contents, as text or .bin (default: random)");
+  each("--out", "NAME", call.outs, "An array that is only written, and so is not uploaded");
+  each("--once", "NAME", call.onces, "An input that is uploaded once, before timing");
+  command.option("--global", call.global, "Work-items, such as n/4 or n,n (default: n)");
+  command.option("--local", call.local, "Work-items of a group (default: the driver's choice)");
+  command.option("--tolerance", call.tolerance,
+                 "Allowed relative error (default: 1e-4 for float, and none for integers)");
+  command.option("--cflags", request->cflags, "Flags for $CC or $CXX, after -O3 -march=native");
+  command.option("--options", request->options, "Options for the OpenCL compiler");
+  command.option("--device", request->device, device_option_help);
+  command.flag("--quick", request->quick, "Take at most 15 seconds instead of 60");
+  command.option("-o,--output", request->folder,
+                 "The folder for results.json and the report (default: results/<kernel>-<device>)");
+  command.flag("--json", request->json, "Print one JSON value");
+  command.action([request] { return time_kernel(*request); });
+}
+
+}  // namespace breakeven

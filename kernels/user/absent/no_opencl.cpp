@@ -1,0 +1,19 @@
+// With -DBREAKEVEN_OPENCL=OFF no device opens, so there is none to build on.
+#include "breakeven/error.h"
+#include "kernels/user/device.h"
+
+namespace breakeven::user {
+
+Device::Build build_source(const DevicePtr& /*device*/, const Source& /*source*/) {
+  throw DeviceError(survey_devices().no_device_reason);
+}
+
+Description read_signature(const DevicePtr& /*device*/, const Source& /*source*/,
+                           const std::string& /*name*/) {
+  throw DeviceError(survey_devices().no_device_reason);
+}
+
+void add_kernel_paths(Catalog& /*entries*/, const std::shared_ptr<const Description>& /*kernel*/,
+                      const ProblemSource& /*problem_of*/) {}
+
+}  // namespace breakeven::user

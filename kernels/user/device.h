@@ -1,0 +1,24 @@
+// What needs OpenCL of a user's kernel. These call the driver, so only a child process may.
+#pragma once
+
+#include <functional>
+
+#include "kernels/catalog.h"
+#include "kernels/user/problem.h"
+
+namespace breakeven::user {
+
+/// Builds the source, with its own folder searched for includes. The log names the user's files.
+Device::Build build_source(const DevicePtr& device, const Source& source);
+
+/// The parameters of a kernel whose source builds, each with the role that its qualifiers give, and
+/// the work-group size that it requires. Throws InputError for a type that is no number.
+Description read_signature(const DevicePtr& device, const Source& source, const std::string& name);
+
+using ProblemSource = std::function<std::shared_ptr<const UserProblem>(const Case&)>;
+
+/// One for each memory mode.
+void add_kernel_paths(Catalog& entries, const std::shared_ptr<const Description>& kernel,
+                      const ProblemSource& problem_of);
+
+}  // namespace breakeven::user

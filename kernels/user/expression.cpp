@@ -1,0 +1,119 @@
+#include "kernels/user/expression.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <charconv>
+#include <vector>
+
+#include "breakeven/error.h"
+#include "support/input/text.h"
+
+namespace breakeven::user {
+namespace {
+
+// It bounds the depth of the recursion.
+constexpr std::size_t longest_expression = 200;
+
+std::int64_t combined(std::int64_t left, char operation, std::int64_t right) {
+  std::int64_t result = 0;
+  if (operation == '/' || operation == '%') {
+    if (right == 0) throw InputError("it divides by zero");
+    if (right == -1) return operation == '/' ? combined(0, '-', left) : 0;
+    return operation == '/' ? left / right : left % right;
+  }
+  const bool overflows = operation == '+'   ? __builtin_add_overflow(left, right, &result)
+                         : operation == '-' ? __builtin_sub_overflow(left, right, &result)
+                                            : __builtin_mul_overflow(left, right, &result);
+  if (overflows) throw InputError("the result does not fit in 64 bits");
+  return result;
+}
+
+class Evaluator {
+ public:
+  Evaluator(std::string_view text, const Variables& variables)
+      : rest_(text), variables_(&variables) {}
+
+  std::int64_t whole() {
+    const std::int64_t value = sum();
+    if (!rest_.empty()) expected("one of + - * / %");
+    return value;
+  }
+
+ private:
+  // The next character where it is one of these, and otherwise 0.
+  char take(std::string_view characters) {
+    rest_ = trimmed(rest_);
+    if (rest_.empty() || characters.find(rest_[0]) == std::string_view::npos) return 0;
+    const char taken = rest_[0];
+    rest_.remove_prefix(1);
+    return taken;
+  }
+
+  [[noreturn]] void expected(std::string_view what) const {
+    throw InputError(
+        fmt::format("expected {} at {}", what, rest_.empty() ? "the end" : excerpt(rest_)));
+  }
+
+  std::int64_t sum() {
+    std::int64_t value = product();
+    while (const char operation = take("+-")) value = combined(value, operation, product());
+    return value;
+  }
+
+  std::int64_t product() {
+    std::int64_t value = factor();
+    while (const char operation = take("*/%")) value = combined(value, operation, factor());
+    return value;
+  }
+
+  std::int64_t factor() {
+    if (const char sign = take("+-")) return combined(0, sign, factor());
+    if (take("(") != 0) {
+      const std::int64_t value = sum();
+      if (take(")") == 0) expected("')'");
+      return value;
+    }
+    const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; };
+    const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, in_word));
+    if (word.empty()) expected("a number or a name");
+    rest_.remove_prefix(word.size());
+    return is_digit(word[0]) ? number(word) : variable(word);
+  }
+
+  static std::int64_t number(std::string_view word) {
+    const bool hexadecimal = word.starts_with("0x");
+    const char* end = word.data() + word.size();
+    std::int64_t value = 0;
+    const auto read =
+        std::from_chars(word.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+    const std::string unit = letters_and_digits({read.ptr, end});
+    if (read.ec != std::errc{} ||
+        (read.ptr != end && (*read.ptr == '.' || !is_among(unit, {"k", "m", "g"}))))
+      throw InputError(fmt::format("{} is not a whole number such as 4096 or 4K", excerpt(word)));
+    if (unit.empty()) return value;
+    return combined(value, '*', std::int64_t{1024} << (10 * std::string_view("kmg").find(unit)));
+  }
+
+  [[nodiscard]] std::int64_t variable(std::string_view name) const {
+    if (const auto found = variables_->find(name); found != variables_->end()) return found->second;
+    if (variables_->empty()) throw InputError(fmt::format("{} is not a number", excerpt(name)));
+    std::vector<std::string> names;
+    for (const auto& known : *variables_) names.push_back(known.first);
+    throw InputError(fmt::format("the name {} is unknown; it may use {}", excerpt(name),
+                                 fmt::join(names, ", ")));
+  }
+
+  std::string_view rest_;
+  const Variables* variables_;
+};
+
+}  // namespace
+
+std::int64_t evaluate(std::string_view expression, const Variables& variables) {
+  if (expression.size() > longest_expression)
+    throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
+  return Evaluator(expression, variables).whole();
+}
+
+}  // namespace breakeven::user

@@ -1,0 +1,207 @@
+// A round trip through a user's kernel, on any memory mode.
+#include <fmt/format.h>
+
+#include "breakeven/error.h"
+#include "kernels/offload.h"
+#include "kernels/opencl/runtime/kernel.h"
+#include "kernels/user/device.h"
+#include "kernels/user/opencl/program.h"
+#include "kernels/user/trial.h"
+#include "support/statistics.h"
+
+namespace breakeven::user {
+namespace {
+
+using opencl::Flow;
+using opencl::MemoryMode;
+using opencl::SharedBuffer;
+using opencl::Wait;
+
+constexpr std::string_view the_kernel = "the kernel";
+
+bool has_buffer(const Parameter& parameter) {
+  return parameter.is_array() && parameter.role != Role::local;
+}
+
+// The user's kernel with its values and its local memory set.
+class Launch {
+ public:
+  Launch(opencl::Runtime& runtime, const UserProblem& problem)
+      : runtime_(&runtime),
+        sizes_(&problem.sizes()),
+        kernel_(kernel_of(user_program(runtime, problem.kernel().source), problem.kernel().name)) {
+    for (cl_uint i = 0; i < problem.start().size(); ++i) {
+      const Parameter& parameter = problem.kernel().parameters[i];
+      if (has_buffer(parameter)) continue;
+      const Argument& argument = problem.start()[i];
+      opencl::check(
+          kernel_.setArg(i, argument.bytes(), parameter.is_array() ? nullptr : argument.data()),
+          "clSetKernelArg", argument.bytes());
+    }
+  }
+
+  void bind(std::size_t index, const SharedBuffer& buffer) {
+    buffer.bind(kernel_, static_cast<cl_uint>(index));
+  }
+
+  void enqueue() const {
+    const auto& [global, local] = std::tie(sizes_->global, sizes_->local);
+    opencl::check(clEnqueueNDRangeKernel(runtime_->queue()(), kernel_(), global.size(), nullptr,
+                                         global.data(), local.empty() ? nullptr : local.data(), 0,
+                                         nullptr, nullptr),
+                  "clEnqueueNDRangeKernel", global[0], "work-items");
+  }
+
+ private:
+  opencl::Runtime* runtime_;
+  const Sizes* sizes_;
+  cl::Kernel kernel_;
+};
+
+// One call with each array's margin behind it, before a write there can do harm.
+void check_bounds(opencl::Runtime& runtime, const UserProblem& problem) {
+  Launch launch(runtime, problem);
+  Arguments arguments = problem.start();
+  std::map<std::size_t, std::unique_ptr<SharedBuffer>> buffers;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Parameter& parameter = problem.kernel().parameters[i];
+    if (!has_buffer(parameter)) continue;
+    // A margin could take an input past the limit of constant memory.
+    const std::size_t margin = parameter.is_written() ? arguments[i].margin_bytes() : 0;
+    buffers[i] = opencl::copy_mode.make(runtime, arguments[i].bytes() + margin, Flow::both);
+    buffers[i]->send(arguments[i].data());
+    launch.bind(i, *buffers[i]);
+  }
+  launch.enqueue();
+  for (const auto& [index, buffer] : buffers) buffer->receive(arguments[index].data());
+  problem.check_untouched(arguments, the_kernel);
+}
+
+class KernelTrial : public UserTrial {
+ public:
+  KernelTrial(std::shared_ptr<const UserProblem> problem, opencl::Runtime& runtime,
+              const MemoryMode& mode)
+      : UserTrial(std::move(problem)), runtime_(runtime), launch_(runtime, *problem_) {
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      const Role role = parameters()[i].role;
+      if (!has_buffer(parameters()[i])) continue;
+      const Flow flow = role == Role::both     ? Flow::both
+                        : role == Role::output ? Flow::to_host
+                                               : Flow::to_device;
+      const auto make = role == Role::once ? mode.make_for_weights : mode.make;
+      Passed passed{make(runtime, arguments_[i].bytes(), flow), arguments_[i].data()};
+      launch_.bind(i, *passed.buffer);
+      if (role == Role::once) passed.buffer->send(passed.memory);
+      passed_[role].push_back(std::move(passed));
+    }
+    spoil_outputs();
+  }
+
+  void run() override {
+    upload();
+    launch_.enqueue();
+    download();
+  }
+
+  void check() override { run_and_compare(the_kernel); }
+
+  std::map<std::string, double> counters() override {
+    constexpr std::size_t most_calls = 9;
+    constexpr double enough_us = 5000;
+    std::map<std::string, std::vector<double>> laps;
+    const Stopwatch all;
+    for (std::size_t call = 0; call < most_calls && all.elapsed_us() < enough_us; ++call) {
+      restore();
+      Stopwatch watch;
+      upload();
+      runtime_.finish();
+      const double upload_us = watch.lap_us();
+      launch_.enqueue();
+      runtime_.finish();
+      const double kernel_us = watch.lap_us();
+      download();
+      laps["download_us"].push_back(watch.lap_us());
+      laps["upload_us"].push_back(upload_us);
+      laps["kernel_us"].push_back(kernel_us);
+    }
+    std::map<std::string, double> medians;
+    for (const auto& [name, times] : laps) medians[name] = median(times);
+    return medians;
+  }
+
+ private:
+  struct Passed {
+    std::unique_ptr<SharedBuffer> buffer;
+    void* memory;
+  };
+
+  // A new buffer may be the memory of an old one, with the right answer still in it.
+  void spoil_outputs() {
+    for (const Passed& output : passed_[Role::output]) {
+      opencl::Kernel count(runtime_, runtime_.program({"probes.cl"}), "count_into_words");
+      const cl_ulong quads = opencl::divide_up(output.buffer->bytes(), sizeof(cl_uint4));
+      count.set_arguments(*output.buffer, quads, cl_uint{0x7F000000});
+      count.cover(quads);
+      count.enqueue();
+    }
+    runtime_.finish();
+  }
+
+  void upload() {
+    for (const Role role : {Role::input, Role::both}) {
+      for (const Passed& passed : passed_[role]) passed.buffer->send(passed.memory);
+    }
+    for (const Passed& passed : passed_[Role::output]) passed.buffer->to_device();
+  }
+
+  // The inputs come back within the first output's wait, ready for the next call to write.
+  void download() {
+    for (const Passed& passed : passed_[Role::input]) passed.buffer->to_host(Wait::no);
+    for (const Role role : {Role::output, Role::both}) {
+      for (const Passed& passed : passed_[role]) passed.buffer->receive(passed.memory);
+    }
+  }
+
+  opencl::Runtime& runtime_;
+  Launch launch_;
+  std::map<Role, std::vector<Passed>> passed_;
+};
+
+SkipReason kernel_skip_reason(const Description& kernel, const Case& id, const DeviceInfo& device) {
+  const Sizes sizes(kernel, id.user.n);
+  const std::int64_t largest = std::ranges::max(sizes.bytes);
+  const SkipReason too_large = memory_skip_reason({largest}, device);
+  if (!too_large.empty() || sizes.total_bytes() <= device.global_memory_bytes) return too_large;
+  return fmt::format("its arrays are over the device's {} bytes", device.global_memory_bytes);
+}
+
+}  // namespace
+
+void add_kernel_paths(Catalog& entries, const std::shared_ptr<const Description>& kernel,
+                      const ProblemSource& problem_of) {
+  for (const MemoryMode* mode : opencl::memory_modes()) {
+    const ProbeFactory make = [mode, problem_of](const Case& id, const DevicePtr& device) {
+      opencl::Runtime& runtime = opencl::runtime_of(device);
+      const auto problem = problem_of(id);
+      runtime.remember(fmt::format("in bounds at {}", id.user.n), [&] {
+        check_bounds(runtime, *problem);
+        return true;
+      });
+      return std::make_unique<KernelTrial>(problem, runtime, *mode);
+    };
+    const auto needs = [mode](const DeviceInfo* device) -> SkipReason {
+      const char* lack = mode->lacks(*device);
+      return lack != nullptr ? lack : "";
+    };
+    const auto refuses = [kernel](const Case& id, const DeviceInfo* device) {
+      return kernel_skip_reason(*kernel, id, *device);
+    };
+    entries.push_back({.operation = Operation::user,
+                       .path = mode->path,
+                       .make = make,
+                       .needs = needs,
+                       .refuses = refuses});
+  }
+}
+
+}  // namespace breakeven::user

@@ -1,0 +1,79 @@
+#include "model/advise/round_trip.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "breakeven/error.h"
+#include "model/predict/selector.h"
+#include "model/predict/size_curve.h"
+
+namespace breakeven {
+namespace {
+
+// To the device, and to the host.
+using TransferCurves = std::array<SizeCurve, 2>;
+
+std::map<std::string, TransferCurves> transfer_curves(const ProfileData& data) {
+  std::map<std::string, TransferCurves> modes;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation != Operation::transfer || id.pace_us != 0) continue;
+    SizeCurve& curve = modes[id.path].at(static_cast<std::size_t>(id.direction));
+    curve.path = id.path;
+    curve.points.emplace(id.bytes, timing);
+  }
+  std::erase_if(modes, [](const auto& mode) {
+    return !std::ranges::all_of(mode.second, &SizeCurve::varies);
+  });
+  return modes;
+}
+
+PathTime round_trip(const TransferCurves& curves, double launch_us,
+                    const std::array<std::int64_t, 2>& bytes) {
+  PathTime sum{.path = curves[0].path, .time_us = launch_us};
+  for (const std::size_t way : {0, 1}) {
+    if (bytes.at(way) == 0) continue;
+    sum.time_us += curves.at(way).at(static_cast<double>(bytes.at(way))).time.time_us - launch_us;
+  }
+  sum.low_us = sum.time_us / 1.2;
+  sum.high_us = sum.time_us * 1.2;
+  return sum;
+}
+
+}  // namespace
+
+RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestion& question) {
+  const ProfileData& data = profile.data();
+  RoundTripAdvice advice{.question = question, .verdict = Verdict::no_gpu};
+  if (!data.has_offload()) return advice;
+  const Timing* launch =
+      data.timing({.operation = Operation::launch, .path = plain_offload_path()});
+  const auto modes = transfer_curves(data);
+  if (launch == nullptr || modes.empty()) {
+    throw InputError(
+        "the profile has no launch, or no transfers of two sizes in both directions; measure them "
+        "with 'breakeven run'");
+  }
+  for (const auto& [path, curves] : modes)
+    advice.paths.push_back(
+        round_trip(curves, launch->time_us, {question.bytes_in, question.bytes_out}));
+  std::ranges::stable_sort(advice.paths, {}, &PathTime::time_us);
+  const PathTime& best = advice.paths.front();
+  const auto one_or_none = [](std::int64_t bytes) { return std::min<std::int64_t>(bytes, 1); };
+  advice.fixed_us = std::min(
+      best.time_us, round_trip(modes.at(best.path), launch->time_us,
+                               {one_or_none(question.bytes_in), one_or_none(question.bytes_out)})
+                        .time_us);
+  if (profile.device_type() == "cpu") return advice;
+
+  if (question.kernel_us) {
+    const PathTime cpu{.low_us = question.cpu_us, .high_us = question.cpu_us};
+    advice.verdict = compare_intervals(cpu, {.low_us = best.low_us + *question.kernel_us,
+                                             .high_us = best.high_us + *question.kernel_us});
+  } else {
+    advice.verdict = advice.kernel_budget_us(best) > 0 ? std::nullopt : std::optional(Verdict::cpu);
+  }
+  return advice;
+}
+
+}  // namespace breakeven
