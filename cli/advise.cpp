@@ -8,6 +8,7 @@
 #include "cli/model_options.h"
 #include "report/answer.h"
 #include "report/json.h"
+#include "report/round_trip_answer.h"
 #include "report/tables.h"
 #include "workloads/files/load.h"
 
@@ -23,13 +24,19 @@ struct AdviseOptions {
   std::optional<std::int64_t> batch;
   std::string workload;
   std::optional<std::int64_t> streams;
+  std::optional<std::int64_t> bytes_in;
+  std::optional<std::int64_t> bytes_out;
+  std::optional<double> cpu_us;
+  std::optional<double> kernel_us;
   bool json = false;
   bool verbose = false;
 };
 
 Shape asked_shape(const AdviseOptions& options) {
   if (!options.rows || !options.cols) {
-    throw InputError("give a shape with --rows and --cols, or a --workload (see --help)");
+    throw InputError(
+        "give a shape with --rows and --cols, or a --workload, or --bytes-in and --cpu-us (see "
+        "--help)");
   }
   if (options.streams) throw InputError("--streams goes with --workload; for a shape use --batch");
   if (options.stride && options.density) {
@@ -77,6 +84,23 @@ void advise_on_workload(const AdviseOptions& options) {
                [&](Page& page) { write_workload_tables(overview, page); });
 }
 
+void advise_on_bytes(const AdviseOptions& options, const Command& command) {
+  for (const char* flag : {"--rows", "--cols", "--stride", "--density", "--batch", "--workload",
+                           "--streams", "--reuse", "--cores", "--in-place"}) {
+    if (command.given(flag))
+      throw InputError(
+          fmt::format("{} does not go with --bytes-in, --bytes-out and --cpu-us", flag));
+  }
+  if (!options.cpu_us) throw InputError("give --cpu-us, the time of the work on the CPU in µs");
+  if (!options.bytes_in && !options.bytes_out)
+    throw InputError("give --bytes-in, --bytes-out or both: what a call sends and gets back");
+  const Profile profile = Profile::load(options.profile.path());
+  const RoundTripAdvice advice =
+      advise_round_trip(profile, {options.bytes_in.value_or(0), options.bytes_out.value_or(0),
+                                  *options.cpu_us, options.kernel_us});
+  fmt::print("{}", (options.json ? round_trip_json : round_trip_text)(profile, advice));
+}
+
 }  // namespace
 
 void add_advise(Command parent) {
@@ -86,19 +110,36 @@ void add_advise(Command parent) {
       {"breakeven advise --rows 1152 --cols 128 --batch 16",
        "breakeven advise --profile profile.json --rows 1152 --cols 384 --density 0.1 --json",
        "breakeven advise --workload lpcnet --streams 256",
-       "breakeven advise --profile profile.json --workload layers.csv --cores 1"});
+       "breakeven advise --profile profile.json --workload layers.csv --cores 1",
+       "breakeven advise --bytes-in 64K --bytes-out 4K --cpu-us 120"});
   options->profile.declare(command);
   command.option("--rows", options->rows, "Rows of the matrix: the length of the output");
   command.option("--cols", options->cols, "Columns of the matrix: the length of the input");
   command.option("--stride", options->stride, "Floats from one column to the next (default: rows)");
   command.option("--density", options->density, "Share of the 16x1 blocks that are present");
   command.option("--batch", options->batch, "Streams in one call (default: 1)");
-  command.option("--workload", options->workload, "'lpcnet', or a CSV file of layers");
+  command.option("--workload", options->workload,
+                 "'lpcnet', a CSV file of layers, or an ONNX model");
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
+  const auto bytes_option = [&](const char* flag, std::optional<std::int64_t>& bytes,
+                                const char* help) {
+    command.repeated(
+        flag, "SIZE",
+        [&bytes](const std::string& text) { bytes = text == "0" ? 0 : size_in_bytes(text); }, help);
+  };
+  bytes_option("--bytes-in", options->bytes_in, "For any work: what a call sends, such as 64K");
+  bytes_option("--bytes-out", options->bytes_out, "What it gets back");
+  command.option("--cpu-us", options->cpu_us, "What that work takes on the CPU, in µs");
+  command.option("--kernel-us", options->kernel_us,
+                 "What its kernel would take, without the launch");
   command.flag("--verbose", options->verbose, "Print the tables behind the answer too");
   command.flag("--json", options->json, "Print one JSON value");
-  command.action([options] {
-    options->workload.empty() ? advise_on_shape(*options) : advise_on_workload(*options);
+  command.action([options, command] {
+    if (options->bytes_in || options->bytes_out || options->cpu_us || options->kernel_us) {
+      advise_on_bytes(*options, command);
+    } else {
+      options->workload.empty() ? advise_on_shape(*options) : advise_on_workload(*options);
+    }
     return 0;
   });
 }

@@ -9,6 +9,7 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
+#include "report/kernel_answer.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -44,8 +45,8 @@ std::string run_name(const std::string& given, const std::vector<std::string>& a
 }
 
 // Fitted afresh, so that the curves belong to the points beside them whatever profile.json holds.
-FittedRun fit_folder(const std::string& folder, const std::vector<std::string>& all) {
-  Results results = load_results({folder});
+FittedRun fit_folder(const std::string& folder, const std::vector<std::string>& all,
+                     Results results) {
   try {
     return {run_name(folder, all), std::move(results)};
   } catch (const InputError& error) {
@@ -61,6 +62,12 @@ std::filesystem::path report_folder(const ReportArguments& arguments) {
   return given.has_parent_path() ? given.parent_path() : ".";
 }
 
+int show_report(const WrittenReport& written) {
+  fmt::print("{}", written.summary);
+  if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
+  return written.plots_failed ? 1 : 0;
+}
+
 int make_report(const ReportArguments& arguments) {
   if (arguments.folders.size() > max_compared_runs) {
     throw InputError(fmt::format("{} folders are over the limit of {} side by side",
@@ -72,12 +79,16 @@ int make_report(const ReportArguments& arguments) {
                               arguments.verbose};
   std::vector<FittedRun> runs;
   runs.reserve(arguments.folders.size());
-  for (const std::string& folder : arguments.folders)
-    runs.push_back(fit_folder(folder, arguments.folders));
-  const WrittenReport written = write_report(runs, report_folder(arguments), options);
-  fmt::print("{}", written.summary);
-  if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
-  return written.plots_failed ? 1 : 0;
+  for (const std::string& folder : arguments.folders) {
+    Results results = load_results({folder});
+    if (const auto kernel = advise_kernel(results)) {
+      if (arguments.folders.size() > 1)
+        throw InputError(folder + " is from time-kernel, whose runs are reported one at a time");
+      return show_report(write_kernel_report(*kernel, report_folder(arguments), arguments.svg));
+    }
+    runs.push_back(fit_folder(folder, arguments.folders, std::move(results)));
+  }
+  return show_report(write_report(runs, report_folder(arguments), options));
 }
 
 }  // namespace

@@ -64,20 +64,22 @@ user::Description asked_kernel(const KernelRequest& request) {
                     request.call);
 }
 
-// Returns whether the plot went wrong.
-bool give_kernel_answer(const KernelRequest& request, const KernelRun& run,
-                        const std::filesystem::path& folder) {
-  const WrittenReport report = write_kernel_report(run, folder);
-  if (!report.warning.empty()) fmt::print(stderr, "{}\n", report.warning);
-  fmt::print("{}", request.json ? kernel_json(run) : kernel_text(run));
-  fmt::print(request.json ? stderr : stdout, "\nReport: {}\n", printable(report.file.string()));
-  return report.plots_failed;
+void note_request(ResultsLog& log, const user::Description& kernel, const std::string& cpu_build,
+                  std::int64_t last_size) {
+  log.note(kernel_note::cpu_build, cpu_build);
+  log.note(kernel_note::last_size, std::to_string(last_size));
+  std::vector<std::string> both_ways;
+  for (const user::Parameter& parameter : kernel.parameters) {
+    if (parameter.role == user::Role::both) both_ways.push_back(parameter.name);
+  }
+  if (!both_ways.empty())
+    log.note(kernel_note::both_ways, fmt::format("{}", fmt::join(both_ways, ", ")));
 }
 
 int time_kernel(const KernelRequest& request) {
   const double start = now_seconds();
   SizeRange range(request.sizes);
-  KernelRun run{.last_asked_n = range.sizes.back()};
+  const std::int64_t last_size = range.sizes.back();
   const FunctionSource function(request.function_file, request.cflags);
   // Ctrl-C must not leave the temporary folder behind.
   const InterruptCatcher interrupt;
@@ -86,7 +88,7 @@ int time_kernel(const KernelRequest& request) {
   fit_to_memory(range, kernel);
   const TemporaryFolder scratch;
   kernel.library = scratch.path() / "function.so";
-  run.cpu_build = function.build(kernel);
+  const std::string cpu_build = function.build(kernel);
   write_file_atomically(scratch.path() / "kernel", kernel.packed());
 
   SupervisorOptions options = kernel_time_limits(request.quick, now_seconds() - start);
@@ -100,24 +102,22 @@ int time_kernel(const KernelRequest& request) {
                             ? request.folder
                             : fmt::format("results/{}-{}", folder_word(kernel.name),
                                           folder_word(log.context().at("device"))));
-  log.note("cpu_build", run.cpu_build);
+  note_request(log, kernel, cpu_build, last_size);
   log.mirror_to(files.partial_file());
-  const KernelSweep sweep = measure_kernel(supervisor, kernel, range, request.quick);
+  const auto advice = measure_kernel(supervisor, kernel, range, request.quick);
   supervisor.finish();
-  const bool failed = supervisor.failed() || !sweep.advice;
+  const bool failed = supervisor.failed() || !advice;
   const std::filesystem::path folder = files.save(log, failed);
-  if (!sweep.advice) {
+  if (!advice) {
     if (!supervisor.failed()) fmt::print(stderr, "breakeven: no size was timed on both sides\n");
     return 1;
   }
 
-  run.machine = sweep.machine;
-  run.advice = *sweep.advice;
-  run.failure = sweep.failure;
-  for (const user::Parameter& parameter : kernel.parameters) {
-    if (parameter.role == user::Role::both) run.both_ways.push_back(parameter.name);
-  }
-  return give_kernel_answer(request, run, folder) || failed ? 1 : 0;
+  const WrittenReport report = write_kernel_report(*advice, folder);
+  if (!report.warning.empty()) fmt::print(stderr, "warning: {}\n", report.warning);
+  if (request.json) fmt::print(stderr, "Report: {}\n", printable(report.file.string()));
+  fmt::print("{}", request.json ? kernel_json(*advice) : report.summary);
+  return report.plots_failed || failed ? 1 : 0;
 }
 
 }  // namespace

@@ -40,26 +40,23 @@ class SizeSweep {
     for (const CatalogEntry& entry : supervisor.paths()) paths_.push_back(entry.path);
   }
 
-  KernelSweep run() {
+  std::optional<KernelAdvice> run() {
     climb();
-    if (range_.sizes.empty()) return found_;
+    if (range_.sizes.empty()) return {};
     // The range costs several times the climb; the rounds after it measure few cases.
     supervisor_->measure("Every memory mode", cases_of(range_.sizes, paths_), effort(0.002), 0.5);
     // The first round corrects a guess from sizes a doubling apart. The others gather repetitions
     // over a few seconds, since a shared machine's speed wanders.
     for (int round = 0; round < (quick_ ? 3 : 10) && !supervisor_->stopped(); ++round)
       refine(round == 0 ? 1.4 : 1.2);
-    evaluate();
-    return found_;
+    return advice_so_far();
   }
 
  private:
   [[nodiscard]] const std::string& function_path() const { return paths_.front(); }
 
-  void evaluate() {
-    const Results results = parse_results(supervisor_->log().text(), "this run");
-    found_.machine = results.machine;
-    found_.advice = advise_kernel(results);
+  [[nodiscard]] std::optional<KernelAdvice> advice_so_far() const {
+    return advise_kernel(parse_results(supervisor_->log().text(), "this run"));
   }
 
   [[nodiscard]] Cases cases_of(const std::vector<std::int64_t>& sizes,
@@ -110,16 +107,15 @@ class SizeSweep {
       supervisor_->fail(id, fmt::format("hung, or is too slow (no answer for {:.1f} s)", taken));
     }
     const std::string& error = log.records().at(id).error;
-    found_.failure =
-        fmt::format("The {} {} failed at n = {}: {}", is_offload(path) ? "kernel" : "CPU function",
-                    kernel_->name, n, error);
+    log.note(kernel_note::failure,
+             fmt::format("The {} {} failed at n = {}: {}",
+                         is_offload(path) ? "kernel" : "CPU function", kernel_->name, n, error));
     return false;
   }
 
   void refine(double factor) {
     constexpr std::size_t most_places = 3;
-    evaluate();
-    const std::optional<KernelAdvice>& advice = found_.advice;
+    const std::optional<KernelAdvice> advice = advice_so_far();
     if (!advice) return;
     std::vector<double> places;
     for (const SizeCrossing& crossing : advice->crossings) places.push_back(crossing.n);
@@ -151,7 +147,6 @@ class SizeSweep {
   const user::Description* kernel_;
   SizeRange range_;
   bool quick_;
-  KernelSweep found_;
   std::vector<std::string> paths_;
   std::map<std::string, double> last_seconds_;
 };
@@ -213,8 +208,8 @@ SupervisorOptions kernel_time_limits(bool quick, double seconds_used) {
           .seconds_after = plot_seconds};
 }
 
-KernelSweep measure_kernel(Supervisor& supervisor, const user::Description& kernel,
-                           const SizeRange& range, bool quick) {
+std::optional<KernelAdvice> measure_kernel(Supervisor& supervisor, const user::Description& kernel,
+                                           const SizeRange& range, bool quick) {
   return SizeSweep(supervisor, kernel, range, quick).run();
 }
 

@@ -32,17 +32,9 @@ void fit_to_memory(SizeRange& range, const user::Description& kernel);
 /// For a command that has already taken `seconds_used`.
 SupervisorOptions kernel_time_limits(bool quick, double seconds_used);
 
-struct KernelSweep {
-  Machine machine;
-  /// Empty where no size was timed on both sides.
-  std::optional<KernelAdvice> advice;
-  /// Which of the function and the kernel failed, where and how; empty where neither did.
-  std::string failure;
-};
-
 /// Goes up the range until the function or the kernel fails, times every path below that, and then
-/// spends its time near the crossings.
-KernelSweep measure_kernel(Supervisor& supervisor, const user::Description& kernel,
-                           const SizeRange& range, bool quick);
+/// spends its time near the crossings. Empty where no size was timed on both sides.
+std::optional<KernelAdvice> measure_kernel(Supervisor& supervisor, const user::Description& kernel,
+                                           const SizeRange& range, bool quick);
 
 }  // namespace breakeven

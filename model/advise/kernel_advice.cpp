@@ -158,7 +158,7 @@ const SizeResult& KernelAdvice::best_for_offload() const {
 }
 
 std::optional<KernelAdvice> advise_kernel(const Results& results) {
-  KernelAdvice advice;
+  KernelAdvice advice{.machine = results.machine, .notes = results.notes};
   gather_sizes(advice, results);
   if (advice.sizes.empty()) return {};
   find_size_crossings(advice);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,7 +48,21 @@ struct MarginalCost {
   std::optional<double> meet_at_n;
 };
 
+/// The keys of the notes that `time-kernel` adds to its results.
+namespace kernel_note {
+/// The compiler of the CPU function, and its flags.
+inline constexpr const char* cpu_build = "cpu_build";
+/// The arrays that were both uploaded and downloaded.
+inline constexpr const char* both_ways = "both_ways";
+/// Which of the function and the kernel failed, where and how.
+inline constexpr const char* failure = "kernel_failure";
+/// The end of the range that was asked for.
+inline constexpr const char* last_size = "last_size";
+}  // namespace kernel_note
+
 struct KernelAdvice {
+  Machine machine;
+  std::map<std::string, std::string> notes;
   std::string kernel;
   /// `offload` where it clearly wins at some size, and `cpu` where it clearly loses at all.
   Verdict verdict = Verdict::no_gpu;
@@ -63,6 +78,10 @@ struct KernelAdvice {
   std::vector<SizeResult> sizes;
   std::vector<SizeCurve> curves;
 
+  /// Empty where there is none.
+  [[nodiscard]] std::string note(const char* key) const {
+    return notes.contains(key) ? notes.at(key) : "";
+  }
   [[nodiscard]] const SizeResult& nearest(double n) const;
   /// The size with the narrowest lead, of either side.
   [[nodiscard]] const SizeResult& closest() const;

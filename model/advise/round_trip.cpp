@@ -43,6 +43,10 @@ PathTime round_trip(const TransferCurves& curves, double launch_us,
 }  // namespace
 
 RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestion& question) {
+  if (!(question.cpu_us > 0 && question.cpu_us <= max_time_us))
+    throw InputError("--cpu-us must be above 0, and at most 1e12");
+  if (const double us = question.kernel_us.value_or(0); !(us >= 0 && us <= max_time_us))
+    throw InputError("--kernel-us must be from 0 to 1e12");
   const ProfileData& data = profile.data();
   RoundTripAdvice advice{.question = question, .verdict = Verdict::no_gpu};
   if (!data.has_offload()) return advice;

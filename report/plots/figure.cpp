@@ -25,8 +25,7 @@ Series way_series(const Profile& profile, way::Index index) {
           .marker = styles.at(index).second};
 }
 
-Series& add_path_series(Panel& panel, const Profile& profile, const std::string& path) {
-  const PathTraits traits = profile.data().traits(path);
+Series& add_path_series(Panel& panel, const PathTraits& traits, const std::string& path) {
   std::size_t style = traits.upstream   ? way::upstream
                       : traits.threaded ? way::all_cores
                                         : way::one_core;

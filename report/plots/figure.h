@@ -88,6 +88,6 @@ struct Figure {
 Series way_series(const Profile& profile, way::Index index);
 
 /// Adds an empty series for a path: in the style of its way, unless the panel has that already.
-Series& add_path_series(Panel& panel, const Profile& profile, const std::string& path);
+Series& add_path_series(Panel& panel, const PathTraits& traits, const std::string& path);
 
 }  // namespace breakeven

@@ -42,7 +42,8 @@ Plot transfer_plot(const ReportedRun& run) {
     for (const SharingEvidence* mode : modes_worth_a_curve(overview)) {
       const auto probes = overview.profile.data().probes(operation, mode->path);
       if (probes.empty()) continue;
-      Series& series = add_path_series(panel, overview.profile, mode->path);
+      Series& series =
+          add_path_series(panel, overview.profile.data().traits(mode->path), mode->path);
       for (const auto& [bytes, time_us] : probes) series.points.push_back({bytes, time_us});
       series.curve = series.points;
       const auto [bytes, time_us] = probes.back();
@@ -67,7 +68,7 @@ Plot streams_plot(const ReportedRun& run) {
       .rules = {
           {fmt::format("real time: {} ms", lpcnet_frame_us / 1e3), "y", lpcnet_frame_us / 1e3}}};
   for (const FramePath& path : overview.frame->paths) {
-    Series& series = add_path_series(panel, overview.profile, path.path);
+    Series& series = add_path_series(panel, overview.profile.data().traits(path.path), path.path);
     if (overview.profile.data().traits(path.path).memory_mode)
       series.label = path.path + " (call by call)";
     series.label += ": " + held_streams_text(path);

@@ -15,8 +15,10 @@ using ::testing::Not;
 
 using TimeOfSize = std::function<double(double n)>;
 
-KernelRun imagined_run(const TimeOfSize& cpu, const TimeOfSize& pinned, const char* type = "gpu") {
+KernelAdvice imagined_run(const TimeOfSize& cpu, const TimeOfSize& pinned,
+                          const char* type = "gpu") {
   Results results{.machine = {.cpu = "A CPU", .device = "A device", .device_type = type}};
+  results.notes[kernel_note::cpu_build] = "cc 12 -O3";
   const std::pair<const char*, TimeOfSize> paths[] = {
       {"cl_copy", [&](double n) { return 1.5 * pinned(n); }},
       {"cl_pinned", pinned},
@@ -30,14 +32,14 @@ KernelRun imagined_run(const TimeOfSize& cpu, const TimeOfSize& pinned, const ch
            {{"upload_us", us / 2}, {"kernel_us", us / 4}, {"download_us", us / 4}}});
     }
   }
-  return {results.machine, advise_kernel(results).value(), "cc 12 -O3"};
+  return advise_kernel(results).value();
 }
 
 double round_trip_us(double n) { return 20 + n / 1000; }
 
 TEST(KernelAnswer, IsTheSizeWhereTheLinesCross) {
-  const KernelRun run = imagined_run([](double n) { return n / 400; }, round_trip_us);
-  const SizeCrossing crossing = run.advice.break_even.value();
+  const KernelAdvice run = imagined_run([](double n) { return n / 400; }, round_trip_us);
+  const SizeCrossing crossing = run.break_even.value();
   EXPECT_NEAR(crossing.n, 20 / (1 / 400.0 - 1 / 1000.0), 2);
   EXPECT_LT(crossing.low_n, 0.95 * crossing.n);
   EXPECT_GT(crossing.high_n, 1.05 * crossing.n);
@@ -54,42 +56,42 @@ TEST(KernelAnswer, IsTheSizeWhereTheLinesCross) {
 }
 
 TEST(KernelAnswer, IsNeverWhereEachElementCostsTheGpuMore) {
-  const KernelRun run = imagined_run([](double n) { return n / 5000; }, round_trip_us);
-  EXPECT_EQ(run.advice.verdict, Verdict::cpu);
+  const KernelAdvice run = imagined_run([](double n) { return n / 5000; }, round_trip_us);
+  EXPECT_EQ(run.verdict, Verdict::cpu);
   EXPECT_TRUE(nlohmann::json::parse(kernel_json(run))["break_even"].is_null());
   EXPECT_THAT(kernel_text(run),
               AllOf(HasSubstr("never wins, up to n = 4,194,304"), HasSubstr("the gap only grows")));
 }
 
 TEST(KernelAnswer, PointsPastARangeThatEndsTooSoon) {
-  const KernelRun run =
+  const KernelAdvice run =
       imagined_run([](double n) { return n / 100; }, [](double n) { return 90000 + n / 1000; });
-  EXPECT_FALSE(run.advice.break_even);
+  EXPECT_FALSE(run.break_even);
   EXPECT_THAT(kernel_text(run), HasSubstr("may win from about n = 10,000,000"));
 }
 
 TEST(KernelAnswer, TakesNoNoiseForACrossing) {
   const auto wobbling = [](double n) { return n * (std::ilogb(n) % 2 == 0 ? 1.06 : 0.94); };
-  const KernelRun run = imagined_run([](double n) { return n; }, wobbling);
-  EXPECT_EQ(run.advice.verdict, Verdict::too_close);
-  EXPECT_TRUE(run.advice.crossings.empty());
+  const KernelAdvice run = imagined_run([](double n) { return n; }, wobbling);
+  EXPECT_EQ(run.verdict, Verdict::too_close);
+  EXPECT_TRUE(run.crossings.empty());
   EXPECT_THAT(kernel_text(run), HasSubstr("never clearly wins"));
 }
 
 TEST(KernelAnswer, SaysWhereTheGpuLosesAgainOrAlwaysWins) {
-  const KernelRun window =
+  const KernelAdvice window =
       imagined_run([](double n) { return n / 400; },
                    [](double n) { return round_trip_us(n) * (n > 1e6 ? 5 : 1); });
-  EXPECT_EQ(window.advice.crossings.size(), 2U);
+  EXPECT_EQ(window.crossings.size(), 2U);
   EXPECT_THAT(kernel_text(window), HasSubstr("loses again from about"));
-  const KernelRun always = imagined_run([](double n) { return n; }, round_trip_us);
-  EXPECT_EQ(always.advice.break_even.value().n, 256);
+  const KernelAdvice always = imagined_run([](double n) { return n; }, round_trip_us);
+  EXPECT_EQ(always.break_even.value().n, 256);
   EXPECT_THAT(kernel_text(always), HasSubstr("n = 256, the smallest size tried"));
 }
 
 TEST(KernelAnswer, CallsNoCpuAGpu) {
-  const KernelRun run = imagined_run([](double n) { return n / 400; }, round_trip_us, "cpu");
-  EXPECT_EQ(run.advice.verdict, Verdict::no_gpu);
+  const KernelAdvice run = imagined_run([](double n) { return n / 400; }, round_trip_us, "cpu");
+  EXPECT_EQ(run.verdict, Verdict::no_gpu);
   EXPECT_THAT(kernel_text(run), AllOf(HasSubstr("no GPU"), Not(HasSubstr("the GPU"))));
 }
 
