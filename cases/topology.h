@@ -74,6 +74,9 @@ inline Case network_case(std::string path, NetworkId network, int streams) {
           .network = std::move(network)};
 }
 
+/// The names of the networks that every run times, to predict others from, start with this.
+inline constexpr std::string_view grid_network_prefix = "grid_";
+
 /// Under this and its name, a results file's context has a network's `topology_text`.
 inline constexpr std::string_view workload_key_prefix = "workload:";
 

@@ -86,7 +86,7 @@ void advise_on_workload(const AdviseOptions& options) {
 
 void advise_on_bytes(const AdviseOptions& options, const Command& command) {
   for (const char* flag : {"--rows", "--cols", "--stride", "--density", "--batch", "--workload",
-                           "--streams", "--reuse", "--cores", "--in-place"}) {
+                           "--streams", "--reuse", "--cores", "--working-set", "--in-place"}) {
     if (command.given(flag))
       throw InputError(
           fmt::format("{} does not go with --bytes-in, --bytes-out and --cpu-us", flag));

@@ -35,7 +35,7 @@ void add_export(Command parent) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
     } else if (persistent_competes(profile, usage)) {
       print_warnings(
-          {"the header also offloads where only the persistent kernel  wins; "
+          {"the header also offloads where only the persistent kernel wins; "
            "for a program that launches a kernel in each call, add --no-resident"});
     }
     print_warnings(findings_text(threads_findings(profile, usage)));

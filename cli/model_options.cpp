@@ -46,13 +46,18 @@ void UsageOptions::declare(Command& command) {
   command.option("--reuse", reuse,
                  "Calls that one upload of the weights serves (default: unlimited)");
   command.option("--cores", cores, "CPU cores that the program may use (default: all)");
+  command.repeated(
+      "--working-set", "SIZE",
+      [this](const std::string& text) { working_set = size_in_bytes(text); },
+      "Bytes of weights that the program goes through between two calls of a layer, such as 200M "
+      "(default: the layer's own, or the workload's)");
   command.flag("--in-place", in_place,
                "The program can keep its data in the device's shared buffers");
   command.flag("--no-resident", no_resident, "Leave out the persistent kernel");
 }
 
 Usage UsageOptions::usage() const {
-  Usage chosen{.in_place = in_place};
+  Usage chosen{.in_place = in_place, .working_set = working_set};
   if (reuse && *reuse < 1) {
     throw InputError(fmt::format("--reuse must be at least 1, not {}", *reuse));
   }

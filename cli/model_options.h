@@ -24,10 +24,11 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
 /// Throws InputError, naming the option, for a count below 1 or above 2^30.
 int checked_count(const char* option, std::int64_t value);
 
-/// --reuse, --cores, --in-place and --no-resident.
+/// --reuse, --cores, --working-set, --in-place and --no-resident.
 struct UsageOptions {
   std::optional<double> reuse;
   std::optional<std::int64_t> cores;
+  std::int64_t working_set = 0;
   bool in_place = false;
   bool no_resident = false;
 

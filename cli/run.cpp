@@ -172,7 +172,7 @@ void add_run(Command parent) {
                  "An index or a part of a name from 'breakeven devices', 'none', or 'all' for each "
                  "in turn (default: the best GPU)");
   command.option("--workload", request->workload,
-                 "'lpcnet' (the default), or a CSV file of layers to measure too");
+                 "'lpcnet' (the default), or a CSV file of layers or an ONNX model to time too");
   command.flag("--persistent", request->persistent, "Also measure the persistent kernel");
   command.flag("--verbose", request->verbose, "Print the tables behind the answer too");
   command.option("--seconds", request->seconds,

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <mutex>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -13,33 +10,13 @@
 #include "breakeven/kernels.h"
 #include "kernels/catalog.h"
 #include "kernels/problem.h"
-#include "plan/profiled_device.h"
-#include "support/files.h"
+#include "plan/surroundings.h"
 #include "support/host.h"
 
 namespace breakeven {
 namespace {
 
 using Paths = std::vector<std::string>;
-
-// A network has a plan for each layer, and they would all say the same.
-void warn_once_on_stderr(const std::string& warning) {
-  static std::mutex mutex;
-  static std::set<std::string> said;
-  const std::scoped_lock lock(mutex);
-  if (said.insert(warning).second) {
-    std::fprintf(stderr, "breakeven: warning: %s\n", printable(warning).c_str());
-  }
-}
-
-// Empty where the profile and this machine agree, or the profile does not say.
-std::string mismatch(const char* part, const std::string& profiled, const std::string& present) {
-  if (profiled.empty() || profiled == present) return "";
-  return fmt::format(
-      "the profile is from another machine: its {} is '{}', and this one's is '{}'. Its advice may "
-      "be slow here; make a new one with 'breakeven run'",
-      part, profiled, present);
-}
 
 // The fastest of `paths`; empty where the profile has no data for the shape.
 std::string advised_path(const Profile& profile, const Shape& shape, const PlanOptions& options,
@@ -85,12 +62,11 @@ void prove(Executor& executor, const Matrix& matrix) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released.
 Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
-    : matrix_(matrix), warn_(options.warn ? std::move(options.warn) : warn_once_on_stderr), cores_(options.cores) {
+    : matrix_(matrix), cores_(options.cores) {
   check_matrix(matrix);
-  const std::string other_cpu = mismatch("CPU", profile.machine().cpu, host_cpu_name());
-  if (!other_cpu.empty()) warn_(other_cpu);
-
+  warn_ = warner_for(profile, options);
   const Shape& shape = matrix.shape;
   const Paths on_host = runnable_paths(shape, nullptr);
   cpu_path_ = advised_path(profile, shape, options, on_host);
@@ -107,11 +83,7 @@ Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
 // Leaves `executor_` null where the CPU is to run the calls after all.
 void Plan::offload(const Profile& profile, const PlanOptions& options) {
   try {
-    device_ = options.device ? options.device : open_profiled_device(profile);
-    std::string other = mismatch("device", profile.machine().device, device_->info().name);
-    if (other.empty()) other = mismatch("driver", profile.machine().driver, device_->info().driver);
-    if (!other.empty()) warn_(other);
-
+    device_ = device_for(profile, options, warn_);
     const Shape& shape = matrix_.shape;
     const std::string advised = std::exchange(
         path_, advised_path(profile, shape, options, runnable_paths(shape, device_.get())));

@@ -11,6 +11,8 @@
 namespace breakeven {
 namespace {
 
+using Basis = Conclusion::Basis;
+
 constexpr std::string_view about_square = "about {0}x{0}";
 
 std::string conclusion_text(const std::string& subject, Verdict verdict, bool mixed = false) {
@@ -22,23 +24,31 @@ std::string conclusion_text(const std::string& subject, Verdict verdict, bool mi
 
 std::string usage_text(const Usage& usage) {
   std::string text = usage.cores > 0 ? ", " + counted_text(usage.cores, "core") : "";
+  if (usage.working_set > 0)
+    text += ", a working set of " + bytes_text(static_cast<double>(usage.working_set));
   if (usage.reuse == 1) return text + ", new weights in each call";
   return std::isinf(usage.reuse)
              ? text
              : fmt::format("{}, new weights every {}", text, counted_text(usage.reuse, "call"));
 }
 
-std::string on_cpu_text(const Profile& profile, const PathTime& time) {
-  const char* cores = profile.data().traits(time.path).threaded ? "all cores" : "one core";
-  return fmt::format("{} on {}", time_text(time.time_us), time.path.empty() ? "the CPU" : cores);
+std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usage& usage) {
+  if (!profile.data().traits(time.path).threaded) return time_text(time.time_us) + " on one core";
+  const bool limited = one_core_share(profile.data(), usage.cores) > 0;
+  return fmt::format("{} on {}", time_text(time.time_us),
+                     limited ? counted_text(usage.cores, "core") : "all cores");
 }
 
 std::string offloaded_text(const PathTime& offload, const PathTime& cpu, const std::string& how) {
   return fmt::format("{} {} ({})", time_text(offload.time_us), how, against_text(offload, cpu));
 }
 
-std::string how_text(const PathTraits& traits) {
-  return traits.fused ? "with the whole frame in one GPU kernel" : "with each call offloaded";
+std::string how_text(const Overview& overview, const std::string& path) {
+  const PathTraits traits = overview.profile.data().traits(path);
+  if (traits.chain) return fmt::format("as a chain of launches with one wait ({})", path);
+  if (!traits.fused) return "with each call offloaded";
+  return overview.conclusion.basis == Basis::frame ? "with the whole frame in one GPU kernel"
+                                                   : "with all layers in one GPU kernel";
 }
 
 void add_findings(Answer& answer, const Findings& findings) {
@@ -46,53 +56,70 @@ void add_findings(Answer& answer, const Findings& findings) {
     answer.points.push_back(std::move(sentence));
 }
 
-// The path of one approach that holds the most streams; null where none was measured.
-const FramePath* most_streams(const Overview& overview, bool offload) {
-  const FramePath* best = nullptr;
-  for (const FramePath& path : overview.frame->paths) {
-    if (is_offload(path.path) != offload) continue;
-    if (best == nullptr || path.most_streams > best->most_streams) best = &path;
+// The path of one side that holds the most streams, or without a period, is fastest at the most.
+std::optional<StreamCurve> best_for_many(const Overview& overview, bool offload) {
+  const auto rank = [](const StreamCurve& curve) {
+    const auto& [streams, time] = curve.times.back();
+    return std::pair(curve.held ? curve.held->streams : 0, streams / time.time_us);
+  };
+  std::optional<StreamCurve> best;
+  for (const StreamCurve& curve : overview.stream_curves()) {
+    if (is_offload(curve.path) == offload && !curve.times.empty() &&
+        (!best || rank(curve) > rank(*best)))
+      best = curve;
   }
   return best;
 }
 
-std::string reason_text(const Overview& overview) {
-  const Conclusion& conclusion = overview.conclusion;
-  const ProfileData& data = overview.profile.data();
-  const WorkloadAdvice& advice = overview.advice;
-  const char* work = conclusion.whole_frame ? "10 ms of speech takes"
-                     : advice.has_rates     ? "The matrix products of one second of work take"
-                                            : "The matrix products of one pass take";
-  std::string text = fmt::format("{} {}", work, on_cpu_text(overview.profile, conclusion.cpu));
-  if (conclusion.verdict != Verdict::no_gpu) {
-    const PathTraits traits = data.traits(conclusion.offload->path);
-    text += ", and " +
-            offloaded_text(*conclusion.offload, conclusion.cpu,
-                           conclusion.mixed ? "with those layers offloaded" : how_text(traits));
-    for (const FramePath& path : traits.fused ? overview.frame->paths : std::vector<FramePath>()) {
-      if (!data.traits(path.path).memory_mode) continue;
-      text += fmt::format(". Offloading each call is {}", against_text(path.frame, conclusion.cpu));
-      break;
-    }
-    text += ". That includes every copy and wait";
+// The fastest offload with a round trip for each layer.
+std::optional<PathTime> call_by_call_time(const Overview& overview) {
+  std::vector<PathTime> times;
+  if (overview.conclusion.basis == Basis::frame) {
+    for (const FramePath& path : overview.frame->paths) times.push_back(path.frame);
+  } else {
+    for (const NetworkPath& path : overview.network.paths) times.push_back(path.time);
   }
-  if (conclusion.whole_frame || !advice.has_rates) return text + '.';
-  const bool offloads = conclusion.verdict == Verdict::offload;
-  return fmt::format("{}. Real time is {} on the {}.", text,
-                     real_time_text(!offloads          ? advice.cpu
-                                    : conclusion.mixed ? advice.mixed
-                                                       : *advice.offloaded),
-                     offloads ? "GPU" : "CPU");
+  const auto found = std::ranges::find_if(times, [&](const PathTime& time) {
+    return approach_of(overview.profile.data().traits(time.path)) == Approach::call_by_call;
+  });
+  return found != times.end() ? std::optional(*found) : std::nullopt;
 }
 
-std::string streams_sentence(const Overview& overview) {
-  const Crossover& crossover = overview.conclusion.gpu_wins_from;
-  if (!overview.has_gpu() || !crossover.measured) return "";
-  const FramePath* best = overview.conclusion.whole_frame ? most_streams(overview, true) : nullptr;
+std::string work_text(const Overview& overview) {
+  const Conclusion& conclusion = overview.conclusion;
+  if (conclusion.basis == Basis::frame) return "10 ms of speech takes";
+  if (conclusion.basis == Basis::layers) {
+    return fmt::format("The matrix products of {} take",
+                       overview.advice.has_rates ? "one second of work" : "one pass");
+  }
+  const double period_us = overview.network.period_us;
+  return fmt::format("In order, the layers of one {} {}",
+                     period_us > 0 ? "period of " + time_text(period_us) : "pass",
+                     conclusion.cpu.source == Source::measured ? "take" : "are predicted to take");
+}
+
+std::string reason_text(const Overview& overview) {
+  const Conclusion& conclusion = overview.conclusion;
+  std::string text = fmt::format("{} {}", work_text(overview),
+                                 on_cpu_text(overview.profile, conclusion.cpu, overview.ordinary));
+  if (conclusion.verdict != Verdict::no_gpu && conclusion.offload) {
+    const PathTime& offload = *conclusion.offload;
+    text += ", and " + offloaded_text(offload, conclusion.cpu,
+                                      conclusion.mixed ? "with those layers offloaded"
+                                                       : how_text(overview, offload.path));
+    const std::optional<PathTime> each = call_by_call_time(overview);
+    if (conclusion.basis != Basis::layers && each && each->path != offload.path)
+      text += fmt::format(". Offloading each call is {}", against_text(*each, conclusion.cpu));
+    text += ". That includes every copy and wait";
+  }
+  if (conclusion.basis == Basis::frame || !overview.advice.has_rates) return text + '.';
+  const bool offloads = conclusion.verdict == Verdict::offload;
+  const PathTime& taken = offloads ? *conclusion.offload : conclusion.cpu;
+  const double periods = conclusion.basis == Basis::network ? 1e6 / overview.network.period_us : 1;
   return fmt::format(
-      "Many streams: the GPU wins {}, {}.",
-      paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
-      how_text(best != nullptr ? overview.profile.data().traits(best->path) : PathTraits{}));
+      "{}. Real time is {} on the {}.", text,
+      real_time_text({periods * taken.time_us, periods * taken.low_us, periods * taken.high_us}),
+      offloads ? "GPU" : "CPU");
 }
 
 std::string persistent_sentence(const Overview& overview) {
@@ -168,11 +195,23 @@ void add_shape_crossovers(Answer& answer, const Crossovers& crossovers, const Sh
 
 }  // namespace
 
+std::string streams_sentence(const Overview& overview) {
+  const Crossover& crossover = overview.conclusion.gpu_wins_from;
+  if (!overview.has_gpu() || !crossover.measured) return "";
+  const auto best =
+      overview.conclusion.basis != Basis::layers ? best_for_many(overview, true) : std::nullopt;
+  return fmt::format("Many streams: the GPU wins {}, {}.",
+                     paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
+                     how_text(overview, best ? best->path : plain_offload_path()));
+}
+
 std::string capacity_sentence(const Overview& overview) {
-  const std::string cpu = held_streams_text(*most_streams(overview, false));
-  const FramePath* gpu = overview.has_gpu() ? most_streams(overview, true) : nullptr;
+  const auto cpu = best_for_many(overview, false);
+  if (!cpu || !cpu->held) return "";
+  const auto gpu = overview.has_gpu() ? best_for_many(overview, true) : std::nullopt;
   return fmt::format("Streams held in real time: {}{} on the CPU.",
-                     gpu != nullptr ? held_streams_text(*gpu) + " on the GPU, and " : "", cpu);
+                     gpu && gpu->held ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
+                     held_streams_text(*cpu->held));
 }
 
 std::string size_sentence(const Overview& overview) {
@@ -198,8 +237,8 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
       fmt::format("{}, float32{}{}", shape.text(), shape.is_sparse() ? " in blocks of 16x1" : "",
                   usage_text(usage));
   Answer answer{machine_text(profile), conclusion_text(subject, advice.verdict),
-                fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu), cpu.path)};
-  if (advice.verdict != Verdict::no_gpu) {
+                fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
+  if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
     answer.reason +=
         ", and " + offloaded_text(offload, cpu, "on the GPU with " + path_text(offload));
@@ -237,20 +276,27 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
   const auto add = [&](std::string sentence) {
     if (!sentence.empty()) answer.points.push_back(std::move(sentence));
   };
+  const Findings& obstacles = overview.network.findings;
+  if (!obstacles.empty() && obstacles[0].kind == Finding::Kind::exceeds_host) {
+    return {answer.machine, subject + ": too large for this machine.", findings_text(obstacles)[0]};
+  }
+  // The layers' own findings repeat that the device is too small.
+  if (conclusion.basis != Basis::layers || !overview.network.cpu) add_findings(answer, obstacles);
   if (!overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
   add(streams_sentence(overview));
-  if (overview.frame) add(capacity_sentence(overview));
+  add(capacity_sentence(overview));
   add(memory_sentence(overview));
   if (overview.has_gpu()) {
     add(size_sentence(overview));
     if (overview.persistent) add(persistent_sentence(overview));
   }
-  if (!conclusion.whole_frame) {
+  if (conclusion.basis == Basis::layers) {
     add_findings(answer, overview.advice.findings);
   } else {
-    // What holds for single layers in a hot loop says nothing of a frame.
+    // What holds for single layers in a hot loop says nothing of the whole.
     add_findings(answer, threads_findings(overview.profile, {.cores = usage.cores}));
-    if (std::isfinite(usage.reuse)) add_findings(answer, {{Finding::Kind::frames_keep_weights}});
+    if (std::isfinite(usage.reuse) && conclusion.basis == Basis::frame)
+      add_findings(answer, {{Finding::Kind::frames_keep_weights}});
     if (std::max(conclusion.cpu.source, conclusion.offload.value_or(conclusion.cpu).source) ==
         Source::extrapolated) {
       add_findings(answer, {{Finding::Kind::extrapolated}});
@@ -258,7 +304,10 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
   }
   if (overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
   add_findings(answer, more);
-  add("All of this is for float32 with random weights.");
+  add(conclusion.basis == Basis::frame
+          ? "All of this is for float32 with random weights."
+          : "All of this is for float32 with random weights, and leaves out what a real network "
+            "does between its matrix products, such as attention.");
   return answer;
 }
 

@@ -25,6 +25,7 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
 Answer workload_answer(const Overview& overview, const Findings& more = {});
 
 // Sentences of the answer that also are the titles of plots.
+std::string streams_sentence(const Overview& overview);
 std::string capacity_sentence(const Overview& overview);
 std::string size_sentence(const Overview& overview);
 std::string memory_sentence(const Overview& overview);

@@ -11,6 +11,7 @@ std::string finding_text(const Finding& finding) {
   using enum Finding::Kind;
   const std::vector<std::string>& names = finding.names;
   const auto time = [&](std::size_t i) { return time_text(finding.values.at(i)); };
+  const auto bytes = [&](std::size_t i) { return bytes_text(finding.values.at(i)); };
   switch (finding.kind) {
     case run_note:
       return printable(names.at(0));
@@ -34,10 +35,11 @@ std::string finding_text(const Finding& finding) {
           "The model typically misses shapes that it never saw by {}. Rely on measured times and "
           "on the intervals, or make a full run on a quiet machine",
           percent_text(finding.values.at(0)));
-    case threads_on_more_cores:
+    case fewer_cores_not_timed:
       return fmt::format(
-          "The threads were timed on all the cores that their run had, which may be more than {}",
-          finding.values.at(0));
+          "This run timed one core and all of them, so the times on {} are estimated between the "
+          "two",
+          counted_text(finding.values.at(0), "core"));
     case threads_keep_weights:
       return "The threads were timed with weights that stay the same; --cores 1 leaves them out";
     case frames_keep_weights:
@@ -94,6 +96,28 @@ std::string finding_text(const Finding& finding) {
       return fmt::format(
           "The work takes {} in place of the CPU's {} where only some layers are offloaded",
           time(0), time(1));
+    case hot_loops_only:
+      return fmt::format(
+          "This profile has only times of hot loops, with one matrix in the caches. A program "
+          "that goes through {} of weights can take several times as long on the CPU; a new "
+          "'breakeven run' measures that",
+          bytes(0));
+    case network_refused:
+      return "It has no time as a network: " + names.at(0);
+    case exceeds_host:
+      return fmt::format("Its {} of weights and its vectors do not fit the host's {} of memory",
+                         bytes(0), bytes(1));
+    case exceeds_device:
+      return fmt::format(
+          "It does not fit the device: it has {} of weights and its vectors, and the device has "
+          "{}, "
+          "in buffers of at most {}",
+          bytes(0), bytes(1), bytes(2));
+    case exceeds_any_device:
+      return fmt::format(
+          "With {} of weights and its vectors it is taken not to fit the device. This profile does "
+          "not record the device's memory, so {} is assumed",
+          bytes(0), bytes(1));
   }
   return "";
 }

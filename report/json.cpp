@@ -143,6 +143,38 @@ Json total_json(const Total& total, bool has_rates) {
           {"real_time", has_rates ? Json(total.meets_real_time()) : Json()}};
 }
 
+void add_held_streams(Json& item, const std::optional<HeldStreams>& held) {
+  item["most_streams"] = held ? Json(held->streams) : Json();
+  item["most_streams_low"] = held ? Json(held->low) : Json();
+  item["most_streams_high"] = held ? Json(held->high) : Json();
+}
+
+Json network_json(const NetworkAdvice& network) {
+  Json answer = {{"period_us", network.period_us > 0 ? Json(network.period_us) : Json()},
+                 {"paths", Json::array()}};
+  for (const NetworkPath& path : network.paths) {
+    Json& item = answer["paths"].emplace_back(time_json(path.time));
+    item["approach"] = approach_name(path.approach);
+    item["p99_us"] = or_null(path.p99_us);
+    add_held_streams(item, path.held);
+  }
+  answer["notes"] = findings_text(network.findings);
+  return answer;
+}
+
+Json conclusion_json(const Overview& overview) {
+  const Conclusion& conclusion = overview.conclusion;
+  const bool compares = conclusion.offload && conclusion.verdict != Verdict::no_gpu;
+  const std::string& best = conclusion.best().path;
+  const std::optional<double> from = conclusion.gpu_wins_from.paying_from(1);
+  return {
+      {"verdict", name_of(conclusion.verdict)},
+      {"best", best},
+      {"approach", approach_name(approach_of(overview.profile.data().traits(best)))},
+      {"speedup", compares ? Json(conclusion.cpu.time_us / conclusion.offload->time_us) : Json()},
+      {"streams_from", compares && from ? crossover_value(*from) : Json()}};
+}
+
 Json frame_json(const Profile& profile, const FrameAdvice& frame) {
   Json answer = {{"verdict", name_of(frame.verdict)},
                  {"best", frame.best},
@@ -152,9 +184,9 @@ Json frame_json(const Profile& profile, const FrameAdvice& frame) {
     Json& item = answer["paths"].emplace_back(time_json(path.frame));
     item["approach"] = approach_text(profile.data().traits(path.path));
     item["p99_us"] = path.p99_us;
-    item["most_streams"] = path.most_streams;
+    add_held_streams(item, path.held);
     item["most_streams_measured"] = path.most_streams_measured;
-    item["largest_count_tried"] = path.points.back().streams;
+    item["largest_count_tried"] = path.points.back().first;
     item["layers_us"] = or_null(path.layers_us);
   }
   add_crossovers(answer, {{"streams", &frame.gpu_wins_from}});
@@ -162,7 +194,9 @@ Json frame_json(const Profile& profile, const FrameAdvice& frame) {
 }
 
 Json own_layer_json(const LayerAdvice& layer) {
-  Json answer = {{"name", layer.layer.name}, {"calls_per_second", layer.layer.calls_per_second}};
+  Json answer = {{"name", layer.layer.name},
+                 {"calls_per_second", layer.layer.calls_per_second},
+                 {"working_set", layer.working_set}};
   if (const auto& paced = layer.paced) {
     answer["paced"] = {{"pace_us", paced->pace_us},
                        {"cpu_path", paced->cpu.path},
@@ -174,12 +208,13 @@ Json own_layer_json(const LayerAdvice& layer) {
 }
 
 // A layer to a line, as it is worked out, so that a long workload needs no more memory.
-void print_layers_json(const Profile& profile, const Usage& usage, const WorkloadAdvice& whole) {
+void print_layers_json(const Profile& profile, Usage usage, const WorkloadAdvice& whole) {
   constexpr std::size_t most_kept = 1024;
-  std::map<Shape, Json> by_shape;
+  std::map<std::pair<Shape, std::int64_t>, Json> by_shape;
   for (const LayerAdvice& layer : whole.layers) {
     if (by_shape.size() == most_kept) by_shape.clear();
-    Json& of_shape = by_shape[layer.layer.shape];
+    usage.working_set = layer.working_set;
+    Json& of_shape = by_shape[{layer.layer.shape, layer.working_set}];
     if (of_shape.is_null()) of_shape = shape_json(profile, layer.layer.shape, usage, layer.advice);
     Json answer = own_layer_json(layer);
     answer.update(of_shape);
@@ -194,6 +229,18 @@ Json accuracy_json(const Accuracy& accuracy) {
           {"cases", accuracy.cases}};
 }
 
+Json networks_json(const NetworkValidation& networks) {
+  Json answer = accuracy_json(accuracy_of(networks.held_out));
+  answer["workloads"] = networks.names;
+  for (const auto& [name, regret] :
+       {std::pair("answer", networks.answer), std::pair("call_by_call", networks.call_by_call)}) {
+    answer[name] = {{"questions", regret.questions},
+                    {"regret", regret.mean},
+                    {"worst_confident_loss", regret.worst_confident}};
+  }
+  return answer;
+}
+
 }  // namespace
 
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
@@ -204,15 +251,17 @@ void print_shape_json(const Profile& profile, const Shape& shape, const Usage& u
 }
 
 void print_workload_json(const Profile& profile, const Question& question) {
-  const auto& [workload, usage, streams] = question;
-  const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
-  const auto frame = workload.is_lpcnet ? advise_frame(profile, usage, streams) : std::nullopt;
+  const Overview overview(profile, question);
+  const WorkloadAdvice& advice = overview.persistent ? *overview.persistent : overview.advice;
+  const std::optional<FrameAdvice>& frame = overview.frame;
   const bool rates = advice.has_rates;
   Json answer = {{"verdict", name_of(advice.verdict)},
                  {"device_type", profile.device_type()},
                  {"dtype", "float32"},
                  {"workload", advice.name},
                  {"streams", advice.streams}};
+  answer["answer"] = conclusion_json(overview);
+  answer["network"] = network_json(overview.network);
   answer["totals"] = {
       {"covers", "matrix products"},
       {"per", rates ? "second" : "pass"},
@@ -227,7 +276,7 @@ void print_workload_json(const Profile& profile, const Question& question) {
   answer["layers"] = Json::array();
   const std::string text = json_text(answer);
   fmt::print("{}", text.substr(0, text.rfind(']')));
-  print_layers_json(profile, usage, advice);
+  print_layers_json(profile, overview.persistent ? question.usage : overview.ordinary, advice);
   fmt::print("]}}\n");
 }
 
@@ -240,6 +289,7 @@ void print_validation_json(const Validation& validation) {
   for (const auto& [path, accuracy] : accuracy_by_path(validation)) {
     answer["paths"][path] = accuracy_json(accuracy);
   }
+  answer["networks"] = validation.networks ? networks_json(*validation.networks) : Json();
   answer["warnings"] = findings_text(validation.findings);
   fmt::print("{}\n", json_text(answer, 2));
 }

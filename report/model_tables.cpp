@@ -56,6 +56,19 @@ Page::Rows accuracy_header(const char* first) {
   return {{first, "cases", "median error", "p90 error", "inside the 90% interval"}};
 }
 
+void write_widest_misses(const std::vector<HeldOut>& cases, std::string_view caption, Page& page) {
+  std::vector<HeldOut> worst(std::min<std::size_t>(5, cases.size()));
+  const auto miss = [](const HeldOut& held) {
+    return std::abs(std::log(held.predicted.time_us / held.measured_us));
+  };
+  std::ranges::partial_sort_copy(cases, worst, std::greater(), miss, miss);
+  Page::Rows rows = {{"measured", "predicted", "case"}};
+  for (const HeldOut& held : worst)
+    rows.push_back(
+        {time_text(held.measured_us), time_text(held.predicted.time_us), case_name(held.id)});
+  page.table(rows, caption);
+}
+
 }  // namespace
 
 void write_parameter_tables(const Profile& profile, Page& page) {
@@ -74,11 +87,22 @@ void write_accuracy_table(const Validation& validation, Page& page) {
   rows.push_back(accuracy_row("all shapes", validation.all));
   if (validation.lpcnet.cases > 0)
     rows.push_back(accuracy_row("LPCNet's shapes, together", validation.lpcnet));
+  const auto& networks = validation.networks;
+  if (networks) rows.push_back(accuracy_row("whole networks", accuracy_of(networks->held_out)));
   page.table(rows);
   page.paragraph(
       fmt::format("Following the advice takes {} longer than the fastest measured path, on average "
                   "(the regret).",
                   percent_text(validation.regret)));
+  if (networks && networks->answer.questions > 0) {
+    rows = {{"verdict", "questions", "regret", "worst loss of a confident verdict"}};
+    for (const auto& [name, regret] : {std::pair("over all approaches", networks->answer),
+                                       std::pair("call by call", networks->call_by_call)}) {
+      rows.push_back({name, count_text(regret.questions), percent_text(regret.mean),
+                      percent_text(regret.worst_confident)});
+    }
+    page.table(rows, fmt::format("For the networks ({}):", list_text(networks->names)));
+  }
   if (validation.unpredicted > 0) {
     page.paragraph(fmt::format("Not predicted, for want of other shapes on the path: {}.",
                                counted_text(validation.unpredicted, "case")));
@@ -90,16 +114,9 @@ void write_accuracy_details(const Validation& validation, Page& page) {
   for (const auto& [path, accuracy] : accuracy_by_path(validation))
     rows.push_back(accuracy_row(path, accuracy));
   page.table(rows);
-  std::vector<HeldOut> worst(std::min<std::size_t>(5, validation.held_out.size()));
-  const auto miss = [](const HeldOut& held) {
-    return std::abs(std::log(held.predicted.time_us / held.measured_us));
-  };
-  std::ranges::partial_sort_copy(validation.held_out, worst, std::greater(), miss, miss);
-  rows = {{"measured", "predicted", "case"}};
-  for (const HeldOut& held : worst)
-    rows.push_back(
-        {time_text(held.measured_us), time_text(held.predicted.time_us), case_name(held.id)});
-  page.table(rows, "The widest misses:");
+  write_widest_misses(validation.held_out, "The widest misses:", page);
+  if (validation.networks)
+    write_widest_misses(validation.networks->held_out, "Those of networks:", page);
 }
 
 }  // namespace breakeven

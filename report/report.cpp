@@ -36,10 +36,10 @@ constexpr std::string_view about_layers =
     "Each time is one whole call: the input starts in ordinary memory, and the output ends there.";
 constexpr auto report_sections = std::to_array<ReportSection>({
     {"streams", "Many streams",
-     "A stream is one independent audio channel. A path holds as many streams in real time as it "
-     "finishes within the frame's 10 ms, in 99 frames of 100.",
+     "A stream is one independent audio channel, or one item of a batch. A path holds as many "
+     "streams in real time as it finishes within one period, in 99 periods of 100.",
      streams_plot,
-     [](const ReportedRun& run, Page& page) { write_frame_table(*run.overview, page); }},
+     [](const ReportedRun& run, Page& page) { write_streams_table(*run.overview, page); }},
     {"layers", "LPCNet's layers", about_layers,
      [](const ReportedRun& run) {
        return run.overview->question.workload.is_lpcnet ? layers_plot(run) : Plot{};

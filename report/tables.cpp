@@ -73,7 +73,23 @@ void write_totals(const Overview& overview, Page& page) {
   page.table(rows, fmt::format("{} of {}, the matrix products alone, call by call:",
                                advice.has_rates ? "One second" : "One pass",
                                counted_text(advice.streams, "stream")));
-  if (overview.conclusion.whole_frame) page.bullets(findings_text(advice.findings));
+  if (overview.conclusion.basis != Conclusion::Basis::layers)
+    page.bullets(findings_text(advice.findings));
+}
+
+void write_network_table(const Overview& overview, Page& page) {
+  if (!overview.network.is_calibrated) return;
+  Rows rows = {{"path", "approach", "time", "90% interval", "p99", "streams in real time"}};
+  for (const NetworkPath& path : overview.network.paths) {
+    rows.push_back({path.time.path,
+                    std::string(approach_text(overview.profile.data().traits(path.time.path))),
+                    time_cell(path.time), interval_text(path.time.low_us, path.time.high_us),
+                    time_or_blank(path.p99_us), path.held ? held_streams_text(*path.held) : ""});
+  }
+  const double period_us = overview.network.period_us;
+  page.table(rows, fmt::format("One {} of {}, all layers in order. A time with ~ is predicted:",
+                               period_us > 0 ? "period of " + time_text(period_us) : "pass",
+                               counted_text(overview.question.streams, "stream")));
 }
 
 }  // namespace
@@ -116,7 +132,8 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
     rates[layer.layer.shape] += layer.layer.calls_per_second;
   }
   for (const LayerAdvice* each : overview.heaviest_layers(most)) {
-    const auto& [layer, advice, paced] = *each;
+    const auto& [layer, in_program, paced, working_set] = *each;
+    const Advice advice = advise(profile, layer.shape, overview.ordinary);
     const std::string name = list_text(names[layer.shape]);
     Page::Row& row = times.emplace_back(Page::Row{
         name, layer.shape.text(), overview.advice.has_rates ? count_text(rates[layer.shape]) : ""});
@@ -148,15 +165,15 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
              "clocks cool:");
 }
 
-void write_frame_table(const Overview& overview, Page& page) {
-  if (!overview.frame) return;
+void write_streams_table(const Overview& overview, Page& page) {
+  if (!overview.frame) return write_network_table(overview, page);
   Rows rows = {{"path", "approach", "frame", "p99", "its layers alone", "streams in real time",
                 "most measured in real time"}};
   for (const FramePath& path : overview.frame->paths) {
     rows.push_back({path.path,
                     std::string(approach_text(overview.profile.data().traits(path.path))),
                     time_cell(path.frame), time_text(path.p99_us), time_or_blank(path.layers_us),
-                    held_streams_text(path), count_text(path.most_streams_measured)});
+                    held_streams_text(path.held), count_text(path.most_streams_measured)});
   }
   page.table(rows, fmt::format("One whole frame of {}. The layers alone are predicted call by "
                                "call, without activations and sampling:",
@@ -213,7 +230,7 @@ void write_breakdown_table(const std::vector<SplitCall>& calls, Page& page) {
 }
 
 void write_workload_tables(const Overview& overview, Page& page) {
-  write_frame_table(overview, page);
+  write_streams_table(overview, page);
   write_layer_tables(overview, SIZE_MAX, page);
   write_crossover_table(overview, page);
   if (overview.profile.data().has_offload()) write_sharing_table(overview.sharing, page);

@@ -15,7 +15,8 @@ void write_shape_tables(const Profile& profile, const Shape& shape, const Usage&
 
 /// The layers that take the most CPU time, at most `most`; their sums; and their single calls.
 void write_layer_tables(const Overview& overview, std::size_t most, Page& page);
-void write_frame_table(const Overview& overview, Page& page);
+/// Each path's time for LPCNet's whole frame, or for another workload's network.
+void write_streams_table(const Overview& overview, Page& page);
 void write_crossover_table(const Overview& overview, Page& page);
 void write_sharing_table(const std::vector<SharingEvidence>& modes, Page& page);
 

@@ -51,7 +51,7 @@ std::string counted_text(double count, std::string_view noun) {
 }
 
 std::string against_text(const PathTime& time, const PathTime& other) {
-  if (compare_intervals(other, time) == Verdict::too_close) return "about the same";
+  if (compare_times(other, time) == Verdict::too_close) return "about the same";
   const double ratio = time.time_us / other.time_us;
   const double factor = significant(std::max(ratio, 1 / ratio), 2);
   return fmt::format("{}x {}", factor < 10 ? fmt::format("{:.1f}", factor) : count_text(factor),
@@ -126,18 +126,18 @@ std::string real_time_text(const Total& total) {
                      total.meets_real_time() ? "met" : "missed");
 }
 
-std::string held_streams_text(const FramePath& path) {
-  // A first count that is too slow says nothing of the counts below it.
-  const int fewest = path.points.empty() ? 1 : path.points.front().streams;
-  if (path.most_streams == 0) return fewest > 1 ? "fewer than " + count_text(fewest) : "none";
-  if (path.most_streams == path.points.back().streams)
-    return count_text(path.most_streams) + " or more";
+std::string held_streams_text(const HeldStreams& held, bool with_interval) {
   // Two digits, rounded down, since a count above the limit does not hold.
-  const int step =
-      path.most_streams < 100
-          ? 1
-          : static_cast<int>(std::pow(10, std::floor(std::log10(path.most_streams)) - 1));
-  return "about " + count_text(path.most_streams - path.most_streams % step);
+  const auto rounded = [](int count) {
+    const auto step =
+        static_cast<int>(std::pow(10, std::floor(std::log10(std::max(count, 10))) - 1));
+    return count_text(count - count % step);
+  };
+  if (held.streams == 0) return held.high > 0 ? "at most " + count_text(held.high) : "none";
+  if (held.or_more) return rounded(held.streams) + " or more";
+  const std::string about = "about " + rounded(held.streams);
+  if (!with_interval || rounded(held.low) == rounded(held.high)) return about;
+  return fmt::format("{} ({} to {})", about, rounded(held.low), rounded(held.high));
 }
 
 std::string sharing_evidence_text(const SharingEvidence& mode) {

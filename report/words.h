@@ -47,8 +47,9 @@ std::string way_text(const Profile& profile, way::Index index);
 std::string_view verdict_text(Verdict verdict);
 /// "met" or "missed", after "probably" where the interval reaches across the second.
 std::string real_time_text(const Total& total);
-/// The streams that a path holds in real time: "none", "about 2,300", "64 or more".
-std::string held_streams_text(const FramePath& path);
+/// The streams that a path holds in real time: "none", "about 2,300 (2,100 to 2,400)", "64 or
+/// more".
+std::string held_streams_text(const HeldStreams& held, bool with_interval = true);
 std::string sharing_evidence_text(const SharingEvidence& mode);
 
 /// To the digits that are known of the crossover.

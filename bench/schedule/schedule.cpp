@@ -6,11 +6,13 @@
 #include <cmath>
 #include <functional>
 
-#include "bench/schedule/frame_counts.h"
 #include "bench/schedule/memory_modes.h"
+#include "bench/schedule/program_costs.h"
+#include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
+#include "cases/topology.h"
 #include "model/advise/crossovers.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
@@ -78,7 +80,7 @@ class Schedule {
     const bool device_is_cpu = supervisor.log().context().at("device_type") == "cpu";
     for (const CatalogEntry& entry : supervisor.paths()) {
       const PathTraits traits = entry.traits();
-      if (quick && (traits.peer || !traits.alias_of.empty())) continue;
+      if (!traits.alias_of.empty() || (quick && traits.peer)) continue;
       const bool compiles_long = device_is_cpu && traits.peer && traits.device;
       (compiles_long ? slow_starters_ : paths_).push_back(entry);
       has_offload_ = has_offload_ || is_offload(entry.path);
@@ -89,37 +91,45 @@ class Schedule {
     // The answer's own cases come first, since a cold driver may compile for half of the time.
     lpcnet_layers(Part::plain, 0.8);
     measure_sharing(*supervisor_, paths_);
-    probes(0.3);                         // Few cases, but each memory mode builds a kernel.
-    grid(0, Part::plain, 0.45);          // The least that a fit needs.
-    workload_layers(0.6);                // What the user asked about outranks all that follows.
-    lpcnet_layers(Part::variants, 0.2);  // Only --reuse and --in-place need the variants.
-    grid(0, Part::variants, 0.25);
-    measure_frame_ladder(*supervisor_, paths_, true, 0.35);  // It may have to build a large kernel.
-    grid(1, Part::plain, 0.5);  // From here on the stages only refine, and share the rest.
-    measure_frame_limits(*supervisor_, paths_, 1, 0.8);
+    probes(0.25);               // Few cases, but each memory mode builds a kernel.
+    grid(0, Part::plain, 0.4);  // The least that a fit needs.
+    workload_layers(0.3);       // What the user asked about outranks all that follows.
+    workload_network(0.4);
+    measure_cold_weights(*supervisor_, paths_, true, 0.25);  // It decides any large network.
+    measure_frame_ladder(*supervisor_, paths_, true, 0.3);   // It may have to build a large kernel.
+    measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, true, 0.35);  // So may this.
+    lpcnet_layers(Part::variants, 0.15);  // Only --reuse and --in-place need the variants.
+    grid(0, Part::variants, 0.2);
+    grid(1, Part::plain, 0.55);  // From here on the stages only refine, and share the rest.
+    stream_limits(1, 0.8);
     crossings(0.6);
     grid(1, Part::variants, 1);
     tell("quick",
-         "A quick run leaves out peer libraries, single instruction sets, paced calls and the "
-         "finer grid.");
+         "A quick run leaves out peer libraries, paced calls, the largest networks and the finer "
+         "grid.");
   }
 
   void full_run() {
     lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
     measure_sharing(*supervisor_, paths_);
     grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
-    workload_layers(0.4);        // What the user asked about outranks all that follows.
+    workload_layers(0.2);        // What the user asked about outranks all that follows.
+    workload_network(0.25);
     probes(0.06);                // Short calls at three sizes.
-    grid(1, Part::plain, 0.18);  // Twice the shapes of the first grid, in like time each.
-    measure_frame_ladder(*supervisor_, paths_, false, 0.18);  // Frames take milliseconds.
-    lpcnet_layers(Part::variants, 0.08);  // Only --reuse and --in-place need the variants.
-    grid(0, Part::variants, 0.08);
-    slow_starters(0.35);                                  // Enough for one build of the library.
-    grid(2, Part::plain, 0.3);                            // The largest matrices, past every cache.
-    paced(0.16);                                          // Mostly sleep: 0.3 s a case.
-    measure_frame_limits(*supervisor_, paths_, 7, 0.33);  // A second a step; 7 narrow it to 2%.
-    grid(1, Part::variants, 0.3);  // From here on the stages only refine, and share the rest.
-    more_transfers(0.1);
+    grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
+    measure_frame_ladder(*supervisor_, paths_, false, 0.12);  // Frames take milliseconds.
+    measure_cold_weights(*supervisor_, paths_, false, 0.1);   // Mostly the copying of weights.
+    measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, false, 0.25);  // Mostly checks.
+    measure_fewer_cores(*supervisor_, paths_, 0.02);                         // A dozen short cases.
+    lpcnet_layers(Part::variants, 0.06);  // Only --reuse and --in-place need the variants.
+    grid(0, Part::variants, 0.06);
+    slow_starters(0.35);        // Enough for one build of the library.
+    grid(2, Part::plain, 0.3);  // The largest matrices, past every cache.
+    measure_grid_networks(*supervisor_, paths_, {4, 64, 1024}, false, 0.27);
+    paced(0.18);            // Mostly sleep: 0.3 s a case.
+    stream_limits(5, 0.4);  // A second for each step and path; 5 narrow it to a few percent.
+    grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
+    more_transfers(0.15);
     crossings(0.25);
     grid(3, Part::plain, 0.7);
     // The rest of the grid, and what the earlier stages left out.
@@ -219,6 +229,24 @@ class Schedule {
     supervisor_->measure("The workload's layers", cases, effort, share);
   }
 
+  void workload_network(double share) {
+    if (workload_->is_lpcnet) return;  // Its whole frame is measured instead.
+    try {
+      network_ = network_id(*workload_);
+    } catch (const InputError& error) {
+      return tell("network",
+                  fmt::format("The workload is not timed as a network: {}.", error.what()));
+    }
+    measure_network_ladder(*supervisor_, paths_, network_, quick_, share);
+  }
+
+  void stream_limits(int steps, double share) {
+    const bool has_period = network_.topology && network_.topology->period_us > 0;
+    const Case like =
+        has_period ? network_case("", network_, 1) : Case{.operation = Operation::lpcnet_frame};
+    measure_stream_limits(*supervisor_, paths_, like, steps, share);
+  }
+
   static std::string stage_name(const std::string& name, Part part) {
     return part == Part::plain ? name : name + ", other ways to pass data";
   }
@@ -316,6 +344,7 @@ class Schedule {
   Supervisor* supervisor_;
   const Workload* workload_;
   std::vector<Layer> layers_;
+  NetworkId network_;
   bool quick_;
   Catalog paths_;
   Catalog slow_starters_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cases/topology.h"
+
 namespace breakeven {
 namespace {
 
@@ -70,6 +72,27 @@ std::vector<Shape> grid_shapes(int layer) {
   std::stable_sort(shapes.begin(), shapes.end(),
                    [](const Shape& a, const Shape& b) { return work_of(a) < work_of(b); });
   return shapes;
+}
+
+// Their sizes step by about three, across a core's cache, all cores' caches and the last level.
+// No layer has a shape of the reference networks, on which the predictions are judged.
+std::vector<NetworkId> grid_networks() {
+  std::vector<NetworkId> networks;
+  const auto add = [&](const char* name, int blocks, const std::string& block) {
+    std::string layers;
+    for (int i = 0; i < blocks; ++i) layers += block + ' ';
+    networks.push_back(network_id(std::string(grid_network_prefix) + name, parse_topology(layers)));
+  };
+  add("tiny", 1, "96x48 288x96@2 288x96@2 96x96@2 24x96@2");
+  add("recurrent", 1,
+      "112x40 224x112 336x224@3 336x112@3 112x112@3 672x112@3 672x224@3 224x224@3 8x224@3 "
+      "56x448@3");
+  add("wide", 2, "352x352 1056x352 352x704 88x352");
+  add("small", 4, "960x320 320x320 1280x320 320x1280");
+  add("medium", 6, "3*448x448 448x448 1792x448 448x1792");
+  add("deep", 12, "512x512 2*128x512 512x512 2*1344x512 512x1344");
+  add("large", 5, "3120x1040 1040x1040 4160x1040 1040x4160");
+  return networks;
 }
 
 std::vector<std::int64_t> transfer_sizes(bool fine) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "breakeven/shape.h"
+#include "breakeven/case.h"
 
 namespace breakeven {
 
@@ -14,6 +14,10 @@ inline constexpr int grid_layers = 4;
 
 /// Smallest first.
 std::vector<Shape> grid_shapes(int layer);
+
+/// Made-up networks of 0.3 to 260 MB, smallest first: recurrent and transformer-like, shallow and
+/// deep.
+std::vector<NetworkId> grid_networks();
 
 /// For `transfer`, `sharing` and `read_memory`; `fine` adds the sizes between and beyond.
 std::vector<std::int64_t> transfer_sizes(bool fine);

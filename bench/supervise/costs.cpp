@@ -5,6 +5,7 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "cases/operation.h"
+#include "cases/topology.h"
 
 namespace breakeven {
 namespace {
@@ -12,7 +13,10 @@ namespace {
 // Checking, warming up and timing the phases.
 constexpr int calls_in_set_up = 5;
 
-double log_batch_of(const Case& id) { return id.shape ? std::log(id.shape->batch()) : 0; }
+double log_batch_of(const Case& id) {
+  if (id.network.topology) return 2 * std::log(id.streams);  // Few streams wait for memory instead.
+  return id.shape ? std::log(id.shape->batch()) : 0;
+}
 
 Case without_size(Case id) {
   id.shape.reset();
@@ -48,7 +52,7 @@ double CostModel::call_seconds(const Case& id) const {
   if (nearest.empty()) return work_of(id).size * work_of(id).seconds_each;
   const double size = std::exp(nearest[0].log_work);
   const double in_proportion = nearest[0].call_seconds * work_of(id).size / size;
-  if (id.streams == 0 || nearest.size() < 2 || work_of(id).size <= size ||
+  if (id.streams == 0 || id.network.topology || nearest.size() < 2 || work_of(id).size <= size ||
       nearest[0].log_work == nearest[1].log_work)
     return in_proportion;
   // An offloaded frame is mostly fixed cost, so it follows the line through two counts.
@@ -64,8 +68,14 @@ double CostModel::set_up_seconds(const Case& id) const {
   double overhead = nearest.size() < 2 ? 0 : HUGE_VAL;
   for (const Known& known : nearest) overhead = std::min(overhead, known.overhead_seconds);
   constexpr double first_touch_seconds_a_byte = 0.3e-9;
+  // A network's check makes the float64 reference of up to three streams.
+  constexpr double reference_seconds_a_product = 1e-9;
+  const double check = id.network.topology
+                           ? id.network.topology->multiply_adds() * std::min(id.streams, 3) *
+                                 reference_seconds_a_product
+                           : 0;
   return calls_in_set_up * call_seconds(id) + 1e-3 +
-         std::max(overhead, footprint_bytes(id) * first_touch_seconds_a_byte);
+         std::max(overhead, check + footprint_bytes(id) * first_touch_seconds_a_byte);
 }
 
 int CostModel::slices(const Case& id, const Effort& effort) const {
@@ -81,7 +91,8 @@ double CostModel::repetition_seconds(const Case& id, const Effort& effort) const
       std::max(static_cast<double>(effort.least_calls), std::ceil(effort.seconds / pieces / step));
   // Short calls run twice, the second time for their percentiles.
   const double loops = step < 10e-6 ? 1.5 : 1;
-  const double warm_up = std::max({0.2e-3, call, std::min(4 * call, 4e-3)});
+  const double rounds = id.working_set != 0 ? 2 * static_cast<double>(weight_copies(id)) * call : 0;
+  const double warm_up = std::max({0.2e-3, call, std::min(4 * call, 4e-3), rounds});
   return pieces * (loops * calls * step + warm_up + 0.15e-3);
 }
 

@@ -107,7 +107,7 @@ void complete_parameters(Description& kernel) {
     if (parameter.role == Role::local) {
       needs.push_back(fmt::format("--length {}=... (elements of local memory)", parameter.name));
     } else if (parameter.is_array() || (parameter.name == "n" && is_whole_number(parameter))) {
-      parameter.expression = "n";
+      parameter.expression.assign(1, 'n');
     } else if (parameter.bytes.empty()) {
       needs.push_back(fmt::format(
           "--value {}=... ({})", parameter.name,

@@ -25,6 +25,15 @@ struct Crossover {
   double searched_to = 0;
   /// Whether the times part fast enough at each crossing to place it to two digits, and not one.
   bool sharp = true;
+
+  /// Where the stretch that holds `break_even` starts; `least` where no crossing precedes it.
+  [[nodiscard]] std::optional<double> paying_from(double least) const {
+    if (!break_even || !measured) return break_even;
+    for (const double crossing : crossings) {
+      if (crossing <= *break_even) least = crossing;
+    }
+    return least;
+  }
 };
 
 struct Crossovers {

@@ -73,7 +73,16 @@ Usage launches_only(const Profile& profile, Usage usage) {
 }
 
 bool persistent_competes(const Profile& profile, const Usage& usage) {
-  return std::isinf(usage.reuse) && has_allowed_curve(profile, usage, &PathTraits::persistent);
+  if (!has_allowed_curve(profile, usage, &PathTraits::persistent)) return false;
+  // An upload is negligible for the smallest matrix first.
+  const Shape smallest = Shape::dense(block_rows, block_rows);
+  const PathSelector selector(profile, usage);
+  return std::isinf(usage.reuse) ||
+         std::ranges::any_of(selector.candidates(false), [&](const Candidate& candidate) {
+           const CurveKey& key = *candidate.key;
+           return profile.data().traits(key.path).persistent &&
+                  selector.time(smallest, key.path, key.io);
+         });
 }
 
 std::optional<Usage> without_persistent(const Profile& profile, const Usage& usage) {
@@ -129,7 +138,10 @@ Findings machine_findings(const Profile& profile) {
 Findings threads_findings(const Profile& profile, const Usage& usage) {
   Findings findings;
   if (!has_allowed_curve(profile, usage, &PathTraits::threaded)) return findings;
-  if (usage.cores > 1) findings.push_back({Kind::threads_on_more_cores, {}, {1.0 * usage.cores}});
+  const ProfileData& data = profile.data();
+  const auto on_fewer_cores = [](const auto& item) { return item.first.cores > 1; };
+  if (one_core_share(data, usage.cores) > 0 && std::ranges::none_of(data.cases, on_fewer_cores))
+    findings.push_back({Kind::fewer_cores_not_timed, {}, {1.0 * usage.cores}});
   if (std::isfinite(usage.reuse)) findings.push_back({Kind::threads_keep_weights});
   return findings;
 }
@@ -144,8 +156,8 @@ std::vector<Kind> findings_in(const Profile& profile, const Shape& shape, const 
     return !is_offload(time.path) && time.time_us < advice.best_offload->time_us &&
            !profile.data().traits(time.path).threaded;
   };
-  if (shape.batch() > 1 && advice.verdict == Verdict::cpu &&
-      std::ranges::none_of(advice.paths, one_core_wins)) {
+  if (shape.batch() > 1 && advice.verdict == Verdict::cpu && advice.best_offload &&
+      !profile.data().times_the_caller() && std::ranges::none_of(advice.paths, one_core_wins)) {
     kinds.push_back(Kind::only_threads_win_batch);
   }
   if (only_persistent_wins(profile, advice)) kinds.push_back(Kind::only_persistent_wins);
@@ -153,6 +165,18 @@ std::vector<Kind> findings_in(const Profile& profile, const Shape& shape, const 
     kinds.push_back(Kind::only_in_place_wins);
   }
   return kinds;
+}
+
+bool lacks_cold_weights(const Profile& profile, double working_set_bytes) {
+  constexpr double one_cores_cache_bytes = 2 << 20;
+  return working_set_bytes > one_cores_cache_bytes && !profile.data().has_working_sets();
+}
+
+Finding exceeds_device_finding(const Profile& profile, double weight_bytes) {
+  const DeviceLimits limits = device_limits(profile.data());
+  return {limits.assumed ? Kind::exceeds_any_device : Kind::exceeds_device,
+          {},
+          {weight_bytes, limits.memory_bytes, limits.buffer_bytes}};
 }
 
 bool in_place_would_win(const Advice& staged, const Advice& in_place) {
@@ -164,8 +188,15 @@ Findings shape_findings(const Profile& profile, const Shape& shape, const Usage&
                         const Advice& advice) {
   Findings findings;
   add_range_findings(findings, profile, shape, advice);
-  if (!advice.best_offload && profile.data().has_offload())
-    findings.push_back({why_no_offload(profile, shape, usage)});
+  const double weight_bytes = std::max(4.0 * static_cast<double>(shape.weight_floats()),
+                                       static_cast<double>(usage.working_set));
+  if (!advice.best_offload && profile.data().has_offload()) {
+    findings.push_back(PathSelector(profile, usage).fits_device(shape)
+                           ? Finding{why_no_offload(profile, shape, usage)}
+                           : exceeds_device_finding(profile, weight_bytes));
+  }
+  if (usage.working_set > 4 * shape.weight_floats() && lacks_cold_weights(profile, weight_bytes))
+    findings.push_back({Kind::hot_loops_only, {}, {weight_bytes}});
   if (profile.data().traits(advice.best_cpu.path).threaded) {
     for (const Finding& finding : threads_findings(profile, usage)) findings.push_back(finding);
   }

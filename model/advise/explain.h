@@ -42,7 +42,7 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
 Usage launches_only(const Profile& profile, Usage usage);
 /// The same, but empty where that kernel is not allowed anyway, or is the only offload.
 std::optional<Usage> without_persistent(const Profile& profile, const Usage& usage);
-/// Whether it can be advised. It has no time where the weights are uploaded again.
+/// Whether it can be advised. It has a time only where uploading the weights is too rare to count.
 bool persistent_competes(const Profile& profile, const Usage& usage);
 
 /// What holds for every answer of this profile.
@@ -54,6 +54,11 @@ Findings threads_findings(const Profile& profile, const Usage& usage);
 /// The kinds of finding that the times of one advice show by themselves.
 std::vector<Finding::Kind> findings_in(const Profile& profile, const Shape& shape,
                                        const Advice& advice);
+
+/// Whether this many weights outgrow a core's cache, while the profile has only hot loops.
+bool lacks_cold_weights(const Profile& profile, double working_set_bytes);
+
+Finding exceeds_device_finding(const Profile& profile, double weight_bytes);
 
 /// Whether `io:in_place`, which `usage` leaves out, would make an offload the clear winner.
 bool in_place_would_win(const Advice& staged, const Advice& in_place);

@@ -18,7 +18,7 @@ struct Finding {
     noisy,                 ///< the spread of repetitions
     inaccurate,            ///< the median error
     // Of the question.
-    threads_on_more_cores,  ///< the cores asked for
+    fewer_cores_not_timed,  ///< the cores asked for
     threads_keep_weights,
     frames_keep_weights,
     upload_not_measured,
@@ -40,6 +40,11 @@ struct Finding {
     // Of a workload.
     pace_undoes_winner,  ///< the CPU and the offload paced, then both in a hot loop
     only_a_mix_pays,     ///< the mix, and the CPU
+    hot_loops_only,      ///< the bytes of weights
+    network_refused,     ///< the error
+    exceeds_host,        ///< the bytes of weights, and of memory
+    exceeds_device,      ///< the same, and of its largest buffer
+    exceeds_any_device,  ///< the same, where the profile does not know the device's memory
   };
 
   Kind kind;

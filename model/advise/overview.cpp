@@ -12,23 +12,37 @@ Usage on_one_core(Usage usage) {
   return usage;
 }
 
-PathTime sum_as_time(const Total& total) {
-  return {.time_us = total.time_us, .low_us = total.low_us, .high_us = total.high_us};
+PathTime sum_as_time(const Total& total, const PathTime& heaviest) {
+  return {heaviest.path, heaviest.io, total.time_us, total.low_us, total.high_us};
 }
 
-// A whole frame is what a program pays, so it decides wherever the device ran one too.
-Conclusion conclude(const WorkloadAdvice& advice, const std::optional<FrameAdvice>& frame) {
-  if (frame && (frame->verdict != Verdict::no_gpu || advice.verdict == Verdict::no_gpu)) {
-    return {frame->verdict, true, false, frame->cpu, frame->offload, frame->gpu_wins_from};
+// The nearest to what a program pays decides, wherever the device ran that too.
+Conclusion conclude(const Overview& overview) {
+  using enum Conclusion::Basis;
+  const WorkloadAdvice& advice = overview.advice;
+  const auto decides = [&](Verdict verdict) {
+    return verdict != Verdict::no_gpu || advice.verdict == Verdict::no_gpu;
+  };
+  if (const auto& whole = overview.frame; whole && decides(whole->verdict)) {
+    return {whole->verdict, frame, false, whole->cpu, whole->offload, whole->gpu_wins_from};
+  }
+  if (const auto& whole = overview.network;
+      whole.is_calibrated && whole.cpu && decides(whole.verdict)) {
+    return {whole.verdict,
+            network,
+            false,
+            whole.cpu->time,
+            whole.offload ? std::optional(whole.offload->time) : std::nullopt,
+            whole.gpu_wins_from};
   }
   const bool mixed = advice.only_a_mix_pays();
-  Conclusion conclusion{mixed ? Verdict::offload : advice.verdict,
-                        false,
-                        mixed,
-                        sum_as_time(advice.cpu),
-                        {},
-                        advice.gpu_wins_from};
-  if (advice.offloaded) conclusion.offload = sum_as_time(mixed ? advice.mixed : *advice.offloaded);
+  const Advice& heaviest = overview.heaviest_layers(1).at(0)->advice;
+  Conclusion conclusion{mixed ? Verdict::offload : advice.verdict,  layers, mixed,
+                        sum_as_time(advice.cpu, heaviest.best_cpu), {},     advice.gpu_wins_from};
+  if (advice.offloaded) {
+    conclusion.offload =
+        sum_as_time(mixed ? advice.mixed : *advice.offloaded, heaviest.best_offload.value());
+  }
   return conclusion;
 }
 
@@ -45,7 +59,8 @@ Overview::Overview(const Profile& of, const Question& asked)
       one_core(on_one_core(ordinary)),
       advice(advise_workload(of, asked.workload, ordinary, asked.streams)),
       frame(asked.workload.is_lpcnet ? advise_frame(of, ordinary, asked.streams) : std::nullopt),
-      conclusion(conclude(advice, frame)),
+      network(advise_network(of, asked.workload, ordinary, asked.streams)),
+      conclusion(conclude(*this)),
       sharing(memory_sharing(of)),
       asked_(of, asked.usage),
       ordinary_(of, ordinary),
@@ -53,6 +68,18 @@ Overview::Overview(const Profile& of, const Question& asked)
   if (persistent_competes(of, asked.usage) && !persistent_competes(of, ordinary)) {
     persistent = advise_workload(of, asked.workload, asked.usage, asked.streams);
   }
+}
+
+std::vector<StreamCurve> Overview::stream_curves() const {
+  std::vector<StreamCurve> curves;
+  if (conclusion.basis == Conclusion::Basis::network) {
+    for (const NetworkPath& path : network.paths)
+      curves.push_back({path.time.path, path.held, path.curve});
+  } else if (frame) {
+    for (const FramePath& path : frame->paths)
+      curves.push_back({path.path, path.held, path.points});
+  }
+  return curves;
 }
 
 WayTimes Overview::ways(const Shape& shape) const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "model/advise/network_advice.h"
 #include "model/advise/sharing.h"
 #include "model/advise/streams.h"
 #include "model/advise/workload_advice.h"
@@ -29,14 +30,26 @@ using WayTimes = std::array<std::optional<PathTime>, way::count>;
 /// The CPU against the best offload that an ordinary program can adopt.
 struct Conclusion {
   Verdict verdict = Verdict::no_gpu;
-  /// Whether the times are of a whole frame, and not the sums of the layers' own.
-  bool whole_frame = false;
+  /// What the times are of: the layers' own, added up for a second or a pass; one period of the
+  /// network; or LPCNet's whole frame.
+  enum class Basis { layers, network, frame } basis = Basis::layers;
   /// Whether only some of the layers are offloaded.
   bool mixed = false;
-  /// A sum has no path.
+  /// A sum has the path of its heaviest layer.
   PathTime cpu;
   std::optional<PathTime> offload;
   Crossover gpu_wins_from;
+
+  [[nodiscard]] const PathTime& best() const {
+    return verdict != Verdict::no_gpu && offload && offload->time_us < cpu.time_us ? *offload : cpu;
+  }
+};
+
+/// One path over the count of streams, for the frame or the network that a conclusion rests on.
+struct StreamCurve {
+  std::string path;
+  std::optional<HeldStreams> held;
+  std::vector<std::pair<int, PathTime>> times;
 };
 
 struct Overview {
@@ -53,6 +66,7 @@ struct Overview {
   WorkloadAdvice advice;
   std::optional<WorkloadAdvice> persistent;
   std::optional<FrameAdvice> frame;
+  NetworkAdvice network;
   Conclusion conclusion;
   std::vector<SharingEvidence> sharing;
 
@@ -60,6 +74,8 @@ struct Overview {
   [[nodiscard]] bool has_gpu() const {
     return profile.device_type() != "cpu" && profile.data().has_offload();
   }
+  /// Fastest first at the asked count. Empty where the conclusion rests on single layers.
+  [[nodiscard]] std::vector<StreamCurve> stream_curves() const;
   [[nodiscard]] WayTimes ways(const Shape& shape) const;
   /// The side n from which offloading a dense n x n matrix pays.
   [[nodiscard]] Crossover square_side(const Usage& usage) const;

@@ -16,20 +16,37 @@ namespace {
 FramePath frame_path(const SizeCurve& curve, int streams) {
   const SizeEstimate asked = curve.at(streams);
   FramePath path{.path = curve.path, .frame = asked.time, .p99_us = asked.p99_us};
+  std::vector<Timing> timings;
   for (const auto& [count, timing] : curve.points) {
-    path.points.push_back({static_cast<int>(count), timing.time_us, timing.p99_us});
+    path.points.emplace_back(count, curve.at(static_cast<double>(count)).time);
+    timings.push_back(timing);
+    if (timing.p99_us <= lpcnet_frame_us) path.most_streams_measured = static_cast<int>(count);
   }
-  const auto holds = std::find_if(path.points.rbegin(), path.points.rend(), [](const auto& point) {
-    return point.p99_us <= lpcnet_frame_us;
-  });
-  if (holds == path.points.rend()) return path;
-  path.most_streams = path.most_streams_measured = holds->streams;
-  if (holds != path.points.rbegin()) {
-    const FramePoint& fails = *std::prev(holds);
-    const double share = (lpcnet_frame_us - holds->p99_us) / (fails.p99_us - holds->p99_us);
-    path.most_streams += static_cast<int>(share * (fails.streams - holds->streams));
-  }
+  // A first count that is too slow says nothing of the counts below it.
+  path.held.high = path.points.front().first - 1;
+  if (path.most_streams_measured == 0) return path;
+  const auto time_at = [&](int count) {
+    return count <= curve.largest_size() ? std::optional(curve.at(count).time) : std::nullopt;
+  };
+  path.held = held_streams(time_at, tail_factors(timings, lpcnet_frame_us), lpcnet_frame_us);
+  path.held.streams = std::max(path.held.streams, path.most_streams_measured);
+  path.held.high = std::max(path.held.high, path.held.streams);
+  path.held.or_more = path.held.streams == curve.largest_size();
+  if (!curve.is_measured) path.most_streams_measured = 0;
   return path;
+}
+
+// Fewer cores take their share of the way back to one core's time, and never beat their number.
+void limit_cores(SizeCurve& threads, const SizeCurve& one_core, double share, int cores) {
+  for (auto& [streams, timing] : threads.points) {
+    const double alone_us = one_core.at(static_cast<double>(streams)).time.time_us;
+    const double time_us = std::max(
+        timing.time_us + share * std::max(alone_us - timing.time_us, 0.0), alone_us / cores);
+    const double factor = time_us / timing.time_us;
+    for (double* each : {&timing.time_us, &timing.low_us, &timing.high_us, &timing.p99_us})
+      *each *= factor;
+  }
+  threads.is_measured = false;
 }
 
 std::vector<SizeCurve> frame_curves(const ProfileData& data, const Usage& usage) {
@@ -43,6 +60,12 @@ std::vector<SizeCurve> frame_curves(const ProfileData& data, const Usage& usage)
     Timing point = timing;
     if (point.p99_us == 0) point.p99_us = point.time_us;
     curves.back().points.emplace(id.streams, point);
+  }
+  const double share = one_core_share(data, usage.cores);
+  const auto one_core = std::ranges::find(curves, one_core_path(), &SizeCurve::path);
+  for (SizeCurve& curve : curves) {
+    if (share > 0 && one_core != curves.end() && data.traits(curve.path).threaded)
+      limit_cores(curve, *one_core, share, usage.cores);
   }
   return curves;
 }

@@ -7,27 +7,20 @@
 #include <vector>
 
 #include "breakeven/advice.h"
+#include "model/advise/capacity.h"
 #include "model/advise/crossovers.h"
 
 namespace breakeven {
 
-struct FramePoint {
-  int streams = 0;
-  double time_us = 0;
-  /// The slowest repetition where the results have no such counter.
-  double p99_us = 0;
-};
-
 struct FramePath {
   std::string path;
-  std::vector<FramePoint> points;  ///< measured, by ascending streams
+  std::vector<std::pair<int, PathTime>> points;  ///< at each count that was timed, ascending
   /// At the asked stream count.
   PathTime frame;
   double p99_us = 0;
-  /// The most streams whose p99 is within the 10 ms frame: the largest such count that was
-  /// measured, and an estimate between it and the next. Equal where no larger count was measured.
+  HeldStreams held;
+  /// The largest measured count whose p99 was within the 10 ms frame.
   int most_streams_measured = 0;
-  int most_streams = 0;
   /// The sum of the layers' predicted times for this frame, where the path runs them one by one
   /// and the frame is not extrapolated. That also holds the activations and the sampling.
   std::optional<double> layers_us;

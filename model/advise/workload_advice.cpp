@@ -7,7 +7,7 @@
 #include "breakeven/error.h"
 #include "model/advise/explain.h"
 #include "model/predict/breakdown.h"
-#include "model/predict/selector.h"
+#include "model/predict/network_layers.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -18,6 +18,11 @@ void add_calls(Total& total, const PathTime& time, double calls) {
   total.time_us += calls * time.time_us;
   total.low_us += calls * time.low_us;
   total.high_us += calls * time.high_us;
+}
+
+PathSelector in_working_set(PathSelector selector, std::int64_t bytes) {
+  selector.set_working_set(bytes);
+  return selector;
 }
 
 /// By shape and pace.
@@ -63,7 +68,7 @@ std::optional<PacedTimes> paced_like(const PacedCases& cases, const Layer& layer
 void weigh_pacing(WorkloadAdvice& whole) {
   Total cpu;
   Total offloaded;
-  for (const auto& [layer, advice, paced] : whole.layers) {
+  for (const auto& [layer, advice, paced, working_set] : whole.layers) {
     add_calls(cpu, paced ? paced->cpu : advice.best_cpu, layer.calls_per_second);
     add_calls(offloaded, paced ? paced->offload : *advice.best_offload, layer.calls_per_second);
   }
@@ -83,15 +88,16 @@ void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usa
   const Profile& profile = selector.profile();
   const bool has_gpu = selector.may_offload() && selector.data().has_offload();
   const PacedCases any_paced = paced_cases(PathSelector(profile, {}));
+  const PacedCases own_paced = paced_cases(selector);
   in_place.in_place = true;
   const PathSelector wider(profile, in_place);
-  std::map<Shape, std::vector<Kind>> of_shapes;
+  std::map<std::pair<Shape, std::int64_t>, std::vector<Kind>> of_shapes;
   std::map<Kind, std::vector<std::string>> layers;
-  for (const auto& [layer, advice, paced] : whole.layers) {
-    const auto [found, is_new] = of_shapes.try_emplace(layer.shape);
+  for (const auto& [layer, advice, paced, working_set] : whole.layers) {
+    const auto [found, is_new] = of_shapes.try_emplace({layer.shape, working_set});
     if (is_new) {
       found->second = findings_in(profile, layer.shape, advice);
-      if (in_place_would_win(advice, wider.advice(layer.shape)))
+      if (in_place_would_win(advice, in_working_set(wider, working_set).advice(layer.shape)))
         found->second.push_back(Kind::in_place_would_win);
     }
     const std::string name = layer.name.empty() ? layer.shape.text() : layer.name;
@@ -103,9 +109,11 @@ void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usa
                      advice.best_offload.value_or(advice.best_cpu).source) == Source::extrapolated,
             Kind::extrapolated);
     if (!has_gpu) continue;
-    note_if(!advice.best_offload, Kind::too_few_offloads);
+    note_if(!advice.best_offload && in_working_set(selector, working_set).fits_device(layer.shape),
+            Kind::too_few_offloads);
     note_if(whole.only_a_mix_pays() && is_offload(advice.best.path), Kind::only_a_mix_pays);
-    note_if(whole.has_rates && !paced && paced_like(any_paced, layer), Kind::pace_on_other_paths);
+    note_if(whole.has_rates && !paced_like(own_paced, layer) && paced_like(any_paced, layer),
+            Kind::pace_on_other_paths);
     const Verdict at_pace = paced ? compare_intervals(paced->cpu, paced->offload) : advice.verdict;
     note_if(at_pace == Verdict::offload && advice.verdict != at_pace, Kind::offload_wins_at_pace);
     note_if(at_pace == Verdict::cpu && advice.verdict != at_pace, Kind::cpu_wins_at_pace);
@@ -134,11 +142,12 @@ std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const PathSele
   };
   std::map<double, std::size_t> layers_by_rate;
   std::map<double, std::map<std::pair<std::string, Io>, Step>> steps;
-  for (const auto& [layer, advice, paced] : whole.layers) {
+  for (const auto& [layer, advice, paced, working_set] : whole.layers) {
     ++layers_by_rate[layer.calls_per_second];
+    const PathSelector own = in_working_set(selector, working_set);
     for (const PathTime& time : advice.paths) {
       if (!is_offload(time.path)) continue;
-      const auto parts = break_down(*selector.entry(layer.shape, time), layer.shape);
+      const auto parts = break_down(*own.entry(layer.shape, time), layer.shape);
       if (!parts) continue;
       const auto [step, is_new] = steps[layer.calls_per_second].try_emplace({time.path, time.io});
       Step& sums = step->second;
@@ -162,10 +171,14 @@ std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const PathSele
 Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workload,
                             const PathSelector& selector) {
   const Lead asked{std::log2(whole.cpu.time_us / whole.offloaded->time_us)};
-  std::map<Shape, double> rates;
-  for (const Layer& layer : workload.layers) rates[layer.shape] += layer.calls_per_second;
+  std::map<std::pair<std::int64_t, Shape>, double> rates;
+  for (std::size_t i = 0; i < whole.layers.size(); ++i) {
+    const Layer& layer = workload.layers[i];
+    rates[{whole.layers[i].working_set, layer.shape}] += layer.calls_per_second;
+  }
   double most = Shape::max_dimension;
-  for (const auto& [shape, rate] : rates) {
+  for (const auto& [key, rate] : rates) {
+    const Shape& shape = key.second;
     const std::optional<double> limit = selector.batch_limit(shape.is_sparse());
     if (!limit) return unmeasured_crossover(whole.streams, asked.doublings > 0);
     most = std::min(most, std::floor(std::min(*limit, largest_batch(shape)) / shape.batch()));
@@ -174,10 +187,13 @@ Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workloa
     double cpu_us = 0;
     double offload_us = 0;
     bool extrapolated = false;
-    for (const auto& [shape, rate] : rates) {
-      const Leaders leaders = selector.leaders(
-          shape.with_batch(shape.batch() * static_cast<std::int64_t>(streams)), selector.reuse(),
-          streams == whole.streams ? Trust::all : Trust::unsuspected);
+    PathSelector own = selector;
+    for (const auto& [key, rate] : rates) {
+      const auto& [working_set, shape] = key;
+      own.set_working_set(working_set);
+      const Leaders leaders =
+          own.leaders(shape.with_batch(shape.batch() * static_cast<std::int64_t>(streams)),
+                      selector.reuse(), streams == whole.streams ? Trust::all : Trust::unsuspected);
       if (!leaders.lead()) return {};
       cpu_us += rate * leaders.cpu->time_us;
       offload_us += rate * leaders.offload->time_us;
@@ -202,11 +218,27 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
                        .streams = streams,
                        .offloaded = Total{}};
   whole.layers.reserve(workload.layers.size());
+  std::map<double, double> bytes_by_rate;
+  double weight_bytes = 0;
+  for (const Layer& layer : workload.layers) {
+    const double bytes = 4.0 * static_cast<double>(layer.shape.weight_floats());
+    bytes_by_rate[layer.calls_per_second] += bytes;
+    weight_bytes += bytes;
+  }
+  const std::map<double, double> sets = working_sets(bytes_by_rate);
+  // The weights of all rates must be on the device together.
+  const bool fits_device =
+      selector.reuse() == 1 || weight_bytes <= selector.conditions().device.memory_bytes;
+  PathSelector own = selector;
   for (Layer layer : workload.layers) {
+    const std::int64_t working_set = std::max(
+        usage.working_set, static_cast<std::int64_t>(fits_device ? sets.at(layer.calls_per_second)
+                                                                 : std::min(weight_bytes, 0x1p62)));
+    own.set_working_set(working_set);
     Advice advice;
     try {
       layer.shape = layer.shape.with_batch(std::int64_t{layer.shape.batch()} * streams);
-      advice = selector.advice(layer.shape);
+      advice = own.advice(layer.shape);
     } catch (const InputError& error) {
       throw InputError(fmt::format("layer {} ({}): {}", whole.layers.size() + 1,
                                    printable(layer.name), error.what()));
@@ -215,8 +247,14 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
     add_calls(whole.mixed, advice.best, layer.calls_per_second);
     if (!advice.best_offload) whole.offloaded.reset();
     if (whole.offloaded) add_calls(*whole.offloaded, *advice.best_offload, layer.calls_per_second);
-    const auto at_pace = workload.has_rates ? paced_like(paced, layer) : std::nullopt;
-    whole.layers.push_back({std::move(layer), std::move(advice), at_pace});
+    auto at_pace = workload.has_rates ? paced_like(paced, layer) : std::nullopt;
+    // A paced case has the caches to itself, and says little of a layer that others push out.
+    constexpr double clearly_colder = 1.25;
+    if (at_pace &&
+        advice.best_cpu.time_us > clearly_colder * selector.advice(layer.shape).best_cpu.time_us)
+      at_pace.reset();
+    if (advice.verdict == Verdict::cpu && !advice.best_offload) whole.verdict = Verdict::cpu;
+    whole.layers.push_back({std::move(layer), std::move(advice), at_pace, working_set});
   }
   if (whole.offloaded) {
     whole.one_trip_bound_us = one_trip_bound(whole, selector);
@@ -226,6 +264,12 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
       weigh_pacing(whole);
     }
   }
+  weight_bytes = std::max(weight_bytes, static_cast<double>(usage.working_set));
+  if (!whole.offloaded && whole.verdict == Verdict::cpu)
+    whole.findings.push_back(exceeds_device_finding(profile, weight_bytes));
+  if (lacks_cold_weights(profile, weight_bytes) &&
+      (workload.layers.size() > 1 || usage.working_set > 0))
+    whole.findings.push_back({Finding::Kind::hot_loops_only, {}, {weight_bytes}});
   add_layer_findings(whole, selector, usage);
   for (const Finding& finding : threads_findings(profile, usage)) whole.findings.push_back(finding);
   return whole;

@@ -23,6 +23,8 @@ struct LayerAdvice {
   Layer layer;  ///< its batch is multiplied by the streams
   Advice advice;
   std::optional<PacedTimes> paced;
+  /// As `Usage::working_set`: what the workload goes through between two of its calls.
+  std::int64_t working_set = 0;
 };
 
 /// Microseconds for one second of work, or for one pass where the workload has no rates.

@@ -64,11 +64,14 @@ double network_likeness(const NetworkPoint& a, const NetworkPoint& b) {
 std::optional<NetworkPoint> network_point(const ProfileData& data, const NetworkLayers& layers,
                                           const Topology& topology, const std::string& path,
                                           int streams) {
-  NetworkPoint point{.path = path, .terms = layers.terms(streams)};
+  NetworkPoint point;
+  point.path = path;
+  point.terms = layers.terms(streams);
   const Terms& all = point.terms;
   // Batches have kernels of their own, so 1 lies further from 2 than 2 from 4.
   point.place = {std::log2(64 + all[breakeven_weight_bytes] / all[breakeven_fixed]),
-                 std::log2(streams) + (streams > 1 ? 1 : 0), std::log2(64 + topology.weight_bytes())};
+                 std::log2(streams) + (streams > 1 ? 1 : 0),
+                 std::log2(64 + topology.weight_bytes())};
   const PathTraits traits = data.traits(path);
   if (!runs_layer_by_layer(traits)) {
     const Timing* launch =
@@ -132,8 +135,8 @@ PathTime NetworkLaw::time(const NetworkPoint& point) const {
   for (std::size_t axis = 0; axis < point.place.size(); ++axis) {
     const auto on_axis = [&](const NetworkSample& sample) { return sample.point.place[axis]; };
     const auto [low, high] = std::ranges::minmax_element(samples_, {}, on_axis);
-    outside = std::max(
-        {outside, point.place[axis] - on_axis(*high), on_axis(*low) - point.place[axis]});
+    outside =
+        std::max({outside, point.place[axis] - on_axis(*high), on_axis(*low) - point.place[axis]});
   }
   const double time_us = breakeven_law(law_.data(), point.terms.data(), point.base.time_us) *
                          std::exp2(std::clamp(correction, -3.0, 3.0));

@@ -55,6 +55,7 @@ class Validator {
     rest.machine.device_type.clear();  // the regret is about times, whatever the device is
     std::map<Shape, std::vector<const Measurement*>> hidden;
     for (const Measurement& measurement : results.measurements) {
+      if (measurement.id.operation == Operation::network) continue;
       if (!measurement.id.shape || !fold.contains(matrix_of(measurement.id))) {
         rest.measurements.push_back({measurement.id, measurement.times_us});
       } else if (is_hot_product(measurement.id)) {
@@ -123,6 +124,8 @@ std::optional<double> typical_noise(const Results& results) {
   return median(deviations);
 }
 
+}  // namespace
+
 Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
   if (cases.empty()) return {};
   std::vector<double> errors;
@@ -134,8 +137,6 @@ Accuracy accuracy_of(const std::vector<HeldOut>& cases) {
   return {static_cast<int>(cases.size()), median(errors), quantile(errors, 0.9),
           covered / static_cast<double>(cases.size())};
 }
-
-}  // namespace
 
 std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation) {
   std::map<std::string, std::vector<HeldOut>> cases;
@@ -163,6 +164,7 @@ Validation validate(const Results& results) {
   const std::vector<double>& regrets = validator.regrets;
   validation.regret = std::accumulate(regrets.begin(), regrets.end(), 0.0) /
                       std::max(static_cast<double>(regrets.size()), 1.0);
+  validation.networks = validate_networks(results);
   validation.noise = typical_noise(results);
   if (validation.noise > noisy_above)
     validation.findings.push_back({Finding::Kind::noisy, {}, {*validation.noise}});

@@ -15,7 +15,7 @@ namespace breakeven {
 struct HeldOut {
   Case id;
   double measured_us = 0;
-  /// By a fit without any case of this shape.
+  /// By a fit without any case of this shape, or of this network.
   PathTime predicted;
 };
 
@@ -28,6 +28,26 @@ struct Accuracy {
   double coverage = 0;
 };
 
+/// What following a verdict costs beside the fastest measured path, as fractions.
+struct Regret {
+  int questions = 0;
+  double mean = 0;
+  /// The most that a verdict of `cpu` or `offload` loses to the other side.
+  double worst_confident = 0;
+};
+
+struct NetworkValidation {
+  std::vector<std::string> names;
+  std::vector<HeldOut> held_out;
+  /// Over all approaches; and of the layers' totals, among the paths that run call by call.
+  Regret answer;
+  Regret call_by_call;
+};
+
+/// A user's workloads are held out together, and predicted from the grid's networks. Without any,
+/// each of those is held out in turn. Empty where no network can be predicted.
+std::optional<NetworkValidation> validate_networks(const Results& results);
+
 struct Validation {
   Accuracy all;
   /// LPCNet's shapes, held out together; `cases` is 0 where that left too little to fit.
@@ -39,6 +59,7 @@ struct Validation {
   int unpredicted = 0;
   /// How far a case's repetitions typically lie from their median; empty without repetitions.
   std::optional<double> noise;
+  std::optional<NetworkValidation> networks;
   /// The machine was too noisy, or the model misses by too much.
   Findings findings;
 };
@@ -46,6 +67,7 @@ struct Validation {
 /// Throws InputError where there are too few shapes to hold any out.
 Validation validate(const Results& results);
 
+Accuracy accuracy_of(const std::vector<HeldOut>& cases);
 std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation);
 
 }  // namespace breakeven

@@ -18,15 +18,18 @@ void scale_time(PathTime& time, double factor) {
 
 using SamplesByLaw = std::map<std::string, std::vector<NetworkSample>>;
 
-SamplesByLaw network_samples(const Profile& profile) {
+SamplesByLaw network_samples(const Profile& profile, const std::set<std::string>& hidden) {
   const ProfileData& data = profile.data();
   const PathSelector selector(profile, {});
   std::map<std::string, NetworkLayers> layers;
   SamplesByLaw samples;
   for (const auto& [id, timing] : data.cases) {
-    if (id.operation != Operation::network || !is_plain_loop(id)) continue;
+    if (id.operation != Operation::network || !is_plain_loop(id) ||
+        hidden.contains(id.network.name))
+      continue;
     const Topology& topology = *id.network.topology;
-    const NetworkLayers& own = layers.try_emplace(id.network.name, selector, topology).first->second;
+    const NetworkLayers& own =
+        layers.try_emplace(id.network.name, selector, topology).first->second;
     if (id.streams > own.most_streams()) continue;
     if (auto point = network_point(data, own, topology, id.path, id.streams)) {
       samples[network_law_key(data, id.path)].push_back({std::move(*point), timing.time_us});
@@ -42,7 +45,8 @@ bool can_run_networks(const PathTraits& traits) {
 
 }  // namespace
 
-NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology)
+NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology,
+                           const std::set<std::string>& hidden)
     : profile_(profile),
       topology_(topology),
       cores_(usage.cores),
@@ -57,7 +61,8 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
   for (const Curve& curve : data.curves) known.insert(curve.key.path);
   std::map<std::string, std::int64_t> widest_timed;
   for (const auto& [id, timing] : data.cases) {
-    if (id.operation != Operation::network || id.pace_us != 0) continue;
+    if (id.operation != Operation::network || id.pace_us != 0 || hidden.contains(id.network.name))
+      continue;
     known.insert(id.path);
     const Topology& timed = *id.network.topology;
     widest_timed[id.path] = std::max(widest_timed[id.path], timed.widest_floats());
@@ -67,7 +72,7 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
       measured_[{id.path, id.cores}].emplace(id.streams, timing);
     }
   }
-  SamplesByLaw samples = network_samples(profile);
+  SamplesByLaw samples = network_samples(profile, hidden);
   is_calibrated_ = !samples.empty();
   std::map<std::string, std::shared_ptr<const NetworkLaw>> by_key;
   for (auto& [key, own] : samples) {
@@ -97,7 +102,8 @@ std::map<std::int64_t, Timing> NetworkModel::measured(const std::string& path) c
 
 bool NetworkModel::fits_host(double streams) const {
   const auto memory = static_cast<double>(profile_.machine().host_memory_bytes);
-  const double vectors = 2 * sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
+  const double vectors =
+      2 * sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
   return streams <= most_streams() && (memory == 0 || topology_.weight_bytes() + vectors <= memory);
 }
 
@@ -127,10 +133,12 @@ std::optional<NetworkTime> NetworkModel::on_all_cores(const std::string& path, i
   const Approach approach = approach_of(profile_.data().traits(path));
   std::optional<PathTime> time = predicted(path, streams);
   const auto own = measured_.find({path, 0});
-  if (own == measured_.end()) return time ? std::optional(NetworkTime{*time, approach}) : std::nullopt;
+  if (own == measured_.end())
+    return time ? std::optional(NetworkTime{*time, approach}) : std::nullopt;
   const SizeCurve curve{path, own->second};
   const SizeEstimate joined = curve.at(streams);
-  if (joined.time.source == Source::measured) return NetworkTime{joined.time, approach, joined.p99_us};
+  if (joined.time.source == Source::measured)
+    return NetworkTime{joined.time, approach, joined.p99_us};
   if (!time) return NetworkTime{joined.time, approach};
   const auto above = curve.points.upper_bound(streams);
   const auto& [fewer, low] = *(above == curve.points.begin() ? above : std::prev(above));
@@ -194,13 +202,21 @@ std::vector<NetworkTime> NetworkModel::times(int streams) const {
   return all;
 }
 
-std::vector<PathTime> predict_network(const Profile& profile, const Workload& workload, int streams,
-                                      const Usage& usage) {
-  std::vector<PathTime> times;
-  for (NetworkTime& each : NetworkModel(profile, usage, topology_of(workload)).times(streams)) {
-    times.push_back(std::move(each.time));
+// An extrapolated time competes with half of its interval added.
+std::optional<NetworkTime> side_leader(const ProfileData& data,
+                                       const std::vector<NetworkTime>& times, bool offload) {
+  const auto rank = [&](const NetworkTime& each) {
+    const PathTime& time = each.time;
+    return handicap(data.traits(time.path)) * (time.source == Source::extrapolated
+                                                   ? std::sqrt(time.time_us * time.high_us)
+                                                   : time.time_us);
+  };
+  std::optional<NetworkTime> leader;
+  for (const NetworkTime& each : times) {
+    if (is_offload(each.time.path) == offload && (!leader || rank(each) < rank(*leader)))
+      leader = each;
   }
-  return times;
+  return leader;
 }
 
 }  // namespace breakeven

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,11 @@ struct NetworkLaw;
 
 class NetworkModel {
  public:
-  /// Fits a law for each kind of path to the profile's `network` cases. Without any, a network takes
-  /// the sum of its layers, on the paths that run it call by call. Throws InputError where `usage`
-  /// makes no sense.
-  NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology);
+  /// Fits a law for each kind of path to the profile's `network` cases. Without any, a network
+  /// takes the sum of its layers, on the paths that run it call by call. Throws InputError where
+  /// `usage` makes no sense. The cases of the workloads named in `hidden` are not used.
+  NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology,
+               const std::set<std::string>& hidden = {});
 
   /// Whether networks were timed, and not only single layers.
   [[nodiscard]] bool is_calibrated() const { return is_calibrated_; }
@@ -65,9 +67,8 @@ class NetworkModel {
   std::map<std::pair<std::string, int>, std::map<std::int64_t, Timing>> measured_;
 };
 
-/// One period on each path that `usage` allows and the profile knows, fastest first. Throws
-/// InputError as `topology_of` does.
-std::vector<PathTime> predict_network(const Profile& profile, const Workload& workload, int streams,
-                                      const Usage& usage = {});
+/// The path to take on one side; empty where that has no time.
+std::optional<NetworkTime> side_leader(const ProfileData& data,
+                                       const std::vector<NetworkTime>& times, bool offload);
 
 }  // namespace breakeven

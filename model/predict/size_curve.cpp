@@ -55,7 +55,8 @@ SizeEstimate SizeCurve::at(double size) const {
   const auto above = points.lower_bound(static_cast<std::int64_t>(std::ceil(size)));
   if (above == points.end()) return above_range(*this, size);
   const auto larger = static_cast<double>(above->first);
-  if (larger == size) return size_estimate(*this, above->second, Source::measured);
+  if (larger == size)
+    return size_estimate(*this, above->second, is_measured ? Source::measured : Source::model);
   if (above == points.begin()) return below_range(*this, size);
   const auto smaller = static_cast<double>(std::prev(above)->first);
   const Timing& low = std::prev(above)->second;

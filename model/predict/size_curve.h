@@ -25,6 +25,8 @@ struct SizeCurve {
   std::map<std::int64_t, Timing> points;
   /// See `handicap`.
   double handicap = 1;
+  /// False where the points are derived from other measurements.
+  bool is_measured = true;
 
   [[nodiscard]] std::int64_t largest_size() const { return points.rbegin()->first; }
   [[nodiscard]] bool varies() const { return points.size() > 1; }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "report/plots/panels.h"
 #include "report/words.h"
@@ -59,24 +60,34 @@ Plot transfer_plot(const ReportedRun& run) {
 
 Plot streams_plot(const ReportedRun& run) {
   const Overview& overview = *run.overview;
-  if (!overview.frame) return {};
+  const bool is_frame = overview.conclusion.basis != Conclusion::Basis::network;
+  const double period_us = is_frame ? lpcnet_frame_us : overview.network.period_us;
   Panel panel{
-      .title =
-          "The whole network, with random weights. The legend gives the streams held in real time.",
+      .title = fmt::format("The whole network, with random weights. Marks are measured.{}",
+                           period_us > 0 ? " The legend gives the streams held in real time." : ""),
       .x = {.label = "streams (count)", .scale = "count"},
-      .y = {.label = "time of one frame, 99th percentile (ms)"},
-      .rules = {
-          {fmt::format("real time: {} ms", lpcnet_frame_us / 1e3), "y", lpcnet_frame_us / 1e3}}};
-  for (const FramePath& path : overview.frame->paths) {
-    Series& series = add_path_series(panel, overview.profile.data().traits(path.path), path.path);
-    if (overview.profile.data().traits(path.path).memory_mode)
-      series.label = path.path + " (call by call)";
-    series.label += ": " + held_streams_text(path);
-    for (const FramePoint& point : path.points)
-      series.points.push_back({static_cast<double>(point.streams), point.p99_us / 1e3});
-    series.curve = series.points;
+      .y = {.label = fmt::format("mean time of one {} (ms)", is_frame        ? "frame"
+                                                             : period_us > 0 ? "period"
+                                                                             : "pass")}};
+  if (period_us > 0) panel.rules = {{"real time: " + time_text(period_us), "y", period_us / 1e3}};
+  // Of the paths that differ only in their library or memory mode, the fastest.
+  std::set<std::tuple<Approach, bool, bool>> kinds;
+  for (const auto& [path, held, times] : overview.stream_curves()) {
+    const PathTraits traits = overview.profile.data().traits(path);
+    if (!kinds.emplace(approach_of(traits), traits.threaded, traits.upstream).second) continue;
+    Series& series = add_path_series(panel, traits, path);
+    if (traits.memory_mode) series.label = path + " (call by call)";
+    if (held) series.label += ": " + held_streams_text(*held, false);
+    for (const auto& [streams, time] : times) {
+      series.curve.push_back({static_cast<double>(streams), time.time_us / 1e3});
+      if (time.source == Source::measured) series.points.push_back(series.curve.back());
+    }
   }
-  return {capacity_sentence(overview), {panel}};
+  if (panel.series.empty()) return {};
+  for (const std::string& finding : {capacity_sentence(overview), streams_sentence(overview)}) {
+    if (!finding.empty()) return {finding, {panel}};
+  }
+  return {run.answer.conclusion, {panel}};
 }
 
 Plot validation_plot(const ReportedRun& run) {

@@ -149,10 +149,9 @@ enum MapRegion : std::size_t {
 MapRegion region_of(const WayTimes& times) {
   const auto& cpu = times[way::all_cores] ? times[way::all_cores] : times[way::one_core];
   if (!cpu || !times[way::launch]) return no_region;
-  const Verdict verdict = compare_intervals(*cpu, *times[way::launch]);
+  const Verdict verdict = compare_times(*cpu, *times[way::launch]);
   if (verdict == Verdict::offload) return offload_region;
-  if (times[way::persistent] &&
-      compare_intervals(*cpu, *times[way::persistent]) == Verdict::offload)
+  if (times[way::persistent] && compare_times(*cpu, *times[way::persistent]) == Verdict::offload)
     return persistent_region;
   return verdict == Verdict::cpu ? cpu_region : close_region;
 }

@@ -5,8 +5,8 @@
 #include <csignal>
 #include <set>
 
-#include "bench/schedule/frame_counts.h"
 #include "bench/schedule/run_folder.h"
+#include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "bench/supervise/costs.h"
@@ -153,7 +153,8 @@ TEST(FrameLimit, IsFoundToAFewPercentWithEnoughFrames) {
     for (int streams = 1; streams <= 16384; streams *= 4) measure(streams, 3);
     int held = 0;
     for (int step = 1; step <= 7; ++step) {
-      const auto next = next_frame_case(log, "cl_fused", step == 1);
+      const auto next = next_stream_count(
+          log, {.operation = Operation::lpcnet_frame, .path = "cl_fused"}, step == 1);
       if (!next) break;
       measure(next->streams, 34);
       if (next->streams <= limit) held = std::max(held, next->streams);

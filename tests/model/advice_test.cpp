@@ -398,9 +398,9 @@ TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {
   EXPECT_EQ(fused.frame.source, Source::model);
   EXPECT_NEAR(fused.frame.time_us, 3232, 1);
   EXPECT_EQ(fused.most_streams_measured, 1024);
-  EXPECT_NEAR(fused.most_streams, 2400, 1);
-  EXPECT_EQ(advice.paths.at(1).most_streams, 16);
-  EXPECT_EQ(advice.paths.at(2).most_streams, 0);
+  EXPECT_NEAR(fused.held.streams, 2400, 1);
+  EXPECT_EQ(advice.paths.at(1).held.streams, 16);
+  EXPECT_EQ(advice.paths.at(2).held.streams, 0);
   const WorkloadAdvice layers = advise_workload(profile, lpcnet_workload(), {}, 16);
   EXPECT_NEAR(advice.paths.at(1).layers_us.value(), layers.cpu.time_us / 100, 1e-6);
   const FrameAdvice beyond = advise_frame(profile, {}, 1024).value();

@@ -52,7 +52,7 @@ std::string name_cell(std::string_view name) {
   // The reader drops a byte order mark wherever it stands, and would see what that uncovers.
   for (std::size_t at = 0; (at = text.find("\uFEFF", at)) != std::string::npos;) text.erase(at, 3);
   text = std::string(trimmed(text));
-  if (needs_mark(text)) text.insert(0, "'");
+  if (needs_mark(text)) text.insert(text.begin(), '\'');
   // A spreadsheet may be set to split at semicolons too.
   if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string quoted = "\"";

@@ -1,0 +1,181 @@
+#include "bench/schedule/stream_counts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "bench/schedule/memory_modes.h"
+#include "bench/suite/grid.h"
+#include "cases/topology.h"
+#include "model/advise/capacity.h"
+#include "support/statistics.h"
+#include "workloads/lpcnet.h"
+
+namespace breakeven {
+namespace {
+
+// More than the arithmetic of any card tried allows in real time.
+constexpr int most_measured_streams = 1 << 15;
+// Three repetitions then make the hundred frames that a p99 needs.
+constexpr int p99_frames_a_repetition = 34;
+
+struct CountSample {
+  Case id;
+  double p99_us;
+  bool enough_frames;
+};
+
+double period_us_of(const Case& id) {
+  return id.network.topology ? id.network.topology->period_us : lpcnet_frame_us;
+}
+
+// One unlucky p99 would end the search at half of the limit, so none counts above the usual tail.
+std::vector<CountSample> count_samples(const ResultsLog& log, const Case& like) {
+  std::vector<CountSample> samples;
+  std::vector<Timing> timings;
+  for (const auto& [id, record] : log.records()) {
+    if (id.operation != like.operation || id.path != like.path || id.network != like.network ||
+        id.cores != 0 || !record.error.empty())
+      continue;
+    const Repetition& last = record.repetitions.back();
+    timings.push_back({.time_us = record.median_us(), .p99_us = last.counters.at("p99_us")});
+    samples.push_back({id, timings.back().p99_us, last.calls >= p99_frames_a_repetition});
+  }
+  const double tail = median(tail_factors(timings, period_us_of(like)));
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    samples[i].p99_us = std::min(samples[i].p99_us, tail * timings[i].time_us);
+  return samples;
+}
+
+// Each work-group of a fused path reads all the weights, which pays only while a cache holds them.
+bool is_hopeless(const Case& id) {
+  constexpr double most_fused_bytes = 40e6;
+  return traits_of(id.path).fused && id.network.topology->weight_bytes() > most_fused_bytes;
+}
+
+// Ours on one core, on all and on the device; the best memory mode; and the device's peer.
+Catalog leading_paths(const Catalog& paths, const ResultsLog& log) {
+  Catalog leading = with_best_memory_mode(paths, log);
+  std::erase_if(leading, [](const CatalogEntry& entry) {
+    return entry.traits().peer && !entry.traits().device;
+  });
+  return leading;
+}
+
+}  // namespace
+
+std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step) {
+  const std::vector<CountSample> samples = count_samples(log, like);
+  const double period_us = period_us_of(like);
+  const auto within =
+      std::find_if(samples.rbegin(), samples.rend(),
+                   [&](const CountSample& sample) { return sample.p99_us <= period_us; });
+  if (within == samples.rend()) return {};
+  const auto over = within.base();
+  const int low = within->id.streams;
+  double guess = 0;
+  if (over == samples.end()) {
+    guess = std::min<double>(1.25 * low * period_us / within->p99_us, most_measured_streams);
+  } else {
+    // It aims a little short, since only a count that holds can be reported as held. A device's
+    // time rises in steps, so a first guess that fell short is not followed by small ones.
+    const double share = (0.98 * period_us - within->p99_us) / (over->p99_us - within->p99_us);
+    guess = low + (over->id.streams - low) * (first_step ? share : std::clamp(share, 0.25, 0.75));
+  }
+  Case next = within->id;
+  next.streams = std::max(static_cast<int>(guess), low + 1 + low / 50);
+  if (next.streams < (over == samples.end() ? most_measured_streams + 1 : over->id.streams))
+    return next;
+  return within->enough_frames ? std::nullopt : std::optional(within->id);
+}
+
+void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share) {
+  const std::set<std::string> leads = favourite_paths(paths);
+  const Catalog frame_paths = with_best_memory_mode(paths, supervisor.log());
+  Cases cases;
+  for (int streams = 1, step = 0; streams < most_measured_streams; streams *= 2, ++step) {
+    // The GPU starts to win among the small counts, so those are closer together.
+    const bool between = step % 2 == 1;
+    if (between && (quick || streams > 32)) continue;
+    for (const Case& id : frame_cases(frame_paths, {&streams, 1})) {
+      if (!between || leads.contains(id.path)) cases.push_back(id);
+    }
+  }
+  // Compiling the fused kernel can take all the time that a quick run has left.
+  if (quick) put_hosts_first(cases);
+  // A frame of several times its 10 ms says nothing more about real time.
+  supervisor.measure("Whole LPCNet frames", cases,
+                     {.repetitions = quick ? 3 : 5,
+                      .seconds = quick ? 0.01 : 0.03,
+                      .slices = 6,
+                      .longest_call_seconds = quick ? 0.04 : 0.08,
+                      .leads = leads},
+                     share);
+}
+
+void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
+                           const std::vector<int>& stream_counts, bool quick, double share) {
+  // The other memory modes and libraries follow the leaders closely, so two networks place them.
+  constexpr std::array on_every_path = {1, 3};
+  constexpr double most_quick_bytes = 100e6;
+  const Catalog leading = leading_paths(paths, supervisor.log());
+  Cases cases;
+  for (int index = 0; const NetworkId& network : grid_networks()) {
+    if (quick && network.topology->weight_bytes() > most_quick_bytes) break;
+    const bool all = std::ranges::count(on_every_path, index++) > 0 && !quick;
+    append(cases, network_cases(all ? paths : leading, network, stream_counts));
+  }
+  std::erase_if(cases, is_hopeless);
+  if (quick) put_hosts_first(cases);
+  // Past a tenth of a second, a network's time is that of its layers' arithmetic.
+  supervisor.measure("Whole networks", cases,
+                     {.repetitions = 3,
+                      .seconds = quick ? 0.002 : 0.006,
+                      .slices = 2,
+                      .longest_call_seconds = quick ? 0.03 : 0.1,
+                      .counters_in_every_row = false},
+                     share);
+}
+
+void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
+                            bool quick, double share) {
+  // The counts that a verdict needs come first, since a large network's set-up takes a second.
+  const std::array counts = {1, 64, 16, 4, 256, 1024, 4096};
+  std::set<std::string> leads;
+  for (const CatalogEntry& entry : leading_paths(paths, supervisor.log())) leads.insert(entry.path);
+  Cases cases = network_cases(paths, network, counts);
+  std::erase_if(cases, is_hopeless);
+  std::ranges::stable_partition(cases, [&](const Case& id) { return leads.contains(id.path); });
+  supervisor.measure("The workload as a network", cases,
+                     {.repetitions = 3,
+                      .seconds = quick ? 0.005 : 0.02,
+                      .slices = 2,
+                      .longest_call_seconds = quick ? 0.3 : 1,
+                      .leads = leads},
+                     share);
+}
+
+void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const Case& like,
+                           int steps, double share) {
+  const double keep_seconds = supervisor.seconds_left() * (1 - share);
+  const Catalog leading = leading_paths(paths, supervisor.log());
+  for (int step = 1; step <= steps && supervisor.seconds_left() > keep_seconds; ++step) {
+    Cases cases;
+    for (const CatalogEntry& entry : leading) {
+      Case on_path = like;
+      on_path.path = entry.path;
+      if (entry.operation != like.operation) continue;
+      if (const auto next = next_stream_count(supervisor.log(), on_path, step == 1)) {
+        cases.push_back(*next);
+      }
+    }
+    // The path that holds the most decides the answer, so it comes first.
+    std::stable_sort(cases.begin(), cases.end(),
+                     [](const Case& a, const Case& b) { return a.streams > b.streams; });
+    supervisor.measure(
+        "The most streams in real time", cases,
+        {.repetitions = 3, .seconds = 0, .least_calls = p99_frames_a_repetition, .again = true},
+        1 - keep_seconds / std::max(supervisor.seconds_left(), 1e-3));
+  }
+}
+
+}  // namespace breakeven

@@ -1,0 +1,27 @@
+// The stream counts at which `breakeven run` measures LPCNet's whole frame, and networks.
+#pragma once
+
+#include "bench/supervise/supervisor.h"
+
+namespace breakeven {
+
+/// Counts that grow by twos and then by fours, until a frame takes several times its 10 ms.
+void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share);
+
+/// The grid's networks at these counts, on the paths that a verdict needs most.
+void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
+                           const std::vector<int>& stream_counts, bool quick, double share);
+
+/// A user's network on every path, at counts that grow by fours.
+void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
+                            bool quick, double share);
+
+/// The count of `like`'s frame or network that tells most about its path's limit; empty where that
+/// is known to 2%.
+std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step);
+
+/// Closes in on the most streams whose p99 is within the period, with 100 periods for each count.
+void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const Case& like,
+                           int steps, double share);
+
+}  // namespace breakeven

@@ -1,0 +1,49 @@
+#include "model/advise/capacity.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/statistics.h"
+
+namespace breakeven {
+
+std::vector<double> tail_factors(const std::vector<Timing>& timings, double period_us) {
+  std::vector<double> tails;
+  for (const Timing& timing : timings) {
+    // An interruption is a larger share of a shorter time, and would count for too much.
+    if (timing.time_us >= period_us / 4 && timing.time_us <= 2 * period_us)
+      tails.push_back(std::max(1.0, timing.p99_us / timing.time_us));
+  }
+  std::ranges::sort(tails);
+  return tails.empty() ? std::vector{1.0} : tails;
+}
+
+HeldStreams held_streams(const std::function<std::optional<PathTime>(int)>& time_at,
+                         const std::vector<double>& tails, double period_us) {
+  constexpr int most_searched_streams = 1 << 20;  // Over 30 times the most that a run measures.
+  std::map<int, std::optional<PathTime>> times;
+  const auto at = [&](int streams) -> const std::optional<PathTime>& {
+    const auto [found, is_new] = times.try_emplace(streams);
+    if (is_new && streams <= most_searched_streams) found->second = time_at(streams);
+    return found->second;
+  };
+  const auto last_that_holds = [&](double PathTime::*field, double tail) {
+    const auto holds = [&](int streams) {
+      return at(streams) && (*at(streams)).*field * tail <= period_us;
+    };
+    int low = 0;
+    int high = 1;
+    for (; holds(high); high *= 4) low = high;
+    while (high - low > 1) {
+      const int middle = std::midpoint(low, high);
+      (holds(middle) ? low : high) = middle;
+    }
+    return low;
+  };
+  const int streams = last_that_holds(&PathTime::time_us, median(tails));
+  return {streams, std::min(streams, last_that_holds(&PathTime::high_us, tails.back())),
+          std::max(streams, last_that_holds(&PathTime::low_us, tails.front())),
+          streams > 0 && !at(streams + 1)};
+}
+
+}  // namespace breakeven

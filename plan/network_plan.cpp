@@ -1,0 +1,98 @@
+#include "breakeven/network_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/network/check.h"
+#include "model/predict/network.h"
+#include "plan/surroundings.h"
+#include "support/host.h"
+
+namespace breakeven {
+namespace {
+
+// The faster side's leader among `times`; empty where there is none.
+std::string fastest_path(const Profile& profile, const std::vector<NetworkTime>& times) {
+  const auto cpu = side_leader(profile.data(), times, false);
+  const auto offload = side_leader(profile.data(), times, true);
+  if (!cpu) return "";
+  const bool pays =
+      offload && profile.device_type() != "cpu" && offload->time.time_us < cpu->time.time_us;
+  return (pays ? offload : cpu)->time.path;
+}
+
+std::vector<NetworkTime> among(std::vector<NetworkTime> times,
+                               const std::vector<std::string>& paths) {
+  std::erase_if(times, [&](const NetworkTime& each) {
+    return std::ranges::count(paths, each.time.path) == 0;
+  });
+  return times;
+}
+
+}  // namespace
+
+NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layers, int streams,
+                         const PlanOptions& options)
+    : layers_(std::move(layers)),
+      streams_(streams),
+      cores_(options.cores >= 0 && allowed_cores() == 1 ? 1 : options.cores) {
+  if (options.weights != Weights::once)
+    throw InputError(
+        "a network keeps its weights; for weights that change, use a Plan for each layer");
+  const std::vector<std::string> on_host = runnable_network_paths(layers_, streams, nullptr);
+  const Stack stack = stack_of(layers_);
+  const Usage usage{.cores = cores_, .working_set = options.working_set};
+  std::vector<NetworkTime> times = NetworkModel(profile, usage, stack.topology()).times(streams);
+  // The library links no peer.
+  std::erase_if(
+      times, [&](const NetworkTime& each) { return profile.data().traits(each.time.path).peer; });
+  warn_ = warner_for(profile, options);
+  cpu_path_ = fastest_path(profile, among(times, on_host));
+  path_ = fastest_path(profile, times);
+  if (cpu_path_.empty()) {
+    cpu_path_ = one_core_path();
+    warn_(fmt::format("the profile has no times for this network; running on {}", cpu_path_));
+  } else if (is_offload(path_)) {
+    try {
+      const std::shared_ptr<Device> device = device_for(profile, options, warn_);
+      const std::string advised = std::exchange(
+          path_, fastest_path(profile, among(times, runnable_network_paths(layers_, streams,
+                                                                           device.get()))));
+      if (path_ != advised) {
+        warn_(fmt::format("{} cannot run this network on {}; running on {}", advised,
+                          device->info().name, path_));
+      }
+      if (is_offload(path_)) {
+        executor_ = make_network_executor(path_, layers_, streams, device);
+        check_network(*executor_, stack, streams, Signs::unknown);
+      }
+    } catch (const std::runtime_error& error) {  // DeviceError, WrongAnswer, or the path refuses
+      leave_device(error);
+    }
+  }
+  if (!executor_) use_cpu();
+}
+
+void NetworkPlan::run(float* out, const float* x) {
+  try {
+    executor_->run(out, x);
+  } catch (const DeviceError& error) {
+    leave_device(error);
+    executor_->run(out, x);
+  }
+}
+
+void NetworkPlan::leave_device(const std::exception& error) {
+  const std::string failed = path_;
+  use_cpu();
+  warn_(fmt::format("running on {} instead of {}: {}", path_, failed, error.what()));
+}
+
+void NetworkPlan::use_cpu() {
+  executor_ = make_network_executor(cpu_path_, layers_, streams_, nullptr, cores_);
+  path_ = cpu_path_;
+}
+
+}  // namespace breakeven
