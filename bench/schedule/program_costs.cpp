@@ -32,6 +32,7 @@ void measure_cold_weights(Supervisor& supervisor, const Catalog& paths, bool qui
   add(Shape::dense(832, 832), quick ? std::vector{64 * mib, 192 * mib}
                                     : std::vector{24 * mib, 64 * mib, 128 * mib, 320 * mib});
   if (!quick) add(Shape::dense(608, 608).with_batch(16), {8 * mib, 128 * mib});
+  put_hosts_first(cases);  // A device hardly minds cold weights.
   supervisor.measure(
       "Cold weights", cases,
       {.repetitions = 3, .seconds = quick ? 0.003 : 0.008, .counters_in_every_row = false}, share);

@@ -96,7 +96,10 @@ class Schedule {
     workload_layers(0.3);       // What the user asked about outranks all that follows.
     workload_network(0.4);
     measure_cold_weights(*supervisor_, paths_, true, 0.25);  // It decides any large network.
-    measure_frame_ladder(*supervisor_, paths_, true, 0.3);   // It may have to build a large kernel.
+    Catalog hosts = paths_;
+    std::erase_if(hosts, [](const CatalogEntry& entry) { return is_offload(entry.path); });
+    measure_grid_networks(*supervisor_, hosts, {1, 16, 256}, true, 0.2);
+    measure_frame_ladder(*supervisor_, paths_, true, 0.3);  // It may have to build a large kernel.
     measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, true, 0.35);  // So may this.
     lpcnet_layers(Part::variants, 0.15);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.2);

@@ -125,7 +125,6 @@ void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
     append(cases, network_cases(all ? paths : leading, network, stream_counts));
   }
   std::erase_if(cases, is_hopeless);
-  if (quick) put_hosts_first(cases);
   // Past a tenth of a second, a network's time is that of its layers' arithmetic.
   supervisor.measure("Whole networks", cases,
                      {.repetitions = 3,

@@ -8,11 +8,11 @@
 namespace breakeven {
 
 /// The OpenCL kernels have the same numbers.
-enum class Curve { bounded_line, tanh, sigmoid };
+enum class ResponseCurve { bounded_line, tanh, sigmoid };
 
 /// No activation, ReLU and a clamp are all a line between bounds. Every curve keeps a NaN.
 struct Response {
-  Curve curve;
+  ResponseCurve curve;
   float low;
   float high;
 };

@@ -32,8 +32,8 @@ Floats check_input(const Stack& stack, int streams) {
 }
 
 double exact_response(double sum, const Response& response) {
-  if (response.curve == Curve::tanh) return std::tanh(sum);
-  if (response.curve == Curve::sigmoid) return 1 / (1 + std::exp(-sum));
+  if (response.curve == ResponseCurve::tanh) return std::tanh(sum);
+  if (response.curve == ResponseCurve::sigmoid) return 1 / (1 + std::exp(-sum));
   return std::clamp<double>(sum, response.low, response.high);
 }
 
@@ -47,7 +47,7 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
   const Response response = response_of(layer);
   const double epsilons = signs == Signs::mixed ? 16 : 16 + shape.cols() / 2.0;
   // OpenCL allows tanh 5 ulp, and a device may flush the smallest numbers to zero.
-  const double least_bound = response.curve == Curve::bounded_line
+  const double least_bound = response.curve == ResponseCurve::bounded_line
                                  ? 2.0 * shape.cols() * Limits::min()
                                  : 8.0 * Limits::epsilon();
   for (std::size_t i = 0; i < bias.size(); ++i) {

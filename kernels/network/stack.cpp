@@ -71,15 +71,15 @@ Response response_of(const NetworkLayer& layer) {
   constexpr float unbounded = std::numeric_limits<float>::infinity();
   switch (layer.activation) {
     case Activation::none:
-      return {Curve::bounded_line, -unbounded, unbounded};
+      return {ResponseCurve::bounded_line, -unbounded, unbounded};
     case Activation::relu:
-      return {Curve::bounded_line, 0, unbounded};
+      return {ResponseCurve::bounded_line, 0, unbounded};
     case Activation::tanh:
-      return {Curve::tanh, -1, 1};
+      return {ResponseCurve::tanh, -1, 1};
     case Activation::sigmoid:
-      return {Curve::sigmoid, 0, 1};
+      return {ResponseCurve::sigmoid, 0, 1};
     case Activation::clamp:
-      return {Curve::bounded_line, layer.low, layer.high};
+      return {ResponseCurve::bounded_line, layer.low, layer.high};
   }
   throw InputError("its activation is unknown");
 }

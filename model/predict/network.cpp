@@ -40,7 +40,8 @@ SamplesByLaw network_samples(const Profile& profile, const std::set<std::string>
 
 // A persistent kernel holds one matrix, and the others only show what a kernel gains.
 bool can_run_networks(const PathTraits& traits) {
-  return !traits.persistent && !traits.scalar && traits.alias_of.empty();
+  if (traits.device) return traits.memory_mode || traits.chain || traits.fused;
+  return !traits.scalar && !traits.upstream && traits.alias_of.empty();
 }
 
 }  // namespace

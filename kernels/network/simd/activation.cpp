@@ -27,11 +27,11 @@ void activate(float* values, std::size_t count, const Response& response) {
   const Vector low(response.low);
   const Vector high(response.high);
   switch (response.curve) {
-    case Curve::bounded_line:
+    case ResponseCurve::bounded_line:
       return apply(values, count, [&](Vector x) { return bounded(x, low, high); });
-    case Curve::tanh:
+    case ResponseCurve::tanh:
       return apply(values, count, [](Vector x) { return xsimd::tanh(x); });
-    case Curve::sigmoid:
+    case ResponseCurve::sigmoid:
       return apply(values, count, [&](Vector x) { return one / (one + xsimd::exp(-x)); });
   }
 }

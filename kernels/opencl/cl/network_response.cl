@@ -15,7 +15,7 @@ typedef union {
   float each[STREAMS];
 } StreamValues;
 
-enum Curve { bounded_line, tanh_curve, sigmoid_curve };
+enum ResponseCurve { bounded_line, tanh_curve, sigmoid_curve };
 
 // Comparisons, since clamp() would turn a NaN into a number.
 INLINE Streams respond(Streams sum, int curve, float low, float high) {

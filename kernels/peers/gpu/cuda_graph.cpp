@@ -83,12 +83,13 @@ class GraphNetwork final : public NetworkExecutor {
         sums_(queue, streams * stack.widest_floats()),
         between_(queue, streams * stack.widest_floats()) {
     for (const NetworkLayer& layer : stack.layers) {
-      if (response_of(layer).curve != Curve::bounded_line) {
+      if (response_of(layer).curve != ResponseCurve::bounded_line) {
         throw InputError("cuda_graph has no tanh and no sigmoid");
       }
       Floats bias(layer.matrix.shape.rows());
       start_from_bias(bias.data(), layer, 0, layer.matrix.shape.rows());
-      weights_.emplace_back(queue, layer.matrix.weight_floats()).send_unstaged(layer.matrix.weights);
+      weights_.emplace_back(queue, layer.matrix.weight_floats())
+          .send_unstaged(layer.matrix.weights);
       biases_.emplace_back(queue, bias.size()).send_unstaged(bias.data());
       queue.wait();
     }
