@@ -39,13 +39,15 @@ std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usag
                      limited ? counted_text(usage.cores, "core") : "all cores");
 }
 
-std::string offloaded_text(const PathTime& offload, const PathTime& cpu, const std::string& how) {
-  return fmt::format("{} {} ({})", time_text(offload.time_us), how, against_text(offload, cpu));
+std::string offloaded_text(const PathTime& offload, const PathTime& cpu, Verdict verdict,
+                           const std::string& how) {
+  return fmt::format("{} {} ({})", time_text(offload.time_us), how,
+                     against_text(offload, cpu, verdict));
 }
 
 std::string how_text(const Overview& overview, const std::string& path) {
   const PathTraits traits = overview.profile.data().traits(path);
-  if (traits.chain) return fmt::format("as a chain of launches with one wait ({})", path);
+  if (traits.chain) return fmt::format("on the GPU with one upload and one download, by {}", path);
   if (!traits.fused) return "with each call offloaded";
   return overview.conclusion.basis == Basis::frame ? "with the whole frame in one GPU kernel"
                                                    : "with all layers in one GPU kernel";
@@ -56,17 +58,12 @@ void add_findings(Answer& answer, const Findings& findings) {
     answer.points.push_back(std::move(sentence));
 }
 
-// The path of one side that holds the most streams, or without a period, is fastest at the most.
+// The path of one side that holds the most streams.
 std::optional<StreamCurve> best_for_many(const Overview& overview, bool offload) {
-  const auto rank = [](const StreamCurve& curve) {
-    const auto& [streams, time] = curve.times.back();
-    return std::pair(curve.held ? curve.held->streams : 0, streams / time.time_us);
-  };
   std::optional<StreamCurve> best;
   for (const StreamCurve& curve : overview.stream_curves()) {
-    if (is_offload(curve.path) == offload && !curve.times.empty() &&
-        (!best || rank(curve) > rank(*best)))
-      best = curve;
+    if (is_offload(curve.path) != offload || !curve.held) continue;
+    if (!best || curve.held->streams > best->held->streams) best = curve;
   }
   return best;
 }
@@ -104,7 +101,7 @@ std::string reason_text(const Overview& overview) {
                                  on_cpu_text(overview.profile, conclusion.cpu, overview.ordinary));
   if (conclusion.verdict != Verdict::no_gpu && conclusion.offload) {
     const PathTime& offload = *conclusion.offload;
-    text += ", and " + offloaded_text(offload, conclusion.cpu,
+    text += ", and " + offloaded_text(offload, conclusion.cpu, conclusion.verdict,
                                       conclusion.mixed ? "with those layers offloaded"
                                                        : how_text(overview, offload.path));
     const std::optional<PathTime> each = call_by_call_time(overview);
@@ -198,19 +195,22 @@ void add_shape_crossovers(Answer& answer, const Crossovers& crossovers, const Sh
 std::string streams_sentence(const Overview& overview) {
   const Crossover& crossover = overview.conclusion.gpu_wins_from;
   if (!overview.has_gpu() || !crossover.measured) return "";
-  const auto best =
-      overview.conclusion.basis != Basis::layers ? best_for_many(overview, true) : std::nullopt;
-  return fmt::format("Many streams: the GPU wins {}, {}.",
+  const Basis basis = overview.conclusion.basis;
+  const auto best = basis == Basis::frame ? best_for_many(overview, true) : std::nullopt;
+  // A network's best approach changes with the count.
+  return fmt::format("Many streams: the GPU wins {}{}.",
                      paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
-                     how_text(overview, best ? best->path : plain_offload_path()));
+                     basis == Basis::network
+                         ? ""
+                         : ", " + how_text(overview, best ? best->path : plain_offload_path()));
 }
 
 std::string capacity_sentence(const Overview& overview) {
   const auto cpu = best_for_many(overview, false);
-  if (!cpu || !cpu->held) return "";
+  if (!cpu) return "";
   const auto gpu = overview.has_gpu() ? best_for_many(overview, true) : std::nullopt;
   return fmt::format("Streams held in real time: {}{} on the CPU.",
-                     gpu && gpu->held ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
+                     gpu ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
                      held_streams_text(*cpu->held));
 }
 
@@ -240,8 +240,8 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
                 fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
-    answer.reason +=
-        ", and " + offloaded_text(offload, cpu, "on the GPU with " + path_text(offload));
+    answer.reason += ", and " + offloaded_text(offload, cpu, advice.verdict,
+                                               "on the GPU with " + path_text(offload));
     if (const auto parts = break_down(profile, shape, ordinary, offload)) {
       answer.reason += fmt::format(
           ". Launching and waiting is {:.0f}% of that, and moving data {:.0f}%",
@@ -287,7 +287,7 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
   add(capacity_sentence(overview));
   add(memory_sentence(overview));
   if (overview.has_gpu()) {
-    add(size_sentence(overview));
+    if (conclusion.basis != Basis::network) add(size_sentence(overview));
     if (overview.persistent) add(persistent_sentence(overview));
   }
   if (conclusion.basis == Basis::layers) {

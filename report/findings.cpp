@@ -96,6 +96,9 @@ std::string finding_text(const Finding& finding) {
       return fmt::format(
           "The work takes {} in place of the CPU's {} where only some layers are offloaded",
           time(0), time(1));
+    case network_undoes_winner:
+      return "Call by call, the winner of the layers' totals does not hold where they run as a "
+             "network";
     case hot_loops_only:
       return fmt::format(
           "This profile has only times of hot loops, with one matrix in the caches. A program "

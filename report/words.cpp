@@ -50,8 +50,9 @@ std::string counted_text(double count, std::string_view noun) {
   return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
 }
 
-std::string against_text(const PathTime& time, const PathTime& other) {
-  if (compare_times(other, time) == Verdict::too_close) return "about the same";
+std::string against_text(const PathTime& time, const PathTime& other,
+                         std::optional<Verdict> verdict) {
+  if (verdict.value_or(compare_times(other, time)) == Verdict::too_close) return "about the same";
   const double ratio = time.time_us / other.time_us;
   const double factor = significant(std::max(ratio, 1 / ratio), 2);
   return fmt::format("{}x {}", factor < 10 ? fmt::format("{:.1f}", factor) : count_text(factor),

@@ -22,8 +22,10 @@ std::string counted_text(double count, std::string_view noun);
 std::string percent_text(double fraction);
 /// "512 B", "64 KiB", "1.5 MiB".
 std::string bytes_text(double bytes);
-/// "2.4x slower" or "18x faster" than `other`; "about the same" where the intervals overlap.
-std::string against_text(const PathTime& time, const PathTime& other);
+/// "2.4x slower" or "18x faster" than `other`; "about the same" where that is too close to call,
+/// by `verdict` if there is one.
+std::string against_text(const PathTime& time, const PathTime& other,
+                         std::optional<Verdict> verdict = {});
 
 /// A name cut to at most `characters`, so that it cannot crowd out the rest.
 std::string shortened(std::string_view name, int characters);

@@ -122,15 +122,15 @@ class Schedule {
     grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
     measure_frame_ladder(*supervisor_, paths_, false, 0.12);  // Frames take milliseconds.
     measure_cold_weights(*supervisor_, paths_, false, 0.1);   // Mostly the copying of weights.
-    measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, false, 0.25);  // Mostly checks.
+    measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, false, 0.27);  // Mostly checks.
     measure_fewer_cores(*supervisor_, paths_, 0.02);                         // A dozen short cases.
     lpcnet_layers(Part::variants, 0.06);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.06);
     slow_starters(0.35);        // Enough for one build of the library.
     grid(2, Part::plain, 0.3);  // The largest matrices, past every cache.
-    measure_grid_networks(*supervisor_, paths_, {4, 64, 1024}, false, 0.27);
+    measure_grid_networks(*supervisor_, paths_, {4, 64, 1024}, false, 0.22);
     paced(0.18);            // Mostly sleep: 0.3 s a case.
-    stream_limits(5, 0.4);  // A second for each step and path; 5 narrow it to a few percent.
+    stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
     grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
     more_transfers(0.15);
     crossings(0.25);

@@ -121,7 +121,8 @@ void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
   Cases cases;
   for (int index = 0; const NetworkId& network : grid_networks()) {
     if (quick && network.topology->weight_bytes() > most_quick_bytes) break;
-    const bool all = std::ranges::count(on_every_path, index++) > 0 && !quick;
+    const bool all =
+        std::ranges::count(on_every_path, index++) > 0 && !quick && stream_counts.front() == 1;
     append(cases, network_cases(all ? paths : leading, network, stream_counts));
   }
   std::erase_if(cases, is_hopeless);
@@ -156,7 +157,7 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
 void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const Case& like,
                            int steps, double share) {
   const double keep_seconds = supervisor.seconds_left() * (1 - share);
-  const Catalog leading = leading_paths(paths, supervisor.log());
+  Catalog leading = leading_paths(paths, supervisor.log());
   for (int step = 1; step <= steps && supervisor.seconds_left() > keep_seconds; ++step) {
     Cases cases;
     for (const CatalogEntry& entry : leading) {
@@ -167,9 +168,15 @@ void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const C
         cases.push_back(*next);
       }
     }
-    // The path that holds the most decides the answer, so it comes first.
+    // The path of each side that holds the most decides the answer, so it comes first, and is the
+    // only one to go on.
     std::stable_sort(cases.begin(), cases.end(),
                      [](const Case& a, const Case& b) { return a.streams > b.streams; });
+    std::erase_if(leading, [&](const CatalogEntry& entry) {
+      const auto first = std::ranges::find(cases, is_offload(entry.path),
+                                           [](const Case& id) { return is_offload(id.path); });
+      return first == cases.end() || first->path != entry.path;
+    });
     supervisor.measure(
         "The most streams in real time", cases,
         {.repetitions = 3, .seconds = 0, .least_calls = p99_frames_a_repetition, .again = true},

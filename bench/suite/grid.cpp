@@ -91,7 +91,7 @@ std::vector<NetworkId> grid_networks() {
   add("small", 4, "960x320 320x320 1280x320 320x1280");
   add("medium", 6, "3*448x448 448x448 1792x448 448x1792");
   add("deep", 12, "512x512 2*128x512 512x512 2*1344x512 512x1344");
-  add("large", 5, "3120x1040 1040x1040 4160x1040 1040x4160");
+  add("large", 4, "3120x1040 1040x1040 4160x1040 1040x4160");
   return networks;
 }
 

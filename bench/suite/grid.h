@@ -15,7 +15,7 @@ inline constexpr int grid_layers = 4;
 /// Smallest first.
 std::vector<Shape> grid_shapes(int layer);
 
-/// Made-up networks of 0.3 to 260 MB, smallest first: recurrent and transformer-like, shallow and
+/// Made-up networks of 0.3 to 210 MB, smallest first: recurrent and transformer-like, shallow and
 /// deep.
 std::vector<NetworkId> grid_networks();
 

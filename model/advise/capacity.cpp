@@ -14,7 +14,6 @@ std::vector<double> tail_factors(const std::vector<Timing>& timings, double peri
     if (timing.time_us >= period_us / 4 && timing.time_us <= 2 * period_us)
       tails.push_back(std::max(1.0, timing.p99_us / timing.time_us));
   }
-  std::ranges::sort(tails);
   return tails.empty() ? std::vector{1.0} : tails;
 }
 
@@ -41,8 +40,8 @@ HeldStreams held_streams(const std::function<std::optional<PathTime>(int)>& time
     return low;
   };
   const int streams = last_that_holds(&PathTime::time_us, median(tails));
-  return {streams, std::min(streams, last_that_holds(&PathTime::high_us, tails.back())),
-          std::max(streams, last_that_holds(&PathTime::low_us, tails.front())),
+  return {streams, std::min(streams, last_that_holds(&PathTime::high_us, quantile(tails, 0.8))),
+          std::max(streams, last_that_holds(&PathTime::low_us, quantile(tails, 0.2))),
           streams > 0 && !at(streams + 1)};
 }
 

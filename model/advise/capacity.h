@@ -13,14 +13,15 @@ namespace breakeven {
 /// The most streams that are finished within a period, in 99 periods of 100.
 struct HeldStreams {
   int streams = 0;
-  /// From the worst tail that was seen and the slow end of the time's interval, and the reverse.
+  /// From a bad tail (the 80th percentile) and the slow end of the time's interval, and the
+  /// reverse.
   int low = 0;
   int high = 0;
   /// Memory, or the measurements, ended before the period did.
   bool or_more = false;
 };
 
-/// p99 / mean, ascending, of those timings that nearly fill a period; {1} where none does. One
+/// p99 / mean of those timings that nearly fill a period; {1} where none does. One
 /// timing's p99 is decided by one or two interruptions, so a capacity rests on their median.
 std::vector<double> tail_factors(const std::vector<Timing>& timings, double period_us);
 

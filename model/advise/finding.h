@@ -40,6 +40,7 @@ struct Finding {
     // Of a workload.
     pace_undoes_winner,  ///< the CPU and the offload paced, then both in a hot loop
     only_a_mix_pays,     ///< the mix, and the CPU
+    network_undoes_winner,
     hot_loops_only,      ///< the bytes of weights
     network_refused,     ///< the error
     exceeds_host,        ///< the bytes of weights, and of memory

@@ -93,8 +93,9 @@ NetworkAdvice advise_network(const Profile& profile, const Workload& workload, c
     if (offload && offload->time.path == time.time.path) advice.offload = path;
   }
   if (!cpu || !offload) return advice;
+  if (model.is_calibrated()) advice.call_by_call_pays = call_by_call_pays(data, times);
   advice.gpu_wins_from = network_crossover(profile, model, streams);
-  if (has_gpu) advice.verdict = compare_times(cpu->time, offload->time);
+  if (has_gpu) advice.verdict = compare_network_times(cpu->time, offload->time);
   return advice;
 }
 

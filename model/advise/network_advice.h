@@ -30,6 +30,8 @@ struct NetworkAdvice {
   std::optional<NetworkPath> cpu;
   std::optional<NetworkPath> offload;
   Crossover gpu_wins_from;
+  /// See the function of this name.
+  std::optional<bool> call_by_call_pays;
   Findings findings;
 };
 

@@ -60,14 +60,18 @@ Overview::Overview(const Profile& of, const Question& asked)
       advice(advise_workload(of, asked.workload, ordinary, asked.streams)),
       frame(asked.workload.is_lpcnet ? advise_frame(of, ordinary, asked.streams) : std::nullopt),
       network(advise_network(of, asked.workload, ordinary, asked.streams)),
-      conclusion(conclude(*this)),
       sharing(memory_sharing(of)),
       asked_(of, asked.usage),
       ordinary_(of, ordinary),
       one_core_(of, one_core) {
-  if (persistent_competes(of, asked.usage) && !persistent_competes(of, ordinary)) {
+  temper_totals(advice, network.call_by_call_pays);
+  // Each layer would need a kernel of its own, all on the device at once.
+  constexpr std::size_t most_persistent_layers = 16;
+  if (asked.workload.layers.size() <= most_persistent_layers &&
+      persistent_competes(of, asked.usage) && !persistent_competes(of, ordinary)) {
     persistent = advise_workload(of, asked.workload, asked.usage, asked.streams);
   }
+  conclusion = conclude(*this);
 }
 
 std::vector<StreamCurve> Overview::stream_curves() const {

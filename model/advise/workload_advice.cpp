@@ -207,6 +207,13 @@ Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workloa
 
 }  // namespace
 
+void temper_totals(WorkloadAdvice& advice, std::optional<bool> pays_as_a_network) {
+  if (!pays_as_a_network || !advice.offloaded) return;
+  if (advice.verdict != (*pays_as_a_network ? Verdict::cpu : Verdict::offload)) return;
+  advice.verdict = Verdict::too_close;
+  advice.findings.push_back({Finding::Kind::network_undoes_winner});
+}
+
 WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload, const Usage& usage,
                                int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));

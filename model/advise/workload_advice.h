@@ -64,6 +64,9 @@ struct WorkloadAdvice {
   }
 };
 
+/// Withdraws a verdict where the same layers, run as a network, give the other winner.
+void temper_totals(WorkloadAdvice& advice, std::optional<bool> pays_as_a_network);
+
 /// Throws InputError, naming the layer, where no CPU path has data for one.
 WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
                                const Usage& usage = {}, int streams = 1);

@@ -35,9 +35,9 @@ void add_question(Regret& regret, const MeasuredTimes& times, Verdict verdict, b
     regret.worst_confident = std::max(regret.worst_confident, taken_us / other_us - 1);
 }
 
-// The totals name no one path, so each side is taken at its best.
+// The totals name no one path, so each side is taken at its best. Only `offload` leaves the CPU.
 void judge_totals(Regret& regret, const Profile& profile, const Topology& topology, int streams,
-                  MeasuredTimes times) {
+                  MeasuredTimes times, std::optional<bool> pays_as_a_network) {
   std::erase_if(times, [&](const auto& item) {
     const PathTraits traits = profile.data().traits(item.first);
     return traits.chain || traits.fused;
@@ -48,9 +48,10 @@ void judge_totals(Regret& regret, const Profile& profile, const Topology& topolo
   Workload workload{.has_rates = false};
   for (const auto& [shape, calls] : topology.layers)
     workload.layers.push_back({"", shape, static_cast<double>(calls), calls});
-  const WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
+  WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
   if (!advice.offloaded) return;
-  const bool offloads = advice.offloaded->time_us < advice.cpu.time_us;
+  temper_totals(advice, pays_as_a_network);
+  const bool offloads = advice.verdict == Verdict::offload;
   add_question(regret, times, advice.verdict, offloads, fastest_of_side(times, offloads));
 }
 
@@ -72,9 +73,10 @@ void hold_out_network(NetworkValidation& validation, const Profile& profile,
     const auto offload = side_leader(profile.data(), times, true);
     if (!cpu || !offload) continue;
     const bool offloads = offload->time.time_us < cpu->time.time_us;
-    add_question(validation.answer, measured, compare_times(cpu->time, offload->time), offloads,
-                 measured.at((offloads ? offload : cpu)->time.path));
-    judge_totals(validation.call_by_call, profile, *network.id.topology, streams, measured);
+    add_question(validation.answer, measured, compare_network_times(cpu->time, offload->time),
+                 offloads, measured.at((offloads ? offload : cpu)->time.path));
+    judge_totals(validation.call_by_call, profile, *network.id.topology, streams, measured,
+                 call_by_call_pays(profile.data(), times));
   }
 }
 

@@ -203,14 +203,35 @@ std::vector<NetworkTime> NetworkModel::times(int streams) const {
   return all;
 }
 
-// An extrapolated time competes with half of its interval added.
+Verdict compare_network_times(const PathTime& cpu, const PathTime& offload) {
+  const bool pays = offload.time_us < cpu.time_us;
+  const PathTime& fast = pays ? offload : cpu;
+  const PathTime& slow = pays ? cpu : offload;
+  const double margin =
+      std::hypot(std::log(fast.high_us / fast.time_us), std::log(slow.time_us / slow.low_us));
+  if (!(std::log(slow.time_us / fast.time_us) > margin)) return Verdict::too_close;
+  return pays ? Verdict::offload : Verdict::cpu;
+}
+
+std::optional<bool> call_by_call_pays(const ProfileData& data, std::vector<NetworkTime> times) {
+  std::erase_if(times, [](const NetworkTime& each) {
+    return each.approach == Approach::chain || each.approach == Approach::fused;
+  });
+  const auto cpu = side_leader(data, times, false);
+  const auto offload = side_leader(data, times, true);
+  return cpu && offload ? std::optional(offload->time.time_us < cpu->time.time_us) : std::nullopt;
+}
+
+// An extrapolated time competes with half of its interval added. A peer must be clearly faster,
+// since no plan can take it.
 std::optional<NetworkTime> side_leader(const ProfileData& data,
                                        const std::vector<NetworkTime>& times, bool offload) {
   const auto rank = [&](const NetworkTime& each) {
     const PathTime& time = each.time;
-    return handicap(data.traits(time.path)) * (time.source == Source::extrapolated
-                                                   ? std::sqrt(time.time_us * time.high_us)
-                                                   : time.time_us);
+    const PathTraits traits = data.traits(time.path);
+    return handicap(traits) * (traits.peer ? 1.1 : 1) *
+           (time.source == Source::extrapolated ? std::sqrt(time.time_us * time.high_us)
+                                                : time.time_us);
   };
   std::optional<NetworkTime> leader;
   for (const NetworkTime& each : times) {

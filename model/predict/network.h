@@ -67,6 +67,13 @@ class NetworkModel {
   std::map<std::pair<std::string, int>, std::map<std::int64_t, Timing>> measured_;
 };
 
+/// `cpu` or `offload` where the ratio's interval excludes 1. The two sides' laws are fitted apart,
+/// so their errors are independent.
+Verdict compare_network_times(const PathTime& cpu, const PathTime& offload);
+
+/// Whether a round trip for each layer beats the CPU; empty where either has no time.
+std::optional<bool> call_by_call_pays(const ProfileData& data, std::vector<NetworkTime> times);
+
 /// The path to take on one side; empty where that has no time.
 std::optional<NetworkTime> side_leader(const ProfileData& data,
                                        const std::vector<NetworkTime>& times, bool offload);

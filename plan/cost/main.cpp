@@ -17,7 +17,7 @@
 #include "breakeven/workload.h"
 #include "cases/paths.h"
 #include "kernels/problem.h"
-#include "plan/profiled_device.h"
+#include "plan/surroundings.h"
 #include "support/files.h"
 #include "support/statistics.h"
 
@@ -93,7 +93,7 @@ std::set<Shape> shapes_to_time() {
 void print_plan_cost(const Profile& profile) {
   const bool has_gpu = profile.device_type() == "gpu" || profile.device_type() == "unknown";
   PlanOptions options;
-  if (has_gpu) options.device = open_profiled_device(profile);
+  if (has_gpu) options.device = device_for(profile, options, warner_for(profile, options));
   fmt::print("Fixed paths: the CPU's{}. Times are medians, in us a call.\n\n",
              has_gpu ? " and those of " + printable(options.device->info().name) : "");
   fmt::print("{:<32} {:<14} {:>9}  {:<14} {:>9} {:>7}\n", "shape", "plan", "time", "best fixed",
