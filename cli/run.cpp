@@ -46,6 +46,7 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   SupervisorOptions options = run_time_limits(request.quick);
   options.device = device;
   options.persistent = request.persistent;
+  options.one_of_all_devices = request.device == "all";
   options.seconds = request.seconds.value_or(options.seconds);
   Supervisor supervisor(options);
   if (supervisor.interrupted())

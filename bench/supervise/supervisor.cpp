@@ -225,6 +225,7 @@ bool Supervisor::start_worker() {
       if (!first) return true;
       paths_ = std::move(reply.paths);
       if (device_lost_) reply.context["note:no_device"] = "The device could not be opened.";
+      if (options_.one_of_all_devices) reply.context.erase("note:other_gpus");
       log_.set_context(std::move(reply.library_context), std::move(reply.context));
       return true;
     }

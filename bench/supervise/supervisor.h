@@ -26,6 +26,8 @@ struct SupervisorOptions {
   double seconds_after = 0;
   /// The file that describes a user's kernel, whose paths then replace all others.
   std::string user_kernel;
+  /// The other devices get runs of their own, so they are not named as left out.
+  bool one_of_all_devices = false;
 };
 
 /// A case that fails, crashes or hangs is named on standard error and in the results, and the

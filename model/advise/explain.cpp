@@ -117,7 +117,7 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
 Findings machine_findings(const Profile& profile) {
   const ProfileData& data = profile.data();
   Findings findings;
-  for (const char* key : {"hidden_gpu", "no_device", "died"}) {
+  for (const char* key : {"hidden_gpu", "other_gpus", "no_device", "died"}) {
     if (data.notes.contains(key)) findings.push_back({Kind::run_note, {data.notes.at(key)}});
   }
   if (data.has_offload() && profile.device_type() == "unknown")

@@ -374,7 +374,7 @@ TEST(WorkloadAdvice, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
   };
   EXPECT_THAT(notes(0), testing::IsEmpty());
   EXPECT_THAT(notes(1), ElementsAre(HasSubstr("were timed only on other paths (a).")));
-  EXPECT_THAT(notes(2), ElementsAre(HasSubstr("may be more than 2")));
+  EXPECT_THAT(notes(2), ElementsAre(HasSubstr("the times on 2 cores are estimated")));
 }
 
 TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {

@@ -1,9 +1,10 @@
-// Files that a release wrote must keep opening, whole. Never regenerate those in format_1/: its
-// results are 29 cases of an H100 run, and its profile is their fit.
+// Files that a release wrote must keep opening, whole. Never regenerate those in format_1/ and
+// format_2/: the results of each are a few cases of an H100 run, and its profile is their fit.
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
+#include "cases/topology.h"
 #include "model/predict/profile_data.h"
 #include "tests/support/program.h"
 
@@ -30,6 +31,29 @@ TEST(Format1, AProfileKeepsItsPredictions) {
   EXPECT_NEAR(advice.best_cpu.time_us, 28.06, 0.01);
   EXPECT_NEAR(advice.best_offload.value().time_us, 20.16, 0.01);
   EXPECT_NEAR(advice.best_offload.value().high_us, 28.09, 0.01);
+}
+
+TEST(Format2, ResultsAndTheirProfileHoldEveryCase) {
+  const Results results = read_results({source_file("tests/model/format_2/results.json")});
+  const Profile profile = Profile::load(source_file("tests/model/format_2/profile.json"));
+  EXPECT_EQ(profile.machine().cores, 16);
+  EXPECT_GT(profile.machine().device_memory_bytes, 80e9);
+  EXPECT_TRUE(profile.data().stored_traits.contains("cl_chain"));
+  EXPECT_EQ(results.measurements.size(), 39);
+  for (const Measurement& measurement : results.measurements) {
+    const auto kept = profile.data().cases.find(measurement.id);
+    ASSERT_NE(kept, profile.data().cases.end()) << case_name(measurement.id);
+    EXPECT_NEAR(kept->second.time_us, measurement.median_us(), 1e-3 * kept->second.time_us);
+    if (measurement.id.operation != Operation::network) continue;
+    EXPECT_EQ(*kept->first.network.topology, *measurement.id.network.topology);
+  }
+}
+
+TEST(Format2, AProfileKeepsItsPredictions) {
+  const Profile profile = Profile::load(source_file("tests/model/format_2/profile.json"));
+  const Shape shape = Shape::dense(1000, 700);
+  EXPECT_NEAR(advise(profile, shape).best_cpu.time_us, 12.35, 0.01);
+  EXPECT_NEAR(advise(profile, shape, {.working_set = 16 << 20}).best_cpu.time_us, 25.84, 0.01);
 }
 
 }  // namespace

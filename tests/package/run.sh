@@ -46,6 +46,9 @@ expect '^y,2,3,1,1,float32,1$' "$prefix/bin/breakeven" layers model.onnx
 if grep -rliE 'onnx|protobuf' "$prefix"/lib*; then echo "FAILED: these need ONNX" && exit 1; fi
 quietly "$prefix/bin/breakeven" run --quick -o measured
 expect '\.png$' ls measured
+expect '^model, 1 stream' "$prefix/bin/breakeven" advise --profile measured --workload model.onnx
+expect '^saxpy: ' "$prefix/bin/breakeven" time-kernel "$root"/examples/saxpy/saxpy.{cl,c} \
+  --value a=0.5 --sizes 256,4096 --quick -o saxpy
 
 # The drop-in needs neither a C++ compiler nor any other package.
 CXX=false build_consumer examples/drop_in -DCMAKE_PREFIX_PATH="$prefix" \
@@ -53,6 +56,8 @@ CXX=false build_consumer examples/drop_in -DCMAKE_PREFIX_PATH="$prefix" \
 expect_drop_in drop_in/drop_in
 build_consumer examples/plan -DCMAKE_PREFIX_PATH="$prefix"
 expect_plan plan/plan
+build_consumer examples/network -DCMAKE_PREFIX_PATH="$prefix"
+expect '^streams 256: ran on .* last output 3.5$' network/network measured/profile.json
 
 PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name breakeven.pc)")
 export PKG_CONFIG_PATH

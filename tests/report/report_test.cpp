@@ -170,7 +170,8 @@ TEST_F(Report, ShowsWhatTheLawSays) {
       contents(folder + "/report.md"),
       AllOf(testing::StartsWith(
                 "# breakeven: Test CPU with Test Card\n\n**LPCNet, 1 stream: stay on the CPU.**"),
-            HasSubstr("about 1,000 on the GPU, and about 10 on the CPU")));
+            testing::ContainsRegex(
+                "about 1,000 \\([^)]*\\) on the GPU, and about 10 \\([^)]*\\) on the CPU")));
 }
 
 TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {

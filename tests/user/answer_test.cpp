@@ -67,7 +67,7 @@ TEST(KernelAnswer, PointsPastARangeThatEndsTooSoon) {
   const KernelAdvice run =
       imagined_run([](double n) { return n / 100; }, [](double n) { return 90000 + n / 1000; });
   EXPECT_FALSE(run.break_even);
-  EXPECT_THAT(kernel_text(run), HasSubstr("may win from about n = 10,000,000"));
+  EXPECT_THAT(kernel_text(run), testing::ContainsRegex("may win from about n =\\s+10,000,000"));
 }
 
 TEST(KernelAnswer, TakesNoNoiseForACrossing) {

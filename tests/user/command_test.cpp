@@ -105,7 +105,7 @@ TEST_F(TimeKernel, TakesTypedefsVectorsLocalMemoryIndicesAndCpp) {
     typedef ushort2 pair;
     kernel void other(void) {}
     kernel __attribute__((reqd_work_group_size(16, 1, 1)))
-    void mix(global real* y, global pair* p, global const uchar* at, global const real* table,
+    void blend(global real* y, global pair* p, global const uchar* at, global const real* table,
              local int* scratch, float2 gain, ulong n) {
       const size_t i = get_global_id(0);
       scratch[get_local_id(0)] = at[i];
@@ -116,7 +116,7 @@ TEST_F(TimeKernel, TakesTypedefsVectorsLocalMemoryIndicesAndCpp) {
     #include <cmath>
     #include <cstddef>
     struct float2 { float x, y; };
-    static void mix(float* y, unsigned short* p, const unsigned char* at, const float* table, int*,
+    static void blend(float* y, unsigned short* p, const unsigned char* at, const float* table, int*,
                     float2 gain, std::size_t n) {
       for (std::size_t i = 0; i < n; ++i) {
         y[i] = std::sqrt(table[at[i]]) * GAIN;
@@ -124,11 +124,12 @@ TEST_F(TimeKernel, TakesTypedefsVectorsLocalMemoryIndicesAndCpp) {
         p[2 * i + 1] += 2;
       }
     })";
-  const Outcome outcome = time_texts(
-      kernel, function,
-      {"--kernel", "mix", "--length", "table=3", "--length", "scratch=16", "--value", "gain=1,0.5",
-       "--data", "at=" + folder.write("at.txt", "2 0 1"), "--cflags", "-DGAIN=gain.y"},
-      "mine.cpp");
+  const Outcome outcome =
+      time_texts(kernel, function,
+                 {"--kernel", "blend", "--length", "table=3", "--length", "scratch=16", "--value",
+                  "gain=1,0.5", "--data", "at=" + folder.write("at.txt", "2 0 1"), "--cflags",
+                  "-DGAIN=gain.y"},
+                 "mine.cpp");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("y, p went both ways"));
 }

@@ -71,20 +71,20 @@ cl::Program layer_program(Runtime& runtime, int batch) {
 
 class ChainKernels final : public LaneKernels {
  public:
-  ChainKernels(std::shared_ptr<const ChainWeights> weights, const Lane& lane, Runtime& device,
+  ChainKernels(std::shared_ptr<const ChainWeights> weights, const Lane& lane,
                const ChainChoices& choices)
       : weights_(std::move(weights)),
         stack_(weights_->stack),
         lane_(lane),
-        device_(device),
-        entry_(lane.runtime, layer_program(device, batched(0).batch()), "enter") {
+        entry_(lane.runtime, layer_program(lane.runtime, batched(0).batch()), "enter") {
     make_buffers();
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const Shape shape = batched(call);
       if (tilings_.contains(shape)) continue;
       tilings_[shape] = choices.tiling ? choices.tiling(shape)
-                                       : device.remember("tiling " + shape.text(),
-                                                         [&] { return fastest_tiling(call); });
+                                       : lane.runtime.remember("tiling " + shape.text(), [&] {
+                                           return fastest_tiling(call);
+                                         });
     }
 
     const Shape first = batched(0);
@@ -164,7 +164,8 @@ class ChainKernels final : public LaneKernels {
                                  .low = low,
                                  .high = high,
                                  .warmed_floats = for_host ? 0 : weights_->warmed_floats(next)};
-    Kernel kernel(lane_.runtime, layer_program(device_, shape.batch()), tiling.kernel_name(shape));
+    Kernel kernel(lane_.runtime, layer_program(lane_.runtime, shape.batch()),
+                  tiling.kernel_name(shape));
     kernel.set_arguments(layer.image, between_[call % 2], between_[1 - call % 2],
                          weights_->of_call(next).image, cl::Local(tiling.local_bytes(shape)),
                          argument);
@@ -188,9 +189,9 @@ class ChainKernels final : public LaneKernels {
 
   [[nodiscard]] LayerTiling fastest_tiling(std::size_t call) const {
     // A CPU device says nothing of a GPU, and would spend a run's time here.
-    const int most_trials = device_.info().type == "cpu" ? 0 : 12;
+    const int most_trials = lane_.runtime.info().type == "cpu" ? 0 : 12;
     constexpr double enough_us = 20e3;
-    const std::vector<LayerTiling> tilings = layer_tilings(batched(call), device_.info());
+    const std::vector<LayerTiling> tilings = layer_tilings(batched(call), lane_.runtime.info());
     LayerTiling best = tilings.back();
     double best_us = HUGE_VAL;
     double spent_us = 0;
@@ -215,7 +216,6 @@ class ChainKernels final : public LaneKernels {
   std::shared_ptr<const ChainWeights> weights_;
   const Stack& stack_;
   Lane lane_;
-  Runtime& device_;  // It keeps the programs and the tunings, which a lane's runtime would lose.
   std::array<cl::Buffer, 2> between_;
   std::map<Shape, LayerTiling> tilings_;
   Kernel entry_;
@@ -231,7 +231,7 @@ std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Run
   const auto weights = std::make_shared<const ChainWeights>(stack, runtime);
   const int lanes = choices.lanes.value_or(useful_lanes(stack, streams, stack.calls()));
   return make_lanes(stack, streams, lanes, runtime, [&](const Lane& lane) {
-    return std::make_unique<ChainKernels>(weights, lane, runtime, choices);
+    return std::make_unique<ChainKernels>(weights, lane, choices);
   });
 }
 

@@ -50,21 +50,21 @@ struct FusedWeights {
   cl::Buffer buffer;
 };
 
-Kernel fused_kernel(Runtime& queue, Runtime& device, const FusedGroup& group) {
-  return {queue,
-          device.program({"network_response.cl", "network_fused.cl"},
-                         fmt::format("-DSTREAMS={} -DAHEAD={}", group.streams, group.ahead)),
+Kernel fused_kernel(Runtime& runtime, const FusedGroup& group) {
+  return {runtime,
+          runtime.program({"network_response.cl", "network_fused.cl"},
+                          fmt::format("-DSTREAMS={} -DAHEAD={}", group.streams, group.ahead)),
           "run_calls"};
 }
 
 class FusedKernels final : public LaneKernels {
  public:
-  FusedKernels(std::shared_ptr<const FusedWeights> weights, const Lane& lane, Runtime& device,
+  FusedKernels(std::shared_ptr<const FusedWeights> weights, const Lane& lane,
                const FusedGroup& group)
       : weights_(std::move(weights)),
         lane_(lane),
-        whole_(fused_kernel(lane.runtime, device, group)),
-        single_(fused_kernel(lane.runtime, device, group)) {
+        whole_(fused_kernel(lane.runtime, group)),
+        single_(fused_kernel(lane.runtime, group)) {
     const Stack& stack = weights_->stack;
     const auto size = static_cast<int>(std::min<std::size_t>(group.size, whole_.largest_group()));
     const std::int64_t element_bytes = group.streams * std::int64_t{sizeof(float)};
@@ -73,7 +73,7 @@ class FusedKernels final : public LaneKernels {
       input_room = std::max(input_room, layer.matrix.shape.input_floats());
     }
     const std::int64_t most_parts =
-        (device.info().local_memory_bytes - drivers_local_bytes) / element_bytes - input_room;
+        (lane.runtime.info().local_memory_bytes - drivers_local_bytes) / element_bytes - input_room;
 
     std::vector<FusedCall> calls;
     std::int64_t parts_room = 0;
@@ -192,10 +192,9 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
                                                     const std::optional<FusedGroup>& group) {
   const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
   const auto make = [&](const FusedGroup& chosen) {
-    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
-                      [&](const Lane& lane) {
-                        return std::make_unique<FusedKernels>(weights, lane, runtime, chosen);
-                      });
+    return make_lanes(
+        stack, streams, useful_lanes(stack, streams, 1), runtime,
+        [&](const Lane& lane) { return std::make_unique<FusedKernels>(weights, lane, chosen); });
   };
   const std::vector<FusedGroup> groups =
       group ? std::vector{*group} : fused_groups(stack.topology(), streams, runtime);

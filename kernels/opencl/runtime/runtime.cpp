@@ -30,7 +30,9 @@ Runtime::Runtime(const cl::Device& device, DeviceInfo info, cl::Context context)
 }
 
 std::unique_ptr<Runtime> Runtime::with_own_queue() const {
-  return std::make_unique<Runtime>(device_, info_, context_);
+  auto other = std::make_unique<Runtime>(device_, info_, context_);
+  other->learnt_ = learnt_;
+  return other;
 }
 
 cl::CommandQueue Runtime::new_queue() const {

@@ -28,7 +28,8 @@ class Runtime : public Device {
   /// In order, and without profiling, which doubles the cost of a launch on NVIDIA.
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
   [[nodiscard]] cl::CommandQueue new_queue() const;
-  /// The same context with a queue of its own, for work that may overlap with this one's.
+  /// The same context and programs with a queue of its own, for work that may overlap with this
+  /// one's.
   [[nodiscard]] std::unique_ptr<Runtime> with_own_queue() const;
   void finish() const;
 
@@ -54,8 +55,8 @@ class Runtime : public Device {
   /// and probing have learnt.
   template <typename Find>
   auto remember(const std::string& key, const Find& find) -> decltype(find()) {
-    const std::lock_guard lock(remembering_);
-    std::any& known = remembered_[key];
+    const std::lock_guard lock(learnt_->mutex);
+    std::any& known = learnt_->values[key];
     if (!known.has_value()) known = find();
     return std::any_cast<decltype(find())>(known);
   }
@@ -69,8 +70,11 @@ class Runtime : public Device {
   cl::Context context_;
   cl::CommandQueue queue_;
   bool is_rusticl_ = info_.platform == "rusticl";
-  std::recursive_mutex remembering_;
-  std::map<std::string, std::any> remembered_;
+  struct Learnt {
+    std::recursive_mutex mutex;
+    std::map<std::string, std::any> values;
+  };
+  std::shared_ptr<Learnt> learnt_ = std::make_shared<Learnt>();
 };
 
 /// Devices that `open_device` returned stay open for the life of the process.

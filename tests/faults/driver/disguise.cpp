@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/faults/driver/reply.h"
 #include "tests/faults/driver/settings.h"
 
 namespace breakeven::test {
@@ -19,24 +20,6 @@ cl_platform_id empty_platform() {
   static const cl_icd_dispatch* object = real;  // A handle starts with its dispatch table.
   return reinterpret_cast<cl_platform_id>(&object);
 }
-
-// The last three arguments of every clGet...Info.
-struct Reply {
-  std::size_t capacity;
-  void* value;
-  std::size_t* size;
-
-  [[nodiscard]] cl_int bytes(const void* data, std::size_t count) const {
-    if (value != nullptr && capacity < count) return CL_INVALID_VALUE;
-    if (value != nullptr) std::memcpy(value, data, count);
-    if (size != nullptr) *size = count;
-    return CL_SUCCESS;
-  }
-  [[nodiscard]] cl_int text(const std::string& words) const {
-    return bytes(words.c_str(), words.size() + 1);
-  }
-  [[nodiscard]] cl_int number(cl_ulong whole) const { return bytes(&whole, sizeof whole); }
-};
 
 bool is_pocl(cl_platform_id platform) {
   std::array<char, 256> name{};
@@ -78,14 +61,6 @@ cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint capacity
   return CL_DEVICE_NOT_FOUND;
 }
 
-std::string real_extensions(cl_device_id device) {
-  std::size_t size = 0;
-  real->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, nullptr, &size);
-  std::vector<char> names(size + 1);
-  real->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, size, names.data(), nullptr);
-  return names.data();
-}
-
 cl_int device_info(cl_device_id device, cl_device_info key, std::size_t capacity, void* value,
                    std::size_t* size) {
   const Reply reply{capacity, value, size};
@@ -97,7 +72,7 @@ cl_int device_info(cl_device_id device, cl_device_info key, std::size_t capacity
     return reply.number(asked.max_allocation);
   }
   if (key == CL_DEVICE_EXTENSIONS && asked.nv_buffers) {
-    return reply.text(real_extensions(device) + " cl_nv_create_buffer");
+    return reply.text(extensions_of(*real, device) + " cl_nv_create_buffer");
   }
   return real->clGetDeviceInfo(device, key, capacity, value, size);
 }

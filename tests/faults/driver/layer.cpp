@@ -14,6 +14,7 @@
 #include <type_traits>
 
 #include "tests/faults/driver/disguise.h"
+#include "tests/faults/driver/imitation.h"
 #include "tests/faults/driver/settings.h"
 
 namespace breakeven::test {
@@ -176,6 +177,7 @@ extern "C" cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target
   static cl_icd_dispatch driver;
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof driver / sizeof(void*));
   std::memcpy(&driver, target_dispatch, *num_entries_ret * sizeof(void*));
+  driver = imitating(driver);
   wrapped = below = disguised(driver, wrapped);
 #define OPENCL_FUNCTION(name) wrap<&cl_icd_dispatch::name>(#name);
 #include "opencl_functions.inc"

@@ -59,6 +59,8 @@ Settings read_settings() {
                 .no_svm = flag("no_svm"),
                 .nv_buffers = flag("nv_buffers"),
                 .only_pocl = flag("only_pocl"),
+                .built_in = flag("built_in"),
+                .arc = flag("arc"),
                 .ledger = map_ledger(text("ledger"))};
   if (!words.empty()) give_up("unknown word " + words.begin()->first);
   return read;

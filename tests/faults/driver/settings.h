@@ -12,6 +12,7 @@
 //   opencl_1_2       the device and platform are 1.2      no_svm    a 3.0 device without SVM
 //   max_allocation=BYTES                                  nv_buffers  offer cl_nv_create_buffer
 //   only_pocl        hide the other platforms where PoCL is installed
+//   built_in, arc    make the devices act as these Intel GPUs, in this order (imitation.h)
 //   ledger=FILE      keep the Ledger in this file
 #pragma once
 
@@ -40,6 +41,8 @@ struct Settings {
   bool no_svm = false;
   bool nv_buffers = false;
   bool only_pocl = false;
+  bool built_in = false;
+  bool arc = false;
   Ledger* ledger = nullptr;
 };
 

@@ -1,0 +1,201 @@
+// Advice on whole networks, from a made-up machine whose true times are known.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "model/fit/fit.h"
+#include "model/fit/validate.h"
+#include "report/answer.h"
+#include "report/words.h"
+#include "tests/model/machines.h"
+#include "workloads/built_in.h"
+
+namespace breakeven::test {
+namespace {
+
+using testing::HasSubstr;
+
+// One core reads weights at 100 GB/s from a cache of 1 MiB, and at 10 GB/s from beyond it.
+double cold_us_a_byte(double working_set) {
+  return 9e-5 * std::clamp(std::log2(working_set / (1 << 20)), 0.0, 1.0);
+}
+
+double true_network_us(const Topology& topology, const std::string& path, int streams) {
+  double time_us = path == "cl_chain" ? 20 : 0;
+  for (const auto& [shape, calls] : topology.layers) {
+    const Case id = matvec_case(path == "cpu_simd" ? path : "cl_copy", shape.with_batch(streams));
+    const double bytes = 4.0 * static_cast<double>(shape.nonzeros());
+    double call_us = discrete_card.time_us(id);
+    // A hot loop already pays for the size of its own weights.
+    if (path == "cpu_simd")
+      call_us += bytes * (cold_us_a_byte(topology.weight_bytes()) - cold_us_a_byte(bytes));
+    if (path == "cl_chain") call_us = 5 + bytes / 900e3 + bytes / 2 * streams / 8000e3;
+    time_us += calls * call_us;
+  }
+  return time_us;
+}
+
+void put_network(Results& results, const NetworkId& network, double factor = 1) {
+  for (const char* path : {"cpu_simd", "cl_copy", "cl_chain"}) {
+    for (const int streams : {1, 4, 16, 64, 256}) {
+      const double time_us = factor * true_network_us(*network.topology, path, streams);
+      put_case(results, network_case(path, network, streams), time_us, {{"p99_us", 1.1 * time_us}});
+    }
+  }
+}
+
+Results hot_loop_results() { return fake_results(discrete_card, {.noise = 0.01, .outliers = 0}); }
+
+const Results& network_results() {
+  static const Results all = [] {
+    Results results = hot_loop_results();
+    results.machine.device_memory_bytes = results.machine.device_allocation_bytes = 8LL << 30;
+    results.machine.host_memory_bytes = 64LL << 30;
+    const Case hot = matvec_case("cpu_simd", Shape::dense(256, 256));
+    put_case(results, hot, discrete_card.time_us(hot));
+    for (const int mib : {1, 2, 8, 64, 512}) {
+      Case cold = hot;
+      cold.working_set = std::int64_t{mib} << 20;
+      put_case(results, cold,
+               discrete_card.time_us(hot) + 256 * 256 * 4 * cold_us_a_byte(mib * 0x1p20));
+    }
+    for (const std::string layers :
+         {"6*96x96", "9*200x300", "12*400x400", "40*320x320", "20*1000x900", "90*700x700"})
+      put_network(results, network_id("grid_" + layers, parse_topology(layers)));
+    return results;
+  }();
+  return all;
+}
+
+const Profile& network_profile() {
+  static const Profile profile = fit_profile(network_results());
+  return profile;
+}
+
+const Workload& fargan = reference_networks().at(0);
+const Workload& distilgpt2 = reference_networks().at(2);
+
+std::string answer_text(const Profile& profile, const Question& question) {
+  const Answer answer = workload_answer(Overview(profile, question));
+  return answer.conclusion + answer.reason + testing::PrintToString(answer.points);
+}
+
+Workload equal_layers(int count, int side) {
+  return {.name = "equal",
+          .layers = std::vector<Layer>(count, {"", Shape::dense(side, side)}),
+          .has_rates = false};
+}
+
+TEST(NetworkAdvice, PredictsNetworksThatWereNeverTimed) {
+  for (const Workload& workload : reference_networks()) {
+    for (const int streams : {1, 8, 100}) {
+      const NetworkAdvice advice = advise_network(network_profile(), workload, {}, streams);
+      ASSERT_EQ(advice.paths.size(), 3);
+      for (const NetworkPath& path : advice.paths) {
+        const double true_us = true_network_us(topology_of(workload), path.time.path, streams);
+        EXPECT_NEAR(path.time.time_us, true_us, 0.3 * true_us)
+            << workload.name << ' ' << path.time.path << ' ' << streams;
+        EXPECT_NE(path.time.source, Source::measured);
+      }
+    }
+  }
+}
+
+TEST(NetworkAdvice, GivesOneConclusionOverAllApproaches) {
+  const Overview overview(network_profile(), {distilgpt2});
+  EXPECT_EQ(overview.conclusion.verdict, Verdict::offload);
+  EXPECT_EQ(overview.conclusion.best().path, "cl_chain");
+  EXPECT_EQ(overview.conclusion.gpu_wins_from.paying_from(1), 1);
+  EXPECT_EQ(Overview(network_profile(), {equal_layers(8, 48)}).conclusion.verdict, Verdict::cpu);
+}
+
+TEST(NetworkAdvice, TakesTheTimesOfANetworkThatWasTimed) {
+  Results results = network_results();
+  put_network(results, network_id("any name", topology_of(fargan)), 1.5);
+  const NetworkAdvice advice = advise_network(fit_profile(results), fargan, {}, 16);
+  const NetworkPath& chain = advice.offload.value();
+  const double timed_us = 1.5 * true_network_us(topology_of(fargan), "cl_chain", 16);
+  EXPECT_EQ(chain.time.source, Source::measured);
+  EXPECT_NEAR(chain.time.time_us, timed_us, 1);
+  EXPECT_NEAR(chain.p99_us.value(), 1.1 * timed_us, 1);
+}
+
+TEST(NetworkAdvice, HoldsTheStreamsWhoseTailFitsThePeriod) {
+  const NetworkAdvice advice = advise_network(network_profile(), fargan);
+  EXPECT_EQ(advice.period_us, 10000);
+  const HeldStreams held = advice.cpu.value().held.value();
+  EXPECT_NEAR(1.1 * true_network_us(topology_of(fargan), "cpu_simd", held.streams), 10000, 1500);
+  EXPECT_LT(held.low, held.streams);
+  EXPECT_GT(held.high, held.streams);
+  EXPECT_FALSE(advise_network(network_profile(), distilgpt2).cpu.value().held);
+}
+
+TEST(NetworkAdvice, AWorkloadsTotalsPayForItsOwnWorkingSet) {
+  const Workload workload = equal_layers(100, 300);
+  const double true_us = true_network_us(topology_of(workload), "cpu_simd", 1);
+  EXPECT_NEAR(advise_workload(network_profile(), workload).cpu.time_us, true_us, 0.1 * true_us);
+  EXPECT_THAT(answer_text(network_profile(), {workload}), Not(HasSubstr("hot loops")));
+}
+
+TEST(NetworkAdvice, AProfileOfHotLoopsAnswersAndSaysSo) {
+  const Profile profile = fit_profile(hot_loop_results());
+  EXPECT_THAT(answer_text(profile, {distilgpt2}), HasSubstr("only times of hot loops"));
+  EXPECT_THAT(answer_text(profile, {equal_layers(8, 48)}), Not(HasSubstr("hot loops")));
+}
+
+TEST(NetworkAdvice, WhatDoesNotFitGetsAMessageAndNoTime) {
+  const Overview past_device(network_profile(), {equal_layers(10, 16384)});
+  EXPECT_EQ(past_device.conclusion.verdict, Verdict::cpu);
+  EXPECT_EQ(past_device.advice.verdict, Verdict::cpu);
+  EXPECT_FALSE(past_device.network.offload);
+  EXPECT_THAT(answer_text(network_profile(), past_device.question),
+              HasSubstr("does not fit the device"));
+
+  EXPECT_THAT(advise_network(network_profile(), equal_layers(100, 16384)).paths,
+              testing::IsEmpty());
+  EXPECT_THAT(answer_text(network_profile(), {equal_layers(100, 16384)}),
+              HasSubstr("do not fit the host"));
+
+  const Workload busy{
+      .layers = {{"slow", Shape::dense(16, 16), 1}, {"fast", Shape::dense(16, 16), 1e5}}};
+  EXPECT_THAT(advise_network(network_profile(), busy).paths, testing::IsEmpty());
+  EXPECT_THAT(answer_text(network_profile(), {busy}), HasSubstr("limit of 100,000"));
+}
+
+TEST(NetworkValidation, HoldsOutTheUsersNetworksAndSeesAWrongPrediction) {
+  Results results = network_results();
+  EXPECT_EQ(validate_networks(results).value().names.size(), 6);
+  put_network(results, network_id(distilgpt2));
+  NetworkValidation validation = validate_networks(results).value();
+  EXPECT_THAT(validation.names, testing::ElementsAre("distilgpt2"));
+  EXPECT_LT(accuracy_of(validation.held_out).median_error, 0.15);
+  EXPECT_EQ(validation.answer.mean, 0);
+
+  put_network(results, network_id(distilgpt2), 2);
+  put_case(results, network_case("cpu_simd", network_id(distilgpt2), 1), 10);
+  validation = validate_networks(results).value();
+  EXPECT_NEAR(accuracy_of(validation.held_out).median_error, 0.5, 0.1);
+  EXPECT_GT(validation.answer.worst_confident, 10);
+  EXPECT_GT(validation.call_by_call.worst_confident, 10);
+}
+
+TEST(Capacity, OneUnluckyTailDoesNotHalveIt) {
+  const auto held_with = [](double unlucky_tail) {
+    Results results = hot_loop_results();
+    for (const int streams : {1, 16, 64, 100, 150, 180, 256}) {
+      const double time_us = 50.0 * streams;
+      const double tail = streams == 150 || streams == 180 ? unlucky_tail : 1.1;
+      put_case(results,
+               {.operation = Operation::lpcnet_frame, .path = "cpu_simd", .streams = streams},
+               time_us, {{"p99_us", tail * time_us}});
+    }
+    return advise_frame(fit_profile(results)).value().paths.at(0).held;
+  };
+  EXPECT_EQ(held_with(1.1).streams, 181);
+  EXPECT_EQ(held_with(2).streams, 181);
+  EXPECT_LT(held_with(2).low, 110);
+  EXPECT_GT(held_with(1.1).low, 160);
+}
+
+}  // namespace
+}  // namespace breakeven::test
