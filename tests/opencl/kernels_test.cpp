@@ -26,7 +26,11 @@ class OnDevice : public testing::Test {
                              launch.slices));
     const auto with_launch = [&](Runtime& runtime, Operands operands) {
       operands.x_is_far = operands.weights_are_far = true;
-      return product_with(runtime, operands, launch);
+      auto product = product_with(runtime, operands, launch);
+      // rusticl allows some kernels smaller groups than the device, and the tuning passes those
+      // over.
+      EXPECT_TRUE(product || is_llvmpipe(device->info()));
+      return product ? std::move(product) : tuned_product(runtime, operands);
     };
     const auto executor =
         make_launch_executor(problem.matrix(), matvec_case("", problem.shape, Weights::once, io),

@@ -214,6 +214,7 @@ TEST_F(TimeKernel, NamesAKernelThatCrashesOrHangs) {
       time_texts(twice_kernel("y[i + (n > 64 ? 1L << 50 : 0)] = 2 * x[i];"), twice_function());
   expect_one_message(crashed, 1, "cl_copy/kernel:twice/n:128.* crashed");
   EXPECT_THAT(offloaded_sizes(), ElementsAre(64));
+  if (test_device()->info().name.starts_with("llvmpipe")) return;  // It ends every loop.
   const Outcome hung = time_files(
       folder.write("mine.cl", twice_kernel("while (*(volatile global const float*)x < 9) {}")),
       folder / "mine.c", {}, {"BREAKEVEN_HANG_SECONDS=3"});

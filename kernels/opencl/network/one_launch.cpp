@@ -169,6 +169,7 @@ std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runt
 
 SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
   const Topology& topology = *id.network.topology;
+  if (SkipReason reason = device_network_skip_reason(id, device); !reason.empty()) return reason;
   if (fused_local_bytes(topology) > device->local_memory_bytes) {
     return fmt::format(
         "its layers need {} bytes of local memory for one stream, over the device's limit of {}",
@@ -179,7 +180,6 @@ SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
       static_cast<double>(most_loop_iterations(*device))) {
     return "the driver would end the kernel's loops before the last layer";
   }
-  if (SkipReason reason = device_network_skip_reason(id, device); !reason.empty()) return reason;
   std::int64_t floats = 0;
   for (const Topology::Node& layer : topology.layers) floats += image_layout(layer.shape).floats;
   return memory_skip_reason({floats * std::int64_t{sizeof(float)}}, *device);
