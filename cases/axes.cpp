@@ -131,9 +131,7 @@ const std::vector<Axis>& calling_axes() {
          return part == "io:in_place";
        }},
       {[](const Case& id) { return id.pace_us != 0 ? fmt::format("pace_us:{}", id.pace_us) : ""; },
-       [](std::string_view part, Case& id) {
-         return read_positive(part, "pace_us:", id.pace_us);
-       }},
+       [](std::string_view part, Case& id) { return read_positive(part, "pace_us:", id.pace_us); }},
       {[](const Case& id) {
          return id.working_set != 0 ? fmt::format("working_set:{}", id.working_set) : "";
        },

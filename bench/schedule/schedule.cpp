@@ -123,7 +123,8 @@ class Schedule {
     measure_frame_ladder(*supervisor_, paths_, false, 0.12);  // Frames take milliseconds.
     measure_cold_weights(*supervisor_, paths_, false, 0.1);   // Mostly the copying of weights.
     measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, false, 0.27);  // Mostly checks.
-    measure_fewer_cores(*supervisor_, paths_, 0.02);                         // A dozen short cases.
+    more_transfers(0.04);                             // The answer for plain bytes rests on them.
+    measure_fewer_cores(*supervisor_, paths_, 0.02);  // A dozen short cases.
     lpcnet_layers(Part::variants, 0.06);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.06);
     slow_starters(0.35);        // Enough for one build of the library.
@@ -132,7 +133,6 @@ class Schedule {
     paced(0.18);            // Mostly sleep: 0.3 s a case.
     stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
     grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
-    more_transfers(0.15);
     crossings(0.25);
     grid(3, Part::plain, 0.7);
     // The rest of the grid, and what the earlier stages left out.

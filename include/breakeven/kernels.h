@@ -19,6 +19,7 @@ std::vector<std::string> runnable_paths(const Shape& shape, const Device* device
 /// unknown or cannot run this here, and DeviceError.
 std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& matrix,
                                         const std::shared_ptr<Device>& device = nullptr,
-                                        Weights weights = Weights::once, Io io = Io::staged, int cores = 0);
+                                        Weights weights = Weights::once, Io io = Io::staged,
+                                        int cores = 0);
 
 }  // namespace breakeven

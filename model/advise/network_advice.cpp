@@ -61,12 +61,11 @@ Crossover network_crossover(const Profile& profile, const NetworkModel& model, i
 
 NetworkAdvice advise_network(const Profile& profile, const Workload& workload, const Usage& usage,
                              int streams) {
-  using Kind = Finding::Kind;
   Topology topology;
   try {
     topology = topology_of(workload);
   } catch (const InputError& error) {
-    return {.findings = {{Kind::network_refused, {error.what()}}}};
+    return {.findings = {{Finding::Kind::network_refused, {error.what()}}}};
   }
   const ProfileData& data = profile.data();
   const NetworkModel model(profile, usage, topology);
@@ -74,7 +73,7 @@ NetworkAdvice advise_network(const Profile& profile, const Workload& workload, c
   const bool has_gpu = profile.device_type() != "cpu" && data.has_offload();
   if (!model.fits_host(streams)) {
     advice.findings.push_back(
-        {Kind::exceeds_host,
+        {Finding::Kind::exceeds_host,
          {},
          {topology.weight_bytes(), static_cast<double>(profile.machine().host_memory_bytes)}});
     return advice;

@@ -28,13 +28,20 @@ std::map<std::string, TransferCurves> transfer_curves(const ProfileData& data) {
   return modes;
 }
 
+// Each direction's probe holds a launch, which a round trip pays once. The host's caches must hold
+// the bytes of both, so a byte costs what it does in a transfer of their sum.
 PathTime round_trip(const TransferCurves& curves, double launch_us,
                     const std::array<std::int64_t, 2>& bytes) {
   PathTime sum{.path = curves[0].path, .time_us = launch_us};
   for (const std::size_t way : {0, 1}) {
     if (bytes.at(way) == 0) continue;
-    sum.time_us += curves.at(way).at(static_cast<double>(bytes.at(way))).time.time_us - launch_us;
+    const double fixed_us = curves.at(way).at(1).time.time_us;
+    const auto both = static_cast<double>(bytes[0] + bytes[1]);
+    const double us_a_byte = std::max(curves.at(way).at(both).time.time_us - fixed_us, 0.0) / both;
+    sum.time_us += fixed_us - launch_us + us_a_byte * static_cast<double>(bytes.at(way));
   }
+  sum.time_us = std::max(sum.time_us, launch_us);
+  // A kernel that only passes its input on was measured within this of the estimate.
   sum.low_us = sum.time_us / 1.2;
   sum.high_us = sum.time_us * 1.2;
   return sum;
@@ -49,10 +56,10 @@ RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestio
     throw InputError("--kernel-us must be from 0 to 1e12");
   const ProfileData& data = profile.data();
   RoundTripAdvice advice{.question = question, .verdict = Verdict::no_gpu};
-  if (!data.has_offload()) return advice;
   const Timing* launch =
       data.timing({.operation = Operation::launch, .path = plain_offload_path()});
   const auto modes = transfer_curves(data);
+  if (modes.empty() && !data.has_offload()) return advice;
   if (launch == nullptr || modes.empty()) {
     throw InputError(
         "the profile has no launch, or no transfers of two sizes in both directions; measure them "

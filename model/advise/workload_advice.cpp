@@ -13,6 +13,8 @@
 namespace breakeven {
 namespace {
 
+using Kind = Finding::Kind;
+
 // The intervals' ends add up, as the layers' errors need not be independent.
 void add_calls(Total& total, const PathTime& time, double calls) {
   total.time_us += calls * time.time_us;
@@ -84,7 +86,6 @@ void weigh_pacing(WorkloadAdvice& whole) {
 }
 
 void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usage in_place) {
-  using Kind = Finding::Kind;
   const Profile& profile = selector.profile();
   const bool has_gpu = selector.may_offload() && selector.data().has_offload();
   const PacedCases any_paced = paced_cases(PathSelector(profile, {}));

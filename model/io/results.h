@@ -2,9 +2,9 @@
 #pragma once
 
 #include <array>
-#include <utility>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "breakeven/results.h"
 

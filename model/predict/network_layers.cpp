@@ -62,8 +62,7 @@ std::optional<PathTime> NetworkLayers::sum(const std::string& path, double strea
 Terms NetworkLayers::terms(double streams) const {
   Terms sums{};
   for (const auto& [selector, calls] : tiers_) {
-    const auto working_set =
-        std::max(1.0, static_cast<double>(selector.conditions().working_set));
+    const auto working_set = std::max(1.0, static_cast<double>(selector.conditions().working_set));
     std::array<float, breakeven_io_past - breakeven_weights_past> spills{};
     breakeven_spills(working_set, breakeven_first_weights_knee, 8, spills.size(), spills.data());
     for (const auto& [shape, count] : calls) {

@@ -73,9 +73,8 @@ void ProfileData::index() {
 }
 
 bool ProfileData::has_working_sets() const {
-  return std::ranges::any_of(curves, [](const Curve& curve) {
-    return curve.ladder[breakeven_cold_bytes] > 0;
-  });
+  return std::ranges::any_of(
+      curves, [](const Curve& curve) { return curve.ladder[breakeven_cold_bytes] > 0; });
 }
 
 const Curve* ProfileData::find(const CurveKey& key) const {

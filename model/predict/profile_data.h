@@ -87,7 +87,8 @@ struct ProfileData {
   /// For each shape, its cases, sorted by curve. They point into `curves` and `cases`.
   using Measured = std::vector<std::pair<const Curve*, const Timing*>>;
   std::map<Shape, Measured> by_shape;
-  /// The products that were timed in a working set or on fewer cores, by curve, shape and those two.
+  /// The products that were timed in a working set or on fewer cores, by curve, shape and those
+  /// two.
   std::map<std::tuple<const Curve*, Shape, std::int64_t, int>, const Timing*> by_usage;
 
   ProfileData() = default;

@@ -119,7 +119,6 @@ def draw_callouts(axes: Axes, panel: Fields) -> None:
             0,
             0,
             callout["text"],
-            
             ha="center",
             va="center",
             bbox=backing,

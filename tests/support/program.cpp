@@ -10,6 +10,12 @@
 namespace breakeven::test {
 namespace {
 
+// The Khronos loader cuts this variable at its first colon when it reads it.
+const std::string drivers_at_start = [] {
+  const char* files = std::getenv("OCL_ICD_FILENAMES");
+  return files != nullptr ? files : "";
+}();
+
 std::string shell_word(const std::string& text) {
   std::string word = " '";
   for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
@@ -39,6 +45,7 @@ Outcome run_program(const std::vector<std::string>& command,
                     const std::vector<std::string>& environment) {
   const ScratchFolder streams;
   std::string line = "timeout -k 5 600 env";
+  if (!drivers_at_start.empty()) line += shell_word("OCL_ICD_FILENAMES=" + drivers_at_start);
   for (const std::string& setting : environment) line += shell_word(setting);
   for (const std::string& word : command) line += shell_word(word);
   line += " </dev/null >" + shell_word(streams / "out") + " 2>" + shell_word(streams / "err");

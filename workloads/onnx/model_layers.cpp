@@ -93,7 +93,7 @@ std::vector<Product> merged(const std::vector<Product>& products) {
     product.calls = std::max(1.0, product.calls);
     const auto [place, is_new] =
         places.try_emplace({&product.weights->original(), product.weights->type.name, product.rows,
-                            product.cols, product.batch},
+                            product.cols, product.batch.value_or(0)},
                            distinct.size());
     if (is_new) {
       distinct.push_back(std::move(product));

@@ -158,18 +158,25 @@ class FusedExecutor : public FrameExecutor {
   std::deque<FusedPart> parts_;
 };
 
-double least_frame_us(FrameExecutor& executor, int streams) {
+// The device takes the groups of several queues in an order that differs from frame to frame, and
+// in some orders needs a further wave. A deadline is met by the slow frames, so the second slowest
+// of a few counts. It gives up once that cannot be under `to_beat_us`.
+double slow_frame_us(FrameExecutor& executor, int streams, double to_beat_us) {
   // Streams must differ, or they would all hit the same rows of the tables in the cache.
   std::vector<FrameInput> inputs(streams);
   for (int s = 0; s < streams; ++s) inputs[s] = {.sharpening = 1, .seed = static_cast<cl_uint>(s)};
   std::vector<float> samples(inputs.size() * lpcnet::frame_samples);
-  double least_us = std::numeric_limits<double>::infinity();
-  for (int frame = 0; frame < 3; ++frame) {
+  executor.run(inputs.data(), samples.data(), {});
+  double slowest_us = 0;
+  double second_us = 0;
+  for (int frame = 0; frame < 8 && second_us < to_beat_us; ++frame) {
     const Stopwatch watch;
     executor.run(inputs.data(), samples.data(), {});
-    least_us = std::min(least_us, watch.elapsed_us());
+    const double time_us = watch.elapsed_us();
+    second_us = std::max(second_us, std::min(slowest_us, time_us));
+    slowest_us = std::max(slowest_us, time_us);
   }
-  return least_us;
+  return second_us;
 }
 
 // Frame time rises in steps as groups fill the compute units, so the best shape depends on the
@@ -187,13 +194,13 @@ FusedShape fastest_shape(const DeviceNetwork& network, int streams, Runtime& run
   // A part is worth its commands from about eight streams for each compute unit.
   const int most_parts = std::clamp(streams / (8 * units), 1, 6);
   double best_us = std::numeric_limits<double>::infinity();
-  for (const FusedShape& whole : shapes) {
+  for (const FusedShape& whole : std::vector(shapes.rbegin(), shapes.rend())) {
     std::optional<FusedShape> shape = launchable(runtime, whole);
     if (!shape) continue;
-    for (const int parts : std::set{std::min(2, most_parts), most_parts}) {
+    for (const int parts : std::set{1, std::min(2, most_parts), most_parts}) {
       shape->parts = parts;
       FusedExecutor executor(network, streams, runtime, *shape);
-      const double time_us = least_frame_us(executor, streams);
+      const double time_us = slow_frame_us(executor, streams, best_us);
       if (time_us >= best_us) continue;
       best = *shape;
       best_us = time_us;

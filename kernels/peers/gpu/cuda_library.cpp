@@ -57,21 +57,20 @@ SkipReason cublas_needs(const DeviceInfo* device) {
                                    : "";
 }
 
-void CudaQueue::multiply(const Shape& shape, const float* weights, const float* x, float* out) const {
-    const float one = 1;
-    const float zero = 0;
-    if (shape.batch() == 1) {
-      check_cuda(cuda().cublasSgemv_v2(handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one,
-                                       weights, shape.stride(), x, 1,
-                                       &zero, out, 1),
-                 "cublasSgemv");
-    } else {
-      check_cuda(cuda().cublasSgemm_v2(handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(),
-                                       shape.batch(), shape.cols(), &one, weights,
-                                       shape.stride(), x, shape.cols(), &zero,
-                                       out, shape.rows()),
-                 "cublasSgemm");
-    }
+void CudaQueue::multiply(const Shape& shape, const float* weights, const float* x,
+                         float* out) const {
+  const float one = 1;
+  const float zero = 0;
+  if (shape.batch() == 1) {
+    check_cuda(cuda().cublasSgemv_v2(handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one, weights,
+                                     shape.stride(), x, 1, &zero, out, 1),
+               "cublasSgemv");
+  } else {
+    check_cuda(cuda().cublasSgemm_v2(handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(), shape.batch(),
+                                     shape.cols(), &one, weights, shape.stride(), x, shape.cols(),
+                                     &zero, out, shape.rows()),
+               "cublasSgemm");
+  }
 }
 
 }  // namespace breakeven
