@@ -39,10 +39,9 @@ std::optional<ElementType> type_behind(const DevicePtr& device, Source source,
   const auto& [sizes, value] = found;
   const int lane_bytes = sizes[0] / std::max<int>(sizes[1], 1);
   const int top = value.at(lane_bytes - 1);
-  using Kind = ElementType::Kind;
-  const Kind kind = top == 0     ? Kind::signed_integer
-                    : top < 0x80 ? Kind::unsigned_integer
-                                 : Kind::real;
+  const auto kind = top == 0     ? ElementType::Kind::signed_integer
+                    : top < 0x80 ? ElementType::Kind::unsigned_integer
+                                 : ElementType::Kind::real;
   return ElementType{kind, lane_bytes, sizes[1]};
 }
 
