@@ -104,7 +104,7 @@ void add_report(Command parent) {
   command.option("-o,--output", arguments->output,
                  "The folder to write to (default: DIR itself, or ./comparison for several)");
   command.option("--workload", arguments->workload,
-                 "What the verdict is about: lpcnet (default) or a CSV file of layers");
+                 "What the verdict is about: lpcnet (default), a CSV file or an ONNX model");
   command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
   arguments->usage.declare(command);
   command.flag("--verbose", arguments->verbose, "Print the tables too");
