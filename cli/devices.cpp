@@ -1,17 +1,18 @@
 // breakeven devices: what OpenCL offers here, which paths can run, and what to do about the rest.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <utility>
 
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "kernels/peers/peers.h"
-#include "support/files.h"
+#include "report/page.h"
+#include "report/words.h"
 #include "support/host.h"
 #include "support/process/forked.h"
 
@@ -74,74 +75,44 @@ std::vector<std::string> device_advice(const DeviceSurvey& survey) {
   return advice;
 }
 
-std::string memory_size_text(std::int64_t bytes) {
-  auto size = static_cast<double>(bytes);
-  for (const char* unit : {"bytes", "KiB", "MiB"}) {
-    if (size < 1024) return fmt::format("{:.4g} {}", size, unit);
-    size /= 1024;
-  }
-  return fmt::format("{:.1f} GiB", size);
+void write_facts(Page::Rows facts, const DeviceInfo* device, Page& page) {
+  const PathSupport support = path_support(device);
+  facts.push_back({"can run", support.runnable.empty()
+                                  ? "no path"
+                                  : fmt::format("{}", fmt::join(support.runnable, " "))});
+  for (const auto& [path, reason] : support.unsupported) facts.push_back({"not " + path, reason});
+  page.table(facts);
 }
 
-std::string fact_line(std::string_view label, std::string_view value) {
-  return fmt::format("    {:<16}{}\n", label, printable(value));
-}
-
-std::string path_lines(const PathSupport& support) {
-  constexpr std::size_t line_length = 60;
-  std::string text;
-  std::string line;
-  for (const std::string& path : support.runnable) {
-    if (line.size() + path.size() >= line_length) {
-      text += fact_line(text.empty() ? "can run" : "", std::exchange(line, ""));
-    }
-    line += (line.empty() ? "" : " ") + path;
-  }
-  text += fact_line(text.empty() ? "can run" : "", line.empty() ? "no path" : line);
-  const char* label = "cannot run";
-  for (const auto& [path, skip_reason] : support.unsupported) {
-    text += fact_line(std::exchange(label, ""), fmt::format("{}: {}", path, skip_reason));
-  }
-  return text;
-}
-
-std::string device_lines(const DeviceInfo& device, bool is_default) {
+Page::Rows device_facts(const DeviceInfo& device, bool is_default) {
   const auto answer = [](bool yes) { return yes ? "yes" : "no"; };
-  return fmt::format("  Device {}: {}{}\n", device.index, printable(device.name),
-                     is_default ? " (default)" : "") +
-         fact_line("type",
-                   device.type == "cpu" ? "CPU, so its times say nothing of a GPU" : "GPU") +
-         fact_line("version", device.version) + fact_line("driver", device.driver) +
-         fact_line("compute units", fmt::format("{}, with work-groups of up to {}",
-                                                device.compute_units, device.max_work_group_size)) +
-         fact_line("memory", fmt::format("{}, largest buffer {}, local {}",
-                                         memory_size_text(device.global_memory_bytes),
-                                         memory_size_text(device.max_allocation_bytes),
-                                         memory_size_text(device.local_memory_bytes))) +
-         fact_line("unified memory",
-                   fmt::format("{}, says the driver", answer(device.unified_memory))) +
-         fact_line("SVM", fmt::format("coarse {}, fine {}, atomics {}", answer(device.svm_coarse),
-                                      answer(device.svm_fine), answer(device.svm_atomics))) +
-         path_lines(path_support(&device));
+  const auto size = [](std::int64_t bytes) { return bytes_text(static_cast<double>(bytes)); };
+  return {
+      {fmt::format("Device {}", device.index), device.name + (is_default ? " (default)" : "")},
+      {"type", device.type == "cpu" ? "CPU, so its times say nothing of a GPU" : "GPU"},
+      {"version", device.version},
+      {"driver", device.driver},
+      {"compute units", fmt::format("{}, with work-groups of up to {}", device.compute_units,
+                                    device.max_work_group_size)},
+      {"memory", fmt::format("{}, largest buffer {}, local {}", size(device.global_memory_bytes),
+                             size(device.max_allocation_bytes), size(device.local_memory_bytes))},
+      {"unified memory", fmt::format("{}, says the driver", answer(device.unified_memory))},
+      {"SVM", fmt::format("coarse {}, fine {}, atomics {}", answer(device.svm_coarse),
+                          answer(device.svm_fine), answer(device.svm_atomics))}};
 }
 
 std::string survey_text(const DeviceSurvey& survey) {
-  std::string text = fmt::format("Host: {}\n", printable(host_cpu_name())) +
-                     fact_line("cores", std::to_string(allowed_cores())) +
-                     path_lines(path_support(nullptr));
+  Page page;
+  write_facts({{"Host", host_cpu_name()}, {"cores", std::to_string(allowed_cores())}}, nullptr,
+              page);
   for (const PlatformInfo& platform : survey.platforms) {
-    text += fmt::format("\nPlatform: {}\n", printable(platform.name));
-    if (!platform.version.empty()) text += fmt::format("  {}\n", printable(platform.version));
-    if (!platform.error.empty()) text += fmt::format("  Error: {}\n", printable(platform.error));
-    if (platform.error.empty() && platform.devices.empty()) text += "  No device\n";
-    for (const DeviceInfo& device : platform.devices) {
-      text += device_lines(device, device.index == survey.default_index);
-    }
+    page.paragraph(platform.version, "Platform: " + platform.name);
+    if (!platform.error.empty()) page.paragraph("Error: " + platform.error);
+    for (const DeviceInfo& device : platform.devices)
+      write_facts(device_facts(device, device.index == survey.default_index), &device, page);
   }
-  for (const std::string& sentence : device_advice(survey)) {
-    text += fmt::format("\n{}\n", printable(sentence));
-  }
-  return text;
+  page.bullets(device_advice(survey));
+  return page.text();
 }
 
 nlohmann::ordered_json device_json(const DeviceInfo& device, bool is_default) {

@@ -1,8 +1,8 @@
 // breakeven soak: running the paths for long, to find leaks, slowdowns and rare wrong answers.
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <ctime>
 #include <memory>
@@ -26,13 +26,6 @@ struct SoakFlags {
   std::optional<double> max_growth_mib;
   bool json = false;
 };
-
-std::string local_time_text() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %T", localtime_r(&now, &local))};
-}
 
 // The running log. Each line is flushed, so that it is whole even where the machine goes down.
 class SoakLog {
@@ -86,7 +79,8 @@ class SoakLog {
   }
 
   void line(const std::string& text) const {
-    fmt::print(stream_, "{}  {}\n", local_time_text(), text);
+    const std::time_t now = std::time(nullptr);
+    fmt::print(stream_, "{:%F %T}  {}\n", *std::localtime(&now), text);
     std::fflush(stream_);
   }
 

@@ -121,16 +121,8 @@ const Figure* figure_of(const ReportSection& section, const std::vector<Figure>&
 
 // The machine, what could not run on it, and what the run and the reader left out.
 void write_run_tables(const FittedRun& run, Page& page) {
-  const Machine& machine = run.results.machine;
-  Page::Rows facts = {{"item", "value"},
-                      {"CPU", machine.cpu},
-                      {"instruction set", machine.instruction_set},
-                      {"device", machine.device},
-                      {"type of device", std::string(run.profile.device_type())},
-                      {"driver", machine.driver},
-                      {"breakeven", machine.breakeven_version},
-                      {"cases measured", count_text(std::ssize(run.results.measurements))}};
-  std::erase_if(facts, [](const Page::Row& row) { return row[1].empty(); });
+  Page::Rows facts = machine_rows(run.results.machine);
+  facts.push_back({"cases measured", count_text(std::ssize(run.results.measurements))});
   page.table(facts);
   Page::Rows unsupported = {{"path that could not run", "reason"}};
   for (const auto& [path, reason] : run.results.unsupported) unsupported.push_back({path, reason});

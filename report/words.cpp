@@ -89,6 +89,18 @@ std::string machine_text(const Profile& profile) {
                                         : cpu + " with " + device;
 }
 
+std::vector<std::vector<std::string>> machine_rows(const Machine& machine) {
+  std::vector<std::vector<std::string>> rows = {{"item", "value"},
+                                                {"CPU", machine.cpu},
+                                                {"instruction set", machine.instruction_set},
+                                                {"device", machine.device},
+                                                {"type of device", machine.device_type},
+                                                {"driver", machine.driver},
+                                                {"breakeven", machine.breakeven_version}};
+  std::erase_if(rows, [](const auto& row) { return row[1].empty(); });
+  return rows;
+}
+
 std::string device_text(const Profile& profile) {
   return profile.device_type() == "cpu" ? "OpenCL on the CPU" : "the GPU";
 }

@@ -34,6 +34,8 @@ std::string list_text(const std::vector<std::string>& names);
 
 /// The CPU and the device, with a device that is a CPU called one.
 std::string machine_text(const Profile& profile);
+/// A table of what the results record of it.
+std::vector<std::vector<std::string>> machine_rows(const Machine& machine);
 /// "the GPU", or "OpenCL on the CPU".
 std::string device_text(const Profile& profile);
 /// Its name, and "(in place)" where so.

@@ -55,12 +55,6 @@ struct Rule {
   double value = 0;
 };
 
-/// Text about a point, put wherever there is room near it.
-struct Callout {
-  std::string text;
-  PlotPoint at{};
-};
-
 struct Panel {
   std::string title;
   PlotAxis x;
@@ -68,7 +62,6 @@ struct Panel {
   std::vector<Series> series;
   std::vector<Area> areas;
   std::vector<Rule> rules;
-  std::vector<Callout> callouts;
 };
 
 /// The panels of one machine.

@@ -22,8 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Series, label, colour, marker, line, size, po
                                    curve, band)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Area, label, colour, hatch, boxes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, label, axis, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Callout, text, at)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, title, x, y, series, areas, rules, callouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, title, x, y, series, areas, rules)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PanelGroup, machine, panels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, name, title, groups)
 

@@ -96,26 +96,24 @@ void add_way_curves(const Overview& overview, double largest_side, Panel& panel)
 }
 
 void add_crossovers(const Overview& overview, double largest_side, Panel& panel) {
-  Series marks{.label = "crossover", .colour = "#000000", .marker = "o", .size = 2};
-  const auto add = [&](const Usage& usage, const char* words) {
+  const auto add = [&](const Usage& usage, const char* words, const char* marker) {
     const Crossover crossover = overview.square_side(usage);
     const double side = crossover.break_even.value_or(0);
-    const auto is_near = [&](const PlotPoint& mark) {
-      return std::abs(std::log(mark[0] / (side * side))) < 0.2;
-    };
-    if (side == 0 || crossover.pays_already || side > largest_side ||
-        std::ranges::any_of(marks.hollow_points, is_near))
+    if (side == 0 || crossover.pays_already || side > largest_side) return;
+    const PlotPoint at = {side * side,
+                          advise(overview.profile, near_square(side), usage).best_cpu.time_us};
+    if (!panel.series.back().hollow_points.empty() && panel.series.back().hollow_points[0] == at)
       return;
-    marks.hollow_points.push_back(
-        {side * side, advise(overview.profile, near_square(side), usage).best_cpu.time_us});
-    panel.callouts.push_back(
-        {fmt::format("{}\nfrom {}", words, rounded_as(crossover, "about {0}x{0}")(side)),
-         marks.hollow_points.back()});
+    panel.series.push_back(
+        {.label = fmt::format("{} from {}", words, rounded_as(crossover, "about {0}x{0}")(side)),
+         .colour = "#000000",
+         .marker = marker,
+         .size = 2,
+         .hollow_points = {at}});
   };
-  add(overview.ordinary, "beats the CPU");
-  add(overview.one_core, "beats one core");
-  if (overview.persistent) add(overview.question.usage, "a persistent kernel\nbeats the CPU");
-  if (!marks.hollow_points.empty()) panel.series.push_back(std::move(marks));
+  add(overview.ordinary, "beats the CPU", "o");
+  add(overview.one_core, "beats one core", "s");
+  if (overview.persistent) add(overview.question.usage, "persistent: beats the CPU", "D");
 }
 
 // The workload's layers that lie within the plot; `height` gives each its place.

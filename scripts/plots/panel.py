@@ -122,7 +122,7 @@ def set_rows(axes: Axes, rows: Fields) -> None:
 
 
 def draw_panel(axes: Axes, panel: Fields) -> list[Artist]:
-    """Draws all but the title and the callouts, and returns the entries for the legend."""
+    """Draws all but the title, and returns the entries for the legend."""
     has_rows = panel["y"]["scale"] == "rows"
     if panel["x"]["scale"] != "percent":
         axes.set_xscale("log")

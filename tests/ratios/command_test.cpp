@@ -46,7 +46,7 @@ TEST(RatiosCommand, PrintsAStoredRunWhateverItsResult) {
   const ScratchFolder folder;
   const Outcome outcome = ratios({folder.write("peers.json", as_json(run))});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, HasSubstr("Device: Some GPU"));
+  EXPECT_THAT(outcome.out, ContainsRegex("device +Some GPU"));
   EXPECT_THAT(outcome.out,
               ContainsRegex("cpu_lpcnet +speed mean >= 1.5x, each >= 0.952x +2.000x +2.000x +met"));
   EXPECT_THAT(outcome.out, ContainsRegex("cl_clblast +time each <= 0.8x +1.250x +1.250x +MISSED"));

@@ -147,9 +147,10 @@ TEST_F(Report, ComparesRunsSideBySide) {
 TEST_F(Report, ShowsWhatTheLawSays) {
   const std::string folder = run_folder("gpu", law_results("gpu"));
   auto figures = figures_of(folder);
-  const auto& crossovers = figures["size"][0]["callouts"];
+  const auto crossovers = figures["size"][0]["series"].end()[-2]["hollow_points"];
   ASSERT_EQ(crossovers.size(), 1U);
-  EXPECT_NEAR(crossovers[0]["at"][0], 222222, 22222);
+  EXPECT_NEAR(crossovers[0][0], 222222, 22222);
+  EXPECT_EQ(figures["size"][0]["series"].end()[-3]["hollow_points"].size(), 0U);
   EXPECT_EQ(figures["size"][0]["series"].back()["points"].size(), 8U);
   EXPECT_THAT(figures["size"][0]["finding"].get<std::string>(),
               testing::ContainsRegex("the GPU wins from about 4[678]0x4[678]0"));
