@@ -2,4 +2,4 @@ find_package(nlohmann_json REQUIRED)
 
 breakeven_library(report . plots)
 target_link_libraries(breakeven_report PUBLIC breakeven::model breakeven::ratios
-                                       PRIVATE nlohmann_json::nlohmann_json)
+                                       PRIVATE breakeven::process nlohmann_json::nlohmann_json)

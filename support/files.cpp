@@ -14,16 +14,6 @@
 namespace breakeven {
 namespace {
 
-// Returns errno, or 0.
-int write_all(int descriptor, std::string_view content) {
-  while (!content.empty()) {
-    const ssize_t written = write(descriptor, content.data(), content.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
-  }
-  return 0;
-}
-
 [[noreturn]] void throw_write_error(const std::filesystem::path& file, int error) {
   const std::string message =
       fmt::format("cannot write {}: {}", printable(file.string()), std::strerror(error));
@@ -44,6 +34,15 @@ std::vector<std::filesystem::path> folder_entries(const std::filesystem::path& f
   }
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+int write_all(int descriptor, std::string_view content) {
+  while (!content.empty()) {
+    const ssize_t written = write(descriptor, content.data(), content.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
 }
 
 std::size_t utf8_length(std::string_view text) {

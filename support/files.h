@@ -26,4 +26,7 @@ std::size_t utf8_length(std::string_view text);
 /// bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
+/// Returns errno, or 0.
+int write_all(int descriptor, std::string_view content);
+
 }  // namespace breakeven

@@ -63,17 +63,6 @@ std::string failed_row(const Case& id, const std::string& error) {
   return row.dump();
 }
 
-// Returns errno, or 0.
-int write_at(int descriptor, std::string_view text, off_t offset) {
-  while (!text.empty()) {
-    const ssize_t written = pwrite(descriptor, text.data(), text.size(), offset);
-    if (written < 0) return errno;
-    text.remove_prefix(static_cast<std::size_t>(written));
-    offset += written;
-  }
-  return 0;
-}
-
 }  // namespace
 
 bool is_rate(const std::string& counter) {
@@ -158,16 +147,16 @@ void ResultsLog::rewrite_mirror() {
 // The row goes over the file's ending and brings a new one, so that the cost does not grow.
 void ResultsLog::append_to_mirror(const std::string& row) {
   if (mirror_.empty() || !write_error_.empty()) return;
-  const off_t size = lseek(descriptor_, 0, SEEK_END);
-  const off_t ending_at = size - static_cast<off_t>(file_ending.size());
-  const int error =
-      write_at(descriptor_, fmt::format("{}\n{}{}", mirror_has_rows_ ? "," : "", row, file_ending),
-               ending_at);
+  const off_t ending_at = lseek(descriptor_, -std::ssize(file_ending), SEEK_END);
+  const int error = write_all(
+      descriptor_, fmt::format("{}\n{}{}", mirror_has_rows_ ? "," : "", row, file_ending));
   mirror_has_rows_ = true;
   if (error == 0) return;
   write_error_ =
       fmt::format("cannot write {}: {}", printable(mirror_.string()), std::strerror(error));
-  if (ftruncate(descriptor_, size) == 0) write_at(descriptor_, file_ending, ending_at);
+  lseek(descriptor_, ending_at, SEEK_SET);
+  if (ftruncate(descriptor_, ending_at + std::ssize(file_ending)) == 0)
+    write_all(descriptor_, file_ending);
 }
 
 }  // namespace breakeven

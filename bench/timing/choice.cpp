@@ -1,9 +1,8 @@
 #include "bench/timing/choice.h"
 
 #include <fmt/format.h>
-#include <regex.h>
 
-#include <array>
+#include <regex>
 
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
@@ -15,28 +14,14 @@ namespace breakeven {
 namespace {
 
 // Google Benchmark's filter: an extended regular expression, which a leading '-' negates.
-class NameFilter {
- public:
-  explicit NameFilter(const std::string& filter) : negated_(filter.starts_with('-')) {
-    const std::string pattern = filter == "all" ? "" : filter.substr(negated_ ? 1 : 0);
-    const int error = regcomp(&regex_, pattern.c_str(), REG_EXTENDED | REG_NOSUB);
-    if (error == 0) return;
-    std::array<char, 200> reason{};
-    regerror(error, &regex_, reason.data(), reason.size());
-    throw InputError(fmt::format("--benchmark_filter={}: {}", filter, reason.data()));
-  }
-  NameFilter(const NameFilter&) = delete;
-  NameFilter& operator=(const NameFilter&) = delete;
-  ~NameFilter() { regfree(&regex_); }
-
-  [[nodiscard]] bool accepts(const Case& id) const {
-    return (regexec(&regex_, case_name(id).c_str(), 0, nullptr, 0) == 0) != negated_;
-  }
-
- private:
-  regex_t regex_{};
-  bool negated_;
-};
+auto name_filter(const std::string& filter) try {
+  const bool negated = filter.starts_with('-');
+  const std::regex pattern(filter == "all" ? "" : filter.substr(negated ? 1 : 0),
+                           std::regex::extended);
+  return [=](const Case& id) { return std::regex_search(case_name(id), pattern) != negated; };
+} catch (const std::regex_error& error) {
+  throw InputError(fmt::format("--benchmark_filter={}: {}", filter, error.what()));
+}
 
 Cases named_cases(const Flags& flags, const Catalog& paths) {
   const bool defaults = flags.shapes.empty() && flags.networks.empty();
@@ -87,7 +72,7 @@ Cases sweep_cases(const Setup& setup) {
 }  // namespace
 
 ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
-  const NameFilter filter(flags.filter);
+  const auto is_chosen = name_filter(flags.filter);
   Cases cases = named_cases(flags, setup.paths);
   if (flags.sweep) append(cases, sweep_cases(setup));
   remove_repeats(cases);
@@ -95,7 +80,7 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   Cases runnable;
   Refusals refusals;
   for (const Case& id : cases) {
-    if (!filter.accepts(id)) continue;
+    if (!is_chosen(id)) continue;
     // A path that runs streams knows its own need, and says so.
     if (id.streams == 0) require_memory(id);
     const SkipReason skip_reason =

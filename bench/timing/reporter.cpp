@@ -18,16 +18,10 @@ namespace {
 
 using Row = benchmark::BenchmarkReporter::Run;
 
-std::string without_lines(const std::string& text, const std::vector<std::string>& marks) {
-  std::string kept;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
-    const std::string_view line(text.data() + start, end - start);
-    const auto has = [&](const std::string& mark) { return line.find(mark) != line.npos; };
-    if (std::none_of(marks.begin(), marks.end(), has)) kept += line;
-    start = end;
-  }
-  return kept;
+std::string without_line(std::string text, const std::string& mark) {
+  const std::size_t at = text.find(mark);
+  const std::size_t start = text.rfind('\n', at) + 1;
+  return at == text.npos ? text : text.erase(start, text.find('\n', at) + 1 - start);
 }
 
 std::unique_ptr<benchmark::BenchmarkReporter> file_reporter(const std::string& format) {
@@ -106,14 +100,18 @@ class Outlet {
     reporter_->ReportContext(context);
     reporter_->SetErrorStream(&std::cerr);
     // Debian's library says this of itself, but none of its code runs inside the timed loop.
-    *context_out_ << without_lines(text.str(), {"Library was built as DEBUG"});
+    *context_out_ << without_line(text.str(), "Library was built as DEBUG");
     if (format_ != "csv") return;
     // The first row decides the columns, and a later one with another counter aborts. So a row
     // with every counter goes first, and only the header is kept of it.
     Row all;
     all.run_name.function_name = "every_counter";
     for (const std::string& name : counter_names()) all.counters[name] = 0;
-    *out_ << without_lines(text_of({all}), {all.run_name.function_name});
+    std::ostringstream header;
+    reporter_->SetOutputStream(&header);
+    reporter_->ReportRuns({all});
+    reporter_->SetOutputStream(out_);
+    *out_ << without_line(header.str(), all.run_name.function_name);
   }
 
   void report(std::vector<Row> rows, bool aggregates_follow) {
@@ -134,14 +132,6 @@ class Outlet {
   }
 
  private:
-  std::string text_of(const std::vector<Row>& rows) {
-    std::ostringstream text;
-    reporter_->SetOutputStream(&text);
-    reporter_->ReportRuns(rows);
-    reporter_->SetOutputStream(out_);
-    return text.str();
-  }
-
   void flush() {
     if (!out_->flush() && write_error_ == 0) write_error_ = errno != 0 ? errno : EIO;
   }

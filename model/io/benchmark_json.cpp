@@ -26,15 +26,9 @@ class BenchmarkEvents final : public nlohmann::json::json_sax_t {
 
   bool null() override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
-  bool number_integer(number_integer_t value) override {
-    return number(static_cast<double>(value));
-  }
-  bool number_unsigned(number_unsigned_t value) override {
-    return number(static_cast<double>(value));
-  }
-  bool number_float(number_float_t value, const string_t& /*text*/) override {
-    return number(value);
-  }
+  bool number_integer(std::int64_t value) override { return number(static_cast<double>(value)); }
+  bool number_unsigned(std::uint64_t value) override { return number(static_cast<double>(value)); }
+  bool number_float(double value, const string_t& /*text*/) override { return number(value); }
   bool boolean(bool value) override {
     string_t text = value ? "true" : "false";
     return string(text);

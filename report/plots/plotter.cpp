@@ -1,9 +1,7 @@
 #include "report/plots/plotter.h"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,6 +12,7 @@
 
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/process/child.h"
 
 namespace breakeven {
 
@@ -58,30 +57,6 @@ class MemoryFile {
   int descriptor_;
 };
 
-// The wait status; empty where the program cannot be started.
-std::optional<int> run_to_end(std::vector<std::string> command, const MemoryFile& input,
-                              const MemoryFile& output) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDERR_FILENO);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &streams, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&streams);
-  if (error != 0) return std::nullopt;
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return std::nullopt;
-  }
-  return status;
-}
-
 std::vector<std::string> python_candidates(const std::filesystem::path& prefix) {
   const char* chosen = std::getenv("BREAKEVEN_PYTHON");
   if (chosen != nullptr && *chosen != '\0') return {chosen};
@@ -103,18 +78,19 @@ Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::pa
   const std::string data = nlohmann::json(figures).dump();
   for (const std::string& python : python_candidates(prefix)) {
     const MemoryFile output("");
-    // -B keeps Python's caches out of the installation.
-    std::vector<std::string> command = {python, "-B", script, std::filesystem::absolute(folder)};
-    if (svg) command.emplace_back("--svg");
-    const std::optional<int> status = run_to_end(command, MemoryFile(data), output);
-    if (!status) continue;
-    if (*status == 0) return {};
-    if (WIFSIGNALED(*status)) {
-      return {Drawn::Outcome::failed,
-              fmt::format("{} ended by signal {}", python, WTERMSIG(*status))};
-    }
-    if (WEXITSTATUS(*status) == drawing_failed_status)
-      return {Drawn::Outcome::failed, output.last_line()};
+    const MemoryFile input(data);
+    Child child([&](Channel& /*channel*/) {
+      dup2(input.descriptor(), STDIN_FILENO);
+      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.descriptor(), stream);
+      // -B keeps Python's caches out of the installation.
+      return execlp(python.c_str(), python.c_str(), "-B", script.c_str(),
+                    std::filesystem::absolute(folder).c_str(), svg ? "--svg" : nullptr, nullptr);
+    });
+    while (!child.ended()) child.poll();
+    const std::optional<int> status = child.exit_status();
+    if (status == 0) return {};
+    if (!status) return {Drawn::Outcome::failed, python + ' ' + child.cause_of_end()};
+    if (status == drawing_failed_status) return {Drawn::Outcome::failed, output.last_line()};
   }
   return {Drawn::Outcome::no_matplotlib,
           "no Python with matplotlib 3.6 or later was found. Install it (apt install "

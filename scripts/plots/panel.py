@@ -19,18 +19,12 @@ INK = "#333333"
 MARKER_POINTS = 6.0
 
 
-def number_text(value: float) -> str:
-    for factor, suffix in ((1e12, " T"), (1e9, " G"), (1e6, " M")):
+def tick_text(value: float, scale: str) -> str:
+    sizes = ((2**30, " GiB"), (2**20, " MiB"), (2**10, " KiB"), (1, " B"))
+    for factor, unit in sizes if scale == "bytes" else ((1e12, " T"), (1e9, " G"), (1e6, " M")):
         if value >= factor:
-            return f"{value / factor:g}{suffix}"
+            return f"{value / factor:g}{unit}"
     return f"{value:,g}"
-
-
-def bytes_text(value: float) -> str:
-    for factor, unit in ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB")):
-        if value >= factor:
-            return f"{value / factor:g} {unit}"
-    return f"{value:g} B"
 
 
 def set_log_ticks(axis: Axis, scale: str, most: int) -> None:
@@ -47,8 +41,7 @@ def set_log_ticks(axis: Axis, scale: str, most: int) -> None:
     ticks = next(choice for choice in within if len(choice) <= most)
     if len(ticks) < 2:
         ticks = [float(f"{low * (high / low) ** share:.3g}") for share in (0.2, 0.8)]
-    text = bytes_text if scale == "bytes" else number_text
-    axis.set_ticks(ticks, [text(value) for value in ticks])
+    axis.set_ticks(ticks, [tick_text(value, scale) for value in ticks])
     axis.set_minor_locator(NullLocator())
 
 
@@ -62,22 +55,15 @@ def draw_series(axes: Axes, series: Fields) -> Line2D:
         "marker": series["marker"] or "none",
         "markersize": MARKER_POINTS * series["size"],
         "markeredgecolor": edge,
-        "markeredgewidth": 0.9
-        if Line2D([], [], marker=series["marker"]).get_marker() in Line2D.filled_markers
-        else 1.6,
+        "markeredgewidth": 0.9,
         "color": colour,
     }
     if series["band"]:
         x, low, high = zip(*series["band"])
         axes.fill_between(x, low, high, color=colour, alpha=0.18, linewidth=0)
     if series["curve"]:
-        axes.plot(
-            *zip(*series["curve"]),
-            color=colour,
-            linestyle=series["line"],
-            linewidth=1.3,
-            zorder=min(depth, 3) - 1,
-        )
+        x, y = zip(*series["curve"])
+        axes.plot(x, y, series["line"], color=colour, linewidth=1.3, zorder=min(depth, 3) - 1)
     for key, fill in (("hollow_points", "none"), ("points", colour)):
         if series[key]:
             axes.plot(
