@@ -9,6 +9,24 @@ Shape for_streams(const Shape& shape, double streams) {
   return shape.with_batch(shape.batch() * static_cast<std::int64_t>(streams));
 }
 
+// An answer predicts each shape some hundred times. Among very many, the one that is first in a
+// step of 19% in rows, cols and density stands for the others there.
+class Representatives {
+ public:
+  explicit Representatives(std::size_t layers) : is_exact_(layers <= 1000) {}
+
+  Shape of(const Shape& shape) {
+    const auto step = [](double size) { return std::lround(4 * std::log2(size)); };
+    const std::array key = {step(shape.rows()), step(shape.cols()), step(shape.density()),
+                            step(shape.batch())};
+    return is_exact_ ? shape : firsts_.try_emplace(key, shape).first->second;
+  }
+
+ private:
+  bool is_exact_;
+  std::map<std::array<long, 4>, Shape> firsts_;
+};
+
 }  // namespace
 
 std::map<double, double> working_sets(const std::map<double, double>& bytes_by_rate) {
@@ -29,9 +47,10 @@ NetworkLayers::NetworkLayers(const PathSelector& selector, const Topology& topol
                                            topology.layers.back().shape.output_floats())) {
   std::map<double, double> bytes;
   std::map<double, std::map<Shape, double>> calls;
+  Representatives representatives(topology.layers.size());
   for (const auto& [shape, count] : topology.layers) {
     bytes[count] += 4.0 * static_cast<double>(shape.weight_floats());
-    calls[count][shape] += count;
+    calls[count][representatives.of(shape)] += count;
     const std::int64_t batch =
         std::min(Shape::max_dimension, Shape::max_floats / std::max(shape.rows(), shape.cols()));
     most_streams_ = std::min(most_streams_, std::floor(static_cast<double>(batch) / shape.batch()));
