@@ -148,7 +148,7 @@ std::string held_streams_text(const HeldStreams& held, bool with_interval) {
   };
   if (held.streams == 0) return held.high > 0 ? "at most " + count_text(held.high) : "none";
   if (held.or_more) return rounded(held.streams) + " or more";
-  const std::string about = "about " + rounded(held.streams);
+  std::string about = "about " + rounded(held.streams);
   if (!with_interval || rounded(held.low) == rounded(held.high)) return about;
   return fmt::format("{} ({} to {})", about, rounded(held.low), rounded(held.high));
 }

@@ -94,7 +94,7 @@ Cases with_working_sets(const Cases& cases, std::span<const std::int64_t> workin
 
 Cases with_cores(const Cases& cases, std::span<const int> core_counts) {
   Cases limited;
-  for (Case id : cases) {
+  for (const Case& id : cases) {
     if (!traits_of(id.path).threaded) continue;
     for (const int cores : core_counts) limited.emplace_back(id).cores = cores;
   }

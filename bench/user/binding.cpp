@@ -24,6 +24,7 @@ Parameter& parameter_named(Description& kernel, std::string_view name) {
   const auto found = std::ranges::find(kernel.parameters, name, &Parameter::name);
   if (found != kernel.parameters.end()) return *found;
   std::vector<std::string> names;
+  names.reserve(kernel.parameters.size());
   for (const Parameter& parameter : kernel.parameters) names.push_back(parameter.name);
   throw InputError(fmt::format("{} has no parameter {}; it has {}", kernel.name, excerpt(name),
                                fmt::join(names, ", ")));

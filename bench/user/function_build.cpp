@@ -138,6 +138,7 @@ FunctionSource::Compiled FunctionSource::run_compiler(std::vector<std::string> a
     const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output, stream);
     std::vector<char*> words;
+    words.reserve(arguments.size() + 1);
     for (std::string& word : arguments) words.push_back(word.data());
     words.push_back(nullptr);
     execvp(words[0], words.data());

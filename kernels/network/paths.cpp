@@ -95,8 +95,8 @@ SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) 
   const Footprint footprint = footprint_of(id);
   double host_bytes = footprint.shared + footprint.own;
   if (is_offload(id.path)) {
-    const SkipReason reason = too_large_for("device", network_device_bytes(topology, id.streams),
-                                            device->global_memory_bytes);
+    SkipReason reason = too_large_for("device", network_device_bytes(topology, id.streams),
+                                      device->global_memory_bytes);
     if (!reason.empty()) return reason;
     if (!device->unified_memory) host_bytes -= topology.weight_bytes();
   }

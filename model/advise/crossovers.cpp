@@ -75,7 +75,7 @@ class CrossoverFinder {
     const std::optional<Entry> winner =
         selector_.leaders(shape_, crossover.break_even.value_or(Usage{}.reuse), Trust::all).offload;
     if (kept && kept->doublings > 0 &&
-        !(crossover.break_even && winner && winner->candidate->each_call != nullptr)) {
+        (!crossover.break_even || !winner || winner->candidate->each_call == nullptr)) {
       crossover = unmeasured_crossover(selector_.reuse(), pays_);
     }
     return crossover;

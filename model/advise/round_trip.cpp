@@ -28,16 +28,17 @@ std::map<std::string, TransferCurves> transfer_curves(const ProfileData& data) {
   return modes;
 }
 
-// Each direction's probe holds a launch, which a round trip pays once. The host's caches must hold
-// the bytes of both, so a byte costs what it does in a transfer of their sum.
+// Each direction's probe holds a launch, which a round trip pays once. Where the host stages the
+// data itself, its caches must hold both directions, so a byte costs what it does in their sum.
 PathTime round_trip(const TransferCurves& curves, double launch_us,
                     const std::array<std::int64_t, 2>& bytes) {
   PathTime sum{.path = curves[0].path, .time_us = launch_us};
   for (const std::size_t way : {0, 1}) {
     if (bytes.at(way) == 0) continue;
     const double fixed_us = curves.at(way).at(1).time.time_us;
-    const auto both = static_cast<double>(bytes[0] + bytes[1]);
-    const double us_a_byte = std::max(curves.at(way).at(both).time.time_us - fixed_us, 0.0) / both;
+    const auto size =
+        static_cast<double>(sum.path == plain_offload_path() ? bytes.at(way) : bytes[0] + bytes[1]);
+    const double us_a_byte = std::max(curves.at(way).at(size).time.time_us - fixed_us, 0.0) / size;
     sum.time_us += fixed_us - launch_us + us_a_byte * static_cast<double>(bytes.at(way));
   }
   sum.time_us = std::max(sum.time_us, launch_us);
@@ -50,9 +51,10 @@ PathTime round_trip(const TransferCurves& curves, double launch_us,
 }  // namespace
 
 RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestion& question) {
-  if (!(question.cpu_us > 0 && question.cpu_us <= max_time_us))
+  const auto is_time = [](double us) { return us >= 0 && us <= max_time_us; };
+  if (!is_time(question.cpu_us) || question.cpu_us == 0)
     throw InputError("--cpu-us must be above 0, and at most 1e12");
-  if (const double us = question.kernel_us.value_or(0); !(us >= 0 && us <= max_time_us))
+  if (!is_time(question.kernel_us.value_or(0)))
     throw InputError("--kernel-us must be from 0 to 1e12");
   const ProfileData& data = profile.data();
   RoundTripAdvice advice{.question = question, .verdict = Verdict::no_gpu};

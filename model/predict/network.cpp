@@ -222,16 +222,14 @@ std::optional<bool> call_by_call_pays(const ProfileData& data, std::vector<Netwo
   return cpu && offload ? std::optional(offload->time.time_us < cpu->time.time_us) : std::nullopt;
 }
 
-// An extrapolated time competes with half of its interval added. A peer must be clearly faster,
-// since no plan can take it.
+// An extrapolated time competes with half of its interval added.
 std::optional<NetworkTime> side_leader(const ProfileData& data,
                                        const std::vector<NetworkTime>& times, bool offload) {
   const auto rank = [&](const NetworkTime& each) {
     const PathTime& time = each.time;
-    const PathTraits traits = data.traits(time.path);
-    return handicap(traits) * (traits.peer ? 1.1 : 1) *
-           (time.source == Source::extrapolated ? std::sqrt(time.time_us * time.high_us)
-                                                : time.time_us);
+    return handicap(data.traits(time.path)) * (time.source == Source::extrapolated
+                                                   ? std::sqrt(time.time_us * time.high_us)
+                                                   : time.time_us);
   };
   std::optional<NetworkTime> leader;
   for (const NetworkTime& each : times) {

@@ -341,9 +341,10 @@ Verdict compare_times(const PathTime& cpu, const PathTime& offload) {
 }
 
 // The threaded path runs the one-core kernel, unless a split was a fifth faster in its own trial.
+// A peer changes its kernel from shape to shape, so its small leads seldom hold.
 double handicap(const PathTraits& traits) {
   if (!traits.alias_of.empty()) return 2;
-  return traits.threaded ? 1.1 : 1;
+  return traits.threaded || traits.peer ? 1.1 : 1;
 }
 
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage) {

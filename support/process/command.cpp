@@ -76,11 +76,12 @@ std::int64_t size_in_bytes(const std::string& text) {
   const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(read.ptr));
   const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
   const std::string rest = unit.substr(power > 0 ? 1 : 0);
-  if (read.ec != std::errc{} || !(rest.empty() || rest == "b" || (power > 0 && rest == "ib"))) {
+  const bool is_unit = rest.empty() || rest == "b" || (power > 0 && rest == "ib");
+  if (read.ec != std::errc{} || !is_unit) {
     throw InputError(fmt::format("'{}' is not a size, such as 4096, 64K or 200M", text));
   }
   const double bytes = std::ldexp(count, 10 * static_cast<int>(power));
-  if (!(bytes >= 1 && bytes <= 0x1p50)) {
+  if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p50) {
     throw InputError(fmt::format("a size must be from 1 to the limit of 1024T, not {}", text));
   }
   return std::llround(bytes);

@@ -1,6 +1,6 @@
 #include <onnx/defs/schema.h>
 
-#include <cstring>
+#include <algorithm>
 #include <set>
 
 #include "tests/fuzz/entry.h"
@@ -25,7 +25,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
     std::minstd_rand random(seed);
     breakeven::test::mutate(*model.mutable_graph(), ops, random);
     if (const std::string bytes = model.SerializeAsString(); bytes.size() <= capacity) {
-      std::memcpy(data, bytes.data(), bytes.size());
+      std::ranges::copy(bytes, data);
       return bytes.size();
     }
   }

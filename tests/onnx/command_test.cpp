@@ -139,7 +139,7 @@ TEST_F(ModelFile, TwoGibibytesAreReadInLittleMemoryAndOneByteMoreIsRefused) {
   // A second graph field merges into the first. Its weights are a hole at the file's end.
   std::string tail = weights.SerializeAsString() + field_head(9, raw);
   for (int wrap = 0; wrap < 2; ++wrap)
-    tail = field_head(wrap == 0 ? 5 : 7, tail.size() + raw) + tail;
+    tail.insert(0, field_head(wrap == 0 ? 5 : 7, tail.size() + raw));
   std::string bytes =
       Graph().input("x", "16383").node("MatMul", "x,w", "y").model().SerializeAsString();
   const std::size_t padding = max_model_bytes - raw - bytes.size() - tail.size() - 6;

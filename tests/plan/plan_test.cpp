@@ -255,7 +255,9 @@ TEST_F(PlansOnADevice, MayBeFirstOnSeveralThreads) {
   for (int attempt = 0; attempt < 3; ++attempt) {
     const test::Outcome outcome = test::run_program(
         {test::built("test_plan"), "--gtest_also_run_disabled_tests", "--gtest_filter=*MadeAtOnce"},
-        {"PLANNED_DEVICE=" + this_machine().device});
+        // LLVM replaces the signal stack of the thread that loads it, which the sanitizer would
+        // free.
+        {"PLANNED_DEVICE=" + this_machine().device, "ASAN_OPTIONS=use_sigaltstack=0"});
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr("PASSED  ] 1 test"));
   }

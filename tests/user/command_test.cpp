@@ -51,6 +51,7 @@ class TimeKernel : public ::testing::Test {
       command.insert(command.end(), {"--sizes", "64,128"});
     std::filesystem::remove_all(folder / "out");
     std::filesystem::create_directory(folder / "tmp");
+    environment.emplace_back("ASAN_OPTIONS=handle_segv=0");  // It would turn a crash into an exit.
     environment.push_back("TMPDIR=" + folder / "tmp");
     Outcome outcome = run_program(command, environment);
     EXPECT_TRUE(std::filesystem::is_empty(folder / "tmp"));

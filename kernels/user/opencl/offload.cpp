@@ -170,7 +170,7 @@ class KernelTrial : public UserTrial {
 SkipReason kernel_skip_reason(const Description& kernel, const Case& id, const DeviceInfo& device) {
   const Sizes sizes(kernel, id.user.n);
   const std::int64_t largest = std::ranges::max(sizes.bytes);
-  const SkipReason too_large = memory_skip_reason({largest}, device);
+  SkipReason too_large = memory_skip_reason({largest}, device);
   if (!too_large.empty() || sizes.total_bytes() <= device.global_memory_bytes) return too_large;
   return fmt::format("its arrays are over the device's {} bytes", device.global_memory_bytes);
 }

@@ -20,7 +20,7 @@ bool is_arc(cl_device_id device) {
   cl_device_id first = nullptr;
   pocl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
   pocl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
-  return settings().arc && !(settings().built_in && device == first);
+  return settings().arc && (!settings().built_in || device != first);
 }
 
 bool is_arc(cl_context context) {
