@@ -114,6 +114,11 @@ TargetScore score_target(const SpeedTarget& target, const Results& results) {
                       (whole && past_limit(score.mean, target.mean_limit, target.figure));
   score.standing = whole && !lost_a_rival(target, results) ? Standing::met : Standing::incomplete;
   if (missed) score.standing = Standing::missed;
+  if (const auto cores = results.machine.cores; cores > 0 && cores < target.least_cores) {
+    score.standing = Standing::incomplete;
+    score.gaps.push_back(
+        fmt::format("the target is for {} cores, and this run had {}", target.least_cores, cores));
+  }
   return score;
 }
 

@@ -173,11 +173,12 @@ std::vector<SpeedTarget> speed_targets() {
        .each_limit = 1.5,
        .comparisons = compare_device_networks()},
       {.ours = "cpu_threads, FARGAN at 1,024 streams",
-       .against = "cpu_split, on 16 cores",
+       .against = "cpu_split",
        .figure = FigureKind::speed_up,
        .each_limit = 2.5,
        .comparisons = {compare_network(reference_networks()[0], 1024, {"cpu_threads"},
-                                       "cpu_split")}},
+                                       "cpu_split")},
+       .least_cores = 16},
   };
 }
 

@@ -31,6 +31,8 @@ struct SpeedTarget {
   std::optional<double> mean_limit;  ///< on the geometric mean
   std::optional<double> each_limit;
   std::vector<Comparison> comparisons;
+  /// On fewer cores the figure is shown, but not judged.
+  int least_cores = 1;
 
   [[nodiscard]] bool needs_gpu() const { return is_offload(comparisons[0].ours[0].path); }
 };

@@ -33,9 +33,12 @@ void measure_cold_weights(Supervisor& supervisor, const Catalog& paths, bool qui
                                     : std::vector{24 * mib, 64 * mib, 128 * mib, 320 * mib});
   if (!quick) add(Shape::dense(608, 608).with_batch(16), {8 * mib, 128 * mib});
   put_hosts_first(cases);  // A device hardly minds cold weights.
-  supervisor.measure(
-      "Cold weights", cases,
-      {.repetitions = 3, .seconds = quick ? 0.003 : 0.008, .counters_in_every_row = false}, share);
+  supervisor.measure("Cold weights", cases,
+                     {.repetitions = 3,
+                      .seconds = quick ? 0.003 : 0.008,
+                      .counters_in_every_row = false,
+                      .again = true},
+                     share);
 }
 
 void measure_fewer_cores(Supervisor& supervisor, const Catalog& paths, double share) {

@@ -104,6 +104,9 @@ class Schedule {
     lpcnet_layers(Part::variants, 0.15);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.2);
     grid(1, Part::plain, 0.55);  // From here on the stages only refine, and share the rest.
+    // Memory's speed wanders on a shared host, so these are timed again, some seconds later.
+    measure_cold_weights(*supervisor_, hosts, true, 0.35);
+    measure_grid_networks(*supervisor_, hosts, {1}, true, 0.3);
     stream_limits(1, 0.8);
     crossings(0.6);
     grid(1, Part::variants, 1);

@@ -132,7 +132,8 @@ void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
                       .seconds = quick ? 0.002 : 0.006,
                       .slices = 2,
                       .longest_call_seconds = quick ? 0.03 : 0.1,
-                      .counters_in_every_row = false},
+                      .counters_in_every_row = false,
+                      .again = stream_counts.size() == 1},
                      share);
 }
 

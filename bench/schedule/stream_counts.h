@@ -8,7 +8,8 @@ namespace breakeven {
 /// Counts that grow by twos and then by fours, until a frame takes several times its 10 ms.
 void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share);
 
-/// The grid's networks at these counts, on the paths that a verdict needs most.
+/// The grid's networks at these counts, on the paths that a verdict needs most. A single count is
+/// measured even where it has times already.
 void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
                            const std::vector<int>& stream_counts, bool quick, double share);
 
