@@ -182,15 +182,23 @@ std::string paying_text(const Crossover& crossover, const ValueText& value_text,
   if (!crossover.measured) return "not measured";
   if (!crossover.break_even)
     return fmt::format("at no {} up to {}", noun, value_text(crossover.searched_to));
-  if (crossover.crossings.empty()) return fmt::format("at every {} tried", noun);
   // The break-even pays, and each crossing before it changes the winner.
   const auto is_before = [&](double value) { return value <= crossover.break_even; };
-  bool pays = std::ranges::count_if(crossover.crossings, is_before) % 2 == 0;
-  std::string text;
+  const bool pays_at_first = std::ranges::count_if(crossover.crossings, is_before) % 2 == 0;
+  const auto pays_before = [&](std::size_t end) { return pays_at_first == (end % 2 == 0); };
+  std::vector<std::string> ends;
   for (const double value : crossover.crossings) {
-    text += pays ? (text.empty() ? "below " : " until ") : (text.empty() ? "from " : ", and from ");
-    text += value_text(value);
-    pays = !pays;
+    // A gap that is narrower than the rounding would read "until 1,000, and from 1,000".
+    if (!pays_before(ends.size()) && !ends.empty() && ends.back() == value_text(value)) {
+      ends.pop_back();
+    } else {
+      ends.push_back(value_text(value));
+    }
+  }
+  if (ends.empty()) return fmt::format("at every {} tried", noun);
+  std::string text = (pays_at_first ? "below " : "from ") + ends.front();
+  for (std::size_t end = 1; end < ends.size(); ++end) {
+    text += (pays_before(end) ? " until " : ", and from ") + ends[end];
   }
   return crossover.extrapolated ? text + " (extrapolated)" : text;
 }
