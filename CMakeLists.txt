@@ -23,6 +23,10 @@ if(BREAKEVEN_PROGRAMS)
   add_subdirectory(bench)
   add_subdirectory(report)
   add_subdirectory(cli)
+  # Nothing in these is timed, and they compile in half the time so, which shortens a first run.
+  set_property(TARGET breakeven breakeven_process breakeven_report breakeven_schedule
+                      breakeven_supervise breakeven_workloads
+               APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 endif()
 if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   include(cmake/Sanitize.cmake)

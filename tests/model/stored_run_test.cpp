@@ -88,8 +88,10 @@ TEST(StoredGpuRun, ReuseIsNotMeasuredWhereOnlyThePersistentKernelWins) {
               testing::Contains(testing::StartsWith("Without --reuse the persistent kernel")));
 }
 
-TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatTheirTimeLeavesOut) {
-  const Profile profile = fit_profile(stored_run());
+TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatAnOlderFileLeavesOut) {
+  Results older = stored_run();
+  older.traits.clear();
+  const Profile profile = fit_profile(older);
   const auto warns = testing::Contains(testing::HasSubstr("No single core beats the offload"));
   const auto notes = [&](const Shape& shape, const Usage& usage = {}) {
     return findings_text(shape_findings(profile, shape, usage, advise(profile, shape, usage)));
