@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "breakeven/error.h"
@@ -21,8 +22,21 @@ void refuse_decimal_commas(std::string_view text) {
   }
 }
 
+// So is "1,200", unless some comma of the file has other than three digits after it.
+void refuse_thousands_commas(std::string_view text) {
+  const std::size_t first = text.find(',');
+  if (first == std::string_view::npos) return;
+  for (std::size_t at = first; at != std::string_view::npos; at = text.find(',', at + 1)) {
+    if (std::min(text.find_first_not_of("0123456789", at + 1), text.size()) != at + 4) return;
+  }
+  throw InputError(fmt::format(
+      "line {}: the comma may separate thousands; write 1200, or put a space after the comma",
+      1 + line_ends(text.substr(0, first))));
+}
+
+// A comment starts with "# ", so that a spreadsheet's "#N/A" is not taken for one.
 std::string without_comments(std::string text) {
-  for (std::size_t at = 0; (at = text.find('#', at)) != std::string::npos;) {
+  for (std::size_t at = 0; (at = text.find("# ", at)) != std::string::npos;) {
     for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
   }
   return text;
@@ -33,6 +47,7 @@ std::string numbers_in(std::string_view text, const user::ElementType& type) {
   if (text.find('\0') != std::string_view::npos)
     throw InputError("it is no text; a file of raw elements must end in .bin or .raw");
   if (type.is_real()) refuse_decimal_commas(text);
+  refuse_thousands_commas(text);
   std::string bytes;
   std::int64_t count = 0;
   for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string::npos;) {

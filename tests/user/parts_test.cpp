@@ -195,9 +195,12 @@ TEST(UserData, ReadsNumbersHoweverTheyWereSaved) {
   }
   EXPECT_THAT(read("a.bin", std::string("\1\0\2\1", 4), "ushort"), ElementsAre(1, 258));
   EXPECT_THAT(read("a.txt", "1,2,3", "int3"), ElementsAre(1, 2, 3, 0));
+  EXPECT_THAT(read("a.txt", "1,200,30", "int"), ElementsAre(1, 200, 30));
   const std::tuple<const char*, const char*, const char*> refused[] = {
       {"a.csv", "1\n0,5\n", "line 2: the comma may be a decimal mark"},
       {"a.csv", "1\ntaps\n", "line 2: 'taps' is not a number"},
+      {"a.csv", "3.5\n1,200\n", "line 2: the comma may separate thousands"},
+      {"a.csv", "1\n#N/A\n", "line 2: '#N/A' is not a number"},
       {"a.txt", "# nothing", "no number"},
       {"a.bin", "12345", "middle of a float"},
       {"a.npy", "\x93NUMPY", "tofile"}};
