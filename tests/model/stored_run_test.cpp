@@ -101,7 +101,7 @@ TEST(StoredGpuRun, ABatchThatOnlyAllCoresWinSaysWhatAnOlderFileLeavesOut) {
   EXPECT_THAT(notes(batch, {.cores = 1}), testing::Not(warns));
   EXPECT_THAT(notes(batch.with_batch(1)), testing::Not(warns));
   EXPECT_THAT(notes(Shape::dense(48, 16).with_batch(256)), testing::Not(warns));
-  EXPECT_THAT(findings_text(advise_workload(profile, lpcnet_workload(), {}, 256).findings), warns);
+  EXPECT_THAT(findings_text(advise_workload(profile, lpcnet_workload(), {}, 16).findings), warns);
 }
 
 TEST(StoredGpuRun, LeavingOutThePersistentKernelKeepsTheFusedFrame) {

@@ -113,7 +113,7 @@ TEST(CrossoverText, GivesTheRangesThatPay) {
     return paying_text(crossover, rounded_as(crossover, "{0}"));
   };
   EXPECT_EQ(text(10, {10, 100, 700}), "from 10 until 100, and from 700");
-  EXPECT_EQ(text(10, {10, 990, 1010}), "from 10");
+  EXPECT_EQ(text(10, {10, 998, 1010}), "from 10");
   EXPECT_EQ(text(256, {4}), "from 4");
   EXPECT_EQ(text(1, {4}), "below 4");
   EXPECT_EQ(text(1, {}), "at every value tried");
