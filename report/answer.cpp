@@ -32,11 +32,14 @@ std::string usage_text(const Usage& usage) {
              : fmt::format("{}, new weights every {}", text, counted_text(usage.reuse, "call"));
 }
 
-std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usage& usage) {
-  if (!profile.data().traits(time.path).threaded) return time_text(time.time_us) + " on one core";
+std::string cores_text(const Profile& profile, const std::string& path, const Usage& usage) {
+  if (!profile.data().traits(path).threaded) return "one core";
   const bool limited = one_core_share(profile.data(), usage.cores) > 0;
-  return fmt::format("{} on {}", time_text(time.time_us),
-                     limited ? counted_text(usage.cores, "core") : "all cores");
+  return limited ? counted_text(usage.cores, "core") : "all cores";
+}
+
+std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usage& usage) {
+  return time_text(time.time_us) + " on " + cores_text(profile, time.path, usage);
 }
 
 std::string offloaded_text(const PathTime& offload, const PathTime& cpu, Verdict verdict,
@@ -107,7 +110,7 @@ std::string reason_text(const Overview& overview) {
     const std::optional<PathTime> each = call_by_call_time(overview);
     if (conclusion.basis != Basis::layers && each && each->path != offload.path)
       text += fmt::format(". Offloading each call is {}", against_text(*each, conclusion.cpu));
-    text += ". That includes every copy and wait";
+    text += ". GPU times include every copy and wait";
   }
   if (conclusion.basis == Basis::frame || !overview.advice.has_rates) return text + '.';
   const bool offloads = conclusion.verdict == Verdict::offload;
@@ -130,7 +133,7 @@ std::string persistent_sentence(const Overview& overview) {
     text += fmt::format(" offloading each matrix product is {};",
                         against_text(as_time(*with.offloaded), as_time(with.cpu)));
   }
-  return fmt::format("{} one matrix wins {}.", text,
+  return fmt::format("{} for one matrix it wins {}.", text,
                      paying_text(side, rounded_as(side, about_square), "size"));
 }
 
@@ -165,7 +168,7 @@ std::string memory_text(const Profile& profile, const std::vector<SharingEvidenc
       text += fmt::format(" Use {}.", explained_path_text(fastest->path));
   }
   if (!paths[Sharing::copied].empty())
-    text += fmt::format(" The driver copies with {}.", list_text(paths[Sharing::copied]));
+    text += fmt::format(" With {}, the driver copies instead.", list_text(paths[Sharing::copied]));
   return text;
 }
 
@@ -209,9 +212,10 @@ std::string capacity_sentence(const Overview& overview) {
   const auto cpu = best_for_many(overview, false);
   if (!cpu) return "";
   const auto gpu = overview.has_gpu() ? best_for_many(overview, true) : std::nullopt;
-  return fmt::format("Streams held in real time: {}{} on the CPU.",
+  return fmt::format("Streams held in real time: {}{} on {}.",
                      gpu ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
-                     held_streams_text(*cpu->held));
+                     held_streams_text(*cpu->held),
+                     cores_text(overview.profile, cpu->path, overview.ordinary));
 }
 
 std::string size_sentence(const Overview& overview) {

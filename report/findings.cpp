@@ -32,8 +32,8 @@ std::string finding_text(const Finding& finding) {
           percent_text(finding.values.at(0)));
     case inaccurate:
       return fmt::format(
-          "The model typically misses shapes that it never saw by {}. Rely on measured times and "
-          "on the intervals, or make a full run on a quiet machine",
+          "Predicted times are typically off by {}. Go by their intervals, or make a full run on a "
+          "quiet machine",
           percent_text(finding.values.at(0)));
     case fewer_cores_not_timed:
       return fmt::format(

@@ -63,7 +63,7 @@ Plot streams_plot(const ReportedRun& run) {
   const bool is_frame = overview.conclusion.basis != Conclusion::Basis::network;
   const double period_us = is_frame ? lpcnet_frame_us : overview.network.period_us;
   Panel panel{
-      .title = fmt::format("The whole network, with random weights. Marks are measured.{}",
+      .title = fmt::format("The whole network, with random weights. Only marks are measured.{}",
                            period_us > 0 ? " The legend gives the streams held in real time." : ""),
       .x = {.label = "streams (count)", .scale = "count"},
       .y = {.label = fmt::format("mean time of one {} (ms)", is_frame        ? "frame"

@@ -172,7 +172,7 @@ TEST_F(Report, ShowsWhatTheLawSays) {
       AllOf(testing::StartsWith(
                 "# breakeven: Test CPU with Test Card\n\n**LPCNet, 1 stream: stay on the CPU.**"),
             testing::ContainsRegex(
-                "about 1,000 \\([^)]*\\) on the GPU, and about 10 \\([^)]*\\) on the CPU")));
+                "about 1,000 \\([^)]*\\) on the GPU, and about 10 \\([^)]*\\) on one core")));
 }
 
 TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {
