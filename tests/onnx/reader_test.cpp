@@ -137,6 +137,16 @@ TEST(ModelLimits, FunctionsCannotGrowWithoutEnd) {
   EXPECT_THAT(refusal_of(nested_functions(2, 1000, "Identity")), HasSubstr("200,000 nodes"));
 }
 
+TEST(ModelLimits, AShapeWithBillionsOfDimensionsIsNotKnown) {
+  for (const auto& [op, inputs] :
+       {std::pair{"ConstantOfShape", "shape"}, {"Expand", "x,shape"}, {"Reshape", "x,shape"}}) {
+    Graph graph = Graph().input("x", "4").input("shape", "4294967296", Type::INT64);
+    const ModelLayers model = read_graph(graph.node(op, inputs, "wide").dense("wide", "y", 3, 4));
+    EXPECT_EQ(layers_in(model), "y 3x4") << op;
+    EXPECT_THAT(model.unsized_layers, testing::SizeIs(1)) << op;
+  }
+}
+
 TEST(ModelLimits, TheGraphAndItsLayersAreBounded) {
   onnx::ModelProto model = Graph().model();
   model.mutable_doc_string()->resize(max_graph_bytes);

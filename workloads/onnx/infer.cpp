@@ -4,6 +4,7 @@
 #include <onnx/shape_inference/implementation.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/input/text.h"
 
@@ -31,7 +32,17 @@ void check_window(const Node& node) {
   }
 }
 
+// The library makes a dimension for each element of an operand that is a shape, however many.
+bool asks_for_too_high_a_rank(const Node& node) {
+  if (!is_among(node.op, {"ConstantOfShape", "Expand", "Reshape", "Col2Im"})) return false;
+  const Tensor* shape = node.input(node.op == "ConstantOfShape" ? 0 : 1);
+  return shape != nullptr && shape->dims && std::ranges::any_of(*shape->dims, [](auto length) {
+           return std::cmp_greater(length, max_rank);
+         });
+}
+
 bool has_usable_shapes(const Node& node) {
+  if (asks_for_too_high_a_rank(node)) return false;
   // A Reshape is where a lost shape can be found again.
   const auto first = node.inputs.begin() + (node.op == "Reshape" && !node.inputs.empty() ? 1 : 0);
   if (!std::all_of(first, node.inputs.end(), [](const Tensor* t) { return !t || t->dims; })) {
