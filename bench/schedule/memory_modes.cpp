@@ -4,7 +4,11 @@
 #include <cmath>
 
 #include "bench/suite/grid.h"
+#include "breakeven/error.h"
 #include "breakeven/workload.h"
+#include "model/advise/sharing.h"
+#include "model/fit/fit.h"
+#include "model/io/results.h"
 
 namespace breakeven {
 namespace {
@@ -29,6 +33,16 @@ bool copies_stand_out(const ResultsLog& log, const Catalog& modes, std::int64_t 
     }
   }
   return copy_us >= clear_factor * fixed_us;
+}
+
+bool any_inconclusive(const ResultsLog& log) {
+  try {
+    return std::ranges::any_of(
+        memory_sharing(fit_profile(parse_results(log.text(), "results"))),
+        [](const SharingEvidence& mode) { return mode.answer == Sharing::inconclusive; });
+  } catch (const InputError&) {
+    return false;  // There is too little to fit; the final fit says so.
+  }
 }
 
 // Of a second's calls. Infinite where a layer has no time.
@@ -58,8 +72,10 @@ void measure_sharing(Supervisor& supervisor, const Catalog& paths) {
   const std::int64_t small = sharing_sizes(false).front();
   const std::int64_t large = sharing_sizes(false).back();
   measure({small, large});
-  // A slow driver's launch, or a busy machine's wait, hides a copy of that size.
-  if (!copies_stand_out(supervisor.log(), modes, small, large)) {
+  // A slow driver's launch, or a busy machine's wait, hides a copy of that size, and one slow
+  // spell can pass for a part of one.
+  if (!copies_stand_out(supervisor.log(), modes, small, large) ||
+      any_inconclusive(supervisor.log())) {
     measure({sharing_sizes(true).back()});
   }
 }
