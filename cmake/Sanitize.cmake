@@ -10,3 +10,9 @@ set_property(TARGET ${wide_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitiz
 # This one check needs the C++ run-time library, which the drop-in is linked without.
 set_property(TARGET breakeven_sgemv ${sgemv_objects}
              APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=function)
+# Optimising these takes longer than the tests spend in them.
+if(BREAKEVEN_PROGRAMS)
+  set_property(TARGET breakeven breakeven_process breakeven_ratios breakeven_report
+                      breakeven_schedule breakeven_soak breakeven_timing
+               APPEND PROPERTY COMPILE_OPTIONS -O0)
+endif()

@@ -200,11 +200,11 @@ TEST_F(TimeKernel, GivesAWrongSizeNoTimeAndKeepsTheOthers) {
   }
 }
 
+// With the usual patience, since a shorter one would take a slow build for the hang.
 TEST_F(TimeKernel, NamesAFunctionThatHangs) {
   const Outcome outcome =
-      time_files(folder.write("mine.cl", twice_kernel()),
-                 folder.write("mine.c", twice_function("for (volatile int big = n > 64; big;) {}")),
-                 {"--sizes", "128"}, {"BREAKEVEN_HANG_SECONDS=2"});
+      time_texts(twice_kernel(), twice_function("for (volatile int big = n > 64; big;) {}"),
+                 {"--sizes", "128"});
   expect_one_message(outcome, 1, "cpu_user/kernel:twice/n:128.* hung");
 }
 
@@ -216,9 +216,8 @@ TEST_F(TimeKernel, NamesAKernelThatCrashesOrHangs) {
   expect_one_message(crashed, 1, "cl_copy/kernel:twice/n:128.* crashed");
   EXPECT_THAT(offloaded_sizes(), ElementsAre(64));
   if (test_device()->info().name.starts_with("llvmpipe")) return;  // It ends every loop.
-  const Outcome hung = time_files(
-      folder.write("mine.cl", twice_kernel("while (*(volatile global const float*)x < 9) {}")),
-      folder / "mine.c", {}, {"BREAKEVEN_HANG_SECONDS=3"});
+  const Outcome hung =
+      time_texts(twice_kernel("while (*(volatile global const float*)x < 9) {}"), twice_function());
   expect_one_message(hung, 1, "cl_copy/kernel:twice/n:64.* hung");
 }
 
