@@ -55,9 +55,11 @@ TEST(Soak, StopsAFastLeakBeforeTheCallReturns) {
   EXPECT_THAT(outcome.err, ContainsRegex("/cl_copy/.*: memory leaks"));
 }
 
+// Only a product has this kernel. Most launches are of frames, of which few are checked.
 TEST(Soak, FindsOneWrongResultAmongManyCalls) {
   const auto outcome =
-      soak_under("call=clEnqueueNDRangeKernel ignore at=3000", {"--calls", "4000"});
+      soak_under("call=clEnqueueNDRangeKernel kernel=unaligned ignore at=250", {"--calls", "3000"});
+  ASSERT_EQ(outcome.ledger.faults, 1);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(soaked_path(outcome.json(), "cl_copy").at("errors"), 1);
 }

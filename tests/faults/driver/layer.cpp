@@ -70,6 +70,15 @@ void crash() {
   for (;;) std::raise(SIGSEGV);  // As a real fault does, it comes again where a handler returns.
 }
 
+bool is_asked_kernel(cl_kernel kernel) {
+  if (settings().kernel.empty()) return true;
+  std::array<char, 256> name{};
+  if (kernel != nullptr) {
+    below.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  }
+  return std::string_view(name.data()).starts_with(settings().kernel);
+}
+
 // Does to this call what was asked for. True where it must then fail or be ignored.
 bool strike(std::string_view function) {
   const Settings& asked = settings();
@@ -124,7 +133,7 @@ struct Wrapper<member, Result (*)(Arguments...)> {
       if (argument<void*>(arguments...) != nullptr) count_reference(Held::svm, -1);
       (below.*member)(arguments...);
     } else {
-      const bool struck = strike(name);
+      const bool struck = is_asked_kernel(argument<cl_kernel>(arguments...)) && strike(name);
       // A retain or release that fails still acts, or no caller could keep its references right.
       if (struck && !name.starts_with("clRetain") && !name.starts_with("clRelease")) {
         auto* event = argument<cl_event*>(arguments...);

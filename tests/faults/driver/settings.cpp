@@ -43,6 +43,7 @@ Settings read_settings() {
   const auto number = [&](const char* key) { return std::atoll(text(key).c_str()); };
   const auto flag = [&](const char* key) { return number(key) != 0; };
   Settings read{.call = text("call"),
+                .kernel = text("kernel"),
                 .at = number("at"),
                 .from = number("from"),
                 .error = number("error"),

@@ -1,6 +1,7 @@
 // The faults that were asked for, as words in the environment variable BREAKEVEN_FAULTS:
 //
 //   call=clFinish    the function to act on; "any" is every function that can fail
+//   kernel=PREFIX    only its calls on a kernel whose name starts so
 //   at=N, from=N     only its Nth call, or the Nth and all later ones (default: every call)
 //   error=-5         return this error, and null where the function returns an object
 //   hang, crash      never return; die of SIGSEGV
@@ -25,6 +26,7 @@ namespace breakeven::test {
 
 struct Settings {
   std::string call;
+  std::string kernel;
   std::int64_t at = 0;
   std::int64_t from = 0;
   std::int64_t error = 0;
