@@ -55,6 +55,13 @@ constexpr Axis cols = {[](const Case& id) { return fmt::format("cols:{}", id.sha
                          });
                        }};
 
+// For a dense matrix that has no stride.
+constexpr Axis dense_cols = {cols.write, [](std::string_view part, Case& id) {
+                               return read_shape(part, "cols:", id, [&](int count) {
+                                 return Shape::dense(id.shape->rows(), count);
+                               });
+                             }};
+
 constexpr Axis stride = {
     [](const Case& id) { return fmt::format("stride:{}", id.shape->stride()); },
     [](std::string_view part, Case& id) {
@@ -125,6 +132,15 @@ constexpr Axis n = {
 
 const std::vector<Axis>& calling_axes() {
   static const std::vector<Axis> axes = {
+      {[](const Case& id) {
+         const bool is_said = !id.shape || id.shape->is_float32() || !traits_of(id).format.empty();
+         return is_said ? "" : fmt::format("dtype:{}", id.shape->format().name);
+       },
+       [](std::string_view part, Case& id) {
+         if (!part.starts_with("dtype:") || !id.shape || !id.shape->is_float32()) return false;
+         id.shape = id.shape->with_format(weight_format(part.substr(part.find(':') + 1)));
+         return part == calling_axes().front().write(id);
+       }},
       {[](const Case& id) -> std::string { return id.io == Io::in_place ? "io:in_place" : ""; },
        [](std::string_view part, Case& id) {
          if (part == "io:in_place") id.io = Io::in_place;

@@ -42,6 +42,7 @@ std::optional<Case> read_case(const std::vector<std::string_view>& parts) {
   for (const Axis& own : traits->axes) {
     if (part == parts.end() || !own.read(*part++, id)) return {};
   }
+  if (!traits->format.empty()) id.shape = id.shape->with_format(weight_format(traits->format));
   for (; part != parts.end(); ++part) {
     const auto reads = [&](const Axis& calling) { return calling.read(*part, id); };
     if (std::ranges::none_of(calling_axes(), reads)) return {};
@@ -61,9 +62,11 @@ Case matvec_case(std::string path, const Shape& shape, Weights weights, Io io) {
 
 std::string_view operation_name(Operation operation) { return traits_of(operation).name; }
 
+std::string_view operation_name(const Case& id) { return traits_of(id).name; }
+
 std::string case_name(const Case& id) {
-  std::string name = fmt::format("{}/{}", operation_name(id.operation), id.path);
-  for (const auto* axes : {&traits_of(id.operation).axes, &calling_axes()}) {
+  std::string name = fmt::format("{}/{}", operation_name(id), id.path);
+  for (const auto* axes : {&traits_of(id).axes, &calling_axes()}) {
     for (const Axis& each : *axes) {
       if (const std::string part = each.write(id); !part.empty()) name += '/' + part;
     }

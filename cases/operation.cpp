@@ -20,9 +20,10 @@ Work product_work(const Case& id) {
   const Shape& shape = *id.shape;
   const double multiply_adds = static_cast<double>(shape.nonzeros()) * shape.batch();
   const std::int64_t indices = shape.is_sparse() ? shape.blocks() + shape.groups() : 0;
+  const std::int64_t weights = std::min(shape.weight_floats(), shape.nonzeros());
   return {.multiply_adds = multiply_adds,
-          .bytes = bytes_of_floats(std::min(shape.weight_floats(), shape.nonzeros()) + indices +
-                                   shape.input_floats() + 2 * shape.output_floats()),
+          .bytes = static_cast<double>(weights * shape.format().bytes) +
+                   bytes_of_floats(indices + shape.input_floats() + 2 * shape.output_floats()),
           .size = multiply_adds};
 }
 
@@ -31,15 +32,14 @@ Footprint product_footprint(const Case& id) {
   const Shape& shape = *id.shape;
   const int held = id.weights == Weights::each_call ? 2 : 1;
   const double vectors = bytes_of_floats(shape.input_floats() + shape.output_floats());
-  const double weights = bytes_of_floats(shape.weight_floats());
+  const auto weights = static_cast<double>(shape.weight_bytes());
   // One core reads the trial's copy as it is. Threads and devices make a further one.
   const PathTraits traits = id.working_set != 0 ? traits_of(id.path) : PathTraits{};
   const double each_copy = weights * (traits.device || traits.threaded ? 1 + held : 1) +
                            (traits.device ? executor_bytes + 2 * vectors : 0);
-  return {
-      bytes_of_floats(shape.weight_floats() + 2 * shape.input_floats() + 5 * shape.output_floats()),
-      executor_bytes + held * weights + 4 * vectors +
-          static_cast<double>(weight_copies(id) - 1) * each_copy};
+  return {weights + bytes_of_floats(2 * shape.input_floats() + 5 * shape.output_floats()),
+          executor_bytes + held * weights + 4 * vectors +
+              static_cast<double>(weight_copies(id) - 1) * each_copy};
 }
 
 Work frame_work(const Case& id) {
@@ -113,7 +113,7 @@ Footprint buffer_footprint(const Case& id) {
 }  // namespace
 
 std::int64_t weight_copies(const Case& id) {
-  const double each = std::max(1.0, bytes_of_floats(id.shape->weight_floats()));
+  const double each = std::max(1.0, static_cast<double>(id.shape->weight_bytes()));
   return std::max(1LL, std::llround(static_cast<double>(id.working_set) / each));
 }
 
@@ -137,8 +137,32 @@ const std::vector<OperationTraits>& operations() {
       {Operation::read_memory, "read_memory", {bytes}, buffer_work<true>, buffer_footprint<2>},
       {Operation::network, "network", {workload, streams}, network_work, network_footprint},
       {Operation::user, "user", {kernel, n}, user_work, user_footprint},
+      {Operation::dense,
+       "sgemv_accum8x4",
+       {rows, dense_cols, batch, weights},
+       product_work,
+       product_footprint,
+       "int8"},
+      {Operation::sparse,
+       "sparse_sgemv_accum8x4",
+       {rows, cols, density, batch, weights},
+       product_work,
+       product_footprint,
+       "int8"},
   };
   return all;
+}
+
+const OperationTraits& traits_of(const Case& id) {
+  const auto own = std::ranges::find_if(operations(), [&](const OperationTraits& each) {
+    return each.operation == id.operation && id.shape && each.format == id.shape->format().name;
+  });
+  return own != operations().end() ? *own : traits_of(id.operation);
+}
+
+std::vector<const WeightFormat*> formats_of(const Case& id) {
+  if (id.shape) return {&id.shape->format()};
+  return id.network.topology ? id.network.topology->formats() : std::vector<const WeightFormat*>{};
 }
 
 }  // namespace breakeven

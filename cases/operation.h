@@ -43,6 +43,8 @@ struct OperationTraits {
   std::vector<Axis> axes;
   Work (*work)(const Case& id);
   Footprint (*footprint)(const Case& id);
+  /// The weights' format, where the name itself says it.
+  std::string_view format;
 };
 
 /// Each copy is an executor, which on a device takes a millisecond and four buffers to make.
@@ -56,7 +58,7 @@ inline bool is_plain_loop(const Case& id) {
   return id.pace_us == 0 && id.working_set == 0 && id.cores == 0;
 }
 
-/// In the order of `Operation`.
+/// In the order of `Operation`, and then those that have a name of their own for one format.
 const std::vector<OperationTraits>& operations();
 
 /// How a call is made: any operation may have these, and each has a default.
@@ -65,7 +67,11 @@ const std::vector<Axis>& calling_axes();
 inline const OperationTraits& traits_of(Operation operation) {
   return operations().at(static_cast<std::size_t>(operation));
 }
+const OperationTraits& traits_of(const Case& id);
 inline Work work_of(const Case& id) { return traits_of(id.operation).work(id); }
 inline Footprint footprint_of(const Case& id) { return traits_of(id.operation).footprint(id); }
+
+/// The formats of a product's or a network's weights, each once.
+std::vector<const WeightFormat*> formats_of(const Case& id);
 
 }  // namespace breakeven

@@ -22,12 +22,13 @@ int checked_dimension(const char* name, std::int64_t value) {
 }  // namespace
 
 Shape::Shape(std::int64_t rows, std::int64_t cols, std::int64_t stride, double density,
-             std::int64_t batch)
+             std::int64_t batch, const WeightFormat& format)
     : rows_(checked_dimension("rows", rows)),
       cols_(checked_dimension("cols", cols)),
       stride_(static_cast<int>(stride)),
       density_(density),
-      batch_(checked_dimension("batch", batch)) {
+      batch_(checked_dimension("batch", batch)),
+      format_(&format) {
   if (std::max({weight_floats(), nonzeros(), input_floats(), output_floats()}) > max_floats) {
     throw InputError(fmt::format("shape {} is too large: the limit for one array is {} GiB", text(),
                                  (max_floats * sizeof(float)) >> 30));
@@ -49,21 +50,35 @@ Shape Shape::sparse(std::int64_t rows, std::int64_t cols, double density) {
 }
 
 Shape Shape::with_batch(std::int64_t batch) const {
-  return {rows_, cols_, stride_, density_, batch};
+  return {rows_, cols_, stride_, density_, batch, *format_};
 }
 
-std::int64_t Shape::blocks() const { return std::llround(density_ * groups() * cols_); }
+Shape Shape::with_format(const WeightFormat& format) const {
+  if (is_sparse() && !format.has_sparse) {
+    throw InputError(fmt::format("{} weights cannot be sparse", format.name));
+  }
+  if (format.is_quantised && !is_sparse() && stride_ != rows_) {
+    throw InputError(fmt::format("{} weights are in blocks of {}x{}, and have no stride",
+                                 format.name, format.block_rows, format.block_cols));
+  }
+  // A copy of a row stands for the row itself.
+  return {rows_, cols_, stride_, density_, batch_, weight_format(format.name)};
+}
+
+std::int64_t Shape::blocks() const { return std::llround(density_ * groups() * blocks_across()); }
 
 std::int64_t Shape::weight_floats() const {
-  return is_sparse() ? blocks() * block_rows : std::int64_t{cols_ - 1} * stride_ + rows_;
+  if (is_sparse() || format_->is_quantised) return blocks() * format_->block_weights();
+  return std::int64_t{cols_ - 1} * stride_ + rows_;
 }
 
 std::int64_t Shape::nonzeros() const {
-  return is_sparse() ? blocks() * block_rows : std::int64_t{rows_} * cols_;
+  return is_sparse() ? weight_floats() : std::int64_t{rows_} * cols_;
 }
 
 std::string Shape::text() const {
   std::string text = fmt::format("{}x{}", rows_, cols_);
+  if (!is_float32()) text += fmt::format(" {}", format_->name);
   if (is_sparse()) {
     text += fmt::format(" density {}", density_);
   } else if (stride_ != rows_) {

@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <sstream>
+#include <utility>
 
 #include "breakeven/error.h"
 #include "support/files.h"
@@ -28,6 +29,7 @@ std::string node_text(const Topology::Node& node, std::ptrdiff_t copies) {
   }
   if (shape.batch() > 1) text += fmt::format("#{}", shape.batch());
   if (node.calls > 1) text += fmt::format("@{}", node.calls);
+  if (!shape.is_float32()) text += fmt::format("/{}", shape.format().name);
   return text;
 }
 
@@ -52,7 +54,10 @@ Topology::Node take_node(std::string_view& word) {
   const Shape shape = density > 0 ? Shape::sparse(rows, cols, density)
                                   : Shape::dense(rows, cols, stride > 0 ? stride : rows);
   const int batch = take_marked(word, "#");
-  return {shape.with_batch(std::max(1, batch)), std::max(1, take_marked(word, "@"))};
+  const int calls = take_marked(word, "@");
+  const WeightFormat& format =
+      word.starts_with('/') ? weight_format(std::exchange(word, {}).substr(1)) : float32_format();
+  return {shape.with_batch(std::max(1, batch)).with_format(format), std::max(1, calls)};
 }
 
 }  // namespace
@@ -83,9 +88,18 @@ std::int64_t Topology::calls() const {
 }
 
 double Topology::weight_bytes() const {
-  double floats = 0;
-  for (const Node& node : layers) floats += static_cast<double>(node.shape.weight_floats());
-  return floats * sizeof(float);
+  double bytes = 0;
+  for (const Node& node : layers) bytes += static_cast<double>(node.shape.weight_bytes());
+  return bytes;
+}
+
+std::vector<const WeightFormat*> Topology::formats() const {
+  std::vector<const WeightFormat*> used;
+  for (const WeightFormat& format : weight_formats()) {
+    const auto has_it = [&](const Node& node) { return &node.shape.format() == &format; };
+    if (std::ranges::any_of(layers, has_it)) used.push_back(&format);
+  }
+  return used;
 }
 
 double Topology::multiply_adds() const {
@@ -156,7 +170,8 @@ std::int64_t fused_local_bytes(const Topology& topology) {
   std::int64_t output = 0;
   for (const auto& [shape, calls] : topology.layers) {
     input = std::max(input, shape.input_floats());
-    output = std::max(output, std::int64_t{shape.groups()} * block_rows * shape.batch());
+    output = std::max(
+        output, std::int64_t{(shape.rows() - 1) / block_rows + 1} * block_rows * shape.batch());
   }
   return (input + output) * std::int64_t{sizeof(float)} + drivers_local_bytes;
 }

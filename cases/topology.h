@@ -35,6 +35,8 @@ struct Topology {
   [[nodiscard]] std::vector<int> call_order() const;
   [[nodiscard]] std::int64_t calls() const;
   [[nodiscard]] double weight_bytes() const;
+  /// Each once, in the order of `weight_formats()`.
+  [[nodiscard]] std::vector<const WeightFormat*> formats() const;
   /// For one stream in one period.
   [[nodiscard]] double multiply_adds() const;
   /// The longest input or output of one stream.
@@ -47,8 +49,8 @@ struct Topology {
 /// workload without layers, or with more than `max_calls_per_period`.
 Topology topology_of(const Workload& workload);
 
-/// As results and profiles store it: "period_us=10000 64x32 2*384x128@4 48x16:64 96x96~0.1#8", for
-/// [layers*]ROWSxCOLS[:stride | ~density][#batch][@calls].
+/// As results and profiles store it: "period_us=10000 64x32 2*384x128@4 48x16:64 96x96~0.1#8/int8",
+/// for [layers*]ROWSxCOLS[:stride | ~density][#batch][@calls][/format].
 std::string topology_text(const Topology& topology);
 /// Throws InputError.
 Topology parse_topology(std::string_view text);

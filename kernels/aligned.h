@@ -24,5 +24,6 @@ struct CacheLineAllocator {
 };
 
 using Floats = std::vector<float, CacheLineAllocator<float>>;
+using Bytes = std::vector<std::byte, CacheLineAllocator<std::byte>>;
 
 }  // namespace breakeven

@@ -1,6 +1,7 @@
 // The list of (operation, path) pairs. Benchmarks, the soak and the tests all iterate it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -34,6 +35,8 @@ using ProbeFactory = std::function<std::unique_ptr<Trial>(const Case&, const Dev
 /// Why something cannot run; empty where it can.
 using SkipReason = std::string;
 
+inline const std::vector<std::string_view> every_format;
+
 struct CatalogEntry {
   Operation operation;
   std::string path;
@@ -41,12 +44,17 @@ struct CatalogEntry {
 
   bool each_call = false;  ///< has weights:each_call
   bool in_place = false;   ///< has io:in_place
+  /// The names of the weight formats that it runs, or `every_format`.
+  std::vector<std::string_view> formats = {"float32"};
   /// What the machine lacks for this path. For an offload, it is asked only with a device.
   std::function<SkipReason(const DeviceInfo*)> needs;
   /// What keeps the path from one case, such as a stride that BLAS refuses. It allocates nothing.
   std::function<SkipReason(const Case&, const DeviceInfo*)> refuses;
 
   [[nodiscard]] PathTraits traits() const { return traits_of(path); }
+  [[nodiscard]] bool runs(const WeightFormat& format) const {
+    return formats.empty() || std::ranges::find(formats, format.name) != formats.end();
+  }
 };
 
 using Catalog = std::vector<CatalogEntry>;
@@ -65,6 +73,7 @@ SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device)
 SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device);
 
 /// The cases that an entry has for one shape: each way to hand over weights, staged and in place.
+/// It has none of a format that it does not run.
 std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape);
 
 /// Allocates the case's data and builds its executor. Trials of one shape that are alive together

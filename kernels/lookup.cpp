@@ -42,6 +42,9 @@ SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device)
 }
 
 SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
+  for (const WeightFormat* format : formats_of(id)) {
+    if (!entry.runs(*format)) return fmt::format("it has no {} weights", format->name);
+  }
   if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
   if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
   if (id.working_set != 0 && entry.traits().persistent) return "it holds only one matrix";
@@ -53,7 +56,8 @@ SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const Dev
 
 std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape) {
   std::vector<Case> cases;
-  if (entry.operation != matvec_case("", shape).operation) return cases;
+  if (entry.operation != matvec_case("", shape).operation || !entry.runs(shape.format()))
+    return cases;
   for (const Io io : {Io::staged, Io::in_place}) {
     if (io == Io::in_place && !entry.in_place) continue;
     cases.push_back(matvec_case(entry.path, shape, Weights::once, io));
@@ -96,7 +100,7 @@ std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& m
   id.cores = cores;
   const CatalogEntry* entry = find_entry(catalog(), id.operation, path);
   if (entry == nullptr) {
-    throw InputError(fmt::format("{} has no path '{}'", operation_name(id.operation), path));
+    throw InputError(fmt::format("{} has no path '{}'", operation_name(id), path));
   }
   require_runnable(*entry, id, device);
   check_matrix(matrix);

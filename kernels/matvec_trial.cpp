@@ -33,7 +33,21 @@ std::shared_ptr<SharedProblem> shared_problem(const Shape& shape) {
   return problem;
 }
 
-// The input changes sign with every call, so `out` swings between two values and never grows.
+void negate_weights(const Matrix& like, void* weights) {
+  const WeightFormat& format = like.shape.format();
+  std::array<float, 1024> values{};
+  auto* next = static_cast<std::byte*>(weights);
+  for (std::int64_t left = like.weight_floats(); left > 0; left -= std::ssize(values)) {
+    const std::int64_t count = std::min(left, std::ssize(values));
+    format.decode(values.data(), next, count);
+    std::ranges::transform(values, values.begin(), std::negate<>());
+    format.encode(next, values.data(), count);
+    next += count * format.bytes;
+  }
+}
+
+// The input changes sign with every call, so `out` swings between two values and never overflows.
+// With int8 on x86-64 it does grow, but wraps around.
 class MatvecTrial : public Trial {
  public:
   MatvecTrial(const MatvecFactory& make, const Case& id, const DevicePtr& device)
@@ -48,8 +62,8 @@ class MatvecTrial : public Trial {
     const Problem& problem = shared_->problem;
     executor_ = executors_.emplace_back(make(problem.matrix(), id, device)).get();
     for (std::int64_t copy = 1; copy < weight_copies(id); ++copy) {
-      const Matrix matrix{problem.shape, weights_.emplace_back(problem.weights).data(),
-                          indices_.emplace_back(problem.idx).data()};
+      const Matrix matrix = Matrix::of(problem.shape, weights_.emplace_back(problem.weights).data(),
+                                       indices_.emplace_back(problem.idx).data());
       executors_.push_back(make(matrix, id, device));
     }
     if (threaded_) callers_x_ = {problem.x, shared_->negated_x};
@@ -105,22 +119,24 @@ class MatvecTrial : public Trial {
   }
 
  private:
-  // Negated weights and inputs give the same product, unless the path keeps its earlier weights.
+  // Negated weights and starting values give the negated result, unless the path keeps its earlier
+  // weights.
   void check_with_other_weights() {
-    const Problem& problem = shared_->problem;
-    std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
-    float* const callers = shared_->problem.weights.data();
-    const auto negate = [&](float* weights) {
-      std::transform(weights, weights + problem.weights.size(), weights, std::negate<>());
+    Problem& problem = shared_->problem;
+    const auto negate = [&] {
+      void* weights = problem.weights.data();
+      negate_weights(problem.matrix(), in_place_ ? executor_->own_weights() : weights);
     };
-    negate(in_place_ ? executor_->own_weights() : callers);
+    std::ranges::transform(problem.starting_out, out_.begin(), std::negate<>());
+    negate();
     try {
-      run_once(*executor_, problem.shape, out_.data(), shared_->negated_x.data());
+      run_once(*executor_, problem.shape, out_.data(), problem.x.data());
     } catch (...) {
-      if (!in_place_) negate(callers);  // Other trials share them.
+      if (!in_place_) negate();  // Other trials share them.
       throw;
     }
-    negate(in_place_ ? executor_->own_weights() : callers);
+    negate();
+    std::ranges::transform(out_, out_.begin(), std::negate<>());
     shared_->reference.check(out_.data());
   }
 
@@ -146,7 +162,7 @@ class MatvecTrial : public Trial {
 
   std::shared_ptr<SharedProblem> shared_;
   // Of every executor but the first.
-  std::deque<Floats> weights_;
+  std::deque<Bytes> weights_;
   std::deque<std::vector<int>> indices_;
   std::vector<std::unique_ptr<Executor>> executors_;
   Executor* executor_ = nullptr;

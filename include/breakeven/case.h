@@ -13,8 +13,8 @@
 namespace breakeven {
 
 enum class Operation {
-  dense,         ///< sgemv_accum16
-  sparse,        ///< sparse_sgemv_accum16
+  dense,         ///< sgemv_accum16, or sgemv_accum8x4 with int8 weights
+  sparse,        ///< sparse_sgemv_accum16, or sparse_sgemv_accum8x4
   lpcnet_frame,  ///< one frame of the whole network for `streams` streams
   transfer,      ///< `bytes` moved in one direction, with a kernel that uses every one of them
   launch,        ///< an empty kernel and the wait for it
@@ -78,8 +78,10 @@ struct Case {
 Case matvec_case(std::string path, const Shape& shape, Weights weights = Weights::once,
                  Io io = Io::staged);
 
-/// The first part of a case name, such as "sgemv_accum16".
+/// The first part of a case name, such as "sgemv_accum16". Of a product, the weights' format may
+/// change it.
 std::string_view operation_name(Operation operation);
+std::string_view operation_name(const Case& id);
 
 /// The whole name, ending in "/real_time".
 std::string case_name(const Case& id);

@@ -11,14 +11,30 @@ namespace breakeven {
 /// A caller's weights, with no promised alignment. They must outlive the executor.
 struct Matrix {
   Shape shape;
-  /// Dense: column-major, `shape.stride()` apart. Sparse: 16 floats for each block of `idx`.
+  /// Of a float32 matrix. Dense: column-major, `shape.stride()` apart. Sparse: a block for each
+  /// column number of `idx`.
   const float* weights = nullptr;
-  /// Sparse only: for each group of 16 rows, a count and then that many column numbers.
+  /// Sparse only: for each group of rows, a count and then the first column of that many blocks.
   const int* idx = nullptr;
+  /// The weights of any other format.
+  const void* encoded = nullptr;
 
-  /// The length of `weights`. For a sparse matrix `idx` decides it, whatever the shape's density.
+  /// For weights of any format.
+  static Matrix of(const Shape& shape, const void* data, const int* idx = nullptr) {
+    if (shape.is_float32()) return {shape, static_cast<const float*>(data), idx};
+    return {shape, nullptr, idx, data};
+  }
+  [[nodiscard]] const void* data() const { return shape.is_float32() ? weights : encoded; }
+
+  /// The length of `data()`. For a sparse matrix `idx` decides it, whatever the shape's density.
   [[nodiscard]] std::int64_t weight_floats() const;
+  [[nodiscard]] std::int64_t weight_bytes() const { return weight_floats() * shape.format().bytes; }
 };
+
+/// On x86-64, an int8 product also adds each row's sum of weights, as LPCNet's does. This takes
+/// that off `bias`, which has a value for each row. It changes nothing for other formats and
+/// processors.
+void cancel_input_offset(const Matrix& matrix, float* bias);
 
 /// Where an offload's time goes, with a wait after each step. The steps overlap in a real call, so
 /// their sum is more than its time.
@@ -56,7 +72,8 @@ class Executor {
   virtual std::optional<OwnMemory> own_memory() { return {}; }
 
   /// For `io:in_place` with `weights:each_call`: the weights that the next call takes, which the
-  /// caller may change. They too may move. Null for any other executor.
+  /// caller may change. They too may move. Null for any other executor. Cast it for a format other
+  /// than float32.
   virtual float* own_weights() { return nullptr; }
 };
 

@@ -45,7 +45,8 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
   repeat_to_fill(bias.data(), shape.rows(), shape.output_floats());
   const Reference reference(layer.matrix, x, bias.data());
   const Response response = response_of(layer);
-  const double epsilons = signs == Signs::mixed ? 16 : 16 + shape.cols() / 2.0;
+  const double tolerance =
+      shape.format().tolerance * (signs == Signs::mixed ? 1 : 1 + shape.cols() / 32.0);
   // OpenCL allows tanh 5 ulp, and a device may flush the smallest numbers to zero.
   const double least_bound = response.curve == ResponseCurve::bounded_line
                                  ? 2.0 * shape.cols() * Limits::min()
@@ -54,7 +55,7 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
     const double magnitude = reference.magnitude()[i];
     if (!(magnitude < Limits::max())) continue;  // The caller's weights overflow on this input.
     const double expected = exact_response(reference.expected()[i], response);
-    const double bound = epsilons * Limits::epsilon() * magnitude + least_bound;
+    const double bound = tolerance * magnitude + least_bound;
     if (std::abs(out[i] - expected) <= bound) continue;
     throw WrongAnswer(
         fmt::format("output {} is {}, not {:.9g} within {:.2g}", i, out[i], expected, bound));

@@ -58,10 +58,12 @@ RandomNetwork::RandomNetwork(const Topology& topology)
     Arrays& arrays = arrays_[i];
     const double terms = std::max(1.0, static_cast<double>(shape.nonzeros()) / shape.rows());
     if (shape.is_sparse()) arrays.idx = random_sparse_index(shape, random);
-    arrays.weights = scaled_floats(shape.weight_floats(),
-                                   static_cast<float>(gain * std::sqrt(3 / terms)), random);
+    arrays.weights = random_weights(shape.format(), shape.weight_floats(),
+                                    static_cast<float>(gain * std::sqrt(3 / terms)), random);
     arrays.bias = scaled_floats(shape.rows(), bias_scale, random);
-    stack_.layers.push_back({.matrix = {shape, arrays.weights.data(), arrays.idx.data()},
+    const Matrix matrix = Matrix::of(shape, arrays.weights.data(), arrays.idx.data());
+    cancel_input_offset(matrix, arrays.bias.data());
+    stack_.layers.push_back({.matrix = matrix,
                              .bias = arrays.bias.data(),
                              .activation = Activation::clamp,
                              .fits_input = true});

@@ -21,7 +21,7 @@ class RandomNetwork {
  private:
   struct Arrays {
     std::vector<int> idx;
-    Floats weights;
+    Bytes weights;
     Floats bias;
   };
   std::vector<Arrays> arrays_;

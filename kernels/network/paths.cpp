@@ -47,6 +47,7 @@ CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& pat
   return {.operation = Operation::network,
           .path = path,
           .make = make,
+          .formats = products.at(Operation::dense).formats,
           .needs = products.at(Operation::dense).needs,
           .refuses = [refuses_product](const Case& id, const DeviceInfo* device) {
             return layers_skip_reason(id, device, refuses_product);

@@ -18,7 +18,7 @@ namespace {
 auto identity_of(const NetworkLayer& layer) {
   const auto address = [](const void* array) { return reinterpret_cast<std::uintptr_t>(array); };
   const auto [curve, low, high] = response_of(layer);
-  return std::tuple(layer.matrix.shape, address(layer.matrix.weights), address(layer.matrix.idx),
+  return std::tuple(layer.matrix.shape, address(layer.matrix.data()), address(layer.matrix.idx),
                     address(layer.bias), curve, low, high);
 }
 

@@ -48,7 +48,22 @@ TEST(Shape, RefusesSizesThatWouldOverflow) {
   EXPECT_THAT(refusal([] { return Shape::dense(most, 1).with_batch(most); }), HasSubstr("limit"));
 }
 
+TEST(Shape, PadsInt8ToWholeBlocks) {
+  const WeightFormat& int8 = weight_format("int8");
+  EXPECT_EQ(Shape::dense(9, 5).with_format(int8).weight_bytes(), 4 * 32);
+  EXPECT_EQ(Shape::dense(9, 5).with_format(int8).nonzeros(), 45);
+  EXPECT_EQ(Shape::dense(9, 5).with_format(weight_format("float16")).weight_bytes(), 90);
+  const Shape sparse = Shape::sparse(1152, 384, 0.1).with_format(int8).with_batch(2);
+  EXPECT_EQ(sparse.blocks(), 1382);
+  EXPECT_EQ(sparse.text(), "1152x384 int8 density 0.1 batch 2");
+  EXPECT_THAT(refusal([&] { return Shape::dense(8, 8, 16).with_format(int8); }),
+              HasSubstr("stride"));
+  EXPECT_THAT(refusal([&] { return sparse.with_format(weight_format("bfloat16")); }),
+              HasSubstr("bfloat16 weights cannot be sparse"));
+}
+
 TEST(CaseName, KeepsItsPublishedForm) {
+  const WeightFormat& int8 = weight_format("int8");
   Case paced = matvec_case("cl_host_ptr", Shape::dense(48, 16), Weights::each_call, Io::in_place);
   paced.pace_us = 10000;
   const std::vector<std::pair<Case, std::string>> names = {
@@ -56,6 +71,14 @@ TEST(CaseName, KeepsItsPublishedForm) {
        "sgemv_accum16/cpu_simd/rows:1152/cols:128/stride:1152/batch:1/weights:once/real_time"},
       {matvec_case("cl_copy", Shape::sparse(1152, 384, 0.1)),
        "sparse_sgemv_accum16/cl_copy/rows:1152/cols:384/density:0.1/batch:1/weights:once/"
+       "real_time"},
+      {matvec_case("cpu_simd", Shape::dense(48, 16).with_format(weight_format("float16"))),
+       "sgemv_accum16/cpu_simd/rows:48/cols:16/stride:48/batch:1/weights:once/dtype:float16/"
+       "real_time"},
+      {matvec_case("cpu_simd", Shape::dense(48, 16).with_format(int8)),
+       "sgemv_accum8x4/cpu_simd/rows:48/cols:16/batch:1/weights:once/real_time"},
+      {matvec_case("cl_copy", Shape::sparse(1152, 384, 0.1).with_format(int8)),
+       "sparse_sgemv_accum8x4/cl_copy/rows:1152/cols:384/density:0.1/batch:1/weights:once/"
        "real_time"},
       {paced,
        "sgemv_accum16/cl_host_ptr/rows:48/cols:16/stride:48/batch:1/weights:each_call/io:in_place/"
@@ -81,6 +104,9 @@ TEST(CaseName, OtherNamesAreNotOurs) {
            "launch/cl_copy/real_time/threads:4", "launch/cl_copy/dtype:f16/real_time",
            "transfer/cl_copy/sideways/bytes:4/real_time", "lpcnet_frame/cl_fused/streams:0",
            start + "rows:4/cols:4/stride:4/batch:1/real_time",
+           start + "rows:4/cols:4/stride:4/batch:1/weights:once/dtype:float8",
+           start + "rows:4/cols:4/stride:4/batch:1/weights:once/dtype:int8",
+           "sgemv_accum8x4/cpu_simd/rows:4/cols:4/batch:1/weights:once/dtype:float16",
            start + "rows:-4/cols:4/stride:4/batch:1/weights:once",
            start + "rows:4294967300/cols:4/stride:4/batch:1/weights:once",
            start + "rows:4/cols:4/density:0.5/batch:1/weights:once",
@@ -94,11 +120,14 @@ Case any_case() {
   Case id{.operation = static_cast<Operation>(up_to(7) - 1),
           .path = *rc::gen::element<std::string>("cpu_simd", "cl_copy", "later_path_2")};
   if (id.operation == Operation::dense || id.operation == Operation::sparse) {
-    const Shape shape = id.operation == Operation::dense
-                            ? Shape::dense(up_to(50000), up_to(50000), up_to(50000))
-                            : Shape::sparse(up_to(50000), up_to(50000), 1.0 / up_to(1000000));
-    id = matvec_case(id.path, shape.with_batch(up_to(4096)), static_cast<Weights>(up_to(2) - 1),
-                     static_cast<Io>(up_to(2) - 1));
+    const WeightFormat& format = weight_formats()[up_to(std::ssize(weight_formats())) - 1];
+    const int rows = up_to(50000);
+    const Shape shape =
+        id.operation == Operation::dense || !format.has_sparse
+            ? Shape::dense(rows, up_to(50000), format.is_quantised ? rows : up_to(50000))
+            : Shape::sparse(rows, up_to(50000), 1.0 / up_to(1000000));
+    id = matvec_case(id.path, shape.with_batch(up_to(4096)).with_format(format),
+                     static_cast<Weights>(up_to(2) - 1), static_cast<Io>(up_to(2) - 1));
     id.pace_us = (up_to(3) - 1) * 5000;
   } else if (id.operation == Operation::lpcnet_frame) {
     id.streams = up_to(100000);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <span>
 #include <stdexcept>
 
 #include "breakeven/error.h"
@@ -16,29 +17,31 @@ namespace {
 
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
-std::shared_ptr<float> heap_array(std::size_t count, int offset) {
-  const auto block = std::make_shared<Floats>(offset, not_a_number);
-  block->reserve(offset + count);
-  block->resize(offset + count);
+// Bytes of all ones are NaN in every floating-point format.
+std::shared_ptr<std::byte> heap_array(std::size_t bytes, std::size_t offset) {
+  const auto block = std::make_shared<Bytes>(offset + bytes, std::byte{0xFF});
   return {block, block->data() + offset};
 }
 
-std::shared_ptr<float> fenced_array(std::size_t count, Placement::Fence fence) {
+std::shared_ptr<std::byte> fenced_array(std::size_t bytes, Placement::Fence fence) {
   const std::size_t page = sysconf(_SC_PAGESIZE);
-  const std::size_t usable = (count * sizeof(float) / page + 1) * page;
+  const std::size_t usable = (bytes / page + 1) * page;
   const std::size_t mapped = usable + 2 * page;
   void* start = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
-  float* array = static_cast<float*>(start) + page / sizeof(float);
+  std::byte* array = static_cast<std::byte*>(start) + page;
   if (mprotect(array, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
-  if (fence == Placement::Fence::after) array += usable / sizeof(float) - count;
-  return {array, [=](float*) { munmap(start, mapped); }};
+  if (fence == Placement::Fence::after) array += usable - bytes;
+  return {array, [=](std::byte*) { munmap(start, mapped); }};
 }
 
-std::shared_ptr<float> placed_copy(const Floats& values, int offset, Placement::Fence fence) {
-  auto array = fence == Placement::Fence::none ? heap_array(values.size(), offset)
-                                               : fenced_array(values.size(), fence);
-  std::copy(values.begin(), values.end(), array.get());
+template <typename Array>
+std::shared_ptr<void> placed_copy(const Array& values, std::size_t offset_bytes,
+                                  Placement::Fence fence) {
+  const auto bytes = std::as_bytes(std::span(values));
+  auto array = fence == Placement::Fence::none ? heap_array(bytes.size(), offset_bytes)
+                                               : fenced_array(bytes.size(), fence);
+  std::ranges::copy(bytes, array.get());
   return array;
 }
 
@@ -47,13 +50,13 @@ void check_one_call(Executor& executor, const Problem& problem, const Floats& x,
   // Adding a zero to this guard changes it too.
   constexpr float guard = -0.0F;
   constexpr int guards = 64;
-  const auto placed_x = placed_copy(x, placement.x, placement.fence);
+  const auto placed_x = placed_copy(x, placement.x * sizeof(float), placement.fence);
   Floats guarded(guards + placement.out + problem.starting_out.size() + guards, guard);
   const Floats untouched = guarded;
   float* out = guarded.data() + guards + placement.out;
   std::copy(problem.starting_out.begin(), problem.starting_out.end(), out);
 
-  run_once(executor, problem.shape, out, placed_x.get());
+  run_once(executor, problem.shape, out, static_cast<const float*>(placed_x.get()));
 
   reference.check(out);
   const auto differ = [](const void* a, const void* b, std::size_t floats) {
@@ -74,17 +77,22 @@ GuardedCall::GuardedCall(Problem problem)
       reference_(problem_.reference()),
       other_reference_(problem_.matrix(), other_x_.data(), problem_.starting_out.data()) {
   const int gap = shape().stride() - shape().rows();
-  for (std::int64_t col = 1; gap > 0 && col < shape().cols(); ++col) {
-    std::fill_n(&problem_.weights[col * shape().stride() - gap], gap, not_a_number);
+  if (gap <= 0) return;
+  Floats values = problem_.values();
+  for (std::int64_t col = 1; col < shape().cols(); ++col) {
+    std::fill_n(&values[col * shape().stride() - gap], gap, not_a_number);
   }
+  problem_.set_values(values);
 }
 
 testing::AssertionResult GuardedCall::check(const MakeExecutor& make,
                                             const Placement& placement) const {
-  const auto weights = placed_copy(problem_.weights, placement.weights, placement.fence);
+  const auto weights =
+      placed_copy(problem_.weights, std::size_t{1} * placement.weights * shape().format().bytes,
+                  placement.fence);
   const std::vector<int> exact_idx = problem_.idx;
   try {
-    const auto executor = make({shape(), weights.get(), exact_idx.data()});
+    const auto executor = make(Matrix::of(shape(), weights.get(), exact_idx.data()));
     check_one_call(*executor, problem_, problem_.x, reference_, placement);
     check_one_call(*executor, problem_, other_x_, other_reference_, placement);
   } catch (const std::runtime_error& error) {
@@ -98,9 +106,8 @@ testing::AssertionResult GuardedCall::check(const MakeExecutor& make,
 Problem problem_with_index(const Shape& shape, std::vector<int> idx) {
   Problem problem(shape);
   problem.idx = std::move(idx);
-  problem.weights.resize(problem.matrix().weight_floats());
   Random random(2);
-  for (float& weight : problem.weights) weight = random.symmetric();
+  problem.weights = random_weights(shape.format(), problem.matrix().weight_floats(), 1, random);
   return problem;
 }
 

@@ -13,7 +13,7 @@ namespace breakeven::test {
 
 /// Where a call's arrays lie.
 struct Placement {
-  /// Floats by which the weights, the input and the output miss a 64-byte boundary.
+  /// Elements by which the weights, the input and the output miss a 64-byte boundary.
   int weights = 0;
   int x = 0;
   int out = 0;

@@ -71,10 +71,11 @@ void Path::expect_right(const std::vector<Shape>& shapes, const Placement& place
 bool register_path_tests(const std::vector<PathTest>& tests) {
   for (const CatalogEntry& entry : catalog_with_peers()) {
     for (const PathTest& test : tests) {
-      if (entry.operation != test.operation) continue;
+      if (entry.operation != test.operation || !entry.runs(*test.format)) continue;
       if (test.paths == Paths::host && is_offload(entry.path)) continue;
-      const std::string name =
-          (test.operation == Operation::dense ? "dense_" : "sparse_") + test.name;
+      std::string name = test.operation == Operation::dense ? "dense_" : "sparse_";
+      if (test.format != &float32_format()) name.append(test.format->name).append("_");
+      name += test.name;
       testing::RegisterTest(entry.path.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
                             [&entry, body = test.body] { return new PathFixture(entry, body); });
     }

@@ -1,4 +1,5 @@
-// Tests that run for every path of the catalog, as "<path>.<dense or sparse>_<name>".
+// Tests that run for every path of the catalog, as "<path>.<dense or sparse>_<name>", with the
+// format before the name where it is not float32.
 #pragma once
 
 #include <string>
@@ -41,7 +42,17 @@ struct PathTest {
   std::string name;
   std::function<void(Path&)> body;
   Paths paths = Paths::all;
+  /// Paths without it get no such test.
+  const WeightFormat* format = &float32_format();
 };
+
+/// A test's body that checks each shape in each placement.
+inline auto right_on(const std::vector<Shape>& shapes,
+                     const std::vector<Placement>& placements = {{}}) {
+  return [=](Path& path) {
+    for (const Placement& placement : placements) path.expect_right(shapes, placement);
+  };
+}
 
 /// A path that the machine lacks, or that refuses all of a test's shapes, is skipped.
 bool register_path_tests(const std::vector<PathTest>& tests);

@@ -8,12 +8,6 @@ namespace {
 
 using Fence = Placement::Fence;
 
-auto right_on(const std::vector<Shape>& shapes, const std::vector<Placement>& placements = {{}}) {
-  return [=](Path& path) {
-    for (const Placement& placement : placements) path.expect_right(shapes, placement);
-  };
-}
-
 // LPCNet's test_vec, whose answers are known and exact.
 auto gives(const Shape& shape, int (*answer)(int row)) {
   return [=](Path& path) {

@@ -188,7 +188,9 @@ TEST_F(PlansOnADevice, FollowChangingWeights) {
     Problem problem(large_shape);
     Plan plan(profile_of(this_machine(), usual_laws, hand_over_us), problem.matrix(), options);
     expect_right_call(plan, problem);
-    for (float& weight : problem.weights) weight = -weight;
+    Floats values = problem.values();
+    for (float& weight : values) weight = -weight;
+    problem.set_values(values);
     expect_right_call(plan, problem);
     EXPECT_EQ(plan.path(), path);
   }
@@ -196,8 +198,10 @@ TEST_F(PlansOnADevice, FollowChangingWeights) {
 
 TEST_F(PlansOnADevice, DoNotBlameTheDeviceForTheCallersWeights) {
   Problem problem(large_shape);
-  problem.weights[3] = NAN;
-  problem.weights[5] = INFINITY;
+  Floats values = problem.values();
+  values[3] = NAN;
+  values[5] = INFINITY;
+  problem.set_values(values);
   Plan plan(profile_of(this_machine()), problem.matrix(), options);
   Floats out = problem.starting_out;
   plan.run(out.data(), problem.x.data());

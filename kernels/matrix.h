@@ -1,0 +1,45 @@
+// Going through a caller's matrix, and checking it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "breakeven/executor.h"
+
+namespace breakeven {
+
+/// Throws InputError for null arrays, for an `idx` that does not fit the shape, and for int8
+/// weights whose sums would depend on the processor.
+void check_matrix(const Matrix& matrix);
+
+/// Calls `visit(first row, first column, index of the first weight)` for each block of a sparse or
+/// a quantised matrix, in the order in which they are stored.
+template <typename Visit>
+void for_each_block(const Matrix& matrix, Visit visit) {
+  const Shape& shape = matrix.shape;
+  const WeightFormat& format = shape.format();
+  const int* idx = matrix.idx;
+  std::int64_t first = 0;
+  for (int row = 0; row < shape.rows(); row += format.block_rows) {
+    const int count = shape.is_sparse() ? *idx++ : shape.blocks_across();
+    for (int block = 0; block < count; ++block, first += format.block_weights()) {
+      visit(row, shape.is_sparse() ? *idx++ : block * format.block_cols, first);
+    }
+  }
+}
+
+/// Calls `visit(row, column, weight)` for each weight of an int8 matrix that is no padding.
+template <typename Visit>
+void for_each_int8(const Matrix& matrix, Visit visit) {
+  const auto* weights = static_cast<const std::int8_t*>(matrix.data());
+  for_each_block(matrix, [&](int row, int col, std::int64_t first) {
+    const int rows = std::min(8, matrix.shape.rows() - row);
+    const int cols = std::min(4, matrix.shape.cols() - col);
+    for (int r = 0; r < rows; ++r) {
+      const std::int8_t* four = weights + first + std::int64_t{4} * r;
+      for (int c = 0; c < cols; ++c) visit(row + r, col + c, four[c]);
+    }
+  });
+}
+
+}  // namespace breakeven
