@@ -7,6 +7,10 @@
 
 namespace breakeven {
 
+/// fargan, rnnoise and lpcnet_int8, which are mostly int8. Their shapes come from the training and
+/// export code, and their densities are training targets.
+const std::vector<Workload>& quantised_workloads();
+
 /// fargan_float32, whisper_tiny, distilgpt2 and smollm2: the matrices of four real networks, of 3
 /// to 425 MB. The last three have no rates.
 const std::vector<Workload>& reference_networks();

@@ -35,12 +35,18 @@ Workload load_workload(const std::string& name_or_file) {
       (spelt_so && !std::filesystem::is_regular_file(name_or_file, ignored))) {
     return lpcnet_workload();
   }
-  if (!std::filesystem::exists(name_or_file, ignored) && !ignored) {
-    std::string names;
-    for (const Workload& network : reference_networks()) {
-      if (letters_and_digits(name_or_file) == letters_and_digits(network.name)) return network;
-      names += fmt::format("'{}', ", network.name);
+  // A folder of that name is likely: a checkout of RNNoise, or the results of a run.
+  const bool is_there = std::filesystem::exists(name_or_file, ignored) || ignored;
+  std::string names;
+  if (!is_there || std::filesystem::is_directory(name_or_file, ignored)) {
+    for (const auto* built_in : {&quantised_workloads(), &reference_networks()}) {
+      for (const Workload& network : *built_in) {
+        if (letters_and_digits(name_or_file) == letters_and_digits(network.name)) return network;
+        names += fmt::format("'{}', ", network.name);
+      }
     }
+  }
+  if (!is_there) {
     throw InputError(
         fmt::format("{}: no such file; a workload is an ONNX model, {}'lpcnet' or a CSV file",
                     name_or_file, names));
