@@ -14,7 +14,7 @@ target_link_libraries(breakeven_supervise PUBLIC breakeven::suite breakeven::pro
 breakeven_library(schedule schedule user)
 target_link_libraries(breakeven_schedule PUBLIC breakeven::supervise breakeven::model breakeven::user)
 breakeven_library(ratios ratios)
-target_link_libraries(breakeven_ratios PUBLIC breakeven::model)
+target_link_libraries(breakeven_ratios PUBLIC breakeven::suite breakeven::model)
 
 # All of bench but its catalog, so that the tests can give it faulty paths.
 breakeven_library(timing timing)

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <memory>
 
 #include "bench/ratios/scores.h"
@@ -37,7 +39,7 @@ int print_stored_ratios(const RatiosOptions& options) {
 int measure_ratios(const RatiosOptions& options) {
   // The limit is far more than a run needs, so that no comparison is left out for lack of time.
   Supervisor supervisor(
-      {.device = options.device, .persistent = options.persistent, .seconds = 180});
+      {.device = options.device, .persistent = options.persistent, .seconds = 300});
   ResultsLog& log = supervisor.log();
   // Only a run that succeeds may replace an earlier one.
   std::error_code missing;
@@ -47,13 +49,18 @@ int measure_ratios(const RatiosOptions& options) {
   if (!file.empty()) log.mirror_to(file);
 
   const auto can_run = [&](const Case& id) {
-    return find_entry(supervisor.paths(), id.operation, id.path) != nullptr;
+    const CatalogEntry* entry = find_entry(supervisor.paths(), id.operation, id.path);
+    return entry != nullptr && runs_formats(*entry, id);
   };
   const auto type = log.context().find("device_type");
   const bool has_gpu = type != log.context().end() && type->second == "gpu";
   // Many short repetitions, since a round trip's time moves in steps from one moment to the next.
-  supervisor.measure("ours and the peers", ratio_cases(can_run, has_gpu),
-                     {.repetitions = 15, .seconds = 0.002, .counters_in_every_row = false});
+  Effort effort{.repetitions = 15, .seconds = 0.002, .counters_in_every_row = false};
+  Cases cases = ratio_cases(can_run, has_gpu);
+  const auto tails = std::ranges::stable_partition(cases, std::not_fn(needs_p99));
+  supervisor.measure("ours and the peers", {cases.begin(), tails.begin()}, effort);
+  effort.least_calls = 7;
+  supervisor.measure("real time", {tails.begin(), tails.end()}, effort);
   supervisor.finish();
   if (replaces && supervisor.failed()) {
     fmt::print(stderr, "The earlier run in {} is kept, since this one failed. This one is in {}.\n",

@@ -28,6 +28,7 @@ struct RunRequest {
   bool verbose = false;
   std::string device;
   std::string workload = "lpcnet";
+  Formats formats;
   std::string folder;
   std::optional<double> seconds;
 };
@@ -55,7 +56,7 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   ResultsLog& log = supervisor.log();
   const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder);
   log.mirror_to(files.partial_file());
-  measure_machine(supervisor, workload, request.quick);
+  measure_machine(supervisor, workload, request.formats, request.quick);
   supervisor.finish();
 
   RunOutcome outcome{.failed = supervisor.failed(), .interrupted = supervisor.interrupted()};
@@ -173,7 +174,13 @@ void add_run(Command parent) {
                  "An index or a part of a name from 'breakeven devices', 'none', or 'all' for each "
                  "in turn (default: the best GPU)");
   command.option("--workload", request->workload,
-                 "'lpcnet' (the default), or a CSV file of layers or an ONNX model to time too");
+                 "'lpcnet' (the default), another built-in workload, a CSV file of layers or an "
+                 "ONNX model to time too");
+  command.repeated(
+      "--dtype", "TYPE,...",
+      [request](const std::string& list) { add_formats(request->formats, list); },
+      fmt::format("Weight types to measure beside float32, int8 and the workload's: {}",
+                  format_names()));
   command.flag("--persistent", request->persistent, "Also measure the persistent kernel");
   command.flag("--verbose", request->verbose, "Print the tables behind the answer too");
   command.option("--seconds", request->seconds,

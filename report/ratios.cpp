@@ -8,22 +8,26 @@
 namespace breakeven {
 namespace {
 
-std::string figure_text(double value, FigureKind figure) {
-  return figure == FigureKind::microseconds ? time_text(value) : fmt::format("{:.3f}x", value);
+std::string figure_text(double value, const SpeedTarget& target) {
+  return target.is_ratio() ? fmt::format("{:.3f}x", value) : time_text(value);
+}
+
+const char* figure_name(FigureKind figure) {
+  if (figure == FigureKind::p99) return "p99";
+  return figure == FigureKind::speed_up ? "speed" : "time";
 }
 
 std::string limits_text(const SpeedTarget& target) {
   std::vector<std::string> limits;
   const auto add = [&](const char* statistic, std::optional<double> limit) {
     if (!limit) return;
-    limits.push_back(fmt::format("{} {} {:.3g}{}", statistic,
-                                 target.figure == FigureKind::speed_up ? ">=" : "<=", *limit,
-                                 target.figure == FigureKind::microseconds ? " µs" : "x"));
+    limits.push_back(
+        fmt::format("{} {} {}", statistic, target.figure == FigureKind::speed_up ? ">=" : "<=",
+                    target.is_ratio() ? fmt::format("{:.3g}x", *limit) : time_text(*limit)));
   };
   add("mean", target.mean_limit);
   add("each", target.each_limit);
-  return fmt::format("{} {}", target.figure == FigureKind::speed_up ? "speed" : "time",
-                     fmt::join(limits, ", "));
+  return fmt::format("{} {}", figure_name(target.figure), fmt::join(limits, ", "));
 }
 
 const char* standing_text(Standing standing) {
@@ -33,16 +37,15 @@ const char* standing_text(Standing standing) {
 }
 
 std::string path_time_text(const std::optional<FastestPath>& time) {
-  return time ? fmt::format("{:>8} {}", time_text(time->median_us), time->path) : "-";
+  return time ? fmt::format("{:>8} {}", time_text(time->time_us), time->path) : "-";
 }
 
 void write_comparisons(const SpeedTarget& target, const TargetScore& score, Page& page) {
-  Page::Rows rows = {{"case", "ours", "against",
-                      target.figure == FigureKind::speed_up ? "speed" : "time", "floor", ""}};
+  Page::Rows rows = {{"case", "ours", "against", figure_name(target.figure), "floor", ""}};
   for (const ComparisonScore& one : score.comparisons) {
     rows.push_back({one.label, path_time_text(one.ours), path_time_text(one.rival),
-                    figure_text(one.figure, target.figure),
-                    one.floor ? time_text(one.floor->median_us) : "-",
+                    figure_text(one.figure, target),
+                    one.floor ? time_text(one.floor->time_us) : "-",
                     one.past_each_limit ? "MISSED" : ""});
   }
   page.table(rows);
@@ -55,10 +58,10 @@ void write_device_floors(const Results& results, Page& page) {
     const auto time = fastest_of({id}, results);
     if (!time) continue;
     rows.push_back(id.operation == Operation::launch
-                       ? Page::Row{"an empty round trip, " + id.path, time_text(time->median_us)}
+                       ? Page::Row{"an empty round trip, " + id.path, time_text(time->time_us)}
                        : Page::Row{"reading its own memory",
                                    fmt::format("{:.0f} GB/s", static_cast<double>(id.bytes) /
-                                                                  time->median_us / 1e3)});
+                                                                  time->time_us / 1e3)});
   }
   if (why_no_gpu(results.machine).empty()) page.table(rows);
 }
@@ -71,7 +74,7 @@ std::string ratios_text(const Results& results) {
   for (const SpeedTarget& target : speed_targets()) {
     const TargetScore score = score_target(target, results);
     const auto figure = [&](double value) {
-      return score.comparisons.empty() ? "-" : figure_text(value, target.figure);
+      return score.comparisons.empty() ? "-" : figure_text(value, target);
     };
     const std::string number = std::to_string(summary.size());
     summary.push_back({number, target.ours, target.against, limits_text(target), figure(score.mean),
@@ -85,8 +88,9 @@ std::string ratios_text(const Results& results) {
   page.table(machine_rows(results.machine));
   page.table(summary);
   page.paragraph(
-      "Times are medians of float32 calls with weights:once and ordinary memory; means are "
-      "geometric. A floor is an empty round trip for an offload, and only reading the weights for "
+      "Times are medians of calls with weights:once and ordinary memory, in float32 unless a row "
+      "names another type; means are geometric. A floor is an empty round trip for an offload, and "
+      "only reading the weights for "
       "the CPU and at 1 GiB.");
   return page.text() + '\n' + details.text();
 }

@@ -22,14 +22,15 @@ bool past_limit(double figure, std::optional<double> limit, FigureKind kind) {
 
 std::optional<ComparisonScore> score_comparison(const Comparison& comparison,
                                                 const SpeedTarget& target, const Results& results) {
-  const auto ours = fastest_of(comparison.ours, results);
+  const auto ours =
+      fastest_of(comparison.ours, results, target.figure == FigureKind::p99 ? "p99_us" : "");
   const auto rival = fastest_of(comparison.rivals, results);
-  if (!ours || (!rival && target.figure != FigureKind::microseconds)) return {};
+  if (!ours || (!rival && target.is_ratio())) return {};
   ComparisonScore score{comparison.label, *ours, rival};
   if (comparison.floor) score.floor = fastest_of({*comparison.floor}, results);
-  score.figure = ours->median_us;
-  if (target.figure == FigureKind::time_ratio) score.figure = ours->median_us / rival->median_us;
-  if (target.figure == FigureKind::speed_up) score.figure = rival->median_us / ours->median_us;
+  score.figure = ours->time_us;
+  if (target.figure == FigureKind::time_ratio) score.figure = ours->time_us / rival->time_us;
+  if (target.figure == FigureKind::speed_up) score.figure = rival->time_us / ours->time_us;
   score.past_each_limit = past_limit(score.figure, target.each_limit, target.figure);
   return score;
 }
@@ -72,12 +73,15 @@ bool lost_a_rival(const SpeedTarget& target, const Results& results) {
 
 }  // namespace
 
-std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results) {
+std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results,
+                                      const std::string& counter) {
   std::optional<FastestPath> fastest;
   for (const Measurement& measurement : results.measurements) {
     if (std::ranges::count(cases, measurement.id) == 0) continue;
-    const double time_us = measurement.median_us();
-    if (!fastest || time_us < fastest->median_us) fastest = {measurement.id.path, time_us};
+    if (!counter.empty() && !measurement.counters.contains(counter)) continue;
+    const double time_us =
+        counter.empty() ? measurement.median_us() : measurement.counters.at(counter);
+    if (!fastest || time_us < fastest->time_us) fastest = {measurement.id.path, time_us};
   }
   return fastest;
 }

@@ -12,7 +12,7 @@ namespace breakeven {
 
 struct FastestPath {
   std::string path;
-  double median_us = 0;
+  double time_us = 0;
 };
 
 /// A comparison of which both sides were measured.
@@ -42,8 +42,9 @@ struct TargetScore {
   std::vector<std::string> gaps;
 };
 
-/// The fastest of these cases that the run has.
-std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results);
+/// The fastest of these cases that the run has, by their medians or else by this counter.
+std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Results& results,
+                                      const std::string& counter = "");
 
 /// Why the run's offloads say nothing of a GPU; empty where they do.
 std::string why_no_gpu(const Machine& machine);

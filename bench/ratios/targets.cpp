@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
+#include "bench/suite/formats.h"
 #include "cases/topology.h"
 #include "workloads/built_in.h"
 #include "workloads/lpcnet.h"
@@ -25,16 +27,16 @@ std::vector<Shape> other_dense_shapes() {
           Shape::dense(1500, 2000)};
 }
 
-std::vector<Shape> batched_lpcnet_shapes() {
+std::vector<Shape> batched(const std::vector<Shape>& single) {
   std::vector<Shape> shapes;
-  for (const Shape& shape : lpcnet_dense_shapes()) {
+  for (const Shape& shape : single) {
     for (const int batch : {16, 64, 256}) shapes.push_back(shape.with_batch(batch));
   }
   return shapes;
 }
 
 Case weights_read(const std::string& path, const Shape& shape) {
-  return {.operation = Operation::read_memory, .path = path, .bytes = 4 * shape.weight_floats()};
+  return {.operation = Operation::read_memory, .path = path, .bytes = shape.weight_bytes()};
 }
 
 Case empty_launch(const std::string& path) {
@@ -43,7 +45,8 @@ Case empty_launch(const std::string& path) {
 
 std::optional<Case> floor_under(const std::string& path, const Shape& shape) {
   if (path == "cl_persistent") return empty_launch(path);
-  if (shape == gibibyte_shape()) return weights_read("cl_copy", shape);
+  if (shape.with_format(float32_format()) == gibibyte_shape())
+    return weights_read("cl_copy", shape);
   if (is_offload(path)) return empty_launch("cl_copy");
   // A batch is bound by arithmetic, so reading its weights says nothing.
   if (shape.batch() > 1) return {};
@@ -99,21 +102,31 @@ Comparisons compare_device_networks() {
   return comparisons;
 }
 
-}  // namespace
+PathList standard_modes() {
+  return {"cl_copy", "cl_pinned", "cl_host_ptr", "cl_alloc_host", "cl_svm_coarse", "cl_svm_fine"};
+}
 
-std::vector<SpeedTarget> speed_targets() {
+PathList launched_modes() {
+  PathList modes = standard_modes();
+  modes.emplace_back("cl_host_mem");
+  return modes;
+}
+
+// Every path runs the same kernel on a matrix of 1 GiB, and each needs its own copy.
+PathList modes_for_a_gibibyte() { return {"cl_pinned", "cl_host_mem"}; }
+
+PathList best_cublas() { return {"cuda_cublas", "cuda_cublas_mapped"}; }
+
+std::vector<SpeedTarget> float32_targets() {
   const std::vector<Shape> seven = lpcnet_dense_shapes();
   const PathList simd = {"cpu_simd"};
   const PathList lpcnet = {"cpu_lpcnet"};
   const PathList peers = {"cpu_eigen", "cpu_openblas", "cpu_libxsmm"};
   const PathList cublas = {"cuda_cublas"};
-  const PathList standard = {"cl_copy",       "cl_pinned",     "cl_host_ptr",
-                             "cl_alloc_host", "cl_svm_coarse", "cl_svm_fine"};
-  PathList launched = standard;
-  launched.emplace_back("cl_host_mem");
-  // Every path runs the same kernel on a matrix this large, and each needs its own copy.
-  Comparisons large = compare_on(batched_lpcnet_shapes(), launched, cublas);
-  large.push_back(compare_on({gibibyte_shape()}, {"cl_pinned", "cl_host_mem"}, cublas)[0]);
+  const PathList standard = standard_modes();
+  const PathList launched = launched_modes();
+  Comparisons large = compare_on(batched(seven), launched, cublas);
+  large.push_back(compare_on({gibibyte_shape()}, modes_for_a_gibibyte(), cublas)[0]);
 
   const std::string fastest_peer = "the fastest CPU peer";
   return {
@@ -144,7 +157,7 @@ std::vector<SpeedTarget> speed_targets() {
       {.ours = "cpu_simd, batch 16 to 256",
        .against = fastest_peer,
        .mean_limit = 1.1,
-       .comparisons = compare_on(batched_lpcnet_shapes(), simd, peers)},
+       .comparisons = compare_on(batched(seven), simd, peers)},
       {.ours = "cpu_simd, whole frames (random weights)",
        .against = "cpu_lpcnet",
        .figure = FigureKind::speed_up,
@@ -179,7 +192,114 @@ std::vector<SpeedTarget> speed_targets() {
        .comparisons = {compare_network(reference_networks()[0], 1024, {"cpu_threads"},
                                        "cpu_split")},
        .least_cores = 16},
+      {.ours = "best path with copies, seven shapes",
+       .against = "cuda_cublas",
+       .mean_limit = 1.0,
+       .comparisons = compare_on(seven, {"cl_copy", "cl_pinned"}, cublas)},
+      {.ours = "best path with a launch, seven shapes",
+       .against = "cuBLAS at its best",
+       .mean_limit = 1.0,
+       .comparisons = compare_on(seven, launched, best_cublas())},
   };
+}
+
+// The same paths, with each of these formats against float32.
+Comparisons compare_with_float32(const Shape& shape, std::initializer_list<const char*> formats,
+                                 const PathList& paths) {
+  Comparisons comparisons;
+  for (const char* format : formats) {
+    comparisons.push_back(compare_on({shape.with_format(weight_format(format))}, paths, {})[0]);
+    comparisons.back().rivals = compare_on({shape}, paths, {})[0].ours;
+  }
+  return comparisons;
+}
+
+std::vector<SpeedTarget> int8_cpu_targets() {
+  std::vector<Shape> dense = quantised_shapes();
+  std::vector<Shape> sparse = dense;
+  std::erase_if(dense, std::mem_fn(&Shape::is_sparse));
+  std::erase_if(sparse, std::not_fn(&Shape::is_sparse));
+  const std::vector<Shape> others = in_format(other_dense_shapes(), weight_format("int8"));
+  const auto over_lpcnet = [](const std::string& path, const char* what,
+                              const std::vector<Shape>& shapes, double mean_limit) {
+    return SpeedTarget{.ours = fmt::format("{}, int8, {}", path, what),
+                       .against = "cpu_lpcnet",
+                       .figure = FigureKind::speed_up,
+                       .mean_limit = mean_limit,
+                       .each_limit = 0.95,
+                       .comparisons = compare_on(shapes, {path}, {"cpu_lpcnet"})};
+  };
+  return {
+      over_lpcnet("cpu_avx512_vnni", "the workloads' shapes", dense, 1.7),
+      over_lpcnet("cpu_avx512_vnni", "other shapes", others, 1.7),
+      over_lpcnet("cpu_avx512_vnni", "sparse", sparse, 1.25),
+      over_lpcnet("cpu_avx2", "the workloads' shapes", dense, 1.05),
+      over_lpcnet("cpu_avx2", "other shapes", others, 1.05),
+      over_lpcnet("cpu_avx2", "sparse", sparse, 1.0),
+      {.ours = "cpu_simd, int8, the workloads' shapes",
+       .against = "oneDNN at its best",
+       .each_limit = 1.0,
+       .comparisons = compare_on(dense, {"cpu_simd"}, {"cpu_onednn", "cpu_onednn_amx"})},
+      {.ours = "cpu_simd, int8, batch 16 to 256",
+       .against = "cpu_onednn",
+       .mean_limit = 1.15,
+       .comparisons = compare_on(batched(dense), {"cpu_simd"}, {"cpu_onednn"})},
+      {.ours = "cpu_simd, int8, batch 16 to 256",
+       .against = "oneDNN with AMX, which we do not use",
+       .mean_limit = 1.15,
+       .comparisons = compare_on(batched(dense), {"cpu_simd"}, {"cpu_onednn_amx"})},
+  };
+}
+
+std::vector<SpeedTarget> other_format_targets() {
+  const std::vector<Shape> seven = in_format(lpcnet_dense_shapes(), weight_format("int8"));
+  Comparison real_time =
+      compare_network(quantised_workloads().front(), 50'000, {"cl_chain", "cl_fused"}, "");
+  real_time.rivals.clear();
+  return {
+      {.ours = "cpu_simd, 16 bits, 4096x4096",
+       .against = "its float32",
+       .each_limit = 0.6,
+       .comparisons =
+           compare_with_float32(Shape::dense(4096, 4096), {"float16", "bfloat16"}, {"cpu_simd"})},
+      {.ours = "best path with a launch, int8, 16384x16384",
+       .against = "its float32",
+       .each_limit = 0.4,
+       .comparisons = compare_with_float32(gibibyte_shape(), {"int8"}, modes_for_a_gibibyte())},
+      {.ours = "best path with a launch, int8, seven shapes",
+       .against = "cuBLAS at its best",
+       .mean_limit = 0.9,
+       .comparisons = compare_on(seven, launched_modes(), best_cublas())},
+      {.ours = "best path with a launch, int8, batches",
+       .against = "cuBLAS at its best",
+       .each_limit = 1.15,
+       .comparisons = compare_on(batched(seven), launched_modes(), best_cublas())},
+      {.ours = "best OpenCL path, 50,000 streams of fargan",
+       .against = "a limit for H100, H200",
+       .figure = FigureKind::p99,
+       .each_limit = 10'000,
+       .comparisons = {real_time}},
+  };
+}
+
+}  // namespace
+
+const std::vector<SpeedTarget>& speed_targets() {
+  static const std::vector<SpeedTarget> all = [] {
+    std::vector<SpeedTarget> targets;
+    for (const auto& part : {float32_targets(), int8_cpu_targets(), other_format_targets()}) {
+      targets.insert(targets.end(), part.begin(), part.end());
+    }
+    return targets;
+  }();
+  return all;
+}
+
+bool needs_p99(const Case& id) {
+  return std::ranges::any_of(speed_targets(), [&](const SpeedTarget& target) {
+    return target.figure == FigureKind::p99 &&
+           std::ranges::count(target.comparisons[0].ours, id) > 0;
+  });
 }
 
 std::vector<Case> device_floor_cases() {
@@ -192,7 +312,12 @@ std::vector<Case> ratio_cases(const std::function<bool(const Case&)>& can_run, b
   const auto add = [&](const std::vector<Case>& more) {
     for (const Case& id : more) {
       if (!can_run(id) || std::ranges::count(cases, id) > 0) continue;
-      cases.insert(id.shape ? std::ranges::find(cases, id.shape, &Case::shape) : cases.end(), id);
+      // A shape's other formats stand beside it, so that they are timed in the same moments.
+      auto place = id.shape ? std::ranges::find(cases, id.shape, &Case::shape) : cases.end();
+      if (id.shape && place == cases.end()) {
+        place = std::ranges::find(cases, id.shape->with_format(float32_format()), &Case::shape);
+      }
+      cases.insert(place, id);
     }
   };
   for (const SpeedTarget& target : speed_targets()) {

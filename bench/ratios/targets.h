@@ -22,6 +22,7 @@ enum class FigureKind {
   time_ratio,    ///< our time over the rival's; limits are upper ones
   speed_up,      ///< the rival's time over ours; limits are lower ones
   microseconds,  ///< our time; limits are upper ones
+  p99,           ///< the same for the time that 99 of 100 calls keep within
 };
 
 struct SpeedTarget {
@@ -34,10 +35,13 @@ struct SpeedTarget {
   /// On fewer cores the figure is shown, but not judged.
   int least_cores = 1;
 
+  [[nodiscard]] bool is_ratio() const {
+    return figure == FigureKind::time_ratio || figure == FigureKind::speed_up;
+  }
   [[nodiscard]] bool needs_gpu() const { return is_offload(comparisons[0].ours[0].path); }
 };
 
-std::vector<SpeedTarget> speed_targets();
+const std::vector<SpeedTarget>& speed_targets();
 
 /// The empty launches, and the read that gives the device's bandwidth.
 std::vector<Case> device_floor_cases();
@@ -45,5 +49,8 @@ std::vector<Case> device_floor_cases();
 /// What to measure, each case once and those of one shape together. It leaves out a comparison
 /// of which either side cannot run, and every offload unless the device is a GPU.
 std::vector<Case> ratio_cases(const std::function<bool(const Case&)>& can_run, bool has_gpu);
+
+/// Whether a target rests on this case's p99, which takes a hundred calls.
+bool needs_p99(const Case& id);
 
 }  // namespace breakeven

@@ -18,12 +18,16 @@ Cases plain_cases(const Catalog& paths, const Shape& shape) {
 
 }  // namespace
 
-void measure_cold_weights(Supervisor& supervisor, const Catalog& paths, bool quick, double share) {
+void measure_cold_weights(Supervisor& supervisor, const Catalog& paths, bool quick, double share,
+                          const WeightFormat& format) {
   constexpr std::int64_t mib = 1 << 20;
   const Catalog leading = with_best_memory_mode(paths, supervisor.log());
   Cases cases;
   const auto add = [&](const Shape& shape, const std::vector<std::int64_t>& working_sets) {
-    const Cases hot = plain_cases(leading, shape);
+    // With more columns, every format's layer has the same bytes.
+    const Shape wider =
+        Shape::dense(shape.rows(), shape.cols() * float32_format().bytes / format.bytes);
+    const Cases hot = plain_cases(leading, wider.with_batch(shape.batch()).with_format(format));
     append(cases, hot);
     append(cases, with_working_sets(hot, working_sets));
   };

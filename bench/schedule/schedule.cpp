@@ -17,6 +17,7 @@
 #include "model/fit/fit.h"
 #include "model/io/results.h"
 #include "support/host.h"
+#include "workloads/built_in.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven {
@@ -72,11 +73,16 @@ void add_shapes_near_crossings(std::vector<Shape>& shapes, const Profile& profil
 // and what a stage does not use goes to the later ones.
 class Schedule {
  public:
-  Schedule(Supervisor& supervisor, const Workload& workload, bool quick)
+  Schedule(Supervisor& supervisor, const Workload& workload, Formats asked, bool quick)
       : supervisor_(&supervisor),
         workload_(&workload),
         layers_(heaviest_layers(workload)),
+        asked_(std::move(asked)),
         quick_(quick) {
+    add_formats(asked_, workload);
+    others_ = asked_;
+    for (const Workload& built_in : quantised_workloads()) add_formats(others_, built_in);
+    for (Formats* formats : {&asked_, &others_}) std::erase(*formats, &float32_format());
     const bool device_is_cpu = supervisor.log().context().at("device_type") == "cpu";
     for (const CatalogEntry& entry : supervisor.paths()) {
       const PathTraits traits = entry.traits();
@@ -91,9 +97,10 @@ class Schedule {
     // The answer's own cases come first, since a cold driver may compile for half of the time.
     lpcnet_layers(Part::plain, 0.8);
     measure_sharing(*supervisor_, paths_);
-    probes(0.25);               // Few cases, but each memory mode builds a kernel.
-    grid(0, Part::plain, 0.4);  // The least that a fit needs.
-    workload_layers(0.3);       // What the user asked about outranks all that follows.
+    probes(0.25);                              // Few cases, but each memory mode builds a kernel.
+    grid(0, Part::plain, 0.4);                 // The least that a fit needs.
+    format_grid(asked_, 0, Part::plain, 0.3);  // The same for these.
+    workload_layers(0.3);  // What the user asked about outranks all that follows.
     workload_network(0.4);
     measure_cold_weights(*supervisor_, paths_, true, 0.25);  // It decides any large network.
     Catalog hosts = paths_;
@@ -101,6 +108,8 @@ class Schedule {
     measure_grid_networks(*supervisor_, hosts, {1, 16, 256}, true, 0.2);
     measure_frame_ladder(*supervisor_, paths_, true, 0.3);  // It may have to build a large kernel.
     measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, true, 0.35);  // So may this.
+    format_grid(others_, 0, Part::plain, 0.3);
+    format_networks(0.15, 0.2);
     lpcnet_layers(Part::variants, 0.15);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.2);
     grid(1, Part::plain, 0.55);  // From here on the stages only refine, and share the rest.
@@ -118,23 +127,36 @@ class Schedule {
   void full_run() {
     lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
     measure_sharing(*supervisor_, paths_);
-    grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
-    workload_layers(0.2);        // What the user asked about outranks all that follows.
+    grid(0, Part::plain, 0.15);                 // Seventeen shapes: the least that a fit needs.
+    format_grid(asked_, 0, Part::plain, 0.08);  // The same for these.
+    workload_layers(0.2);  // What the user asked about outranks all that follows.
     workload_network(0.25);
     probes(0.06);                // Short calls at three sizes.
     grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
     measure_frame_ladder(*supervisor_, paths_, false, 0.12);  // Frames take milliseconds.
     measure_cold_weights(*supervisor_, paths_, false, 0.1);   // Mostly the copying of weights.
     measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, false, 0.27);  // Mostly checks.
+    format_grid(others_, 0, Part::plain, 0.08);  // With the building of its kernels.
+    format_grid(others_, 1, Part::plain, 0.07);
+    format_networks(0.04, 0.1);
+    quantised_layers(0.04);
+    for (const NetworkId& network : built_in_networks()) {
+      measure_short_ladder(*supervisor_, paths_, network, 0.04);
+    }
     more_transfers(0.04);                             // The answer for plain bytes rests on them.
     measure_fewer_cores(*supervisor_, paths_, 0.02);  // A dozen short cases.
     lpcnet_layers(Part::variants, 0.06);  // Only --reuse and --in-place need the variants.
     grid(0, Part::variants, 0.06);
+    format_grid(others_, 0, Part::variants, 0.03);
     slow_starters(0.35);        // Enough for one build of the library.
     grid(2, Part::plain, 0.3);  // The largest matrices, past every cache.
+    format_grid(others_, 2, Part::plain, 0.15);
     measure_grid_networks(*supervisor_, paths_, {4, 64, 1024}, false, 0.22);
     paced(0.18);            // Mostly sleep: 0.3 s a case.
     stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
+    for (const NetworkId& network : built_in_networks()) {
+      measure_stream_limits(*supervisor_, paths_, network_case("", network, 1), 2, 0.2);
+    }
     grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
     crossings(0.25);
     grid(3, Part::plain, 0.7);
@@ -262,6 +284,47 @@ class Schedule {
                   part_of(grid_cases(paths_, layer), part), part, share);
   }
 
+  // Each format gets the share. The memory modes differ in what no format changes, so the leading
+  // ones are enough, but for the first grid of a full run.
+  void format_grid(const Formats& formats, int layer, Part part, double share) {
+    const bool all_paths = layer == 0 && part == Part::plain && !quick_;
+    for (const WeightFormat* format : formats) {
+      const Cases cases = grid_cases(all_paths ? paths_ : format_paths(), layer, *format);
+      measure_sizes(stage_name(fmt::format("Grid {} in {}", layer + 1, format->name), part),
+                    part == Part::plain ? contenders(cases) : part_of(cases, part), part, share);
+    }
+  }
+
+  [[nodiscard]] Catalog format_paths() const {
+    Catalog paths = paths_;
+    std::erase_if(paths, [leads = lead_paths()](const CatalogEntry& entry) {
+      return is_offload(entry.path) && !leads.contains(entry.path);
+    });
+    return paths;
+  }
+
+  void format_networks(double cold_share, double networks_share) {
+    for (const WeightFormat* format : others_) {
+      measure_cold_weights(*supervisor_, paths_, true, cold_share, *format);
+      measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, quick_, networks_share, *format);
+    }
+  }
+
+  void quantised_layers(double share) {
+    std::vector<Shape> shapes = quantised_shapes();
+    sort_by_work(shapes);
+    measure_sizes("The quantised workloads' layers",
+                  contenders(shape_cases(format_paths(), shapes)), Part::plain, share);
+  }
+
+  // A run that is about no workload of the user's answers for these too.
+  [[nodiscard]] std::vector<NetworkId> built_in_networks() const {
+    std::vector<NetworkId> networks;
+    if (!workload_->is_lpcnet) return networks;
+    for (const Workload& workload : quantised_workloads()) networks.push_back(network_id(workload));
+    return networks;
+  }
+
   void probes(double share) {
     Effort effort = grid_effort(Part::plain);
     effort.leads.clear();  // Sharing is told from all modes beside a copy.
@@ -351,6 +414,9 @@ class Schedule {
   const Workload* workload_;
   std::vector<Layer> layers_;
   NetworkId network_;
+  /// Beside float32: those that the user or the workload asks for, and all.
+  Formats asked_;
+  Formats others_;
   bool quick_;
   Catalog paths_;
   Catalog slow_starters_;
@@ -374,8 +440,9 @@ void require_memory(const Workload& workload) {
   }
 }
 
-void measure_machine(Supervisor& supervisor, const Workload& workload, bool quick) {
-  Schedule schedule(supervisor, workload, quick);
+void measure_machine(Supervisor& supervisor, const Workload& workload, const Formats& formats,
+                     bool quick) {
+  Schedule schedule(supervisor, workload, formats, quick);
   quick ? schedule.quick_run() : schedule.full_run();
 }
 

@@ -1,6 +1,7 @@
 // What `breakeven run` measures, most important first.
 #pragma once
 
+#include "bench/suite/formats.h"
 #include "bench/supervise/supervisor.h"
 #include "breakeven/workload.h"
 
@@ -12,6 +13,8 @@ SupervisorOptions run_time_limits(bool quick);
 /// Throws InputError for a layer that this machine's memory cannot hold.
 void require_memory(const Workload& workload);
 
-void measure_machine(Supervisor& supervisor, const Workload& workload, bool quick);
+/// It measures float32, the formats of the built-in workloads and of this one, and `formats`.
+void measure_machine(Supervisor& supervisor, const Workload& workload, const Formats& formats,
+                     bool quick);
 
 }  // namespace breakeven

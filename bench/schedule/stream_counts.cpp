@@ -14,7 +14,9 @@ namespace breakeven {
 namespace {
 
 // More than the arithmetic of any card tried allows in real time.
-constexpr int most_measured_streams = 1 << 15;
+constexpr int most_frame_streams = 1 << 15;
+// A network has no such bound, so this one is of memory: a gigabyte of FARGAN's vectors and more.
+constexpr int most_network_streams = 1 << 17;
 // Three repetitions then make the hundred frames that a p99 needs.
 constexpr int p99_frames_a_repetition = 34;
 
@@ -72,9 +74,10 @@ std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, b
   if (within == samples.rend()) return {};
   const auto over = within.base();
   const int low = within->id.streams;
+  const int most_streams = like.network.topology ? most_network_streams : most_frame_streams;
   double guess = 0;
   if (over == samples.end()) {
-    guess = std::min<double>(1.25 * low * period_us / within->p99_us, most_measured_streams);
+    guess = std::min<double>(1.25 * low * period_us / within->p99_us, most_streams);
   } else {
     // It aims a little short, since only a count that holds can be reported as held. A device's
     // time rises in steps, so a first guess that fell short is not followed by small ones.
@@ -83,8 +86,7 @@ std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, b
   }
   Case next = within->id;
   next.streams = std::max(static_cast<int>(guess), low + 1 + low / 50);
-  if (next.streams < (over == samples.end() ? most_measured_streams + 1 : over->id.streams))
-    return next;
+  if (next.streams < (over == samples.end() ? most_streams + 1 : over->id.streams)) return next;
   return within->enough_frames ? std::nullopt : std::optional(within->id);
 }
 
@@ -92,7 +94,7 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
   const std::set<std::string> leads = favourite_paths(paths);
   const Catalog frame_paths = with_best_memory_mode(paths, supervisor.log());
   Cases cases;
-  for (int streams = 1, step = 0; streams < most_measured_streams; streams *= 2, ++step) {
+  for (int streams = 1, step = 0; streams < most_frame_streams; streams *= 2, ++step) {
     // The GPU starts to win among the small counts, so those are closer together.
     const bool between = step % 2 == 1;
     if (between && (quick || streams > 32)) continue;
@@ -113,13 +115,14 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
 }
 
 void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
-                           const std::vector<int>& stream_counts, bool quick, double share) {
+                           const std::vector<int>& stream_counts, bool quick, double share,
+                           const WeightFormat& format) {
   // The other memory modes and libraries follow the leaders closely, so two networks place them.
   constexpr std::array on_every_path = {1, 3};
   constexpr double most_quick_bytes = 100e6;
   const Catalog leading = leading_paths(paths, supervisor.log());
   Cases cases;
-  for (int index = 0; const NetworkId& network : grid_networks()) {
+  for (int index = 0; const NetworkId& network : grid_networks(format)) {
     if (quick && network.topology->weight_bytes() > most_quick_bytes) break;
     const bool all =
         std::ranges::count(on_every_path, index++) > 0 && !quick && stream_counts.front() == 1;
@@ -152,6 +155,20 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
                       .slices = 2,
                       .longest_call_seconds = quick ? 0.3 : 1,
                       .leads = leads},
+                     share);
+}
+
+void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
+                          double share) {
+  const std::array counts = {1, 16, 256, 4, 64, 1024, 8192};
+  // A pass of several periods says nothing more about real time.
+  supervisor.measure("The network " + network.name,
+                     network_cases(leading_paths(paths, supervisor.log()), network, counts),
+                     {.repetitions = 3,
+                      .seconds = 0.006,
+                      .slices = 2,
+                      .longest_call_seconds = 0.05,
+                      .counters_in_every_row = false},
                      share);
 }
 

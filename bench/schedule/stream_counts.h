@@ -11,11 +11,16 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
 /// The grid's networks at these counts, on the paths that a verdict needs most. A single count is
 /// measured even where it has times already.
 void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
-                           const std::vector<int>& stream_counts, bool quick, double share);
+                           const std::vector<int>& stream_counts, bool quick, double share,
+                           const WeightFormat& format = float32_format());
 
 /// A user's network on every path, at counts that grow by fours.
 void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
                             bool quick, double share);
+
+/// The same with less effort, on the leading paths alone.
+void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
+                          double share);
 
 /// The count of `like`'s frame or network that tells most about its path's limit; empty where that
 /// is known to 2%.

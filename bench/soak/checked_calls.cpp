@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <map>
 #include <set>
@@ -90,8 +89,12 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
     return {Case{.operation = entry.operation, .path = entry.path, .streams = 1}};
   }
   // Few rows, many rows, a batch that fills no vector evenly, and the sparse layer.
-  const std::array shapes{Shape::dense(48, 512), Shape::dense(1152, 128),
-                          Shape::dense(130, 67).with_batch(5), lpcnet_sparse_shape()};
+  std::vector shapes{Shape::dense(48, 512), Shape::dense(1152, 128),
+                     Shape::dense(130, 67).with_batch(5), lpcnet_sparse_shape()};
+  for (const WeightFormat& format : weight_formats().subspan(1)) {
+    shapes.push_back(Shape::dense(132, 67).with_format(format));
+    if (format.has_sparse) shapes.push_back(lpcnet_sparse_shape().with_format(format));
+  }
   std::vector<Case> cases;
   for (const Shape& shape : shapes) {
     for (Case& id : matvec_cases(entry, shape)) cases.push_back(std::move(id));

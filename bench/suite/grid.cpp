@@ -76,12 +76,16 @@ std::vector<Shape> grid_shapes(int layer) {
 
 // Their sizes step by about three, across a core's cache, all cores' caches and the last level.
 // No layer has a shape of the reference networks, on which the predictions are judged.
-std::vector<NetworkId> grid_networks() {
+std::vector<NetworkId> grid_networks(const WeightFormat& format) {
+  const bool is_float32 = &format == &float32_format();
   std::vector<NetworkId> networks;
   const auto add = [&](const char* name, int blocks, const std::string& block) {
     std::string layers;
     for (int i = 0; i < blocks; ++i) layers += block + ' ';
-    networks.push_back(network_id(std::string(grid_network_prefix) + name, parse_topology(layers)));
+    Topology topology = parse_topology(layers);
+    for (Topology::Node& layer : topology.layers) layer.shape = layer.shape.with_format(format);
+    const std::string suffix = is_float32 ? "" : "_" + std::string(format.name);
+    networks.push_back(network_id(std::string(grid_network_prefix) + name + suffix, topology));
   };
   add("tiny", 1, "96x48 288x96@2 288x96@2 96x96@2 24x96@2");
   add("recurrent", 1,
@@ -90,6 +94,7 @@ std::vector<NetworkId> grid_networks() {
   add("wide", 2, "352x352 1056x352 352x704 88x352");
   add("small", 4, "960x320 320x320 1280x320 320x1280");
   add("medium", 6, "3*448x448 448x448 1792x448 448x1792");
+  if (!is_float32) return networks;
   add("deep", 12, "512x512 2*128x512 512x512 2*1344x512 512x1344");
   add("large", 4, "3120x1040 1040x1040 4160x1040 1040x4160");
   return networks;

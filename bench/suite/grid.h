@@ -16,8 +16,8 @@ inline constexpr int grid_layers = 4;
 std::vector<Shape> grid_shapes(int layer);
 
 /// Made-up networks of 0.3 to 210 MB, smallest first: recurrent and transformer-like, shallow and
-/// deep.
-std::vector<NetworkId> grid_networks();
+/// deep. Another format gets only the first few.
+std::vector<NetworkId> grid_networks(const WeightFormat& format = float32_format());
 
 /// For `transfer`, `sharing` and `read_memory`; `fine` adds the sizes between and beyond.
 std::vector<std::int64_t> transfer_sizes(bool fine);

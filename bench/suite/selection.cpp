@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "bench/suite/formats.h"
 #include "bench/suite/grid.h"
 #include "cases/operation.h"
 #include "cases/topology.h"
@@ -14,11 +15,16 @@ namespace {
 void add_on_each_path(Cases& cases, const Catalog& paths, Case like) {
   for (const CatalogEntry& entry : paths) {
     like.path = entry.path;
-    if (entry.operation == like.operation) cases.push_back(like);
+    if (entry.operation == like.operation && runs_formats(entry, like)) cases.push_back(like);
   }
 }
 
 }  // namespace
+
+bool runs_formats(const CatalogEntry& entry, const Case& id) {
+  return std::ranges::all_of(formats_of(id),
+                             [&](const WeightFormat* format) { return entry.runs(*format); });
+}
 
 Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes) {
   Cases cases;
@@ -28,8 +34,8 @@ Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes) {
   return cases;
 }
 
-Cases grid_cases(const Catalog& paths, int layer) {
-  const std::vector<Shape> shapes = grid_shapes(layer);
+Cases grid_cases(const Catalog& paths, int layer, const WeightFormat& format) {
+  const std::vector<Shape> shapes = in_format(grid_shapes(layer), format);
   const std::size_t step = std::max(1, layer);
   Cases cases;
   for (std::size_t i = 0; i < shapes.size(); ++i) {

@@ -11,12 +11,15 @@ namespace breakeven {
 
 using Cases = std::vector<Case>;
 
+/// Whether the path has every weight format of the case.
+bool runs_formats(const CatalogEntry& entry, const Case& id);
+
 /// Every path, with each way that it has to hand over weights and to share memory.
 Cases shape_cases(const Catalog& paths, std::span<const Shape> shapes);
 
 /// One layer of the grid. In the last two, only the contenders get every shape: the other cases
 /// get every second, and then every third.
-Cases grid_cases(const Catalog& paths, int layer);
+Cases grid_cases(const Catalog& paths, int layer, const WeightFormat& format = float32_format());
 
 /// Whether a verdict rests on this case by default. It does not on `weights:each_call`,
 /// `io:in_place`, plain C or a single instruction set.

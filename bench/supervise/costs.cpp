@@ -19,7 +19,7 @@ double log_batch_of(const Case& id) {
 }
 
 Case without_size(Case id) {
-  id.shape.reset();
+  if (id.shape) id.shape = Shape::dense(1, 1).with_format(id.shape->format());
   id.user.n = id.bytes = id.working_set = id.streams = id.pace_us = id.cores = 0;
   id.network = {};
   return id;

@@ -9,11 +9,11 @@
 namespace breakeven {
 
 std::string left_out_sentence(const std::set<Case>& cases) {
-  std::map<Operation, std::vector<const Case*>> by_operation;
-  for (const Case& id : cases) by_operation[id.operation].push_back(&id);
+  std::map<std::string_view, std::vector<const Case*>> by_operation;
+  for (const Case& id : cases) by_operation[operation_name(id)].push_back(&id);
   std::vector<std::string> kinds;
   for (const auto& [operation, ids] : by_operation) {
-    std::string kind = fmt::format("{} of {}", ids.size(), operation_name(operation));
+    std::string kind = fmt::format("{} of {}", ids.size(), operation);
     // Each path's cases come by ascending streams, so `emplace` keeps the fewest.
     std::map<std::string, std::string> counts;
     for (const Case* id : ids) {

@@ -56,7 +56,11 @@ Reply read_reply(const std::string& text) {
     reply.paths.push_back({.operation = entry.at(0),
                            .path = entry.at(1),
                            .each_call = entry.at(2),
-                           .in_place = entry.at(3)});
+                           .in_place = entry.at(3),
+                           .formats = {}});
+    for (const std::string name : entry.at(4)) {
+      reply.paths.back().formats.push_back(weight_format(name).name);
+    }
   }
   return reply;
 }

@@ -25,10 +25,13 @@ auto name_filter(const std::string& filter) try {
 
 Cases named_cases(const Flags& flags, const Catalog& paths) {
   const bool defaults = flags.shapes.empty() && flags.networks.empty();
-  std::vector<Shape> plain = flags.shapes;
-  if (defaults) {
-    plain = lpcnet_shapes();
-    plain.insert(plain.end(), {test_vec_dense_shape(), test_vec_sparse_shape()});
+  std::vector<Shape> usual = lpcnet_shapes();
+  usual.insert(usual.end(), {test_vec_dense_shape(), test_vec_sparse_shape()});
+  std::vector<Shape> plain;
+  for (const WeightFormat* format : flags.formats) {
+    for (const Shape& shape : defaults ? in_format(usual, *format) : flags.shapes) {
+      plain.push_back(shape.with_format(*format));
+    }
   }
   std::vector<Shape> shapes;
   for (const Shape& shape : plain) {
@@ -57,10 +60,14 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
 }
 
 // Without the cases that would take a second a call, and their reference several.
-Cases sweep_cases(const Setup& setup) {
+Cases sweep_cases(const Setup& setup, const Formats& formats) {
   const bool gpu = setup.device && setup.device_info()->type != "cpu";
   Cases cases = probe_cases(setup.paths, true);
-  for (int layer = 0; layer < grid_layers; ++layer) append(cases, grid_cases(setup.paths, layer));
+  for (const WeightFormat* format : formats) {
+    for (int layer = 0; layer < grid_layers; ++layer) {
+      append(cases, grid_cases(setup.paths, layer, *format));
+    }
+  }
   const auto memory = static_cast<double>(host_memory_bytes());
   std::erase_if(cases, [&](const Case& id) {
     const bool slow = !gpu || traits_of(id.path).scalar;
@@ -74,7 +81,7 @@ Cases sweep_cases(const Setup& setup) {
 ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
   const auto is_chosen = name_filter(flags.filter);
   Cases cases = named_cases(flags, setup.paths);
-  if (flags.sweep) append(cases, sweep_cases(setup));
+  if (flags.sweep) append(cases, sweep_cases(setup, flags.formats));
   remove_repeats(cases);
 
   Cases runnable;

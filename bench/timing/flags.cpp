@@ -167,6 +167,10 @@ void declare_flags(Command& command, Flags& flags) {
   command.repeated(
       "--workload", "NAME|FILE", [&](Text text) { add_workload(text, flags.networks); },
       "This network instead of the default cases, its layers in order; repeatable");
+  command.repeated(
+      "--dtype", "TYPE,...", [&](Text text) { add_formats(flags.formats, text); },
+      fmt::format("The weights of the shapes and of the sweep: {} (default: float32)",
+                  format_names()));
   command.repeated("--batch", "N,...", counts_into(flags.batches), "Batch sizes (default: 1)");
   command.repeated("--streams", "N,...", counts_into(flags.streams),
                    "Stream counts for --workload, or else for lpcnet_frame (default: 1)");
@@ -203,6 +207,10 @@ void finish_flags(const Command& command, Flags& flags, char* program) {
     if (!command.given("--benchmark_enable_random_interleaving")) flags.interleave = true;
   }
   if (flags.batches.empty()) flags.batches = {1};
+  if (!flags.formats.empty() && !flags.networks.empty() && flags.shapes.empty() && !flags.sweep) {
+    throw InputError("--dtype does not apply to --workload, whose layers have their own types");
+  }
+  if (flags.formats.empty()) flags.formats = {&float32_format()};
   // These override the environment's settings, which the library has read too.
   std::vector<std::string> settings = {
       "--benchmark_out=",

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "bench/suite/formats.h"
 #include "breakeven/case.h"
 #include "support/process/command.h"
 
@@ -14,6 +15,7 @@ namespace breakeven {
 struct Flags {
   std::vector<Shape> shapes;
   std::vector<int> batches;
+  Formats formats;
   std::vector<NetworkId> networks;
   std::vector<int> streams;
   std::vector<int> paces_us;

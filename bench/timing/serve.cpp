@@ -46,7 +46,7 @@ json shareable_context() {
 json greeting(const Setup& setup) {
   json paths = json::array();
   for (const CatalogEntry& entry : setup.paths) {
-    paths.push_back({entry.operation, entry.path, entry.each_call, entry.in_place});
+    paths.push_back({entry.operation, entry.path, entry.each_call, entry.in_place, entry.formats});
   }
   return {{"library", shareable_context().dump()}, {"context", setup.context}, {"paths", paths}};
 }

@@ -27,6 +27,23 @@ enum TargetRow {
   persistent,
   over_graph,
   over_split,
+  both_copy,
+  over_best_cublas,
+  vnni,
+  vnni_other,
+  vnni_sparse,
+  avx2,
+  avx2_other,
+  avx2_sparse,
+  over_onednn,
+  int8_batches,
+  over_amx,
+  sixteen_bits,
+  int8_gibibyte,
+  int8_over_cublas,
+  int8_gpu_batches,
+  fargan_streams,
+  target_rows
 };
 
 class RatioScores : public testing::Test {
@@ -54,10 +71,12 @@ class RatioScores : public testing::Test {
 
 TEST_F(RatioScores, EachRowComparesTheRightPaths) {
   const std::vector<std::pair<double, std::size_t>> expected = {
-      {2, 7},   {0.8, 7}, {0.8, 2},  {0.8, 10}, {0.5, 1},  {0.8, 21}, {2, 2},
-      {0.5, 7}, {0.4, 7}, {0.4, 22}, {4, 7},    {0.8, 12}, {5, 1}};
+      {2, 7},   {0.8, 7},  {0.8, 2},   {0.8, 10},  {0.5, 1},  {0.8, 21},    {2, 2},    {0.5, 7},
+      {0.4, 7}, {0.4, 22}, {4, 7},     {0.8, 12},  {5, 1},    {2.0 / 3, 7}, {0.8, 7},  {4, 16},
+      {4, 10},  {4, 2},    {1.25, 16}, {1.25, 10}, {1.25, 2}, {0.8, 16},    {0.5, 48}, {0.8, 48},
+      {0.5, 2}, {0.25, 1}, {0.8, 7},   {0.8, 21},  {40, 1}};
   ASSERT_EQ(speed_targets().size(), expected.size());
-  for (int row = 0; row <= over_split; ++row) {
+  for (int row = 0; row < target_rows; ++row) {
     SCOPED_TRACE(row);
     EXPECT_NEAR(score(row).mean, expected[row].first, 1e-9);
     EXPECT_NEAR(score(row).worst, expected[row].first, 1e-9);
@@ -75,18 +94,32 @@ TEST_F(RatioScores, EachLimitIsMetAtItsValueAndMissedJustBeyond) {
     std::string rival;
     double rival_us;  ///< the least that meets the target
   };
-  const std::vector<Edge> edges = {
-      {over_lpcnet, "cpu_lpcnet", 2 * 1.5},   {over_peers, "cpu_eigen", 2},
-      {large, "cpu_eigen", 2 / 1.05},         {other, "cpu_openblas", 2 / 1.08},
-      {sparse, "cpu_lpcnet", 2 / 0.85},       {batches, "cpu_libxsmm", 2 / 1.1},
-      {frames, "cpu_lpcnet", 2 * 1.3},        {over_clblast, "cl_clblast", 20 / 0.8},
-      {over_cublas, "cuda_cublas", 12 / 0.8}, {gpu_batches, "cuda_cublas", 12 / 1.15},
-      {over_graph, "cuda_graph", 20},         {over_split, "cpu_split", 5 * 2.5}};
+  const std::vector<Edge> edges = {{over_lpcnet, "cpu_lpcnet", 2 * 1.5},
+                                   {over_peers, "cpu_eigen", 2},
+                                   {large, "cpu_eigen", 2 / 1.05},
+                                   {other, "cpu_openblas", 2 / 1.08},
+                                   {sparse, "cpu_lpcnet", 2 / 0.85},
+                                   {batches, "cpu_libxsmm", 2 / 1.1},
+                                   {frames, "cpu_lpcnet", 2 * 1.3},
+                                   {over_clblast, "cl_clblast", 20 / 0.8},
+                                   {over_cublas, "cuda_cublas", 12 / 0.8},
+                                   {gpu_batches, "cuda_cublas", 12 / 1.15},
+                                   {over_graph, "cuda_graph", 20},
+                                   {over_split, "cpu_split", 5 * 2.5},
+                                   {vnni, "cpu_lpcnet", 1.7},
+                                   {vnni_sparse, "cpu_lpcnet", 1.25},
+                                   {avx2, "cpu_lpcnet", 3.2 * 1.05},
+                                   {avx2_sparse, "cpu_lpcnet", 3.2},
+                                   {over_onednn, "cpu_onednn", 2},
+                                   {int8_batches, "cpu_onednn", 2 / 1.15},
+                                   {int8_over_cublas, "cuda_cublas_mapped", 12 / 0.9},
+                                   {int8_gpu_batches, "cuda_cublas", 12 / 1.15}};
   for (const Edge& edge : edges) {
     for (const double factor : {1.0, 0.999}) {
       run_ = generated_run();
       for (Measurement& measurement : run_.measurements) {
-        if (measurement.id.path == edge.rival) measurement.times_us = {edge.rival_us * factor};
+        if (measurement.id.path != edge.rival) continue;
+        measurement.times_us = {edge.rival_us * factor * bytes_share(measurement.id)};
       }
       EXPECT_EQ(score(edge.row).standing, factor == 1 ? Standing::met : Standing::missed)
           << edge.row;
@@ -108,6 +141,12 @@ TEST_F(RatioScores, OneSlowShapeMissesATargetWhoseMeanIsMet) {
 
   set_time("cl_persistent", wide_, 6.01);
   EXPECT_EQ(score(persistent).standing, Standing::missed);
+}
+
+TEST_F(RatioScores, RealTimeIsJudgedByThePeriodsThatAreLate) {
+  for (Measurement& measurement : run_.measurements) measurement.counters["p99_us"] = 10'001;
+  EXPECT_EQ(score(fargan_streams).standing, Standing::missed);
+  EXPECT_TRUE(needs_p99(speed_targets()[fargan_streams].comparisons[0].ours[1]));
 }
 
 TEST_F(RatioScores, OnlyLikeIsComparedWithLike) {
@@ -149,18 +188,19 @@ TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
 
 TEST_F(RatioScores, ACpuDeviceMeetsNoGpuTarget) {
   run_.machine.device_type = "cpu";
-  for (int row = 0; row <= over_split; ++row) {
-    EXPECT_EQ(score(row).standing,
-              row < over_clblast || row == over_split ? Standing::met : Standing::not_measured);
+  for (int row = 0; row < target_rows; ++row) {
+    const bool on_cpu =
+        row < over_clblast || row == over_split || (row >= vnni && row <= sixteen_bits);
+    EXPECT_EQ(score(row).standing, on_cpu ? Standing::met : Standing::not_measured);
   }
   EXPECT_THAT(ratios_text(run_), HasSubstr("the OpenCL device is a CPU"));
   EXPECT_THAT(ratios_text(run_), testing::Not(HasSubstr("GB/s")));
 }
 
 TEST_F(RatioScores, FloorsStandBesideTheirCases) {
-  EXPECT_DOUBLE_EQ(score(large).comparisons[0].floor->median_us, 1024 * 1024 / 1e6);
-  EXPECT_DOUBLE_EQ(score(over_cublas).comparisons[0].floor->median_us, 12.5);
-  EXPECT_DOUBLE_EQ(score(persistent).comparisons[0].floor->median_us, 2);
+  EXPECT_DOUBLE_EQ(score(large).comparisons[0].floor->time_us, 1024 * 1024 / 1e6);
+  EXPECT_DOUBLE_EQ(score(over_cublas).comparisons[0].floor->time_us, 12.5);
+  EXPECT_DOUBLE_EQ(score(persistent).comparisons[0].floor->time_us, 2);
   EXPECT_THAT(ratios_text(run_), HasSubstr("4000 GB/s"));
 }
 
@@ -174,9 +214,10 @@ TEST(RatioCases, LeaveOutWhatCannotBeCompared) {
     return std::ranges::count(cases, Shape::dense(16384, 16384), &Case::shape);
   };
   EXPECT_EQ(gibibyte_cases(all), 3);
-  EXPECT_EQ(
-      gibibyte_cases(ratio_cases([](const Case& id) { return id.path != "cuda_cublas"; }, true)),
-      0);
+  const auto float32_without_cublas = [](const Case& id) {
+    return id.path != "cuda_cublas" && (!id.shape || id.shape->is_float32());
+  };
+  EXPECT_EQ(gibibyte_cases(ratio_cases(float32_without_cublas, true)), 0);
 }
 
 }  // namespace

@@ -1,0 +1,28 @@
+// The weight formats that a run or a benchmark measures.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "breakeven/shape.h"
+#include "breakeven/workload.h"
+
+namespace breakeven {
+
+/// Each once.
+using Formats = std::vector<const WeightFormat*>;
+
+/// Adds those of a list such as "int8,float16". Throws InputError for an unknown name.
+void add_formats(Formats& formats, const std::string& list);
+void add_formats(Formats& formats, const Workload& workload);
+
+/// "float32, float16, ...", for a flag's help.
+std::string format_names();
+
+/// Those of `shapes` that the format can hold, in that format.
+std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightFormat& format);
+
+/// Each of the built-in quantised workloads' shapes that is not float32, once.
+std::vector<Shape> quantised_shapes();
+
+}  // namespace breakeven
