@@ -29,6 +29,8 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_eigen", "peer", "Eigen"},
     {"cpu_openblas", "peer blas", "OpenBLAS"},
     {"cpu_libxsmm", "peer blas", "LIBXSMM"},
+    {"cpu_onednn", "peer", "oneDNN"},
+    {"cpu_onednn_amx", "peer", "oneDNN with AMX"},
     {"cpu_user", "favourite", "your function"},
     {"cl_copy", "memory_mode", "plain copies"},
     {"cl_pinned", "memory_mode", "copies from pinned memory"},
@@ -43,6 +45,7 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cl_chain", "chain favourite", "a chain of launches"},
     {"cl_clblast", "peer blas", "CLBlast"},
     {"cuda_cublas", "peer blas favourite", "cuBLAS"},
+    {"cuda_cublas_mapped", "peer blas", "cuBLAS on pinned memory"},
     {"cuda_graph", "chain peer blas", "cuBLAS in a CUDA graph"},
 });
 

@@ -67,7 +67,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The -dev packages are what the static libraries link to.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3, python3-matplotlib, libfmt-dev, libicu-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenblas0, libclblast1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libopenblas0, libclblast1, libdnnl2")
 if(BREAKEVEN_OPENCL)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ocl-icd-opencl-dev | opencl-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")

@@ -88,7 +88,7 @@ class MatvecTrial : public Trial {
       std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
       run_once(*executor, problem.shape, out_.data(), problem.x.data());
       executor->rest();
-      shared_->reference.check(out_.data());
+      shared_->reference.check(out_.data(), executor->input_error());
     }
   }
 
@@ -137,7 +137,7 @@ class MatvecTrial : public Trial {
     }
     negate();
     std::ranges::transform(out_, out_.begin(), std::negate<>());
-    shared_->reference.check(out_.data());
+    shared_->reference.check(out_.data(), executor_->input_error());
   }
 
   // The caller writes every input and reads every output, on its own thread. One core and a staged

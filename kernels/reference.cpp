@@ -77,11 +77,11 @@ void Reference::add_quantised(const Matrix& matrix, const float* x, std::int64_t
   }
 }
 
-void Reference::check(const float* out) const {
+void Reference::check(const float* out, double input_error) const {
   for (std::size_t i = 0; i < expected_.size(); ++i) {
     // A row with a NaN, or whose sum may overflow, has no one right answer in float32.
     if (!(magnitude_[i] <= std::numeric_limits<float>::max())) continue;
-    const double bound = tolerance_ * magnitude_[i] + flushed_;
+    const double bound = (tolerance_ + input_error) * magnitude_[i] + flushed_;
     if (std::abs(out[i] - expected_[i]) <= bound) continue;
     throw WrongAnswer(
         fmt::format("wrong answer: row {} of stream {} is {}, not {:.9g} within {:.2g}", i % rows_,

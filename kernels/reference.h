@@ -15,7 +15,7 @@ class Reference {
 
   /// Throws WrongAnswer, naming the first element that is further from the float64 result than
   /// the format's tolerance, which is none for int8. Rows whose weights are not finite pass.
-  void check(const float* out) const;
+  void check(const float* out, double input_error = 0) const;
 
   [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
   /// For each element, |starting out| + sum of |w x|.

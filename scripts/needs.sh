@@ -31,7 +31,10 @@ test_needs=(
   "may|OpenBLAS, a peer|libopenblas-dev||has_library libopenblas.so"
   "may|CLBlast, a peer|libclblast-dev||without_opencl_or has_header clblast_c.h"
 )
-[[ $(uname -m) != x86_64 ]] || test_needs+=("may|LIBXSMM, a peer|libxsmm-dev||has_header libxsmm.h")
+[[ $(uname -m) != x86_64 ]] || test_needs+=(
+  "may|LIBXSMM, a peer|libxsmm-dev||has_header libxsmm.h"
+  "may|oneDNN, a peer|libdnnl-dev||has_header oneapi/dnnl/dnnl.h"
+)
 
 is_at_least() { printf '%s\n' "$2" "$1" | sort --check=quiet --version-sort; }
 

@@ -56,7 +56,7 @@ class CheckedProducts : public CheckedCalls {
     out_ = data_->problem.starting_out;
     const double time_us = time_of_us(
         [&] { run_once(*executor_, data_->problem.shape, out_.data(), input.x.data()); });
-    input.reference.check(out_.data());
+    input.reference.check(out_.data(), executor_->input_error());
     return time_us;
   }
 

@@ -75,6 +75,9 @@ class Executor {
   /// caller may change. They too may move. Null for any other executor. Cast it for a format other
   /// than float32.
   virtual float* own_weights() { return nullptr; }
+
+  /// The relative error with which it takes `x`. Only a peer library's 16-bit routine has one.
+  [[nodiscard]] virtual double input_error() const { return 0; }
 };
 
 }  // namespace breakeven

@@ -58,7 +58,7 @@ void check_one_call(Executor& executor, const Problem& problem, const Floats& x,
 
   run_once(executor, problem.shape, out, static_cast<const float*>(placed_x.get()));
 
-  reference.check(out);
+  reference.check(out, executor.input_error());
   const auto differ = [](const void* a, const void* b, std::size_t floats) {
     return std::memcmp(a, b, floats * sizeof(float)) != 0;
   };

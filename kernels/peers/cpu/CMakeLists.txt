@@ -32,3 +32,11 @@ if(BREAKEVEN_XSMM_INCLUDE AND BREAKEVEN_XSMM AND BREAKEVEN_XSMM_NO_BLAS
                                 PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   endif()
 endif()
+
+# oneDNN is loaded at run time too. Elsewhere than on x86-64, it has only plain loops for this.
+find_path(BREAKEVEN_DNNL_INCLUDE oneapi/dnnl/dnnl.h)
+if(BREAKEVEN_DNNL_INCLUDE AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  target_sources(breakeven_peers PRIVATE onednn.cpp)
+  target_include_directories(breakeven_peers SYSTEM PRIVATE ${BREAKEVEN_DNNL_INCLUDE})
+  target_compile_definitions(breakeven_peers PRIVATE BREAKEVEN_ONEDNN)
+endif()

@@ -1,5 +1,5 @@
 // The CPU peers. Each runs on one thread, with the instruction set of cpu_simd, and uses its
-// matrix-matrix routine for a batch. None has a product for blocks of 16 by 1.
+// matrix-matrix routine for a batch. None has a product for our sparse blocks.
 #pragma once
 
 #include "kernels/cpu/paths.h"
@@ -8,6 +8,7 @@ namespace breakeven {
 
 CatalogEntry openblas_entry();
 CatalogEntry libxsmm_entry();
+CatalogEntry onednn_entry(bool with_amx);
 
 /// A library chooses its own kernels, and may choose wrongly. This entry's `needs` runs it once,
 /// and takes an illegal instruction for a skip reason.

@@ -41,7 +41,8 @@ SkipReason try_peer(const CatalogEntry& peer) {
   SkipReason lack = peer.needs ? peer.needs(nullptr) : "";
   for (const int batch : {1, 24}) {
     if (!lack.empty()) break;
-    Problem problem(Shape::dense(72, 40).with_batch(batch));
+    Problem problem(
+        Shape::dense(72, 40).with_batch(batch).with_format(weight_format(peer.formats.at(0))));
     std::get<MatvecFactory>(peer.make)(problem.matrix(), matvec_case(peer.path, problem.shape), {})
         ->run(problem.starting_out.data(), problem.x.data());
   }
@@ -72,6 +73,9 @@ void add_cpu_peers([[maybe_unused]] Catalog& entries) {
 #endif
 #ifdef BREAKEVEN_LIBXSMM
   entries.push_back(tried_first(libxsmm_entry()));
+#endif
+#ifdef BREAKEVEN_ONEDNN
+  for (const bool with_amx : {false, true}) entries.push_back(tried_first(onednn_entry(with_amx)));
 #endif
 }
 

@@ -48,6 +48,12 @@ struct Cuda {
   FROM(blas, cublasSgemv_v2);
   FROM(blas, cublasSgemm_v2);
   FROM(blas, cublasSscal_v2);
+  // The header overloads this name for C++.
+  using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                                const void*, const void*, cudaDataType, int, const void*,
+                                cudaDataType, int, const void*, void*, cudaDataType, int,
+                                cublasComputeType_t, cublasGemmAlgo_t);
+  GemmEx* cublasGemmEx = blas.function<GemmEx>("cublasGemmEx");
 #undef FROM
 };
 
@@ -92,7 +98,7 @@ struct CudaQueue {
   cublasHandle_t handle = nullptr;
 };
 
-/// An array on the device, with its twin in pinned host memory.
+/// An array of 4-byte words on the device, with its twin in pinned host memory.
 class CudaArray {
  public:
   CudaArray(const CudaQueue& queue, std::size_t count)

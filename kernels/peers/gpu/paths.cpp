@@ -15,7 +15,7 @@ void add_gpu_peers([[maybe_unused]] Catalog& entries) {
   entries.push_back(clblast_entry());
 #endif
 #ifdef BREAKEVEN_CUBLAS
-  entries.push_back(cublas_entry());
+  for (const bool mapped : {false, true}) entries.push_back(cublas_entry(mapped));
   entries.push_back(cublas_launch_entry());
   entries.push_back(cuda_graph_entry());
 #endif

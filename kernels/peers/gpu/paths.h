@@ -6,7 +6,7 @@
 namespace breakeven {
 
 CatalogEntry clblast_entry();
-CatalogEntry cublas_entry();
+CatalogEntry cublas_entry(bool mapped);
 CatalogEntry cublas_launch_entry();
 CatalogEntry cuda_graph_entry();
 

@@ -1,0 +1,149 @@
+#include "kernels/peers/gpu/cublas_product.h"
+
+#include <array>
+#include <cstring>
+#include <functional>
+
+#include "kernels/peers/int8_layout.h"
+
+namespace breakeven {
+namespace {
+
+struct FloatingType {
+  std::string_view format;
+  cudaDataType type;
+  double rounding;
+};
+
+// Both operands must have one type, so the input is rounded to that of the weights.
+constexpr auto floating_types = std::to_array<FloatingType>({{"float32", CUDA_R_32F, 0},
+                                                             {"float16", CUDA_R_16F, 0x1p-10},
+                                                             {"bfloat16", CUDA_R_16BF, 0x1p-7}});
+
+std::int64_t words_for(std::int64_t bytes) { return (bytes + 3) / 4; }
+
+class FloatingProduct final : public CublasProduct {
+ public:
+  explicit FloatingProduct(const Matrix& matrix)
+      : matrix_(matrix),
+        shape_(matrix.shape),
+        type_(*std::ranges::find(floating_types, shape_.format().name, &FloatingType::format)) {}
+
+  [[nodiscard]] Sizes sizes() const override {
+    return {words_for(shape_.weight_bytes()),
+            words_for(shape_.input_floats() * shape_.format().bytes), shape_.output_floats()};
+  }
+  [[nodiscard]] double input_error() const override { return type_.rounding; }
+
+  void stage_weights(void* to) override { std::memcpy(to, matrix_.data(), shape_.weight_bytes()); }
+
+  void stage_input(void* to, const float* x) const override {
+    if (shape_.is_float32()) {
+      std::copy_n(x, shape_.input_floats(), static_cast<float*>(to));
+    } else {
+      shape_.format().encode(to, x, shape_.input_floats());
+    }
+  }
+
+  void enqueue(const CudaQueue& queue, const void* weights, const void* x,
+               void* sums) const override {
+    if (shape_.is_float32()) {
+      return queue.multiply(shape_, static_cast<const float*>(weights),
+                            static_cast<const float*>(x), static_cast<float*>(sums));
+    }
+    const float one = 1;
+    const float zero = 0;
+    check_cuda(
+        cuda().cublasGemmEx(queue.handle, CUBLAS_OP_N, CUBLAS_OP_N, shape_.rows(), shape_.batch(),
+                            shape_.cols(), &one, weights, type_.type, shape_.stride(), x,
+                            type_.type, shape_.cols(), &zero, sums, CUDA_R_32F, shape_.rows(),
+                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+        "cublasGemmEx");
+  }
+
+  void add_result(float* out, void* sums) const override {
+    const auto* products = static_cast<const float*>(sums);
+    std::transform(out, out + shape_.output_floats(), products, out, std::plus<>());
+  }
+
+ private:
+  Matrix matrix_;
+  Shape shape_;
+  FloatingType type_;
+};
+
+// The tensor cores want rows of the weights, in multiples of 16, and both operands signed. So an
+// unsigned input has 128 taken off, and the host puts 128 times each row's weights back.
+class Int8Product final : public CublasProduct {
+ public:
+  explicit Int8Product(const Matrix& matrix)
+      : matrix_(matrix),
+        shape_(matrix.shape),
+        rows_((shape_.rows() + 15) / 16 * 16),
+        cols_((shape_.cols() + 15) / 16 * 16) {}
+
+  [[nodiscard]] Sizes sizes() const override {
+    return {words_for(rows_ * cols_), words_for(cols_ * shape_.batch()), rows_ * shape_.batch()};
+  }
+
+  void stage_weights(void* to) override {
+    std::ranges::copy(int8_rows(matrix_, rows_, cols_), static_cast<std::int8_t*>(to));
+    taken_off_.assign(shape_.rows(), 0);
+    for_each_int8(matrix_,
+                  [&](int row, int /*col*/, int weight) { taken_off_[row] += shift * weight; });
+  }
+
+  void stage_input(void* to, const float* x) const override {
+    const int cols = shape_.cols();
+    for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
+      std::uint8_t* bytes = static_cast<std::uint8_t*>(to) + stream * cols_;
+      quantise_all(bytes, x + stream * cols, cols);
+      for (int col = 0; col < cols; ++col) bytes[col] ^= shift;
+    }
+  }
+
+  void enqueue(const CudaQueue& queue, const void* weights, const void* x,
+               void* sums) const override {
+    const std::int32_t one = 1;
+    const std::int32_t zero = 0;
+    const auto rows = static_cast<int>(rows_);
+    const auto cols = static_cast<int>(cols_);
+    check_cuda(cuda().cublasGemmEx(queue.handle, CUBLAS_OP_T, CUBLAS_OP_N, rows, shape_.batch(),
+                                   cols, &one, weights, CUDA_R_8I, cols, x, CUDA_R_8I, cols, &zero,
+                                   sums, CUDA_R_32I, rows, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
+               "cublasGemmEx");
+  }
+
+  void add_result(float* out, void* sums) const override {
+    const int rows = shape_.rows();
+    for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
+      std::uint32_t* own = static_cast<std::uint32_t*>(sums) + stream * rows_;
+      std::transform(own, own + rows, taken_off_.begin(), own, std::plus<>());
+      accumulate_all(out + stream * rows, reinterpret_cast<const std::int32_t*>(own), rows);
+    }
+  }
+
+ private:
+  static constexpr int shift = int8::input_offset != 0 ? 128 : 0;
+
+  Matrix matrix_;
+  Shape shape_;
+  std::int64_t rows_;
+  std::int64_t cols_;
+  std::vector<std::uint32_t> taken_off_;
+};
+
+}  // namespace
+
+std::unique_ptr<CublasProduct> make_cublas_product(const Matrix& matrix) {
+  if (matrix.shape.format().is_quantised) return std::make_unique<Int8Product>(matrix);
+  return std::make_unique<FloatingProduct>(matrix);
+}
+
+std::vector<std::string_view> cublas_formats() {
+  std::vector<std::string_view> formats = {int8::format.name};
+  for (const FloatingType& each : floating_types) formats.push_back(each.format);
+  return formats;
+}
+
+}  // namespace breakeven
