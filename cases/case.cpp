@@ -40,7 +40,8 @@ std::optional<Case> read_case(const std::vector<std::string_view>& parts) {
   Case id{.operation = traits->operation, .path = std::string(parts[1])};
   auto part = parts.begin() + 2;
   for (const Axis& own : traits->axes) {
-    if (part == parts.end() || !own.read(*part++, id)) return {};
+    if (part == parts.end() || !own.read(*part, id)) return {};
+    ++part;
   }
   for (; part != parts.end(); ++part) {
     const auto reads = [&](const Axis& calling) { return calling.read(*part, id); };

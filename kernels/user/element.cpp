@@ -90,9 +90,9 @@ std::optional<Lane> parsed_lane(std::string_view text) {
     if (text.starts_with('+')) text.remove_prefix(1);
     if (std::is_floating_point_v<Lane> && text.ends_with('f')) text.remove_suffix(1);
     Lane value{};
-    const char* end = text.data() + text.size();
-    const auto read = std::from_chars(text.data(), end, value);
-    if (read.ec == std::errc{} && read.ptr == end && std::isfinite(static_cast<double>(value)))
+    const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (read.ec == std::errc{} && read.ptr == text.data() + text.size() &&
+        std::isfinite(static_cast<double>(value)))
       return value;
     if constexpr (std::is_integral_v<Lane>) {
       // numpy.savetxt writes whole numbers as 1.000e+00.

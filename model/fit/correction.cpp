@@ -44,6 +44,7 @@ void fit_spreads(Curve& curve, const std::vector<Anchors::Likeness>& likeness,
     mean += std::min(sizes[i], cap) / count;
   }
   std::vector<double> local;
+  local.reserve(likeness.size());
   for (std::size_t j = 0; j < likeness.size(); ++j) {
     local.push_back(local_miss(likeness[j], misses, j, mean));
   }

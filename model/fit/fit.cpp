@@ -167,8 +167,8 @@ class CurveFitter {
 
   void borrow_law(const Curve& relative) {
     curve_.law = relative.law;
-    std::vector<double> errors;
-    for (std::size_t i = 0; i < observations_.size(); ++i) errors.push_back(law_error(i));
+    std::vector<double> errors(observations_.size());
+    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = law_error(i);
     const double factor = std::exp2(median(errors));
     for (float& value : curve_.law)
       value = static_cast<float>(std::min(value * factor, max_time_us));

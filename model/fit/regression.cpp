@@ -213,8 +213,8 @@ Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<d
   VectorXd noise(size);
   // A point that the others miss by far more than usual gets less say.
   const auto distrust = [&](const std::vector<double>& expected) {
-    std::vector<double> misses;
-    for (Eigen::Index i = 0; i < size; ++i) misses.push_back(std::abs(errors[i] - expected[i]));
+    std::vector<double> misses(size);
+    for (Eigen::Index i = 0; i < size; ++i) misses[i] = std::abs(errors[i] - expected[i]);
     const double usual = std::max(3 * median(misses), huber_doublings);
     for (Eigen::Index i = 0; i < size; ++i) {
       const double excess = std::max(misses[i] / usual, 1.0);

@@ -52,8 +52,8 @@ struct Contestant {
 
 // Checks the runner's answer. The contestants of a shape all use the same arrays.
 template <typename Runner>
-Contestant contestant(std::string path, std::shared_ptr<Runner> runner, const Problem& problem,
-                      const Reference& reference, Floats& out) {
+Contestant contestant(std::string path, const std::shared_ptr<Runner>& runner,
+                      const Problem& problem, const Reference& reference, Floats& out) {
   std::copy(problem.starting_out.begin(), problem.starting_out.end(), out.begin());
   runner->run(out.data(), problem.x.data());
   reference.check(out.data());

@@ -29,7 +29,7 @@ std::shared_ptr<float> fenced_array(std::size_t count, Placement::Fence fence) {
   const std::size_t mapped = usable + 2 * page;
   void* start = mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
-  float* array = static_cast<float*>(start) + page / sizeof(float);
+  float* array = reinterpret_cast<float*>(static_cast<char*>(start) + page);
   if (mprotect(array, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
   if (fence == Placement::Fence::after) array += usable / sizeof(float) - count;
   return {array, [=](float*) { munmap(start, mapped); }};

@@ -29,6 +29,7 @@ inline Stack with_every_activation(Stack stack) {
 
 inline std::vector<NetworkLayer> calls_of(const Stack& stack) {
   std::vector<NetworkLayer> calls;
+  calls.reserve(stack.calls());
   for (std::size_t call = 0; call < stack.calls(); ++call) calls.push_back(stack.layer(call));
   return calls;
 }

@@ -17,8 +17,8 @@ inline const std::shared_ptr<Device>& test_device() {
     const char* choice = std::getenv("BREAKEVEN_TEST_DEVICE");
     auto opened = open_device(choice != nullptr ? choice : "");
     std::cout << "Test device: "
-              << (opened ? opened->info().name + " (" + opened->info().type + ")" : "none")
-              << std::endl;
+              << (opened ? opened->info().name + " (" + opened->info().type + ")" : "none") << '\n'
+              << std::flush;
     return opened;
   }();
   return device;

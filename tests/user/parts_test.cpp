@@ -35,9 +35,9 @@ std::string input_error_of(Action action) {
 ElementType element(const char* name) { return ElementType::named(name).value(); }
 
 std::vector<double> numbers_of(const ElementType& type, const std::string& bytes) {
-  std::vector<double> numbers;
-  for (std::int64_t i = 0; i < std::ssize(bytes) / type.lane_bytes; ++i)
-    numbers.push_back(type.number(reinterpret_cast<const std::byte*>(bytes.data()), i));
+  std::vector<double> numbers(bytes.size() / type.lane_bytes);
+  for (std::int64_t i = 0; i < std::ssize(numbers); ++i)
+    numbers[i] = type.number(reinterpret_cast<const std::byte*>(bytes.data()), i);
   return numbers;
 }
 

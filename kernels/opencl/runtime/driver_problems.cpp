@@ -25,7 +25,7 @@ std::string variable(const char* name) {
 
 // A loader from conda reads the folder in its own prefix.
 fs::path vendors_folder() {
-  if (const std::string folder = variable("OPENCL_VENDOR_PATH"); !folder.empty()) return folder;
+  if (std::string folder = variable("OPENCL_VENDOR_PATH"); !folder.empty()) return folder;
   Dl_info loader{};
   if (dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &loader) != 0) {
     std::error_code ignored;
@@ -81,7 +81,7 @@ std::string load_problem(const Registration& driver) {
 }
 
 fs::path pocl_cache_folder() {
-  if (const std::string own = variable("POCL_CACHE_DIR"); !own.empty()) return own;
+  if (std::string own = variable("POCL_CACHE_DIR"); !own.empty()) return own;
   if (const fs::path cache = variable("XDG_CACHE_HOME"); !cache.empty())
     return cache / "pocl/kcache";
   const fs::path home = variable("HOME");

@@ -40,7 +40,7 @@ Settings read_settings() {
     const auto word = words.extract(key);
     return word ? word.mapped() : "";
   };
-  const auto number = [&](const char* key) { return std::atoll(text(key).c_str()); };
+  const auto number = [&](const char* key) { return std::strtoll(text(key).c_str(), nullptr, 10); };
   const auto flag = [&](const char* key) { return number(key) != 0; };
   Settings read{.call = text("call"),
                 .kernel = text("kernel"),

@@ -22,7 +22,7 @@ Results generated_sweep(int shapes) {
 
 // `call` takes a shape, and gets another each time.
 template <typename Call>
-void add_timing(const std::string& name, Call call) {
+void add_timing(const std::string& name, const Call& call) {
   const auto body = [call](benchmark::State& state) {
     const std::vector<Shape> shapes = test::scattered_shapes(1024, 7);
     std::size_t next = 0;
