@@ -4,24 +4,34 @@ include_guard(GLOBAL)
 
 # Adds `source` to `target` as the object libraries breakeven_<name>_<set>.
 #
-#   breakeven_per_instruction_set(<target> <name> <source> [LIBRARIES ...] [OPTIONS ...]
-#                                 [NAMESPACES ...])
+#   breakeven_per_instruction_set(<target> <name> <source> [DOT_PRODUCTS] [LIBRARIES ...]
+#                                 [OPTIONS ...] [NAMESPACES ...])
+#
+# DOT_PRODUCTS adds the sets that have integer dot products.
 #
 # The linker keeps one copy of each inline function, and a copy built for AVX-512 would crash older
 # processors. So the source keeps its own code in an anonymous namespace; xsimd, and each library
 # under NAMESPACES, gets a namespace of its own for each set; and every build type optimises, which
 # inlines the standard library's small functions. A test checks the objects' symbols.
 function(breakeven_per_instruction_set target name source)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "LIBRARIES;OPTIONS;NAMESPACES")
+  cmake_parse_arguments(PARSE_ARGV 3 arg "DOT_PRODUCTS" "" "LIBRARIES;OPTIONS;NAMESPACES")
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     set(sets sse2 avx2 avx512)
+    set(dot_product_sets avx_vnni avx512_vnni)
   elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
     set(sets neon)
+    set(dot_product_sets neon_dot)
   else()
     message(FATAL_ERROR "breakeven has kernels for x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
   endif()
-  set(avx2_flags -mavx2 -mfma)
+  if(arg_DOT_PRODUCTS)
+    list(APPEND sets ${dot_product_sets})
+  endif()
+  set(avx2_flags -mavx2 -mfma -mf16c)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)
+  set(avx_vnni_flags ${avx2_flags} -mavxvnni)
+  set(avx512_vnni_flags ${avx512_flags} -mavx512vnni)
+  set(neon_dot_flags -march=armv8.2-a+dotprod)
   find_package(xsimd REQUIRED)
   # AddressSanitizer still sees every load and store. These two checks would keep the arrays of
   # vectors out of registers, and make each object take minutes to compile.
@@ -43,7 +53,7 @@ function(breakeven_per_instruction_set target name source)
     # xsimd 8 writes AVX-512's fma as a multiply and an add, which the compiler must fuse.
     target_compile_options(${objects} PRIVATE -O3 -ffp-contract=fast -fno-lto ${${set}_flags}
                                               ${arg_OPTIONS})
-    if(set STREQUAL "avx512" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    if(set MATCHES "^avx512" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
       # g++ 12 warns of its own _mm512_undefined_ps.
       target_compile_options(${objects} PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
     endif()

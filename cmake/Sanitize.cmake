@@ -3,7 +3,7 @@
 get_property(per_set GLOBAL PROPERTY BREAKEVEN_INSTRUCTION_SET_OBJECTS)
 set(wide_kernels ${per_set})
 set(sgemv_objects ${per_set})
-list(FILTER sgemv_objects INCLUDE REGEX "_sgemv_(sse2|neon)")
+list(FILTER sgemv_objects INCLUDE REGEX "_sgemv_(int8_)?(sse2|neon)")
 list(FILTER wide_kernels INCLUDE REGEX "_avx|_eigen_")
 # UBSan takes minutes to instrument the unrolled kernels, so it sees their source once, as SSE2.
 set_property(TARGET ${wide_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)

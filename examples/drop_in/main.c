@@ -1,4 +1,4 @@
-/* LPCNet's two kernels through the drop-in: a dense product, then a block-sparse one. */
+/* The drop-in: LPCNet's dense and block-sparse float32 products, and Opus's int8 one. */
 #include <breakeven/sgemv.h>
 #include <stdio.h>
 
@@ -20,5 +20,15 @@ int main(void) {
   breakeven_sparse_sgemv_accum16(sparse, weights, rows, idx, x);
 
   printf("last row: dense %g, sparse %g\n", dense[rows - 1], sparse[rows - 1]);
+
+  /* One block of 8 rows by 4 columns. Each row adds up to 0, so x86's offset needs no bias. */
+  int8_t block[8 * 4];
+  float scale[8];
+  for (int i = 0; i < 8 * 4; ++i) block[i] = i % 2 == 0 ? 64 : -64;
+  for (int row = 0; row < 8; ++row) scale[row] = 1.0F / (128 * 127);
+  const float bounded[4] = {1, 0, 0, -1};
+  float quantised[8];
+  breakeven_cgemv8x4(quantised, block, scale, 8, 4, bounded);
+  printf("last row: int8 %g\n", quantised[7]);
   return 0;
 }

@@ -1,4 +1,4 @@
-// The CPU kernels of one instruction set: table_for<CpuKernels>(best_set()).
+// The float32 kernels of one instruction set: table_for<CpuKernels>(best_set()).
 #pragma once
 
 #include <cstddef>
@@ -18,20 +18,38 @@ struct Streams {
 /// The arguments are those of <breakeven/sgemv.h>, with every size at least 1.
 using DenseKernel = void(float* out, const float* weights, int rows, int cols, int col_stride,
                          const float* x);
-using SparseKernel = void(float* out, const float* weights, int rows, const int* idx,
-                          const float* x);
 
-/// None of them allocates or keeps state. `dense_batch` takes about 32 KiB of stack.
+/// The same for weights in any format.
+using DenseProduct = void(float* out, const void* weights, int rows, int cols, int col_stride,
+                          const float* x);
+using SparseProduct = void(float* out, const void* weights, int rows, int cols, const int* idx,
+                           const float* x);
+using DenseBatchProduct = void(float* out, const void* weights, int rows, int cols, int col_stride,
+                               const float* x, const Streams& streams);
+using SparseBatchProduct = void(float* out, const void* weights, int rows, int cols, const int* idx,
+                                const float* x, const Streams& streams);
+
+struct StreamKernels {
+  DenseProduct* dense;
+  SparseProduct* sparse;
+};
+
+/// What each format has. The sparse ones are null for a format that cannot be sparse.
+struct ProductKernels {
+  StreamKernels one_stream;
+  DenseBatchProduct* dense_batch;
+  SparseBatchProduct* sparse_batch;
+};
+
+/// For float32. None of them allocates or keeps state. A dense batch takes about 32 KiB of stack.
 struct CpuKernels {
-  DenseKernel* dense;
-  SparseKernel* sparse;
-  void (*dense_batch)(float* out, const float* weights, int rows, int cols, int col_stride,
-                      const float* x, const Streams& streams);
-  void (*sparse_batch)(float* out, const float* weights, int rows, const int* idx, const float* x,
-                       const Streams& streams);
-  /// LPCNet's loop order. Take these from the table of lpcnet_set().
-  DenseKernel* lpcnet_dense;
-  SparseKernel* lpcnet_sparse;
+  ProductKernels products;
+  /// For aligned weights that are in the L1 cache already, and so are not copied.
+  DenseBatchProduct* near_batch;
+  /// LPCNet's loop order, as it is built with and without fused multiply-adds. Take these from the
+  /// table of lpcnet_set().
+  StreamKernels lpcnet_fused;
+  StreamKernels lpcnet_unfused;
   /// Adds up `count` floats: the least that a kernel could do with its weights.
   float (*sum)(const float* values, std::size_t count);
 };

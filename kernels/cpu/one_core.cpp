@@ -1,8 +1,12 @@
 #include "kernels/cpu/one_core.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/cpu/executor_of.h"
+#include "kernels/cpu/formats.h"
+#include "kernels/cpu/slabs.h"
+#include "kernels/formats/int8/scalar.h"
 
 namespace breakeven {
 namespace {
@@ -10,23 +14,10 @@ namespace {
 template <typename Function>
 std::unique_ptr<Executor> each_stream(const Shape& shape, Function function) {
   if (shape.batch() == 1) return executor_of(function);
-  return executor_of([=](float* out, const float* x) {
+  return executor_of([=](float* out, const float* x) mutable {
     for (std::ptrdiff_t s = 0; s < shape.batch(); ++s) {
       function(out + s * shape.rows(), x + s * shape.cols());
     }
-  });
-}
-
-std::unique_ptr<Executor> stream_by_stream(const Matrix& matrix, DenseKernel* dense,
-                                           SparseKernel* sparse) {
-  const Shape& shape = matrix.shape;
-  if (shape.is_sparse()) {
-    return each_stream(shape, [=](float* out, const float* x) {
-      sparse(out, matrix.weights, shape.rows(), matrix.idx, x);
-    });
-  }
-  return each_stream(shape, [=](float* out, const float* x) {
-    dense(out, matrix.weights, shape.rows(), shape.cols(), shape.stride(), x);
   });
 }
 
@@ -37,14 +28,17 @@ void scalar_column(float* out, const float* weights, int rows, float factor) {
   }
 }
 
-void scalar_dense(float* out, const float* weights, int rows, int cols, int col_stride,
+void scalar_dense(float* out, const void* data, int rows, int cols, int col_stride,
                   const float* x) {
+  const auto* weights = static_cast<const float*>(data);
   for (std::ptrdiff_t col = 0; col < cols; ++col) {
     scalar_column(out, weights + col * col_stride, rows, x[col]);
   }
 }
 
-void scalar_sparse(float* out, const float* weights, int rows, const int* idx, const float* x) {
+void scalar_sparse(float* out, const void* data, int rows, int /*cols*/, const int* idx,
+                   const float* x) {
+  const auto* weights = static_cast<const float*>(data);
   for (int row = 0; row < rows; row += block_rows) {
     for (int count = *idx++; count > 0; --count, weights += block_rows) {
       scalar_column(out + row, weights, std::min(block_rows, rows - row), x[*idx++]);
@@ -52,30 +46,48 @@ void scalar_sparse(float* out, const float* weights, int rows, const int* idx, c
   }
 }
 
+std::unique_ptr<Executor> decoding_each_column(const Matrix& matrix) {
+  const Shape& shape = matrix.shape;
+  return each_stream(
+      shape, [=, column = std::vector<float>(shape.rows())](float* out, const float* x) mutable {
+        const auto* weights = static_cast<const std::byte*>(matrix.data());
+        for (std::ptrdiff_t col = 0; col < shape.cols(); ++col) {
+          shape.format().decode(
+              column.data(), weights + col * shape.stride() * shape.format().bytes, shape.rows());
+          scalar_column(out, column.data(), shape.rows(), x[col]);
+        }
+      });
+}
+
 }  // namespace
 
-std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set) {
-  const CpuKernels& kernels = table_for<CpuKernels>(set);
+std::unique_ptr<Executor> stream_by_stream(const Matrix& matrix, const StreamKernels& kernels) {
   const Shape& shape = matrix.shape;
-  if (shape.batch() == 1) return stream_by_stream(matrix, kernels.dense, kernels.sparse);
-  const Streams streams{shape.batch(), shape.cols(), shape.rows()};
+  const void* weights = matrix.data();
   if (shape.is_sparse()) {
-    return executor_of([=, kernel = kernels.sparse_batch](float* out, const float* x) {
-      kernel(out, matrix.weights, shape.rows(), matrix.idx, x, streams);
+    return each_stream(shape, [=, idx = matrix.idx](float* out, const float* x) {
+      kernels.sparse(out, weights, shape.rows(), shape.cols(), idx, x);
     });
   }
-  return executor_of([=, kernel = kernels.dense_batch](float* out, const float* x) {
-    kernel(out, matrix.weights, shape.rows(), shape.cols(), shape.stride(), x, streams);
+  return each_stream(shape, [=](float* out, const float* x) {
+    kernels.dense(out, weights, shape.rows(), shape.cols(), shape.stride(), x);
   });
 }
 
-std::unique_ptr<Executor> make_lpcnet_executor(const Matrix& matrix) {
-  const CpuKernels& kernels = table_for<CpuKernels>(lpcnet_set());
-  return stream_by_stream(matrix, kernels.lpcnet_dense, kernels.lpcnet_sparse);
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set) {
+  const Shape& shape = matrix.shape;
+  const ProductKernels& kernels = product_kernels(shape.format(), set);
+  if (shape.batch() == 1) return stream_by_stream(matrix, kernels.one_stream);
+  const Streams streams{shape.batch(), shape.cols(), shape.rows()};
+  return executor_of([&kernels, streams, whole = whole_slab(matrix)](float* out, const float* x) {
+    add_product(kernels, out, whole, x, streams);
+  });
 }
 
 std::unique_ptr<Executor> make_scalar_executor(const Matrix& matrix) {
-  return stream_by_stream(matrix, scalar_dense, scalar_sparse);
+  if (matrix.shape.format().is_quantised) return each_stream(matrix.shape, ScalarInt8(matrix));
+  if (!matrix.shape.is_float32()) return decoding_each_column(matrix);
+  return stream_by_stream(matrix, {scalar_dense, scalar_sparse});
 }
 
 }  // namespace breakeven

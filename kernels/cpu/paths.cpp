@@ -1,5 +1,6 @@
 #include "kernels/cpu/paths.h"
 
+#include "kernels/cpu/lpcnet_build.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/read_memory.h"
 #include "kernels/cpu/threads.h"
@@ -8,25 +9,32 @@ namespace breakeven {
 
 void add_cpu_paths(Catalog& entries) {
   for (const Operation operation : {Operation::dense, Operation::sparse}) {
-    const auto add = [&](const std::string& path, HostFactory make) -> CatalogEntry& {
-      return entries.emplace_back(host_entry(operation, path, std::move(make)));
+    const auto add = [&](const std::string& path, HostFactory make,
+                         const std::vector<std::string_view>& formats) -> CatalogEntry& {
+      CatalogEntry& entry = entries.emplace_back(host_entry(operation, path, std::move(make)));
+      entry.formats = formats;
+      return entry;
     };
-    add("cpu_scalar", make_scalar_executor);
-    add("cpu_lpcnet", make_lpcnet_executor);
-    add("cpu_simd", [](const Matrix& matrix) { return make_simd_executor(matrix, best_set()); });
-    for (const InstructionSet set : all_instruction_sets) {
+    const auto add_set = [&](InstructionSet set, const std::vector<std::string_view>& formats) {
       const std::string name = set_name(set);
-      CatalogEntry& entry = add(
-          "cpu_" + name, [set](const Matrix& matrix) { return make_simd_executor(matrix, set); });
-
-      entry.needs = [set, name](const DeviceInfo*) {
+      const auto make = [set](const Matrix& matrix) { return make_simd_executor(matrix, set); };
+      add("cpu_" + name, make, formats).needs = [set, name](const DeviceInfo*) {
         return has_set(set) ? SkipReason() : "this processor does not have " + name;
       };
-    }
-    entries.push_back({operation, "cpu_threads",
-                       MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
-                         return make_threads_executor(matrix, id.cores);
-                       })});
+    };
+    add("cpu_scalar", make_scalar_executor, every_format);
+    add("cpu_lpcnet", make_lpcnet_executor, {"float32", "int8"});
+    add(
+        "cpu_simd", [](const Matrix& matrix) { return make_simd_executor(matrix); }, every_format);
+    for (const InstructionSet set : all_instruction_sets) add_set(set, every_format);
+    for (const InstructionSet set : dot_product_sets) add_set(set, {"int8"});
+    entries.push_back(
+        {.operation = operation,
+         .path = "cpu_threads",
+         .make = MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
+           return make_threads_executor(matrix, id.cores);
+         }),
+         .formats = every_format});
   }
   entries.push_back(
       {Operation::read_memory, "cpu_simd", ProbeFactory([](const Case& id, const DevicePtr&) {

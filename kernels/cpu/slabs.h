@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/aligned.h"
+#include "kernels/cpu/kernels.h"
 #include "kernels/cpu/threads.h"
 
 namespace breakeven {
@@ -17,6 +18,14 @@ inline int part_start(int total, int unit, int part, int parts) {
   return static_cast<int>(std::min<std::int64_t>(total, units * part / parts * unit));
 }
 
+/// Slabs start on a multiple of 16 rows, which is a cache line of the output.
+inline int row_units(const Shape& shape) { return largest_part(shape.rows(), block_rows); }
+
+/// Partial results would be rounded, which those of int8 must not be.
+inline bool can_split_columns(const Shape& shape) {
+  return !shape.is_sparse() && !shape.format().is_quantised;
+}
+
 /// Some rows and columns of the matrix.
 struct Slab {
   int first_row = 0;
@@ -24,12 +33,25 @@ struct Slab {
   int first_col = 0;
   int cols = 0;
   int col_stride = 0;
-  const float* weights = nullptr;
-  const int* idx = nullptr;
-  Floats own_weights;
+  const void* weights = nullptr;
+  const int* idx = nullptr;  ///< null for a dense matrix
+  Bytes own_weights;
 };
 
-/// At most `split.rows` by `split.cols`; the rows of each start on a multiple of 16.
+/// All of a matrix, where it lies.
+Slab whole_slab(const Matrix& matrix);
+
+/// At most `split.rows` by `split.cols`.
 std::vector<Slab> slabs_of(const Matrix& matrix, const Split& split);
+
+/// `out` and `x` start at the slab's first row and column.
+inline void add_product(const ProductKernels& kernels, float* out, const Slab& slab, const float* x,
+                        const Streams& streams) {
+  if (slab.idx != nullptr) {
+    kernels.sparse_batch(out, slab.weights, slab.rows, slab.cols, slab.idx, x, streams);
+  } else {
+    kernels.dense_batch(out, slab.weights, slab.rows, slab.cols, slab.col_stride, x, streams);
+  }
+}
 
 }  // namespace breakeven

@@ -9,6 +9,7 @@
 
 #include "kernels/aligned.h"
 #include "kernels/caller.h"
+#include "kernels/cpu/formats.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/slabs.h"
 #include "kernels/cpu/thread_pool.h"
@@ -30,12 +31,12 @@ constexpr double sure_gain_us = 4;
 class SplitExecutor final : public Executor {
  public:
   SplitExecutor(const Matrix& matrix, const Split& split, Wake wake)
-      : kernels_(table_for<CpuKernels>(best_set())),
+      : kernels_(product_kernels(matrix.shape.format())),
         shape_(matrix.shape),
         slabs_(slabs_of(matrix, split)),
         stream_parts_(std::min(split.streams, shape_.batch())),
         partial_sums_(slabs_.size() * stream_parts_),
-        one_core_(wake == Wake::if_busy ? make_simd_executor(matrix, best_set()) : nullptr) {
+        one_core_(wake == Wake::if_busy ? make_simd_executor(matrix) : nullptr) {
     for (int part = 0; part < std::ssize(partial_sums_); ++part) {
       const Piece piece = piece_of(part);
       if (piece.slab.first_col == 0) continue;
@@ -83,11 +84,7 @@ class SplitExecutor final : public Executor {
       out = sums.data();
       streams.out_stride = slab.rows;
     }
-    if (shape_.is_sparse()) {
-      kernels_.sparse_batch(out, slab.weights, slab.rows, slab.idx, x, streams);
-    } else {
-      kernels_.dense_batch(out, slab.weights, slab.rows, slab.cols, slab.col_stride, x, streams);
-    }
+    add_product(kernels_, out, slab, x, streams);
   }
 
   void add_partial_sums(int part, float* out) const {
@@ -98,7 +95,7 @@ class SplitExecutor final : public Executor {
     }
   }
 
-  const CpuKernels& kernels_;
+  const ProductKernels& kernels_;
   Shape shape_;
   std::vector<Slab> slabs_;
   int stream_parts_;
@@ -138,7 +135,7 @@ struct ThreadTuning {
 ThreadTuning tune_threads(const Matrix& matrix, int threads) {
   const Shape& shape = matrix.shape;
   std::vector<std::unique_ptr<Executor>> candidates;
-  Executor& one_core = *candidates.emplace_back(make_simd_executor(matrix, best_set()));
+  Executor& one_core = *candidates.emplace_back(make_simd_executor(matrix));
   Floats out(shape.output_floats());
   Floats x(shape.input_floats());
   const double one_core_us = std::min(hot_call_us(one_core, out, x), hot_call_us(one_core, out, x));
@@ -170,20 +167,20 @@ Split choose_split(const Shape& shape, int threads) {
   constexpr double input_float = 16;
   constexpr double moved_float = 96;
   constexpr double seam = 2048;
-  const double density = shape.density();
+  const double each_weight = shape.density() * multiply_add_cost(shape.format());
   Split best;
   double least = std::numeric_limits<double>::infinity();
   for (int by_stream = 1; by_stream <= std::min(threads, shape.batch()); ++by_stream) {
-    for (int by_row = 1; by_row <= std::min(threads / by_stream, shape.groups()); ++by_row) {
-      const int spare = shape.is_sparse() ? 1 : threads / by_stream / by_row;
+    for (int by_row = 1; by_row <= std::min(threads / by_stream, row_units(shape)); ++by_row) {
+      const int spare = can_split_columns(shape) ? threads / by_stream / by_row : 1;
       for (const int by_col : {1, std::min(spare, shape.cols())}) {
         const double streams = largest_part(shape.batch(), by_stream);
-        const double rows = largest_part(shape.groups(), by_row) * block_rows;
+        const double rows = largest_part(row_units(shape), by_row) * block_rows;
         const double cols = largest_part(shape.cols(), by_col);
         const double partial_sums = static_cast<double>(shape.output_floats()) * (by_col - 1);
         const double each_stream = own_float * rows + input_float * cols + (by_row > 1 ? seam : 0);
-        const double cost = rows * cols * density * (streams + own_float) + streams * each_stream +
-                            moved_float * partial_sums;
+        const double cost = rows * cols * each_weight * (streams + own_float) +
+                            streams * each_stream + moved_float * partial_sums;
         if (cost >= least) continue;
         least = cost;
         best = {by_row, by_col, by_stream};
@@ -219,7 +216,8 @@ std::size_t fastest_candidate(std::size_t count,
 std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_threads) {
   const Shape& shape = matrix.shape;
   // Reading a weight costs about as much as four multiply-adds with it.
-  const double work = static_cast<double>(shape.nonzeros()) * (shape.batch() + 4.0);
+  const double work = static_cast<double>(shape.nonzeros()) * (shape.batch() + 4.0) *
+                      multiply_add_cost(shape.format());
   ThreadTuning tuning;
   if (work >= 5 * least_split_work && most_threads != 1) {
     tuning.threads = most_threads > 0 ? std::min(most_threads, pool_threads()) : pool_threads();
@@ -227,7 +225,7 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_t
   if (tuning.threads > 1 && work < sure_split_work) {
     tuning = remembered_tuning(matrix, tuning.threads);
   }
-  if (tuning.threads == 1) return make_simd_executor(matrix, best_set());
+  if (tuning.threads == 1) return make_simd_executor(matrix);
   return make_split_executor(matrix, choose_split(shape, tuning.threads), tuning.wake);
 }
 

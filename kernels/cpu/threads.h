@@ -11,7 +11,7 @@ namespace breakeven {
 /// How a product is cut into parts. Parts that share rows and streams add up their results after.
 struct Split {
   int rows = 1;
-  int cols = 1;  ///< dense only
+  int cols = 1;  ///< only where `can_split_columns`
   int streams = 1;
 };
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "kernels/cpu/formats.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/network/host_step.h"
 
@@ -76,21 +77,21 @@ class OwnStreamsNetwork final : public NetworkExecutor {
   std::vector<std::array<Floats, 2>> buffers_;
 };
 
-// The split that leaves a thread the least to do, counted in multiply-adds.
+// The split that leaves a thread the least to do, counted in float32 multiply-adds.
 Split layer_split(const Shape& shape, int streams, int threads, bool weights_stay_near) {
   // The costs of a weight, of an input that another core wrote, and of handing out a job.
-  const double weight = weights_stay_near ? 3 : 14;
+  const double weight = (weights_stay_near ? 3.0 : 14.0) * shape.format().bytes / sizeof(float);
   constexpr double far_input = 16;
   constexpr double meeting = 60e3;
   Split best;
   double least = HUGE_VAL;
   for (int by_stream = 1; by_stream <= std::min(threads, streams); ++by_stream) {
-    for (int by_row = 1; by_row <= std::min(threads / by_stream, shape.groups()); ++by_row) {
+    for (int by_row = 1; by_row <= std::min(threads / by_stream, row_units(shape)); ++by_row) {
       const double batch = 1.0 * largest_part(streams, by_stream) * shape.batch();
-      const double rows = largest_part(shape.groups(), by_row) * block_rows;
+      const double rows = largest_part(row_units(shape), by_row) * block_rows;
       // The kernel loads an input for each multiply-add unless it has several vectors of rows.
-      const double slowness = 1 + 0.5 * block_rows / rows;
-      const double cost = rows * shape.cols() * shape.density() * (batch * slowness + weight) +
+      const double multiply_add = (1 + 0.5 * block_rows / rows) * multiply_add_cost(shape.format());
+      const double cost = rows * shape.cols() * shape.density() * (batch * multiply_add + weight) +
                           (by_row > 1 ? far_input * batch * shape.cols() : 0) +
                           (by_row * by_stream > 1 ? meeting : 0);
       if (cost >= least) continue;

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/formats.h"
+
 namespace breakeven {
 
 HostSteps::HostSteps(Stack stack) : stack_(std::move(stack)) {
+  for (const NetworkLayer& layer : stack_.layers) {
+    kernels_.push_back(&product_kernels(layer.matrix.shape.format()));
+  }
   constexpr std::int64_t line_floats = 16;
   for (std::size_t call = 0; call + 1 < stack_.calls(); ++call) {
     const std::int64_t floats =
@@ -45,13 +50,8 @@ void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays
   Streams outer{shape.batch(), shape.cols(), shape.rows()};
   if (outer.count > inner.count) std::swap(inner, outer);
   for (int i = 0; i < outer.count; ++i) {
-    float* sums = out + i * outer.out_stride + slab.first_row;
-    const float* input = x + i * outer.x_stride;
-    if (shape.is_sparse()) {
-      kernels_.sparse_batch(sums, slab.weights, slab.rows, slab.idx, input, inner);
-    } else {
-      kernels_.dense_batch(sums, slab.weights, slab.rows, slab.cols, slab.col_stride, input, inner);
-    }
+    add_product(*kernels_[stack_.order[call]], out + i * outer.out_stride + slab.first_row, slab,
+                x + i * outer.x_stride, inner);
   }
 
   const Response response = response_of(layer);
@@ -71,14 +71,6 @@ void HostSteps::show(std::size_t call, const StepArrays& arrays, int streams,
   Floats outputs(streams * length);
   fit_streams(outputs.data(), length, arrays.out, arrays.out_stride, streams);
   observer(call, outputs.data());
-}
-
-Slab whole_slab(const Matrix& matrix) {
-  return {.rows = matrix.shape.rows(),
-          .cols = matrix.shape.cols(),
-          .col_stride = matrix.shape.stride(),
-          .weights = matrix.weights,
-          .idx = matrix.idx};
 }
 
 }  // namespace breakeven

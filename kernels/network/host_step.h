@@ -40,14 +40,11 @@ class HostSteps {
             const NetworkExecutor::Observer& observer) const;
 
  private:
-  const CpuKernels& kernels_ = table_for<CpuKernels>(best_set());
   const ActivationKernels& activations_ = table_for<ActivationKernels>(best_set());
   Stack stack_;
+  std::vector<const ProductKernels*> kernels_;  // of each layer
   std::vector<std::ptrdiff_t> out_strides_;
   std::int64_t buffer_floats_ = 0;
 };
-
-/// All rows of a matrix, where they lie.
-Slab whole_slab(const Matrix& matrix);
 
 }  // namespace breakeven

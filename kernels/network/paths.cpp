@@ -22,6 +22,7 @@ CatalogEntry host_network_entry(const std::string& path, bool threaded) {
   return {.operation = Operation::network,
           .path = path,
           .make = make,
+          .formats = every_format,
           .refuses = network_memory_skip_reason};
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the CPU paths' tests under QEMU: as an x86-64 processor without AVX, and built for NEON.
+# Runs the CPU paths' tests under QEMU: as an x86-64 processor without AVX, and built for NEON,
+# without and with dot products.
 #
 #     tests/cross/run.sh [BUILD_DIR]
 #
@@ -17,11 +18,12 @@ for tool in qemu-x86_64 qemu-aarch64 aarch64-linux-gnu-g++; do
   }
 done
 
-# Runs the host paths' tests. Skipped tests do not fail, so one that must have run is looked for.
+# Runs the host paths' tests, or those that $filter names. Skipped tests do not fail, so one that
+# must have run is looked for.
 run_tests() {
   local must_pass=$1 output
   shift
-  output=$("$@" --gtest_filter='*cpu_*' --gtest_color=no 2>&1) || { echo "$output"; return 1; }
+  output=$("$@" --gtest_filter="${filter:-*cpu_*}" --gtest_color=no 2>&1) || { echo "$output"; return 1; }
   grep -F '[  PASSED  ]' <<<"$output"
   grep -q "\[       OK \] .*$must_pass" <<<"$output" || { echo "$must_pass did not run"; return 1; }
 }
@@ -37,12 +39,16 @@ without_avx() {
 }
 
 with_neon() {
-  local arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu)
+  local arm=(qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu cortex-a53)
+  local with_dot=(qemu-aarch64 -L /usr/aarch64-linux-gnu -cpu cortex-a76)
   cmake -S "$here/neon" -B "$build/neon" --toolchain "$here/neon/toolchain.cmake" --log-level=WARNING
   cmake --build "$build/neon" --parallel "$(nproc)" --target test_sgemv test_matvec test_frame
   "${arm[@]}" "$build/neon/test_sgemv"
   run_tests cpu_neon "${arm[@]}" "$build/neon/test_matvec"
   run_tests cpu_simd "${arm[@]}" "$build/neon/test_frame"
+  "${with_dot[@]}" "$build/neon/test_sgemv"
+  filter='cpu_neon_dot.*:dot/cpu_int8.*:cpu_lpcnet.*int8*' \
+    run_tests cpu_neon_dot "${with_dot[@]}" "$build/neon/test_matvec"
 }
 
 # QEMU keeps about one core busy, so the two run side by side.

@@ -174,10 +174,16 @@ TEST(cpu_pool, workers_flush_denormals_when_the_caller_does) {
 
 TEST(cpu_split, is_right_however_the_product_is_cut) {
   pool_threads();
+  const WeightFormat& bytes = weight_format("int8");
+  const WeightFormat& halves = weight_format("float16");
   for (const Shape& shape :
        {Shape::dense(1, 1), Shape::dense(100, 37), Shape::dense(35, 50, 9).with_batch(7),
         Shape::dense(2100, 5, 2200).with_batch(2), Shape::sparse(17, 3, 0.2),
-        Shape::sparse(300, 20, 0.3).with_batch(5)}) {
+        Shape::sparse(300, 20, 0.3).with_batch(5), Shape::dense(100, 37).with_format(bytes),
+        Shape::dense(41, 50).with_batch(7).with_format(bytes),
+        Shape::sparse(300, 21, 0.3).with_batch(5).with_format(bytes),
+        Shape::dense(35, 50, 40).with_batch(7).with_format(halves),
+        Shape::dense(4200, 3).with_format(halves)}) {
     const GuardedCall call(shape);
     for (const Split split : {Split{2, 1, 1}, {1, 3, 1}, {1, 1, 4}, {16, 1, 1}, {3, 2, 2}}) {
       for (const Wake wake : {Wake::always, Wake::if_busy}) {

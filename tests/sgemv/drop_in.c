@@ -1,8 +1,10 @@
 /* The drop-in as a C program uses it. All threads make their first call at once. The data are small
- * whole numbers, so that every answer is exact. */
+ * whole numbers, or int8, so that every answer is exact. */
 #include <breakeven/sgemv.h>
 #include <pthread.h>
 #include <stdio.h>
+
+#include "tests/sgemv/int8.h"
 
 enum { threads = 4, most_rows = 500, cols = 7 };
 
@@ -39,6 +41,7 @@ static void* call_many_times(void* failures) {
   for (int rows = 1; rows <= most_rows; rows += 3) {
     *(int*)failures += !dense_is_right(rows, rows) + !dense_is_right(rows, 1) + !sparse_is_right();
   }
+  *(int*)failures += wrong_int8_answers();
   return NULL;
 }
 
@@ -60,6 +63,10 @@ int main(void) {
   breakeven_sgemv_accum16(NULL, NULL, 0, 5, 1, NULL);
   breakeven_sgemv_accum16(NULL, NULL, 16, 0, 16, NULL);
   breakeven_sparse_sgemv_accum16(NULL, NULL, -1, NULL, NULL);
+  breakeven_sgemv_accum8x4(NULL, NULL, 8, 0, 0, NULL);
+  breakeven_sparse_sgemv_accum8x4(NULL, NULL, 0, 4, NULL, NULL);
+  breakeven_cgemv8x4(NULL, NULL, NULL, -8, 4, NULL);
+  breakeven_sparse_cgemv8x4(NULL, NULL, NULL, NULL, 8, 0, NULL);
 
   printf("%d wrong answers\n", total);
   return total != 0;

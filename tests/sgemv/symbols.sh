@@ -8,7 +8,7 @@ status=0
 # Of a function that several objects define, the linker keeps any one. So one that is built for an
 # instruction set must carry that set's name. clang's handler for noexcept holds no vector code.
 for object in "$@"; do
-  [[ $object =~ _(sse2|avx2|avx512|neon)\.dir ]]
+  [[ $object =~ _(sse2|avx2|avx512|neon|avx_vnni|avx512_vnni|neon_dot)\.dir ]]
   symbols=$("$nm" --defined-only --demangle "$object")
   if grep ' W ' <<<"$symbols" | grep -v -e "_${BASH_REMATCH[1]}::" -e __clang_call_terminate; then
     echo "$object shares the functions above with other instruction sets"

@@ -14,9 +14,6 @@ constexpr int most_vectors = registers == 32 ? 24 : 14;
 constexpr int least_realigned_vectors = 5;
 /// A taller one is read in tiles of this many vectors.
 constexpr int tall_vectors = registers / 2;
-/// From about these sizes on, a matrix does not stay in one core's share of a cache.
-constexpr std::int64_t beyond_l2_floats = 1 << 18;
-constexpr std::int64_t beyond_l3_floats = 1 << 21;
 
 template <int vectors>
 [[gnu::noinline]] void dense_panel(float* out, const float* weights, int rows, int cols,

@@ -39,13 +39,12 @@ inline int batch_cols(int rows, std::int64_t floats, int streams) {
   return std::max(8, 2 * std::min(streams, panel_cols / 2));
 }
 
-inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
-                        const float* x, const Streams& streams) {
-  if (streams.count == 1) return dense(out, weights, rows, cols, col_stride, x);
+[[gnu::noinline]] inline void batch_panels(float* out, const float* weights, int rows, int cols,
+                                           int col_stride, const float* x, const Streams& streams,
+                                           bool copies) {
   alignas(64) float copy[panel_floats];
   if (rows < lanes) return batch_few_rows(out, weights, rows, cols, col_stride, x, streams, copy);
   const std::int64_t floats = std::int64_t{rows} * cols;
-  const bool copies = copy_pays(weights, col_stride, floats, streams.count);
   const int width = copies ? batch_cols(rows, floats, streams.count) : uncopied_cols;
   for (std::ptrdiff_t col = 0; col < cols; col += width) {
     for (int row = 0; row < rows;) {
@@ -67,6 +66,18 @@ inline void dense_batch(float* out, const float* weights, int rows, int cols, in
       row += tile.rows;
     }
   }
+}
+
+inline void dense_batch(float* out, const float* weights, int rows, int cols, int col_stride,
+                        const float* x, const Streams& streams) {
+  if (streams.count == 1) return dense(out, weights, rows, cols, col_stride, x);
+  batch_panels(out, weights, rows, cols, col_stride, x, streams,
+               copy_pays(weights, col_stride, std::int64_t{rows} * cols, streams.count));
+}
+
+inline void near_batch(float* out, const float* weights, int rows, int cols, int col_stride,
+                       const float* x, const Streams& streams) {
+  batch_panels(out, weights, rows, cols, col_stride, x, streams, false);
 }
 
 }  // namespace

@@ -50,12 +50,32 @@ float sum(const float* values, std::size_t count) {
   return total;
 }
 
+// A kernel of this folder, with the parameters that all formats share.
+template <auto kernel, typename... Rest>
+void as_dense(float* out, const void* weights, Rest... rest) {
+  kernel(out, static_cast<const float*>(weights), rest...);
+}
+
+template <auto kernel, typename... Rest>
+void as_sparse(float* out, const void* weights, int rows, int /*cols*/, Rest... rest) {
+  kernel(out, static_cast<const float*>(weights), rows, rest...);
+}
+
+template <bool fused>
+constexpr StreamKernels lpcnet_kernels{as_dense<lpcnet_dense<fused>>,
+                                       as_sparse<lpcnet_sparse<fused>>};
+
 }  // namespace
 
 template <>
 const CpuKernels& compiled_table<CpuKernels, this_set>() {
-  static constexpr CpuKernels table{dense,        sparse,        dense_batch, sparse_batch,
-                                    lpcnet_dense, lpcnet_sparse, sum};
+  static constexpr CpuKernels table{.products = {{as_dense<dense>, as_sparse<sparse>},
+                                                 as_dense<dense_batch>,
+                                                 as_sparse<sparse_batch>},
+                                    .near_batch = as_dense<near_batch>,
+                                    .lpcnet_fused = lpcnet_kernels<true>,
+                                    .lpcnet_unfused = lpcnet_kernels<false>,
+                                    .sum = sum};
   return table;
 }
 

@@ -10,7 +10,20 @@
 namespace breakeven {
 namespace {
 
-template <typename Weights, typename Factor>
+template <bool fused>
+[[gnu::always_inline]] inline Vector multiply_add(Vector weights, Vector x, Vector sum) {
+  if (fused) return xsimd::fma(weights, x, sum);
+  Vector::register_type product = weights * x;
+  // The compiler cannot fuse what it does not see through.
+#if defined(__x86_64__)
+  asm("" : "+v"(product));
+#else
+  asm("" : "+w"(product));
+#endif
+  return sum + Vector(product);
+}
+
+template <bool fused, typename Weights, typename Factor>
 [[gnu::always_inline]] inline void lpcnet_group(float* out, int count, const Weights& weights,
                                                 const Factor& factor) {
   constexpr int vectors = block_rows / lanes;
@@ -21,7 +34,7 @@ template <typename Weights, typename Factor>
     const Vector x(factor(j));
     BREAKEVEN_UNROLL
     for (int v = 0; v < vectors; ++v) {
-      sums[v] = xsimd::fma(load(weights(j) + v * lanes), x, sums[v]);
+      sums[v] = multiply_add<fused>(load(weights(j) + v * lanes), x, sums[v]);
     }
   }
   BREAKEVEN_UNROLL
@@ -29,11 +42,12 @@ template <typename Weights, typename Factor>
 }
 
 // LPCNet has only whole groups. Here the rows that are left over take a scalar loop.
-inline void lpcnet_dense(float* out, const float* weights, int rows, int cols, int col_stride,
-                         const float* x) {
+template <bool fused>
+void lpcnet_dense(float* out, const float* weights, int rows, int cols, int col_stride,
+                  const float* x) {
   int row = 0;
   for (; row + block_rows <= rows; row += block_rows) {
-    lpcnet_group(
+    lpcnet_group<fused>(
         out + row, cols, [&](std::ptrdiff_t j) { return weights + j * col_stride + row; },
         [&](std::ptrdiff_t j) { return x[j]; });
   }
@@ -44,11 +58,11 @@ inline void lpcnet_dense(float* out, const float* weights, int rows, int cols, i
   }
 }
 
-inline void lpcnet_sparse(float* out, const float* weights, int rows, const int* idx,
-                          const float* x) {
+template <bool fused>
+void lpcnet_sparse(float* out, const float* weights, int rows, const int* idx, const float* x) {
   const auto add_next_group = [&](float* to) __attribute__((always_inline)) {
     const int count = *idx++;
-    lpcnet_group(
+    lpcnet_group<fused>(
         to, count, [&](std::ptrdiff_t j) { return weights + j * block_rows; },
         [&](std::ptrdiff_t j) { return x[idx[j]]; });
     idx += count;

@@ -12,7 +12,9 @@ namespace {
 /// Multiply-adds that must be independent to fill two pipes of four cycles.
 constexpr int chains_in_flight = 8;
 
-constexpr std::size_t line_bytes = 64;
+/// From about these sizes on, a matrix does not stay in one core's share of a cache.
+constexpr std::int64_t beyond_l2_floats = 1 << 18;
+constexpr std::int64_t beyond_l3_floats = 1 << 21;
 
 constexpr int vectors_for(int rows) { return (rows + lanes - 1) / lanes; }
 
@@ -81,7 +83,7 @@ template <int vectors, int streams, Reads reads>
 /// Asks for the cache lines of `vectors` vectors that start `distance` bytes on. They may lie past
 /// the weights, so their address is not formed as a pointer into them.
 template <int vectors, int cache_level>
-[[gnu::always_inline]] inline void prefetch(const float* weights, std::size_t distance) {
+[[gnu::always_inline]] inline void prefetch(const void* weights, std::size_t distance) {
   const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(weights) + distance;
   BREAKEVEN_UNROLL
   for (std::size_t byte = 0; byte < vectors * sizeof(Vector); byte += line_bytes) {
@@ -182,18 +184,6 @@ template <int vectors, int streams, Reads reads = Reads::matrix>
         if (reads != Reads::matrix) copy += vectors * lanes;
       });
   sums.finish(tile);
-}
-
-/// Calls `function` with `value`, which is from `least` to `most`, as a compile-time constant.
-template <int least, int most, typename Function>
-[[gnu::always_inline]] inline void with_constant(int value, const Function& function) {
-  if constexpr (least == most) {
-    function(std::integral_constant<int, least>());
-  } else if (constexpr int middle = (least + most) / 2; value <= middle) {
-    with_constant<least, middle>(value, function);
-  } else {
-    with_constant<middle + 1, most>(value, function);
-  }
 }
 
 }  // namespace

@@ -6,15 +6,10 @@
 #include <type_traits>
 #include <xsimd/xsimd.hpp>
 
-#include "kernels/cpu/instruction_set.h"
-
-/// Unrolls a loop of constant length whole, so that arrays of vectors become registers.
-#define BREAKEVEN_UNROLL _Pragma("GCC unroll 32")
+#include "kernels/cpu/simd/constants.h"
 
 namespace breakeven {
 namespace {
-
-constexpr InstructionSet this_set = InstructionSet::BREAKEVEN_SET;
 
 #if defined(__aarch64__)
 using Arch = xsimd::neon64;
@@ -27,8 +22,6 @@ using Arch = std::conditional_t<
 using Vector = xsimd::batch<float, Arch>;
 
 constexpr int lanes = Vector::size;
-constexpr int registers =
-    this_set == InstructionSet::avx512 || this_set == InstructionSet::neon ? 32 : 16;
 
 [[gnu::always_inline]] inline Vector load(const float* from) {
   return Vector::load_unaligned(from);

@@ -41,5 +41,7 @@ target_link_libraries(test_matvec PRIVATE test_main)
 add_executable(test_frame ${root}/tests/frame/paths_test.cpp)
 target_link_libraries(test_frame PRIVATE test_main)
 
-add_executable(test_sgemv ${root}/tests/sgemv/drop_in.c)
+add_executable(test_sgemv ${root}/tests/sgemv/drop_in.c ${root}/tests/sgemv/int8.c)
+target_include_directories(test_sgemv PRIVATE ${root})
+set_target_properties(test_sgemv PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(test_sgemv PRIVATE breakeven::sgemv -pthread)
