@@ -1,6 +1,7 @@
 // Built once for each instruction set.
 #include "kernels/formats/widened.h"
 
+#include "kernels/formats/bfloat16/widen.h"
 #include "kernels/formats/float16/widen.h"
 #include "kernels/formats/widening.h"
 
@@ -10,6 +11,7 @@ template <>
 const WidenedFormats& compiled_table<WidenedFormats, this_set>() {
   static constexpr WidenedFormat formats[] = {
       {"float16", widening_kernels<Float16>},
+      {"bfloat16", widening_kernels<Bfloat16>},
   };
   static constexpr WidenedFormats table{formats};
   return table;
