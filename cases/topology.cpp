@@ -169,7 +169,8 @@ std::int64_t fused_local_bytes(const Topology& topology) {
   std::int64_t input = 0;
   std::int64_t output = 0;
   for (const auto& [shape, calls] : topology.layers) {
-    input = std::max(input, shape.input_floats());
+    // The four columns of a quantised block are bytes, and take the room of one float.
+    input = std::max(input, std::int64_t{shape.blocks_across()} * shape.batch());
     output = std::max(
         output, std::int64_t{(shape.rows() - 1) / block_rows + 1} * block_rows * shape.batch());
   }

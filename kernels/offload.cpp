@@ -2,11 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "breakeven/error.h"
+#include "kernels/int8_staging.h"
 
 namespace breakeven {
+namespace {
+
+const Int8Staging& int8_staging() {
+  static const Int8Staging& kernels = table_for<Int8Staging>(best_set());
+  return kernels;
+}
+
+}  // namespace
 
 void SteppedExecutor::run(float* out, const float* x) {
   try {
@@ -41,6 +51,24 @@ void SteppedExecutor::add_to(float* out, const float* product, std::int64_t coun
   for (std::int64_t i = 0; i < count; ++i) out[i] += product[i];
 }
 
+std::int64_t quantised_input_bytes(const Shape& shape) {
+  return std::int64_t{shape.blocks_across()} * shape.format().block_cols * shape.batch();
+}
+
+void quantise_input(void* bytes, const float* x, const Shape& shape) {
+  auto* to = static_cast<std::uint8_t*>(bytes);
+  const int padded = shape.blocks_across() * shape.format().block_cols;
+  if (padded == shape.cols()) return int8_staging().quantise(to, x, shape.input_floats());
+  for (int stream = 0; stream < shape.batch(); ++stream, to += padded, x += shape.cols()) {
+    int8_staging().quantise(to, x, shape.cols());
+    std::fill(to + shape.cols(), to + padded, 0);
+  }
+}
+
+void accumulate_sums(float* out, const void* sums, const Shape& shape) {
+  int8_staging().accumulate(out, static_cast<const std::int32_t*>(sums), shape.output_floats());
+}
+
 SkipReason memory_skip_reason(std::initializer_list<std::int64_t> buffer_bytes,
                               const DeviceInfo& device) {
   constexpr std::int64_t padding = 128;
@@ -64,8 +92,7 @@ SkipReason product_memory_skip_reason(const Case& id, const DeviceInfo* device) 
     return "the number of blocks is over the limit of 2^31";
   }
   return memory_skip_reason(
-      {shape.weight_floats() * word, shape.input_floats() * word, shape.output_floats() * word},
-      *device);
+      {shape.weight_bytes(), shape.input_floats() * word, shape.output_floats() * word}, *device);
 }
 
 }  // namespace breakeven

@@ -26,6 +26,13 @@ class SteppedExecutor : public Executor {
   static void add_to(float* out, const float* product, std::int64_t count);
 };
 
+/// A staged call with quantised weights sends its input as bytes, each stream's in whole words.
+std::int64_t quantised_input_bytes(const Shape& shape);
+/// Writes those bytes, with zeros for the padding.
+void quantise_input(void* bytes, const float* x, const Shape& shape);
+/// The device then gives int32 sums. This takes them into `out`.
+void accumulate_sums(float* out, const void* sums, const Shape& shape);
+
 /// Why buffers of these sizes do not fit the device; empty where they do.
 SkipReason memory_skip_reason(std::initializer_list<std::int64_t> buffer_bytes,
                               const DeviceInfo& device);

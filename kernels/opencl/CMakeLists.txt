@@ -6,12 +6,12 @@ endif()
 find_package(OpenCL REQUIRED GLOBAL)
 find_path(BREAKEVEN_CLHPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
 
-# Each .cl file becomes a raw string in sources.inc.
-file(GLOB kernel_files CONFIGURE_DEPENDS cl/*.cl)
+# Each .cl file becomes a raw string in sources.inc. A weight format's are called FORMAT/FILE.
+file(GLOB kernel_files CONFIGURE_DEPENDS cl/*.cl ${PROJECT_SOURCE_DIR}/kernels/formats/*/*.cl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 set(embedded "")
 foreach(kernel_file ${kernel_files})
-  cmake_path(GET kernel_file FILENAME name)
+  string(REGEX REPLACE "^.*/kernels/(opencl/cl|formats)/" "" name ${kernel_file})
   file(READ ${kernel_file} text)
   string(APPEND embedded "{\"${name}\", R\"opencl(${text})opencl\"},\n")
 endforeach()

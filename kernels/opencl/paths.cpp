@@ -30,6 +30,7 @@ CatalogEntry product_entry(Operation operation, const MemoryMode& mode) {
           .make = make,
           .each_call = true,
           .in_place = mode.can_share,
+          .formats = every_format,
           .needs = needs_of(mode.lacks),
           .refuses = product_memory_skip_reason};
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "kernels/matvec_trial.h"
+#include "kernels/offload.h"
 #include "kernels/opencl/matvec/executor.h"
 #include "kernels/peers/peers.h"
 #include "tests/support/device.h"
@@ -40,33 +41,57 @@ class OnDevice : public testing::Test {
     EXPECT_NO_THROW(problem.reference().check(out.data()));
   }
 
+  // Returns the numbers of streams that the tiles had.
+  std::set<int> expect_every_kernel_right(const WeightFormat& format,
+                                          const std::vector<int>& batches) {
+    DeviceInfo as_gpu = device->info();
+    as_gpu.type = "gpu";
+    // A CPU's driver compiles each kernel again for each group size.
+    const bool both_group_sizes = device->info().type == "gpu" && !test::small_tests();
+    std::vector<Shape> matrices = {Shape::dense(132, 37), Shape::dense(131, 37, 67)};
+    // Its tiled kernel takes 64 columns at a time.
+    if (format.is_quantised) matrices = {Shape::dense(132, 36), Shape::dense(67, 73)};
+    if (format.has_sparse)
+      matrices.push_back(Shape::sparse(37, format.is_quantised ? 301 : 300, 0.4));
+    std::set<int> tile_streams;
+    for (const Shape& matrix : matrices) {
+      for (const int batch : batches) {
+        const Problem problem(matrix.with_batch(batch).with_format(format));
+        for (LaunchShape launch : launch_candidates(problem.shape, as_gpu)) {
+          const bool is_usual = launch.is_tiled() || (launch.group_size <= 64 && batch < 67);
+          if (launch.slices > 1 || !(is_usual || both_group_sizes)) continue;
+          tile_streams.insert(launch.tile_streams);
+          expect_right(problem, launch, Io::in_place);
+          launch.slices = 3;
+          launch.fetch = Fetch::into_local_memory;
+          if (batch == 1) expect_right(problem, launch, Io::staged);
+          if (batch == 1 && format.is_quantised) expect_right(problem, launch, Io::in_place);
+          launch.fetch = Fetch::onto_device;
+          expect_right(problem, launch, launch.tile_rows == 16 ? Io::in_place : Io::staged);
+        }
+      }
+    }
+    return tile_streams;
+  }
+
   DevicePtr device = test::test_device();
 };
 
 TEST_F(OnDevice, EveryKernelIsRightWithAndWithoutSlices) {
-  DeviceInfo as_gpu = device->info();
-  as_gpu.type = "gpu";
-  // A CPU's driver compiles each kernel again for each group size.
-  const bool both_group_sizes = device->info().type == "gpu" && !test::small_tests();
-  std::set<int> tile_streams;
-  for (const Shape& matrix :
-       {Shape::dense(132, 37), Shape::dense(131, 37, 67), Shape::sparse(37, 300, 0.4)}) {
-    for (const int batch : {1, 5, 67}) {
-      const Problem problem(matrix.with_batch(batch));
-      for (LaunchShape launch : launch_candidates(problem.shape, as_gpu)) {
-        const bool is_usual = launch.is_tiled() || (launch.group_size <= 64 && batch < 67);
-        if (launch.slices > 1 || !(is_usual || both_group_sizes)) continue;
-        tile_streams.insert(launch.tile_streams);
-        expect_right(problem, launch, Io::in_place);
-        launch.slices = 3;
-        launch.fetch = Fetch::into_local_memory;
-        if (batch == 1) expect_right(problem, launch, Io::staged);
-        launch.fetch = Fetch::onto_device;
-        expect_right(problem, launch, launch.tile_rows == 16 ? Io::in_place : Io::staged);
-      }
-    }
+  EXPECT_EQ(expect_every_kernel_right(float32_format(), {1, 5, 67}),
+            (std::set<int>{1, 4, 8, 64, 128}));
+}
+
+TEST_F(OnDevice, EveryInt8KernelGivesTheReferencesBits) {
+  EXPECT_EQ(expect_every_kernel_right(weight_format("int8"), {1, 5, 67}),
+            (std::set<int>{1, 4, 8, 64, 128}));
+}
+
+TEST_F(OnDevice, EveryKernelIsRightWithEveryOtherFormat) {
+  for (const WeightFormat& format : weight_formats().subspan(1)) {
+    if (format.is_quantised || format.name == "bfloat16") continue;
+    EXPECT_EQ(expect_every_kernel_right(format, {1, 5, 67}), (std::set<int>{1, 4, 8, 64, 128}));
   }
-  EXPECT_EQ(tile_streams, (std::set<int>{1, 4, 8, 64, 128}));
 }
 
 TEST_F(OnDevice, EveryProbePassesItsCheck) {
@@ -90,15 +115,30 @@ TEST_F(OnDevice, EveryProbePassesItsCheck) {
   EXPECT_GE(checked, 20);
 }
 
+TEST(DeviceMemory, CountsWeightsInTheBytesOfTheirFormat) {
+  const DeviceInfo device{.global_memory_bytes = 1 << 30, .max_allocation_bytes = 3 << 19};
+  const auto reason = [&](const char* format, int cols) {
+    const Shape shape = Shape::dense(1024, cols).with_format(weight_format(format));
+    return product_memory_skip_reason(matvec_case("cl_copy", shape), &device);
+  };
+  EXPECT_NE(reason("float32", 512), "");
+  EXPECT_EQ(reason("float16", 512), "");
+  EXPECT_NE(reason("float16", 1024), "");
+  EXPECT_EQ(reason("int8", 1024), "");
+  EXPECT_NE(reason("int8", 2048), "");
+}
+
 TEST(LaunchCandidates, KeepToTheDevicesLimits) {
   const DeviceInfo small{.type = "gpu",
                          .compute_units = 2,
                          .max_allocation_bytes = 1 << 16,
                          .local_memory_bytes = 4096,
                          .max_work_group_size = 48};
+  const WeightFormat& int8 = weight_format("int8");
   for (const Shape& shape :
        {Shape::dense(1, 1), Shape::dense(48, 100000), Shape::dense(4096, 512).with_batch(256),
-        Shape::sparse(16, 100000, 0.5).with_batch(9)}) {
+        Shape::sparse(16, 100000, 0.5).with_batch(9), Shape::dense(1, 1).with_format(int8),
+        Shape::sparse(4096, 100000, 0.5).with_batch(256).with_format(int8)}) {
     const auto candidates = launch_candidates(shape, small);
     EXPECT_FALSE(candidates.empty());
     for (const LaunchShape& launch : candidates) {

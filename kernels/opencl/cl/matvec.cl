@@ -1,4 +1,5 @@
-// The dense and the sparse product, for one stream or a few in each work-item.
+// The dense and the sparse product, for one stream or a few in each work-item. Built after a
+// weight format, whose names floating.cl explains.
 //
 // A work-item owns four neighbouring rows, and `lanes` neighbouring items own a tile of rows, so a
 // column is read in one coalesced piece. The rest of the group splits the columns, and the group
@@ -8,22 +9,37 @@
 // A sparse `index` holds the number of blocks before each group of rows, then their total, then
 // the blocks' columns.
 
-#define INLINE static inline __attribute__((always_inline))
 #define MOST_STREAMS 8
 
-// Columns start on 16 bytes only where the stride is a multiple of 4.
-enum Layout { aligned_columns, unaligned_columns, sparse_blocks };
+// Columns start on a whole Quad only where the stride is a multiple of 4.
+enum Layout { aligned_columns, unaligned_columns, dense_blocks, sparse_blocks };
+
+// A group may first copy its one stream's input into local memory. For an input across the bus,
+// that is a few wide reads in place of many narrow ones. It may also round floats on the way.
+enum Input { read_directly, kept, rounded_and_kept };
 
 // Only kernels say restrict: Oclgrind cannot run a function that does once it is inlined.
 #define PRODUCT_PARAMETERS(alone)                                                                \
-  global const float *alone weights, global const int *alone index, global const float *alone x, \
-      global float *alone out, local float4 *sums, int rows, int cols, int stride, int batch,    \
+  global const Weight *alone weights, global const int *alone index, global const Word *alone x, \
+      global Word *alone out, local Word4 *sums, int rows, int cols, int stride, int batch,      \
       int lanes, int slices, int accumulate
 #define PRODUCT_ARGUMENTS \
   weights, index, x, out, sums, rows, cols, stride, batch, lanes, slices, accumulate
 
-INLINE float4 load_four(global const float* address, enum Layout layout) {
-  return layout == unaligned_columns ? vload4(0, address) : *(global const float4*)address;
+INLINE Quad load_four(global const Weight* address, enum Layout layout) {
+  return layout == unaligned_columns ? load_unaligned(address) : *(global const Quad*)address;
+}
+
+// A step is the columns of one block, which for floating-point weights is a single one.
+INLINE int steps_across(int cols) { return (cols + (BLOCK_COLS - 1)) / BLOCK_COLS; }
+
+// Where a row of a dense matrix starts, and how far it is to its next step.
+INLINE size_t row_start(int row, int cols, const enum Layout layout) {
+  if (layout != dense_blocks) return row;
+  return (size_t)(row & -BLOCK_ROWS) * steps_across(cols) + (row & (BLOCK_ROWS - 1));
+}
+INLINE size_t step_length(int stride, const enum Layout layout) {
+  return layout == dense_blocks || layout == sparse_blocks ? BLOCK_ROWS : stride;
 }
 
 // Lanes are a power of two. A small product's time is mostly its set-up, where divisions show.
@@ -46,46 +62,49 @@ INLINE Share group_share(int rows, int tile_rows, int batch, int tile_streams) {
   return share;
 }
 
-INLINE void store_sum(global float* out, float sum, int accumulate) {
-  *out = accumulate ? *out + sum : sum;
+INLINE void store_sum(global Word* out, Word sum, int accumulate) {
+  *out = accumulate ? accumulated(*out, sum) : sum;
 }
 
-// A work-item's way along its four rows. A step is one column of a dense matrix, or one block of a
-// sparse one.
+// A work-item's way along its four rows.
 typedef struct {
-  global const float* weights;
+  global const Weight* weights;
   global const int* columns;
-  size_t step_floats;
+  size_t step_length;
   int steps;
 } Walk;
 
-INLINE Walk start_walk(global const float* weights, global const int* index, int rows, int cols,
+INLINE Walk start_walk(global const Weight* weights, global const int* index, int rows, int cols,
                        int stride, int lanes, int tile, const enum Layout layout) {
   const int lane = get_local_id(0) & (lanes - 1);
   const int row = 4 * (tile * lanes + lane);
-  Walk walk = {weights + row, index, stride, cols};
+  Walk walk = {weights + row_start(row, cols, layout), index, step_length(stride, layout),
+               steps_across(cols)};
   if (layout == sparse_blocks) {
-    const int first_block = index[tile];
-    walk.weights = weights + (size_t)first_block * 16 + 4 * lane;
-    walk.columns = index + (rows + 15) / 16 + 1 + first_block;
-    walk.step_floats = 16;
-    walk.steps = index[tile + 1] - first_block;
+    // Quantised blocks have so few rows that a tile may hold several.
+    const int group = IS_QUANTISED ? min(row, rows - 1) / BLOCK_ROWS : tile;
+    const int first_block = index[group];
+    walk.weights =
+        weights + (size_t)first_block * BLOCK_ROWS + (IS_QUANTISED ? row % BLOCK_ROWS : 4 * lane);
+    walk.columns = index + (rows + (BLOCK_ROWS - 1)) / BLOCK_ROWS + 1 + first_block;
+    walk.steps = index[group + 1] - first_block;
   }
   if (row >= rows) walk.steps = 0;
   return walk;
 }
 
-INLINE float4 weights_at(Walk walk, int step, const enum Layout layout) {
-  return load_four(walk.weights + step * walk.step_floats, layout);
+INLINE Quad weights_at(Walk walk, int step, const enum Layout layout) {
+  return load_four(walk.weights + step * walk.step_length, layout);
 }
 
+// The input's word for a step.
 INLINE int column_at(Walk walk, int step, const enum Layout layout) {
-  return layout == sparse_blocks ? walk.columns[step] : step;
+  return layout == sparse_blocks ? (uint)walk.columns[step] / BLOCK_COLS : step;
 }
 
 // `sums` holds one value for each stream and work-item. The first `lanes` of each stream get
 // totals.
-INLINE void add_up_columns(local float4* sums, int lanes, const int streams) {
+INLINE void add_up_columns(local Word4* sums, int lanes, const int streams) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -99,10 +118,8 @@ INLINE void add_up_columns(local float4* sums, int lanes, const int streams) {
   }
 }
 
-// With `keeps_x`, the group first copies its one stream's input into local memory. For an input
-// across the bus, that is a few wide reads in place of many narrow ones.
 INLINE void product(PRODUCT_PARAMETERS(), const enum Layout layout, const int streams,
-                    const bool keeps_x) {
+                    const enum Input source) {
   const int item = get_local_id(0);
   const int items = get_local_size(0);
   const int depth = over_lanes(items, lanes);
@@ -114,38 +131,47 @@ INLINE void product(PRODUCT_PARAMETERS(), const enum Layout layout, const int st
   const int end = min(walk.steps, (share.slice + 1) * slice_steps);
 
   // Streams past the end of the batch repeat its last one, and are not stored.
-  global const float* input[MOST_STREAMS];
-  float4 sum[MOST_STREAMS];
+  global const Word* input[MOST_STREAMS];
+  Word4 sum[MOST_STREAMS];
 #pragma unroll
   for (int s = 0; s < streams; ++s) {
-    input[s] = x + (size_t)min(share.first_stream + s, batch - 1) * cols;
+    input[s] = x + (size_t)min(share.first_stream + s, batch - 1) * steps_across(cols);
     sum[s] = 0;
   }
 
-  local float* kept = (local float*)(sums + items);
-  if (keeps_x) {
-    for (int j = item; 4 * j < cols; j += items) sums[items + j] = ((global const float4*)x)[j];
-    barrier(CLK_LOCAL_MEM_FENCE);
+  local Word* copy = (local Word*)(sums + items);
+  if (source == kept) {
+    for (int j = item; 4 * j < steps_across(cols); j += items) {
+      sums[items + j] = ((global const Word4*)x)[j];
+    }
   }
+#if IS_QUANTISED
+  if (source == rounded_and_kept) {
+    for (int j = item; 4 * j < cols; j += items) {
+      copy[j] = rounded_step(((global const float4*)x)[j], cols - 4 * j);
+    }
+  }
+#endif
+  if (source != read_directly) barrier(CLK_LOCAL_MEM_FENCE);
 
-  // Four steps at once keep enough loads in flight to fill the memory bus, and to wait only once
-  // for an input in far memory.
+    // Four steps at once keep enough loads in flight to fill the memory bus, and to wait only once
+    // for an input in far memory.
 #pragma unroll 1
   for (int step = share.slice * slice_steps + over_lanes(item, lanes); step < end;
        step += 4 * depth) {
-    float4 w[4];
+    Quad w[4];
     int column[4];
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
-      w[k] = step + k * depth < end ? weights_at(walk, step + k * depth, layout) : (float4)0;
+      w[k] = step + k * depth < end ? weights_at(walk, step + k * depth, layout) : (Quad)0;
       column[k] = step + k * depth < end ? column_at(walk, step + k * depth, layout) : 0;
     }
 #pragma unroll
     for (int k = 0; k < 4; ++k) {
 #pragma unroll
       for (int s = 0; s < streams; ++s) {
-        const float value = keeps_x ? kept[column[k]] : input[s][column[k]];
-        sum[s] += w[k] * (step + k * depth < end ? value : 0);
+        const Word value = source != read_directly ? copy[column[k]] : input[s][column[k]];
+        sum[s] = add_rows(sum[s], widen(w[k]), step + k * depth < end ? value : 0);
       }
     }
   }
@@ -160,30 +186,38 @@ INLINE void product(PRODUCT_PARAMETERS(), const enum Layout layout, const int st
     const int s = over_lanes(i / 4, lanes);
     const int row = i & (4 * lanes - 1);
     if (first_row + row < rows && share.first_stream + s < batch) {
-      store_sum(out + (size_t)s * rows + row, ((local float*)(sums + s * items))[row], accumulate);
+      store_sum(out + (size_t)s * rows + row, ((local Word*)(sums + s * items))[row], accumulate);
     }
   }
 }
 
-#define PRODUCT_KERNEL(layout, name, streams, keeps_x)        \
+#define PRODUCT_KERNEL(layout, name, streams, source)         \
   kernel void layout##_##name(PRODUCT_PARAMETERS(restrict)) { \
-    product(PRODUCT_ARGUMENTS, layout, streams, keeps_x);     \
+    product(PRODUCT_ARGUMENTS, layout, streams, source);      \
   }
-#define PRODUCT_KERNELS(layout)         \
-  PRODUCT_KERNEL(layout, kept, 1, true) \
-  PRODUCT_KERNEL(layout, 1, 1, false)   \
-  PRODUCT_KERNEL(layout, 4, 4, false)   \
-  PRODUCT_KERNEL(layout, 8, 8, false)
+#define PRODUCT_KERNELS(layout)               \
+  PRODUCT_KERNEL(layout, kept, 1, kept)       \
+  PRODUCT_KERNEL(layout, 1, 1, read_directly) \
+  PRODUCT_KERNEL(layout, 4, 4, read_directly) \
+  PRODUCT_KERNEL(layout, 8, 8, read_directly)
 
+#if IS_QUANTISED
+PRODUCT_KERNELS(dense_blocks)
+PRODUCT_KERNEL(dense_blocks, rounded, 1, rounded_and_kept)
+PRODUCT_KERNEL(sparse_blocks, rounded, 1, rounded_and_kept)
+#else
 PRODUCT_KERNELS(aligned_columns)
 PRODUCT_KERNELS(unaligned_columns)
+#endif
+#if HAS_SPARSE
 PRODUCT_KERNELS(sparse_blocks)
+#endif
 
-kernel void add_slices(global const float* restrict parts, global float* restrict out, ulong count,
+kernel void add_slices(global const Word* restrict parts, global Word* restrict out, ulong count,
                        int slices, int accumulate) {
   const size_t i = get_global_id(0);
   if (i >= count) return;
-  float sum = 0;
+  Word sum = 0;
 #pragma unroll 8
   for (int slice = 0; slice < slices; ++slice) sum += parts[slice * count + i];
   store_sum(out + i, sum, accumulate);
@@ -194,3 +228,21 @@ kernel void copy_near(global const float4* restrict from, global float4* restric
   const size_t i = get_global_id(0);
   if (i < count) to[i] = from[i];
 }
+
+#if IS_QUANTISED
+// Rounds `count` floats to bytes, with each stream's `cols` in whole words. The loads are aligned
+// whatever `cols` is, since they may cross the bus. It leaves the padding as it is.
+kernel void round_inputs(global const float4* restrict from, global uint* restrict to, ulong count,
+                         int cols) {
+  const size_t i = get_global_id(0);
+  if (4 * i >= count) return;
+  const uint word = rounded_step(from[i], 4);
+  if (cols % 4 == 0) {
+    to[i] = word;
+    return;
+  }
+  for (size_t at = 4 * i; at < 4 * i + 4 && at < count; ++at) {
+    ((global uchar*)to)[at + at / cols * (4 - cols % 4)] = word >> at % 4 * 8;
+  }
+}
+#endif

@@ -1,14 +1,18 @@
-// One layer of a chain, with its bias and activation. Built after network_response.cl.
+// One layer of a chain, with its bias and activation. Built after network_response.cl and
+// the layer's weight format.
 //
 // Four rows are a quad, and STREAMS of the batch a pack. Dense weights lie quad after quad and
 // inputs pack after pack, each with its columns in order. A work-item holds the sums of a few quads
 // and packs. `depth` neighbouring items split the columns, so they read both operands in whole
 // cache lines, and a small layer fills the device without a second launch to add up parts.
+//
+// A quantised layer takes four columns in a step, and whatever writes its input rounds it to bytes.
 
 #define MOST_QUADS 2
 #define MOST_PACKS 2
 #define MOST_AHEAD 8
 #define LINE_FLOATS 32
+#define BLOCK_QUADS (BLOCK_ROWS / 4)
 
 typedef struct {
   int rows, cols;
@@ -20,6 +24,7 @@ typedef struct {
   int curve;
   float low, high;
   int warmed_floats;  // of the next layer's weights
+  int next_is_quantised;
 } Layer;
 
 // The weights of a large network are never in the cache, so each layer fetches the next one's.
@@ -34,10 +39,29 @@ INLINE void warm(global const float* weights, int floats) {
   }
 }
 
+#ifdef ROUNDS
+// Writes one column of a pack into a quantised layer's input.
+INLINE void put_bytes(global uchar* input, int cols, int pack, int col, Streams value) {
+  const StreamValues values = {value};
+#pragma unroll
+  for (int s = 0; s < STREAMS; ++s) {
+    input[byte_at(pack * ((cols + 3) & -4) + col, s, STREAMS)] = rounded(values.each[s]);
+  }
+}
+#endif
+
 // Writes one row of a pack into the next layer's input, repeated or cut to fit.
 INLINE void pass_on(global float* out, const Layer* layer, int pack, int row, Streams value) {
   if (layer->next_pack == STREAMS && layer->items == layer->next_items &&
       (layer->items == 1 || layer->rows == layer->next_cols)) {
+#ifdef ROUNDS
+    if (layer->next_is_quantised) {
+      for (int col = row; col < layer->next_cols; col += layer->rows) {
+        put_bytes((global uchar*)out, layer->next_cols, pack, col, value);
+      }
+      return;
+    }
+#endif
     global Streams* to = (global Streams*)out + pack * layer->next_cols;
     for (int col = row; col < layer->next_cols; col += layer->rows) to[col] = value;
     return;
@@ -52,54 +76,62 @@ INLINE void pass_on(global float* out, const Layer* layer, int pack, int row, St
          at += layer->items * layer->rows) {
       const uint next = mine / layer->items * layer->next_items + at / cols;
       const uint lane = next & (layer->next_pack - 1);
+#ifdef ROUNDS
+      if (layer->next_is_quantised) {
+        ((global uchar*)
+             out)[(next - lane) * ((cols + 3) & -4) + byte_at(at % cols, lane, layer->next_pack)] =
+            rounded(values.each[s]);
+        continue;
+      }
+#endif
       out[(next - lane) * cols + at % cols * layer->next_pack + lane] = values.each[s];
     }
   }
 }
 
-// One work-item's way through the columns, or through the blocks of a sparse layer.
+// One work-item's way through the steps of its rows, which for a sparse layer are its blocks.
 typedef struct {
-  global const float4* weights[MOST_QUADS];
-  global const Streams* inputs[MOST_PACKS];
+  global const Quad* weights[MOST_QUADS];
+  global const Words* inputs[MOST_PACKS];
   global const int* columns;
   int steps;
 } Walk;
 
 // `ahead` steps at once, with all loads before the arithmetic, to keep many in flight.
-INLINE void add_steps(Streams* sums, const Walk* walk, int step, int depth, const int quads,
+INLINE void add_steps(Words* sums, const Walk* walk, int step, int depth, const int quads,
                       const int packs, const int ahead, const bool sparse, const bool is_last) {
-  float4 weights[MOST_AHEAD][MOST_QUADS];
-  Streams inputs[MOST_AHEAD][MOST_PACKS];
+  Quad weights[MOST_AHEAD][MOST_QUADS];
+  Words inputs[MOST_AHEAD][MOST_PACKS];
 #pragma unroll
   for (int a = 0; a < ahead; ++a) {
     const int at = step + a * depth;
     const bool inside = !is_last || at < walk->steps;
-    const int column = sparse && inside ? walk->columns[at] : at;
+    const int column = sparse && inside ? (uint)walk->columns[at] / BLOCK_COLS : at;
 #pragma unroll
     for (int q = 0; q < quads; ++q) {
-      weights[a][q] = inside ? walk->weights[q][sparse ? 4 * at : at] : (float4)0;
+      weights[a][q] = inside ? walk->weights[q][sparse ? BLOCK_QUADS * at : at] : (Quad)0;
     }
 #pragma unroll
-    for (int p = 0; p < packs; ++p) inputs[a][p] = inside ? walk->inputs[p][column] : (Streams)0;
+    for (int p = 0; p < packs; ++p) inputs[a][p] = inside ? walk->inputs[p][column] : (Words)0;
   }
 #pragma unroll
   for (int a = 0; a < ahead; ++a) {
 #pragma unroll
     for (int i = 0; i < packs * quads; ++i) {
-      add_quad(sums + 4 * i, weights[a][i % quads], inputs[a][i / quads]);
+      add_quad(sums + 4 * i, widen(weights[a][i % quads]), inputs[a][i / quads]);
     }
   }
 }
 
 // Adds up slices of `width` sums, each `width + 1` from the last, until few are left.
-INLINE int fold_slices(local Streams* parts, int slices, int width_log) {
+INLINE int fold_slices(local Words* parts, int slices, int width_log) {
   const int stride = (1 << width_log) + 1;
 #pragma unroll 1
   for (; slices > 16; slices /= 8) {
     const int kept = slices / 8;
     for (int i = get_local_id(0); i < kept << width_log; i += get_local_size(0)) {
-      local Streams* first = parts + i + (i >> width_log);
-      Streams sum = *first;
+      local Words* first = parts + i + (i >> width_log);
+      Words sum = *first;
 #pragma unroll
       for (int k = 1; k < 8; ++k) sum += first[k * kept * stride];
       *first = sum;
@@ -109,9 +141,9 @@ INLINE int fold_slices(local Streams* parts, int slices, int width_log) {
   return slices;
 }
 
-#define LAYER_PARAMETERS(alone)                                                              \
-  global const float *alone weights, global const Streams *alone x, global float *alone out, \
-      global const float *alone next_weights, local Streams *parts, const Layer layer
+#define LAYER_PARAMETERS(alone)                                                            \
+  global const float *alone weights, global const Words *alone x, global float *alone out, \
+      global const float *alone next_weights, local Words *parts, const Layer layer
 
 INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, const int ahead,
                       const bool sparse) {
@@ -127,28 +159,29 @@ INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, cons
   const int tile_pack = (get_group_id(0) % pack_tiles << layer.pack_lanes_log) * packs;
 
   // Quads and packs past the end repeat the last one, and are not stored.
-  Walk walk = {.steps = layer.cols};
+  const int steps = (layer.cols + (BLOCK_COLS - 1)) / BLOCK_COLS;
+  Walk walk = {.steps = steps};
   const int first_quad = min(tile_quad + (lane & row_lane_mask) * quads, last_quad / quads * quads);
   int first_block = 0;
   if (sparse) {
     global const int* index = (global const int*)weights + layer.index_at;
-    first_block = index[first_quad / 4];
-    walk.steps = index[first_quad / 4 + 1] - first_block;
-    walk.columns = index + last_quad / 4 + 2 + first_block;
+    first_block = index[first_quad / BLOCK_QUADS];
+    walk.steps = index[first_quad / BLOCK_QUADS + 1] - first_block;
+    walk.columns = index + last_quad / BLOCK_QUADS + 2 + first_block;
   }
 #pragma unroll
   for (int q = 0; q < quads; ++q) {
     const int quad = min(first_quad + q, last_quad);
-    walk.weights[q] =
-        (global const float4*)weights + (sparse ? 4 * first_block + quad % 4 : quad * layer.cols);
+    walk.weights[q] = (global const Quad*)weights +
+                      (sparse ? BLOCK_QUADS * first_block + quad % BLOCK_QUADS : quad * steps);
   }
 #pragma unroll
   for (int p = 0; p < packs; ++p) {
     const int pack = tile_pack + (lane >> layer.row_lanes_log) * packs + p;
-    walk.inputs[p] = x + min(pack, last_pack) * layer.cols;
+    walk.inputs[p] = x + min(pack, last_pack) * steps;
   }
 
-  Streams sums[4 * MOST_QUADS * MOST_PACKS];
+  Words sums[4 * MOST_QUADS * MOST_PACKS];
 #pragma unroll
   for (int i = 0; i < 4 * quads * packs; ++i) sums[i] = 0;
   int step = slice;
@@ -179,11 +212,12 @@ INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, cons
       const int row = 4 * (tile_quad + (owner & row_lane_mask) * quads) + i % (4 * quads);
       const int pack = tile_pack + (owner >> layer.row_lanes_log) * packs + i / (4 * quads);
       if (row >= layer.rows || pack > last_pack) continue;
-      const float bias = weights[layer.bias_at + row];
-      Streams sum = 0;
+      const Word bias = ((global const Word*)weights)[layer.bias_at + row];
+      Words sum = 0;
 #pragma unroll 4
       for (int k = 0; k < slices; ++k) sum += parts[k * stride + at];
-      pass_on(out, &layer, pack, row, respond(sum + bias, layer.curve, layer.low, layer.high));
+      pass_on(out, &layer, pack, row,
+              respond(value_of(sum + bias), layer.curve, layer.low, layer.high));
     }
   }
 }
@@ -194,13 +228,17 @@ INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, cons
   }
 
 LAYER_KERNEL(dense, 1, 1, 4, false)
-LAYER_KERNEL(sparse, 1, 1, 4, true)
 #if STREAMS == 1
 LAYER_KERNEL(dense, 1, 1, 8, false)
 #else
 LAYER_KERNEL(dense, 1, 2, 4, false)
 LAYER_KERNEL(dense, 2, 2, 2, false)
 LAYER_KERNEL(dense, 2, 2, 4, false)
+#endif
+#if HAS_SPARSE
+LAYER_KERNEL(sparse, 1, 1, 4, true)
+#endif
+#if HAS_SPARSE && STREAMS > 1
 LAYER_KERNEL(sparse, 2, 2, 2, true)
 #endif
 
@@ -216,5 +254,9 @@ kernel void enter(global const float* restrict from, global Streams* restrict to
   for (uint s = 0; s < STREAMS; ++s) {
     values.each[s] = first + s < layer.batch ? from[(first + s) * layer.cols + col] : 0;
   }
+#if IS_QUANTISED
+  put_bytes((global uchar*)to, layer.cols, first / STREAMS, col, values.all);
+#else
   to[get_global_id(0)] = values.all;
+#endif
 }

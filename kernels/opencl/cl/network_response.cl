@@ -1,6 +1,5 @@
 // What the kernels of a network share. STREAMS, which is 1, 4 or 8, lie side by side in a vector.
-
-#define INLINE static inline __attribute__((always_inline))
+// Quantised weights have no kernels for 8.
 
 #if STREAMS == 1
 typedef float Streams;
@@ -23,12 +22,4 @@ INLINE Streams respond(Streams sum, int curve, float low, float high) {
   if (curve == sigmoid_curve) return 1 / (1 + exp(-sum));
   sum = sum < low ? (Streams)low : sum;
   return sum > high ? (Streams)high : sum;
-}
-
-// Adds one column of four rows.
-INLINE void add_quad(Streams* sums, float4 weights, Streams input) {
-  sums[0] += weights.x * input;
-  sums[1] += weights.y * input;
-  sums[2] += weights.z * input;
-  sums[3] += weights.w * input;
 }

@@ -15,27 +15,30 @@ class LaunchExecutor : public SteppedExecutor {
       : runtime_(runtime),
         matrix_(matrix),
         each_call_(id.weights == Weights::each_call),
-        in_place_(id.io == Io::in_place) {
+        in_place_(id.io == Io::in_place),
+        host_quantises_(!in_place_ && matrix.shape.format().is_quantised) {
     const Shape& shape = matrix.shape;
     // A sparse matrix may have no blocks, and OpenCL has no empty buffers.
     static constexpr float no_weights = 0;
-    const std::size_t weight_floats = matrix.weight_floats();
-    if (weight_floats == 0) matrix_.weights = &no_weights;
+    const std::size_t weight_bytes = matrix.weight_bytes();
+    if (weight_bytes == 0) matrix_ = Matrix::of(shape, &no_weights, matrix.idx);
     device_index(shape, matrix.idx, index_copy_);
 
     // Weights that stay in place must keep their contents when the host takes them back.
     const Flow weights_flow = in_place_ && each_call_ ? Flow::both : Flow::to_device;
     const BufferFactory make_weights = each_call_ ? mode.make : mode.make_for_weights;
-    weights_ = make_weights(runtime, std::max<std::size_t>(weight_floats, 1) * sizeof(float),
-                            weights_flow);
+    weights_ =
+        make_weights(runtime, weight_bytes > 0 ? weight_bytes : sizeof no_weights, weights_flow);
     index_ = make_weights(runtime, index_copy_.size() * sizeof(int), weights_flow);
-    x_ = mode.make(runtime, shape.input_floats() * sizeof(float), Flow::to_device);
+    const std::size_t x_bytes =
+        host_quantises_ ? quantised_input_bytes(shape) : shape.input_floats() * sizeof(float);
+    x_ = mode.make(runtime, x_bytes, Flow::to_device);
     out_ = mode.make(runtime, shape.output_floats() * sizeof(float),
                      in_place_ ? Flow::both : Flow::to_host);
 
-    weights_->send(matrix_.weights);
+    weights_->send(matrix_.data());
     index_->send(index_copy_.data());
-    std::fill_n(x_->floats(), shape.input_floats(), 1.0F);
+    std::fill_n(x_->floats(), x_bytes / sizeof(float), 1.0F);
     x_->to_device();
     const bool is_far = mode.is_far_on(runtime.info());
     product_ = make_product(
@@ -60,7 +63,7 @@ class LaunchExecutor : public SteppedExecutor {
       if (sends_index()) index_->to_device();
       x_->to_device();
     } else {
-      if (each_call_) weights_->send(matrix_.weights);
+      if (each_call_) weights_->send(matrix_.data());
       if (sends_index()) {
         device_index(matrix_.shape, matrix_.idx, index_copy_);
         if (index_copy_.size() * sizeof(int) != index_->bytes()) {
@@ -68,7 +71,12 @@ class LaunchExecutor : public SteppedExecutor {
         }
         index_->send(index_copy_.data());
       }
-      x_->send(x);
+      if (host_quantises_) {
+        quantise_input(x_->host(), x, matrix_.shape);
+        x_->to_device();
+      } else {
+        x_->send(x);
+      }
     }
     out_->to_device();
   }
@@ -77,7 +85,11 @@ class LaunchExecutor : public SteppedExecutor {
 
   void download(float* out) override {
     take_back();
-    if (!in_place_) add_to(out, out_->floats(), matrix_.shape.output_floats());
+    if (host_quantises_) {
+      accumulate_sums(out, out_->host(), matrix_.shape);
+    } else if (!in_place_) {
+      add_to(out, out_->floats(), matrix_.shape.output_floats());
+    }
   }
 
   void wait() override { runtime_.finish(); }
@@ -96,6 +108,7 @@ class LaunchExecutor : public SteppedExecutor {
   Matrix matrix_;
   bool each_call_;
   bool in_place_;
+  bool host_quantises_;
   std::vector<int> index_copy_;
   std::unique_ptr<SharedBuffer> weights_;
   std::unique_ptr<SharedBuffer> index_;

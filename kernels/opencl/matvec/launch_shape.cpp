@@ -11,7 +11,7 @@ namespace {
 
 // Columns, or blocks, that one row has on average.
 std::int64_t steps_per_row(const Shape& shape) {
-  return shape.is_sparse() ? shape.blocks() / shape.groups() : shape.cols();
+  return shape.is_sparse() ? shape.blocks() / shape.groups() : shape.blocks_across();
 }
 
 // Work-items of a group that split the columns between them.
@@ -33,6 +33,17 @@ double guessed_cost(const LaunchShape& launch, const Shape& shape, const DeviceI
   return waves * (steps * step_cost + 4 + std::log2(depth_of(launch))) + second_launch;
 }
 
+// The rows that a work-group of matvec.cl may have.
+std::vector<int> tile_heights(const Shape& shape) {
+  const WeightFormat& format = shape.format();
+  if (shape.is_sparse() && !format.is_quantised) return {format.block_rows};
+  // The blocks of eight rows follow one another, so even the narrowest tile reads whole lines.
+  std::vector<int> heights = format.is_quantised ? std::vector{format.block_rows, 16, 32, 128}
+                                                 : std::vector{4, 16, 32, 128, 256};
+  while (heights.size() > 1 && heights.back() >= 2 * shape.rows()) heights.pop_back();
+  return heights;
+}
+
 std::vector<LaunchShape> unsliced_candidates(const Shape& shape, const DeviceInfo& device) {
   const int largest =
       static_cast<int>(std::bit_floor(std::min<std::uint64_t>(device.max_work_group_size, 256)));
@@ -47,10 +58,8 @@ std::vector<LaunchShape> unsliced_candidates(const Shape& shape, const DeviceInf
   std::vector<LaunchShape> found;
   for (const int streams : stream_counts) {
     for (const int group_size : group_sizes) {
-      for (const int tile_rows : {4, 16, 32, 128, 256}) {
-        const bool fits = shape.is_sparse() ? tile_rows == block_rows
-                                            : tile_rows == 4 || tile_rows < 2 * shape.rows();
-        if (fits && tile_rows <= 4 * group_size) found.push_back({group_size, tile_rows, streams});
+      for (const int tile_rows : tile_heights(shape)) {
+        if (tile_rows <= 4 * group_size) found.push_back({group_size, tile_rows, streams});
       }
     }
   }
@@ -69,9 +78,9 @@ std::size_t LaunchShape::groups(const Shape& shape) const {
 }
 
 std::size_t LaunchShape::local_bytes(const Shape& shape) const {
-  const std::size_t floats =
+  const std::size_t words =
       is_tiled() ? 16 * (tile_rows + tile_streams + 4) : 4 * group_size * tile_streams;
-  return (floats + (fetch == Fetch::into_local_memory ? round_up(shape.cols(), 4) : 0)) *
+  return (words + (fetch == Fetch::into_local_memory ? round_up(shape.blocks_across(), 4) : 0)) *
          sizeof(float);
 }
 
@@ -109,16 +118,17 @@ std::vector<Fetch> fetch_candidates(LaunchShape launch, const Shape& shape, bool
                                     const DeviceInfo& device) {
   // Without the copy there is one launch less, which can pay only while the bus carries little
   // more.
-  const double floats_read =
-      static_cast<double>(launch.groups(shape)) * launch.tile_streams * shape.cols();
-  const double affordable = 250e3 + (weights_are_far ? static_cast<double>(shape.nonzeros()) : 0);
+  const double words_read =
+      static_cast<double>(launch.groups(shape)) * launch.tile_streams * shape.blocks_across();
+  const double weight_words = static_cast<double>(shape.nonzeros()) * shape.format().bytes / 4;
+  const double affordable = 250e3 + (weights_are_far ? weight_words : 0);
   std::vector<Fetch> found;
   launch.fetch = Fetch::into_local_memory;
-  if (shape.batch() == 1 && floats_read < affordable &&
+  if (shape.batch() == 1 && words_read < affordable &&
       static_cast<std::int64_t>(launch.local_bytes(shape)) <= device.local_memory_bytes) {
     found.push_back(Fetch::into_local_memory);
   }
-  if (floats_read / launch.slices < affordable) found.push_back(Fetch::directly);
+  if (words_read / launch.slices < affordable) found.push_back(Fetch::directly);
   found.push_back(Fetch::onto_device);
   return found;
 }

@@ -12,7 +12,7 @@ namespace breakeven::opencl {
 /// How a product gets at inputs in far memory.
 enum class Fetch {
   directly,
-  into_local_memory,  ///< each work-group copies x; only for a batch of 1
+  into_local_memory,  ///< each work-group copies x, or rounds it; only for a batch of 1
   onto_device,        ///< a kernel before it copies them
 };
 

@@ -60,7 +60,7 @@ class PersistentExecutor : public Executor {
         queue_(runtime.new_queue()),
         requests_(make_mailbox(runtime, request_words() * sizeof(Word))),
         answers_(make_mailbox(runtime, (product_.size() + 1) * sizeof(Word))),
-        kernel_(runtime, runtime.program({"matvec.cl", "persistent.cl"}),
+        kernel_(runtime, product_program(runtime, float32_format(), {"persistent.cl"}),
                 std::string("serve_") + layout_name(matrix.shape)) {
     std::memset(requests_->host(), 0, requests_->bytes());
     std::memset(answers_->host(), 0, answers_->bytes());

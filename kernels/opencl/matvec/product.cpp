@@ -7,6 +7,8 @@
 #include <optional>
 
 #include "breakeven/error.h"
+#include "kernels/offload.h"
+#include "kernels/opencl/formats.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 #include "kernels/stopwatch.h"
@@ -25,27 +27,44 @@ struct KernelChain {
   }
 };
 
-Kernel product_kernel(Runtime& runtime, const Shape& shape, const LaunchShape& launch) {
+Kernel product_kernel(Runtime& runtime, const Operands& operands, const LaunchShape& launch) {
+  const Shape& shape = operands.shape;
   const char* layout = layout_name(shape);
   if (launch.is_tiled()) {
-    return {runtime, runtime.program({"matvec.cl", "tiled.cl"}),
+    return {runtime, product_program(runtime, shape.format(), {"tiled.cl"}),
             fmt::format("{}_{}x{}", layout, launch.tile_rows, launch.tile_streams)};
   }
-  const std::string kind =
-      launch.fetch == Fetch::into_local_memory ? "kept" : std::to_string(launch.tile_streams);
-  return {runtime, runtime.program({"matvec.cl"}), fmt::format("{}_{}", layout, kind)};
+  std::string kind = std::to_string(launch.tile_streams);
+  if (launch.fetch == Fetch::into_local_memory) kind = operands.rounds_x() ? "rounded" : "kept";
+  return {runtime, product_program(runtime, shape.format()), fmt::format("{}_{}", layout, kind)};
 }
 
 // Appends a copy of `far` onto the device, and returns the copy.
-cl::Buffer append_near_copy(KernelChain& chain, Runtime& runtime, const SharedBuffer& far) {
+cl::Buffer append_near_copy(KernelChain& chain, Runtime& runtime, const Shape& shape,
+                            const SharedBuffer& far) {
   const cl_ulong quads = divide_up(far.bytes(), sizeof(cl_float4));
   // One more, since kernels load four floats at the last element.
   const cl::Buffer& near =
       chain.scratch.emplace_back(runtime.new_buffer((quads + 1) * sizeof(cl_float4)));
-  Kernel& copy = chain.kernels.emplace_back(runtime, runtime.program({"matvec.cl"}), "copy_near");
+  Kernel& copy =
+      chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "copy_near");
   copy.set_arguments(far, near, quads);
   copy.cover(quads);
   return near;
+}
+
+// Appends a kernel that rounds `x` to bytes on the device, and returns those.
+cl::Buffer append_rounding(KernelChain& chain, Runtime& runtime, const Shape& shape,
+                           const SharedBuffer& x) {
+  const std::size_t size = quantised_input_bytes(shape);
+  const cl::Buffer& bytes = chain.scratch.emplace_back(runtime.new_buffer(size));
+  check(runtime.queue().enqueueFillBuffer(bytes, cl_uint{0}, 0, size), "clEnqueueFillBuffer", size);
+  Kernel& round =
+      chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "round_inputs");
+  const cl_ulong floats = shape.input_floats();
+  round.set_arguments(x, bytes, floats, shape.cols());
+  round.cover(divide_up(floats, 4));
+  return bytes;
 }
 
 // The time of a launch and its wait. Waits jitter upwards only, so a low quantile is the steadiest.
@@ -65,10 +84,11 @@ double round_trip_us(Runtime& runtime, const Product& product, double best_us) {
 }
 
 // The device's limits as they hold for this product's kernels.
-DeviceInfo limits_for(Runtime& runtime, const Shape& shape) {
+DeviceInfo limits_for(Runtime& runtime, const Operands& operands) {
   DeviceInfo limits = runtime.info();
   limits.compute_units = full_units(runtime);
-  const Kernel plain = product_kernel(runtime, shape, {4, block_rows, shape.batch() == 1 ? 1 : 4});
+  const Kernel plain =
+      product_kernel(runtime, operands, {4, block_rows, operands.shape.batch() == 1 ? 1 : 4});
   limits.max_work_group_size = static_cast<std::int64_t>(plain.largest_group());
   return limits;
 }
@@ -90,17 +110,20 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
     best_us = time_us;
   };
   std::vector<LaunchShape> candidates =
-      launch_candidates(operands.shape, limits_for(runtime, operands.shape));
+      launch_candidates(operands.shape, limits_for(runtime, operands));
   candidates.push_back({4, block_rows, 1});  // Fits any device.
   for (LaunchShape& launch : candidates) {
     const bool is_last_resort = &launch == &candidates.back();
     if (best && (budget_us < 0 || is_last_resort)) break;
-    if (!operands.x_is_far) {
+    // Rounding in the product's own kernel saves a launch, wherever the floats are.
+    if (!operands.x_is_far && !operands.rounds_x()) {
       attempt(launch);
       continue;
     }
     for (const Fetch fetch :
          fetch_candidates(launch, operands.shape, operands.weights_are_far, runtime.info())) {
+      // The kernel that rounds them brings them onto the device in either case.
+      if (fetch == Fetch::directly && operands.rounds_x() && !operands.weights_are_far) continue;
       launch.fetch = fetch;
       attempt(launch);
     }
@@ -113,7 +136,7 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
 
 Product product_with(Runtime& runtime, const Operands& operands, const LaunchShape& launch) {
   const Shape& shape = operands.shape;
-  Kernel kernel = product_kernel(runtime, shape, launch);
+  Kernel kernel = product_kernel(runtime, operands, launch);
   if (kernel.largest_group() < static_cast<std::size_t>(launch.group_size)) return {};
   kernel.set_size(launch.groups(shape), launch.group_size);
 
@@ -121,14 +144,18 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
   cl_uint argument = 0;
   const auto set_input = [&](const SharedBuffer& input, bool is_far) {
     if (is_far && launch.fetch == Fetch::onto_device) {
-      kernel.set(argument++, append_near_copy(chain, runtime, input));
+      kernel.set(argument++, append_near_copy(chain, runtime, shape, input));
     } else {
       kernel.set(argument++, input);
     }
   };
   set_input(operands.weights, operands.weights_are_far);
   set_input(operands.index, operands.weights_are_far && shape.is_sparse());
-  set_input(operands.x, operands.x_is_far);
+  if (operands.rounds_x() && launch.fetch != Fetch::into_local_memory) {
+    kernel.set(argument++, append_rounding(chain, runtime, shape, operands.x));
+  } else {
+    set_input(operands.x, operands.x_is_far);
+  }
 
   const bool is_sliced = launch.slices > 1;
   const cl_ulong outputs = shape.output_floats();
@@ -147,7 +174,8 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
   chain.kernels.push_back(kernel);
 
   if (is_sliced) {
-    Kernel& add = chain.kernels.emplace_back(runtime, runtime.program({"matvec.cl"}), "add_slices");
+    Kernel& add =
+        chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "add_slices");
     add.set_arguments(chain.scratch.back(), operands.out, outputs, launch.slices,
                       cl_int{operands.accumulate});
     add.cover(outputs);
@@ -156,14 +184,21 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
 }
 
 Product tuned_product(Runtime& runtime, const Operands& operands) {
-  const std::string key = fmt::format("launch {} {} {}", operands.shape.text(), operands.x_is_far,
-                                      operands.weights_are_far);
+  const std::string key =
+      fmt::format("launch {} {} {} {}", operands.shape.text(), operands.x_is_far,
+                  operands.weights_are_far, operands.rounds_x());
   return product_with(runtime, operands,
                       runtime.remember(key, [&] { return fastest_launch(runtime, operands); }));
 }
 
+cl::Program product_program(Runtime& runtime, const WeightFormat& format, const Sources& more) {
+  return runtime.program(
+      joined({{"inline.cl"}, format_sources(runtime, format), {"matvec.cl"}, more}));
+}
+
 const char* layout_name(const Shape& shape) {
   if (shape.is_sparse()) return "sparse_blocks";
+  if (shape.format().is_quantised) return "dense_blocks";
   return shape.stride() % 4 == 0 ? "aligned_columns" : "unaligned_columns";
 }
 

@@ -19,6 +19,10 @@ struct Operands {
   bool accumulate = false;  ///< add to `out`, or overwrite it
   bool x_is_far = false;
   bool weights_are_far = false;
+
+  /// With quantised weights, a product that accumulates has floats in `x` and `out`. Any other has
+  /// the bytes and the sums that offload.h describes.
+  [[nodiscard]] bool rounds_x() const { return accumulate && shape.format().is_quantised; }
 };
 
 /// Enqueues one product. It does not wait.
@@ -31,6 +35,9 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
 /// Our product in the launch shape that was fastest in a short tuning pass, which is made once for
 /// each shape and overwrites `out`.
 Product tuned_product(Runtime& runtime, const Operands& operands);
+
+/// matvec.cl for this format, with `more` after it.
+cl::Program product_program(Runtime& runtime, const WeightFormat& format, const Sources& more = {});
 
 /// The part of a kernel's name that says how it loads weights.
 const char* layout_name(const Shape& shape);

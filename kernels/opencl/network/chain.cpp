@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/lanes.h"
 #include "kernels/opencl/network/layer_image.h"
 #include "kernels/opencl/runtime/kernel.h"
@@ -27,6 +28,7 @@ struct LayerArgument {
   cl_int curve;
   cl_float low, high;
   cl_int warmed_floats;
+  cl_int next_is_quantised;
 };
 
 struct DeviceLayer {
@@ -40,6 +42,9 @@ struct ChainWeights {
     for (const NetworkLayer& layer : stack.layers) {
       layers.push_back({runtime.constant_buffer(layer_image(layer, WeightOrder::quad_by_quad)),
                         image_layout(layer.matrix)});
+    }
+    for (const WeightFormat* format : stack.topology().formats()) {
+      rounding = joined({rounding, rounding_sources(*format)});
     }
     // A small network is in a GPU's L2 cache already. Of a large layer only a part is fetched, so
     // as not to push out the one that is running.
@@ -59,14 +64,19 @@ struct ChainWeights {
 
   Stack stack;
   std::vector<DeviceLayer> layers;
+  Sources rounding;  // for the inputs of all its layers
   std::int64_t most_warmed_floats;
 };
 
-cl::Program layer_program(Runtime& runtime, int batch) {
-  const bool has_ptx = runtime.info().platform.starts_with("NVIDIA");
-  return runtime.program(
-      {"network_response.cl", "network_layer.cl"},
-      fmt::format("-DSTREAMS={}{}", pack_streams(batch), has_ptx ? " -DPTX" : ""));
+cl::Program layer_program(Runtime& runtime, const ChainWeights& weights, const Shape& shape) {
+  // A quantised format brings its own, and so has one program for all networks.
+  const Sources rounding = shape.format().is_quantised ? Sources{} : weights.rounding;
+  return runtime.program(joined({{"inline.cl", "network_response.cl"},
+                                 rounding,
+                                 format_sources(runtime, shape.format()),
+                                 {"network_layer.cl"}}),
+                         fmt::format("-DSTREAMS={}{}", pack_streams(shape.batch()),
+                                     takes_ptx(runtime.info()) ? " -DPTX" : ""));
 }
 
 class ChainKernels final : public LaneKernels {
@@ -76,7 +86,7 @@ class ChainKernels final : public LaneKernels {
       : weights_(std::move(weights)),
         stack_(weights_->stack),
         lane_(lane),
-        entry_(lane.runtime, layer_program(lane.runtime, batched(0).batch()), "enter") {
+        entry_(lane.runtime, layer_program(lane.runtime, *weights_, batched(0)), "enter") {
     make_buffers();
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const Shape shape = batched(call);
@@ -148,23 +158,25 @@ class ChainKernels final : public LaneKernels {
     const std::size_t next = for_host ? call : call + 1;
     const auto [curve, low, high] = response_of(stack_.layer(call));
     const auto log = [](int count) { return std::countr_zero(static_cast<unsigned>(count)); };
-    const LayerArgument argument{.rows = shape.rows(),
-                                 .cols = shape.cols(),
-                                 .bias_at = static_cast<cl_int>(layer.layout.bias_at),
-                                 .index_at = static_cast<cl_int>(layer.layout.index_at),
-                                 .batch = shape.batch(),
-                                 .items = stack_.shape(call).batch(),
-                                 .depth_log = log(tiling.depth),
-                                 .row_lanes_log = log(tiling.row_lanes),
-                                 .pack_lanes_log = log(tiling.pack_lanes),
-                                 .next_cols = for_host ? shape.rows() : stack_.shape(next).cols(),
-                                 .next_items = stack_.shape(next).batch(),
-                                 .next_pack = for_host ? 1 : pack_streams(batched(next).batch()),
-                                 .curve = static_cast<cl_int>(curve),
-                                 .low = low,
-                                 .high = high,
-                                 .warmed_floats = for_host ? 0 : weights_->warmed_floats(next)};
-    Kernel kernel(lane_.runtime, layer_program(lane_.runtime, shape.batch()),
+    const LayerArgument argument{
+        .rows = shape.rows(),
+        .cols = shape.cols(),
+        .bias_at = static_cast<cl_int>(layer.layout.bias_at),
+        .index_at = static_cast<cl_int>(layer.layout.index_at),
+        .batch = shape.batch(),
+        .items = stack_.shape(call).batch(),
+        .depth_log = log(tiling.depth),
+        .row_lanes_log = log(tiling.row_lanes),
+        .pack_lanes_log = log(tiling.pack_lanes),
+        .next_cols = for_host ? shape.rows() : stack_.shape(next).cols(),
+        .next_items = stack_.shape(next).batch(),
+        .next_pack = for_host ? 1 : pack_streams(batched(next).batch()),
+        .curve = static_cast<cl_int>(curve),
+        .low = low,
+        .high = high,
+        .warmed_floats = for_host ? 0 : weights_->warmed_floats(next),
+        .next_is_quantised = !for_host && stack_.shape(next).format().is_quantised};
+    Kernel kernel(lane_.runtime, layer_program(lane_.runtime, *weights_, shape),
                   tiling.kernel_name(shape));
     kernel.set_arguments(layer.image, between_[call % 2], between_[1 - call % 2],
                          weights_->of_call(next).image, cl::Local(tiling.local_bytes(shape)),
@@ -242,6 +254,7 @@ CatalogEntry chain_entry() {
   return {.operation = Operation::network,
           .path = "cl_chain",
           .make = make,
+          .formats = every_format,
           .refuses = device_network_skip_reason};
 }
 

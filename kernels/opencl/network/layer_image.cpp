@@ -1,8 +1,11 @@
 #include "kernels/opencl/network/layer_image.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
+#include "cases/formats/int8.h"
+#include "kernels/matrix.h"
 #include "kernels/opencl/matvec/product.h"
 
 namespace breakeven::opencl {
@@ -12,32 +15,78 @@ std::int64_t padded(std::int64_t count, std::int64_t step) {
   return (count + step - 1) / step * step;
 }
 
-ImageLayout layout_with(const Shape& shape, std::int64_t sparse_floats) {
+// What one row stores for one step.
+std::int64_t step_bytes(const WeightFormat& format) { return format.block_cols * format.bytes; }
+
+ImageLayout layout_with(const Shape& shape, std::int64_t sparse_weights) {
   constexpr std::int64_t line_floats = 32;
+  const WeightFormat& format = shape.format();
   const std::int64_t rows = padded(shape.rows(), 4);
-  const std::int64_t bias_at = shape.is_sparse() ? sparse_floats : rows * shape.cols();
+  const std::int64_t weight_bytes = shape.is_sparse()
+                                        ? sparse_weights * format.bytes
+                                        : rows * shape.blocks_across() * step_bytes(format);
+  const std::int64_t bias_at = padded(weight_bytes, sizeof(cl_float4)) / sizeof(float);
   const std::int64_t end = bias_at + rows;
   if (!shape.is_sparse()) return {bias_at, 0, padded(end, line_floats)};
-  return {bias_at, end, padded(end + shape.groups() + 1 + sparse_floats / block_rows, line_floats)};
+  const std::int64_t index_length = shape.groups() + 1 + sparse_weights / format.block_weights();
+  return {bias_at, end, padded(end + index_length, line_floats)};
+}
+
+// The bytes before a quad's weights for a step, in the image of a dense layer.
+std::int64_t quad_start(const Shape& shape, WeightOrder order, std::int64_t row,
+                        std::int64_t step) {
+  const std::int64_t place = order == WeightOrder::quad_by_quad
+                                 ? row * shape.blocks_across() + 4 * step
+                                 : step * padded(shape.rows(), 4) + row;
+  return place * step_bytes(shape.format());
 }
 
 // A few columns at a time, so that both sides are read and written in whole cache lines.
-void copy_quad_by_quad(float* to, const Matrix& matrix) {
+void copy_columns(std::byte* image, const Matrix& matrix, WeightOrder order) {
   constexpr std::int64_t band = 16;
-  const Shape& shape = matrix.shape;
+  const Shape shape = matrix.shape;
+  const auto* weights = static_cast<const std::byte*>(matrix.data());
+  const std::int64_t bytes = shape.format().bytes;
+  // The other order takes a whole column in one piece.
+  const std::int64_t piece = order == WeightOrder::quad_by_quad ? 4 : shape.rows();
   for (std::int64_t first = 0; first < shape.cols(); first += band) {
     const std::int64_t end = std::min<std::int64_t>(shape.cols(), first + band);
-    for (std::int64_t row = 0; row < shape.rows(); row += 4) {
-      for (std::int64_t col = first; col < end; ++col) {
-        const float* from = matrix.weights + col * shape.stride() + row;
-        float* quad = to + row * shape.cols() + 4 * col;
-        if (row + 4 <= shape.rows()) {
-          std::memcpy(quad, from, 4 * sizeof(float));
-        } else {
-          std::copy_n(from, shape.rows() - row, quad);
-        }
+    for (std::int64_t row = 0; row < shape.rows(); row += piece) {
+      const std::int64_t length = std::min(piece, shape.rows() - row) * bytes;
+      const std::int64_t next_col = quad_start(shape, order, 0, 1);
+      std::byte* to = image + quad_start(shape, order, row, first);
+      for (std::int64_t col = first; col < end; ++col, to += next_col) {
+        std::memcpy(to, weights + (col * shape.stride() + row) * bytes, length);
       }
     }
+  }
+}
+
+// The kernels leave the bytes after an input's last column as they find them, so those columns'
+// weights must be zero.
+void copy_quantised(std::byte* image, const Matrix& matrix, WeightOrder order) {
+  const Shape& shape = matrix.shape;
+  const WeightFormat& format = shape.format();
+  const auto* weights = static_cast<const std::byte*>(matrix.data());
+  const std::int64_t quad_bytes = 4 * step_bytes(format);
+  for_each_block(matrix, [&](int first_row, int col, std::int64_t from) {
+    const int end = std::min(shape.rows(), first_row + format.block_rows);
+    for (int row = first_row; row < end; row += 4, from += quad_bytes) {
+      std::byte* quad =
+          image +
+          (shape.is_sparse() ? from : quad_start(shape, order, row, col / format.block_cols));
+      std::memcpy(quad, weights + from, quad_bytes);
+      for (int c = shape.cols() - col; c < format.block_cols; ++c) {
+        for (int r = 0; r < 4; ++r) quad[r * format.block_cols + c] = std::byte{0};
+      }
+    }
+  });
+}
+
+void round_bias(float* bias, int rows) {
+  for (int row = 0; row < rows; ++row) {
+    const auto whole = static_cast<std::uint32_t>(std::llrint(bias[row] * int8::sum_unit));
+    std::memcpy(bias + row, &whole, sizeof whole);
   }
 }
 
@@ -54,19 +103,20 @@ Floats layer_image(const NetworkLayer& layer, WeightOrder order) {
   const Shape& shape = matrix.shape;
   const ImageLayout layout = image_layout(matrix);
   Floats image(layout.floats);
+  auto* bytes = reinterpret_cast<std::byte*>(image.data());
   start_from_bias(&image[layout.bias_at], layer, 0, shape.rows());
+  if (shape.format().is_quantised) {
+    copy_quantised(bytes, matrix, order);
+    round_bias(&image[layout.bias_at], shape.rows());
+  } else if (shape.is_sparse()) {
+    std::copy_n(static_cast<const std::byte*>(matrix.data()), matrix.weight_bytes(), bytes);
+  } else {
+    copy_columns(bytes, matrix, order);
+  }
   if (shape.is_sparse()) {
-    std::copy_n(matrix.weights, layout.bias_at, image.data());
     std::vector<int> index;
     device_index(shape, matrix.idx, index);
     std::memcpy(&image[layout.index_at], index.data(), index.size() * sizeof(int));
-  } else if (order == WeightOrder::quad_by_quad) {
-    copy_quad_by_quad(image.data(), matrix);
-  } else {
-    for (std::int64_t col = 0; col < shape.cols(); ++col) {
-      std::copy_n(matrix.weights + col * shape.stride(), shape.rows(),
-                  &image[col * padded(shape.rows(), 4)]);
-    }
   }
   return image;
 }

@@ -1,4 +1,5 @@
 // A layer as the network kernels read it: its weights, then its bias, then a sparse one's index.
+// A quantised one has its bias as the integer that a sum starts from, and zeros for its padding.
 #pragma once
 
 #include "kernels/aligned.h"
@@ -6,8 +7,9 @@
 
 namespace breakeven::opencl {
 
-/// Of a dense layer, whose rows are padded to quads of four. Sparse blocks stay as they are.
-enum class WeightOrder { quad_by_quad, column_by_column };
+/// Of a dense layer, whose rows are padded to quads of four. A step is the columns of one block.
+/// Sparse blocks stay as they are.
+enum class WeightOrder { quad_by_quad, step_by_step };
 
 /// In floats from the start of the image.
 struct ImageLayout {

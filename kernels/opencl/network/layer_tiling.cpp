@@ -26,7 +26,7 @@ std::vector<LayerTiling> item_tilings(const Shape& shape) {
 // A rough time in clock cycles, which only orders the candidates.
 double guessed_cycles(const LayerTiling& tiling, const Shape& shape, const DeviceInfo& device) {
   const double pack = pack_streams(shape.batch());
-  const double steps = std::ceil(shape.cols() * shape.density() / tiling.depth);
+  const double steps = std::ceil(shape.blocks_across() * shape.density() / tiling.depth);
   const double rounds = std::ceil(steps / tiling.ahead);
   const double groups_each =
       std::ceil(static_cast<double>(tiling.groups(shape)) / device.compute_units);
@@ -37,7 +37,7 @@ double guessed_cycles(const LayerTiling& tiling, const Shape& shape, const Devic
   const double item_cycles =
       rounds * tiling.ahead * std::max(sums * pack / 128, loads / 32) + sums * pack / 12;
   const double fetch_cycles =
-      shape.cols() * shape.density() *
+      shape.blocks_across() * shape.density() *
       (4.0 * tiling.quads * tiling.row_lanes + pack * tiling.packs * tiling.pack_lanes) / 12;
   const double registers = 24 + sums * pack + loads * tiling.ahead;
   const double together = std::max(1.0, std::floor(65536 / registers / tiling.group_size()));

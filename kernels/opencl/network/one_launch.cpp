@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/offload.h"
+#include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/lanes.h"
 #include "kernels/opencl/network/layer_image.h"
 #include "kernels/opencl/runtime/kernel.h"
@@ -14,7 +15,7 @@
 namespace breakeven::opencl {
 namespace {
 
-// network_fused.cl's Call.
+// network_call.cl's Call.
 struct FusedCall {
   cl_ulong weights_at;
   cl_int bias_at, index_at;
@@ -23,7 +24,16 @@ struct FusedCall {
   cl_int passed;
   cl_int curve;
   cl_float low, high;
+  cl_int format, is_quantised;
 };
+
+int format_number(const WeightFormat& format) {
+  return static_cast<int>(&format - weight_formats().data());
+}
+
+bool has_quantised_layer(const Topology& topology) {
+  return std::ranges::any_of(topology.formats(), &WeightFormat::is_quantised);
+}
 
 // All layers in one buffer.
 struct FusedWeights {
@@ -35,7 +45,7 @@ struct FusedWeights {
     }
     buffer = runtime.new_buffer(floats * sizeof(float), CL_MEM_READ_ONLY);
     for (std::size_t i = 0; i < starts.size(); ++i) {
-      const Floats image = layer_image(stack.layers[i], WeightOrder::column_by_column);
+      const Floats image = layer_image(stack.layers[i], WeightOrder::step_by_step);
       const std::size_t bytes = image.size() * sizeof(float);
       check(runtime.queue().enqueueWriteBuffer(buffer, CL_TRUE, starts[i] * sizeof(float), bytes,
                                                image.data()),
@@ -50,27 +60,41 @@ struct FusedWeights {
   cl::Buffer buffer;
 };
 
-Kernel fused_kernel(Runtime& runtime, const FusedGroup& group) {
-  return {runtime,
-          runtime.program({"network_response.cl", "network_fused.cl"},
-                          fmt::format("-DSTREAMS={} -DAHEAD={}", group.streams, group.ahead)),
-          "run_calls"};
+cl::Program fused_program(Runtime& runtime, const Topology& topology, const FusedGroup& group) {
+  Sources sources = {"inline.cl", "network_response.cl", "network_call.cl"};
+  std::string each_format = "#define EACH_FORMAT(APPLY)";
+  const std::vector<const WeightFormat*> formats = topology.formats();
+  for (const WeightFormat* format : formats) {
+    const int number = format_number(*format);
+    sources = joined({sources,
+                      {fmt::format("#undef OWN\n#define OWN(name) name##_{}", number)},
+                      format_sources(runtime, *format),
+                      {"network_multiply.cl"}});
+    each_format += fmt::format(" APPLY({})", number);
+  }
+  const int side_by_side =
+      has_quantised_layer(topology) ? std::min(group.streams, 4) : group.streams;
+  return runtime.program(
+      joined({sources, {each_format, "network_fused.cl"}}),
+      fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
+                  group.streams / side_by_side, group.ahead, formats.size()));
 }
 
 class FusedKernels final : public LaneKernels {
  public:
   FusedKernels(std::shared_ptr<const FusedWeights> weights, const Lane& lane,
-               const FusedGroup& group)
+               const FusedGroup& group, const cl::Program& program)
       : weights_(std::move(weights)),
         lane_(lane),
-        whole_(fused_kernel(lane.runtime, group)),
-        single_(fused_kernel(lane.runtime, group)) {
+        whole_(lane.runtime, program, "run_calls"),
+        single_(lane.runtime, program, "run_calls") {
     const Stack& stack = weights_->stack;
     const auto size = static_cast<int>(std::min<std::size_t>(group.size, whole_.largest_group()));
     const std::int64_t element_bytes = group.streams * std::int64_t{sizeof(float)};
     std::int64_t input_room = 0;
     for (const NetworkLayer& layer : stack.layers) {
-      input_room = std::max(input_room, layer.matrix.shape.input_floats());
+      const Shape& shape = layer.matrix.shape;
+      input_room = std::max(input_room, std::int64_t{shape.blocks_across()} * shape.batch());
     }
     const std::int64_t most_parts =
         (lane.runtime.info().local_memory_bytes - drivers_local_bytes) / element_bytes - input_room;
@@ -82,7 +106,8 @@ class FusedKernels final : public LaneKernels {
       const auto quads = static_cast<std::int64_t>(divide_up(shape.rows(), 4)) * shape.batch();
       // The slices of a sum are added one after another, so there are no more than it has steps in
       // each.
-      const auto balanced = static_cast<std::int64_t>(std::sqrt(shape.cols() * shape.density()));
+      const auto balanced =
+          static_cast<std::int64_t>(std::sqrt(shape.blocks_across() * shape.density()));
       const std::int64_t slices =
           std::max<std::int64_t>(1, std::min({size / quads, most_parts / (4 * quads), balanced}));
       parts_room = std::max(parts_room, 4 * quads * slices);
@@ -142,7 +167,9 @@ class FusedKernels final : public LaneKernels {
             .passed = static_cast<cl_int>(stack.passed_floats(call)),
             .curve = static_cast<cl_int>(curve),
             .low = low,
-            .high = high};
+            .high = high,
+            .format = format_number(shape.format()),
+            .is_quantised = shape.format().is_quantised};
   }
 
   std::shared_ptr<const FusedWeights> weights_;
@@ -164,6 +191,11 @@ std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runt
   if (streams <= 4 * units || room < 4) groups.push_back({1, 256, 16});
   if (streams > units && room >= 4) groups.push_back({4, 256, 8});
   if (streams > 4 * units && room >= 8) groups.push_back({8, 256, streams > 8 * units ? 4 : 8});
+  // A quantised step is four times as quick, so it takes more streams to hide its weights' loads.
+  // Local memory then has room for the sums of only about 128 work-items.
+  if (streams > 8 * units && room >= 16 && has_quantised_layer(topology)) {
+    groups.insert(groups.end(), {{16, 128, 4}, {16, 128, 2}});
+  }
   return groups;
 }
 
@@ -192,9 +224,11 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
                                                     const std::optional<FusedGroup>& group) {
   const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
   const auto make = [&](const FusedGroup& chosen) {
-    return make_lanes(
-        stack, streams, useful_lanes(stack, streams, 1), runtime,
-        [&](const Lane& lane) { return std::make_unique<FusedKernels>(weights, lane, chosen); });
+    const cl::Program program = fused_program(runtime, stack.topology(), chosen);
+    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
+                      [&](const Lane& lane) {
+                        return std::make_unique<FusedKernels>(weights, lane, chosen, program);
+                      });
   };
   const std::vector<FusedGroup> groups =
       group ? std::vector{*group} : fused_groups(stack.topology(), streams, runtime);
@@ -219,6 +253,7 @@ CatalogEntry fused_network_entry() {
   return {.operation = Operation::network,
           .path = "cl_fused",
           .make = make,
+          .formats = every_format,
           .refuses = fused_network_skip_reason};
 }
 

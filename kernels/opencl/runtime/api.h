@@ -54,6 +54,9 @@ inline constexpr unsigned nvidia_vendor_id = 0x10de;
 inline constexpr unsigned amd_vendor_id = 0x1002;
 inline constexpr unsigned intel_vendor_id = 0x8086;
 
+/// Whether its compiler takes inline PTX.
+inline bool takes_ptx(const DeviceInfo& device) { return device.platform.starts_with("NVIDIA"); }
+
 /// Mesa's software renderer.
 inline bool is_llvmpipe(const DeviceInfo& device) { return device.name.starts_with("llvmpipe"); }
 

@@ -8,22 +8,8 @@
 #include <limits>
 #include <vector>
 
-#include "kernels/opencl/runtime/kernel.h"
-
 namespace breakeven::opencl {
 namespace {
-
-// Runs a kernel whose only buffer starts as `values`, and brings the buffer back into them.
-template <typename Values>
-void run_on(Runtime& runtime, Kernel& kernel, Values& values) {
-  const std::size_t bytes = values.size() * sizeof values[0];
-  const cl::Buffer buffer =
-      runtime.new_buffer(bytes, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, values.data());
-  kernel.set(0, buffer);
-  kernel.enqueue();
-  check(runtime.queue().enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, values.data()),
-        "clEnqueueReadBuffer", bytes);
-}
 
 struct NativeAccuracy {
   bool recip = true;

@@ -3,9 +3,21 @@
 
 #include <string>
 
-#include "kernels/opencl/runtime/runtime.h"
+#include "kernels/opencl/runtime/kernel.h"
 
 namespace breakeven::opencl {
+
+/// Runs a kernel whose only buffer starts as `values`, and brings the buffer back into them.
+template <typename Values>
+void run_on(Runtime& runtime, Kernel& kernel, Values& values) {
+  const std::size_t bytes = values.size() * sizeof values[0];
+  const cl::Buffer buffer =
+      runtime.new_buffer(bytes, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, values.data());
+  kernel.set(0, buffer);
+  kernel.enqueue();
+  check(runtime.queue().enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, values.data()),
+        "clEnqueueReadBuffer", bytes);
+}
 
 /// How many work-groups of `group_size` items ran at the same time, of the `groups` launched.
 int groups_side_by_side(Runtime& runtime, std::size_t groups, std::size_t group_size);

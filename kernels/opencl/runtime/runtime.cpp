@@ -1,6 +1,7 @@
 #include "kernels/opencl/runtime/runtime.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 #include <utility>
@@ -14,7 +15,9 @@ std::string_view embedded_source(const std::string& file) {
   static const std::map<std::string_view, std::string_view> sources = {
 #include "sources.inc"
   };
-  return sources.at(file);
+  const auto found = sources.find(file);
+  if (found == sources.end()) throw DeviceError(fmt::format("this build has no {}", file));
+  return found->second;
 }
 
 }  // namespace
@@ -98,11 +101,14 @@ Device::Build Runtime::try_build(const std::string& source, const std::string& f
   return outcome;
 }
 
-cl::Program Runtime::program(std::initializer_list<std::string> files, const std::string& options) {
-  const std::string& name = *(files.end() - 1);
-  return remember(name + ' ' + options, [&] {
+cl::Program Runtime::program(const Sources& sources, const std::string& options) {
+  const std::string& name = sources.back();
+  return remember(fmt::format("{} {}", fmt::join(sources, " "), options), [&] {
     JoinedSource source;
-    for (const std::string& file : files) source.append(file, embedded_source(file));
+    for (const std::string& part : sources) {
+      const bool is_file = !part.starts_with('#');
+      source.append(is_file ? part : "definitions", is_file ? embedded_source(part) : part);
+    }
     cl::Program built;
     // Without -w, PoCL prints a count of warnings about its own headers on standard error.
     const std::string all_options = options.empty() ? "-w" : "-w " + options;

@@ -2,17 +2,21 @@
 #pragma once
 
 #include <any>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "breakeven/device.h"
 #include "kernels/opencl/runtime/api.h"
 #include "kernels/opencl/runtime/build_log.h"
 
 namespace breakeven::opencl {
+
+/// The parts of a program in their order: names of embedded .cl files, and lines for the
+/// preprocessor, which start with '#'. The last is a file.
+using Sources = std::vector<std::string>;
 
 class Runtime : public Device {
  public:
@@ -48,8 +52,8 @@ class Runtime : public Device {
     return reinterpret_cast<Function*>(extension_address(name));
   }
 
-  /// The program of these embedded .cl files, built once. Throws DeviceError with the build log.
-  cl::Program program(std::initializer_list<std::string> files, const std::string& options = "");
+  /// The program of these sources, built once. Throws DeviceError with the build log.
+  cl::Program program(const Sources& sources, const std::string& options = "");
 
   /// The value that `find` gives, found once for each key while the device is open: what tuning
   /// and probing have learnt.

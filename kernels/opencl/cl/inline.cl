@@ -1,0 +1,3 @@
+// The start of every program that multiplies by weights of some format.
+
+#define INLINE static inline __attribute__((always_inline))

@@ -1,0 +1,112 @@
+// The device's network kernels with weights other than float32. int8 layers must match to the bit.
+#if BREAKEVEN_OPENCL
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "kernels/opencl/network/chain.h"
+#include "kernels/opencl/network/one_launch.h"
+#include "tests/network/networks.h"
+#include "tests/support/device.h"
+
+namespace breakeven::test {
+namespace {
+
+using namespace opencl;
+
+// Columns that fill no word and rows that fill no block; outputs that are cut and repeated; batches
+// of a layer's own; sparse layers, one without a block; and floats before and after bytes.
+constexpr const char* int8_layers =
+    "37x21/int8 70x301/int8 9x30 43x70~0.3/int8 5x7#3/int8 7x5#3/int8 1x9#2/int8 16x4~0.01/int8 "
+    "18x70@2/int8";
+
+// A layer of each format, each with an odd stride where it has one.
+std::string layer_of_each_format() {
+  std::string layers;
+  for (const WeightFormat& format : weight_formats()) {
+    if (format.name == "bfloat16") continue;
+    layers += fmt::format("19x13{}/{} ", format.is_quantised ? "" : ":23", format.name);
+  }
+  return layers;
+}
+
+class FormatKernels : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!test_device()) GTEST_SKIP() << "there is no device";
+  }
+
+  static Runtime& runtime() { return runtime_of(test_device()); }
+};
+
+TEST_F(FormatKernels, AnInt8ChainIsRightWithEveryKernel) {
+  const RandomNetwork network(parse_topology(int8_layers));
+  const Stack stack = with_every_activation(network.stack());
+  DeviceInfo gpu = test_device()->info();
+  gpu.type = "gpu";
+  for (const int streams : {1, 13}) {
+    std::set<std::string> kernels;
+    const Shape dense = stack.shape(1).with_batch(streams);
+    for (const LayerTiling& form : layer_tilings(dense, gpu)) {
+      if (!kernels.insert(form.kernel_name(dense)).second) continue;
+      SCOPED_TRACE(form.kernel_name(dense));
+      const auto tiling = [&](const Shape& shape) {
+        const bool has_form =
+            shape.format().is_quantised &&
+            std::ranges::any_of(layer_tilings(shape, gpu), [&](const LayerTiling& other) {
+              return other.kernel_name(shape) == form.kernel_name(shape);
+            });
+        // The size of group that a CPU's driver has compiled for already.
+        LayerTiling chosen = has_form ? form : LayerTiling{};
+        chosen.depth = shape.cols() > 100 ? 8 : 4;
+        chosen.row_lanes = 2;
+        chosen.pack_lanes = 8 / chosen.depth;
+        return chosen;
+      };
+      const auto chain = make_chain(stack, streams, runtime(), {.tiling = tiling});
+      EXPECT_NO_THROW(check_network(*chain, stack, streams, Signs::mixed));
+    }
+    EXPECT_GT(kernels.size(), 1U);
+  }
+}
+
+TEST_F(FormatKernels, AChainTakesEveryFormat) {
+  const RandomNetwork network(parse_topology(layer_of_each_format()));
+  const auto chain = make_chain(network.stack(), 6, runtime());
+  EXPECT_NO_THROW(check_network(*chain, network.stack(), 6, Signs::mixed));
+}
+
+TEST_F(FormatKernels, OneLaunchOfInt8IsRightWithEveryGroup) {
+  const RandomNetwork network(parse_topology(int8_layers));
+  const Stack stack = with_every_activation(network.stack());
+  for (const int together : {1, 4, 8, 16}) {
+    const FusedGroup group{together, 16, together == 1 ? 8 : 2};
+    const auto fused = make_fused_network(stack, 19, runtime(), group);
+    EXPECT_NO_THROW(check_network(*fused, stack, 19, Signs::mixed)) << together;
+  }
+}
+
+TEST_F(FormatKernels, OneLaunchTakesEveryFormat) {
+  const RandomNetwork network(parse_topology(layer_of_each_format()));
+  const auto fused = make_fused_network(network.stack(), 6, runtime(), FusedGroup{4, 16, 2});
+  EXPECT_NO_THROW(check_network(*fused, network.stack(), 6, Signs::mixed));
+}
+
+TEST_F(FormatKernels, OneLaunchKeepsInt8InputsAsBytes) {
+  const DeviceInfo& device = test_device()->info();
+  const auto most_cols = device.local_memory_bytes - drivers_local_bytes - 16 * 4;
+  const auto case_with = [](std::int64_t cols) {
+    const Topology topology = parse_topology(fmt::format("2x{}/int8 2x2", cols));
+    return network_case("cl_fused", network_id("wide", topology), 1);
+  };
+  const CatalogEntry entry = fused_network_entry();
+  EXPECT_THAT(case_skip_reason(entry, case_with(most_cols + 1), &device),
+              testing::HasSubstr("bytes of local memory"));
+  EXPECT_NO_THROW(prepare_trial(entry, case_with(most_cols), test_device())->check());
+}
+
+}  // namespace
+}  // namespace breakeven::test
+#endif
