@@ -10,7 +10,6 @@
 #include "report/json.h"
 #include "report/round_trip_answer.h"
 #include "report/tables.h"
-#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -47,7 +46,7 @@ Shape asked_shape(const AdviseOptions& options) {
   const Shape shape =
       sparse ? Shape::sparse(*options.rows, *options.cols, *options.density)
              : Shape::dense(*options.rows, *options.cols, options.stride.value_or(*options.rows));
-  return shape.with_batch(options.batch.value_or(1));
+  return shape.with_batch(options.batch.value_or(1)).with_format(options.profile.format());
 }
 
 // `tables` writes what --verbose adds.
@@ -77,7 +76,8 @@ void advise_on_workload(const AdviseOptions& options) {
   }
   const int streams = checked_count("--streams", options.streams.value_or(1));
   const Profile profile = Profile::load(options.profile.path());
-  const Question question{load_workload(options.workload), options.profile.usage(profile), streams};
+  const Question question{options.profile.workload(options.workload),
+                          options.profile.usage(profile), streams};
   if (options.json) return print_workload_json(profile, question);
   const Overview overview(profile, question);
   print_answer(workload_answer(overview), options.verbose,
@@ -85,8 +85,9 @@ void advise_on_workload(const AdviseOptions& options) {
 }
 
 void advise_on_bytes(const AdviseOptions& options, const Command& command) {
-  for (const char* flag : {"--rows", "--cols", "--stride", "--density", "--batch", "--workload",
-                           "--streams", "--reuse", "--cores", "--working-set", "--in-place"}) {
+  for (const char* flag :
+       {"--rows", "--cols", "--stride", "--density", "--batch", "--workload", "--streams",
+        "--reuse", "--cores", "--working-set", "--in-place", "--dtype"}) {
     if (command.given(flag))
       throw InputError(
           fmt::format("{} does not go with --bytes-in, --bytes-out and --cpu-us", flag));
@@ -109,17 +110,20 @@ void add_advise(Command parent) {
       "advise", "Say whether offloading pays, and what would change the answer",
       {"breakeven advise --rows 1152 --cols 128 --batch 16",
        "breakeven advise --profile profile.json --rows 1152 --cols 384 --density 0.1 --json",
+       "breakeven advise --rows 4096 --cols 4096 --dtype int8",
        "breakeven advise --workload lpcnet --streams 256",
        "breakeven advise --profile profile.json --workload layers.csv --cores 1",
        "breakeven advise --bytes-in 64K --bytes-out 4K --cpu-us 120"});
   options->profile.declare(command);
   command.option("--rows", options->rows, "Rows of the matrix: the length of the output");
   command.option("--cols", options->cols, "Columns of the matrix: the length of the input");
-  command.option("--stride", options->stride, "Floats from one column to the next (default: rows)");
-  command.option("--density", options->density, "Share of the 16x1 blocks that are present");
+  command.option("--stride", options->stride,
+                 "Weights from one column to the next (default: rows)");
+  command.option("--density", options->density, "Share of the blocks that are present");
   command.option("--batch", options->batch, "Streams in one call (default: 1)");
-  command.option("--workload", options->workload,
-                 "'lpcnet', a CSV file of layers, or an ONNX model");
+  command.option(
+      "--workload", options->workload,
+      "A built-in one such as 'lpcnet' or 'fargan', a CSV file of layers, or an ONNX model");
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
   const auto bytes_option = [&](const char* flag, std::optional<std::int64_t>& bytes,
                                 const char* help) {

@@ -1,6 +1,7 @@
 // breakeven export: a profile as one C header.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/command.h"
@@ -30,10 +31,16 @@ void add_export(Command parent) {
     refuse_overwriting(options->output, {file.string()});
     const Profile profile = Profile::load(file);
     const Usage usage = options->profile.usage(profile);
-    const std::string header = c_header(profile, usage);
+    const WeightFormat& format = options->profile.format();
+    const std::string header = c_header(profile, usage, format);
+    const auto offloads_format = [&](const Curve& curve) {
+      return is_offload(curve.key.path) && curve.key.format == &format;
+    };
     if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
-    } else if (persistent_competes(profile, usage)) {
+    } else if (std::ranges::none_of(profile.data().curves, offloads_format)) {
+      print_warnings(findings_text({{.kind = Finding::Kind::too_few_offloads, .format = &format}}));
+    } else if (persistent_competes(profile, usage, format)) {
       print_warnings(
           {"the header also offloads where only the persistent kernel wins; "
            "for a program that launches a kernel in each call, add --no-resident"});

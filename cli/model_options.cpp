@@ -1,6 +1,7 @@
 #include "cli/model_options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 
@@ -8,6 +9,8 @@
 #include "breakeven/error.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
+#include "workloads/files/load.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 
@@ -51,6 +54,12 @@ void UsageOptions::declare(Command& command) {
       [this](const std::string& text) { working_set = size_in_bytes(text); },
       "Bytes of weights that the program goes through between two calls of a layer, such as 200M "
       "(default: the layer's own, or the workload's)");
+  std::vector<std::string_view> formats;
+  for (const WeightFormat& each : weight_formats()) formats.push_back(each.name);
+  command.repeated(
+      "--dtype", "TYPE", [this](const std::string& text) { dtype = &weight_format(text); },
+      fmt::format("The type of the weights: {} (default: {}, or each layer's own)",
+                  fmt::join(formats, ", "), formats.front()));
   command.flag("--in-place", in_place,
                "The program can keep its data in the device's shared buffers");
   command.flag("--no-resident", no_resident, "Leave out the persistent kernel");
@@ -68,6 +77,11 @@ Usage UsageOptions::usage() const {
 
 Usage UsageOptions::usage(const Profile& profile) const {
   return no_resident ? launches_only(profile, usage()) : usage();
+}
+
+Workload UsageOptions::workload(const std::string& name_or_file) const {
+  Workload loaded = load_workload(name_or_file);
+  return dtype != nullptr ? with_format(std::move(loaded), *dtype) : loaded;
 }
 
 void ProfileOptions::declare(Command& command) {

@@ -9,6 +9,7 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
+#include "breakeven/workload.h"
 #include "cli/command.h"
 
 namespace breakeven {
@@ -24,18 +25,25 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
 /// Throws InputError, naming the option, for a count below 1 or above 2^30.
 int checked_count(const char* option, std::int64_t value);
 
-/// --reuse, --cores, --working-set, --in-place and --no-resident.
+/// --reuse, --cores, --working-set, --in-place, --no-resident and --dtype.
 struct UsageOptions {
   std::optional<double> reuse;
   std::optional<std::int64_t> cores;
   std::int64_t working_set = 0;
   bool in_place = false;
   bool no_resident = false;
+  /// Null where it was not given.
+  const WeightFormat* dtype = nullptr;
 
   void declare(Command& command);
   /// All but --no-resident, which takes a profile's paths.
   [[nodiscard]] Usage usage() const;
   [[nodiscard]] Usage usage(const Profile& profile) const;
+  [[nodiscard]] const WeightFormat& format() const {
+    return dtype != nullptr ? *dtype : float32_format();
+  }
+  /// With every layer in the format of --dtype, where that was given.
+  [[nodiscard]] Workload workload(const std::string& name_or_file) const;
 };
 
 /// Those and --profile.

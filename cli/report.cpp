@@ -10,7 +10,6 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/kernel_answer.h"
-#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -73,7 +72,7 @@ int make_report(const ReportArguments& arguments) {
     throw InputError(fmt::format("{} folders are over the limit of {} side by side",
                                  arguments.folders.size(), max_compared_runs));
   }
-  const Question question{load_workload(arguments.workload), arguments.usage.usage(),
+  const Question question{arguments.usage.workload(arguments.workload), arguments.usage.usage(),
                           checked_count("--streams", arguments.streams.value_or(1))};
   const ReportOptions options{question, arguments.usage.no_resident, arguments.svg,
                               arguments.verbose};
@@ -104,7 +103,8 @@ void add_report(Command parent) {
   command.option("-o,--output", arguments->output,
                  "The folder to write to (default: DIR itself, or ./comparison for several)");
   command.option("--workload", arguments->workload,
-                 "What the verdict is about: lpcnet (default), a CSV file or an ONNX model");
+                 "What the verdict is about: lpcnet (default) or another built-in workload, a CSV "
+                 "file or an ONNX model");
   command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
   arguments->usage.declare(command);
   command.flag("--verbose", arguments->verbose, "Print the tables too");

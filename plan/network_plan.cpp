@@ -53,7 +53,8 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
   path_ = fastest_path(profile, times);
   if (cpu_path_.empty()) {
     cpu_path_ = one_core_path();
-    warn_(fmt::format("the profile has no times for this network; running on {}", cpu_path_));
+    warn_(fmt::format("the profile has no times for this network; running on {}{}", cpu_path_,
+                      how_to_measure(profile, stack.topology().formats())));
   } else if (is_offload(path_)) {
     try {
       const std::shared_ptr<Device> device = device_for(profile, options, warn_);

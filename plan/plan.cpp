@@ -40,7 +40,8 @@ std::string advised_path(const Profile& profile, const Shape& shape, const PlanO
 Paths with_every_offload(Paths paths, const Shape& shape) {
   const Operation operation = matvec_case("", shape).operation;
   for (const CatalogEntry& entry : catalog()) {
-    if (entry.operation == operation && is_offload(entry.path)) paths.push_back(entry.path);
+    if (entry.operation == operation && is_offload(entry.path) && entry.runs(shape.format()))
+      paths.push_back(entry.path);
   }
 #if !BREAKEVEN_OPENCL
   paths.push_back(
@@ -72,7 +73,8 @@ Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
   cpu_path_ = advised_path(profile, shape, options, on_host);
   if (cpu_path_.empty()) {
     cpu_path_ = one_core_path();
-    warn_(fmt::format("the profile has no times for {}; running on {}", shape.text(), cpu_path_));
+    warn_(fmt::format("the profile has no times for {}; running on {}{}", shape.text(), cpu_path_,
+                      how_to_measure(profile, {&shape.format()})));
   } else {
     path_ = advised_path(profile, shape, options, with_every_offload(on_host, shape));
     if (is_offload(path_)) offload(profile, options);

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
 #include <set>
 
+#include "model/predict/selector.h"
 #include "support/files.h"
 #include "support/host.h"
 
@@ -58,6 +60,16 @@ Warn warner_for(const Profile& profile, const PlanOptions& options) {
   const std::string other_cpu = mismatch("CPU", profile.machine().cpu, host_cpu_name());
   if (!other_cpu.empty()) warn(other_cpu);
   return warn;
+}
+
+std::string how_to_measure(const Profile& profile,
+                           const std::vector<const WeightFormat*>& formats) {
+  const std::vector<const WeightFormat*> measured = profile.data().formats();
+  for (const WeightFormat* format : formats) {
+    if (std::ranges::count(measured, format) == 0)
+      return fmt::format(". '{}' measures {} weights", measuring_command(*format), format->name);
+  }
+  return "";
 }
 
 std::shared_ptr<Device> device_for(const Profile& profile, const PlanOptions& options,

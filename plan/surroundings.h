@@ -16,4 +16,7 @@ Warn warner_for(const Profile& profile, const PlanOptions& options);
 std::shared_ptr<Device> device_for(const Profile& profile, const PlanOptions& options,
                                    const Warn& warn);
 
+/// The end of a warning, where the profile lacks one of these formats; otherwise empty.
+std::string how_to_measure(const Profile& profile, const std::vector<const WeightFormat*>& formats);
+
 }  // namespace breakeven

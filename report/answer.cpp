@@ -7,6 +7,7 @@
 #include "model/advise/explain.h"
 #include "report/words.h"
 #include "support/input/text.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -59,16 +60,6 @@ std::string how_text(const Overview& overview, const std::string& path) {
 void add_findings(Answer& answer, const Findings& findings) {
   for (std::string& sentence : findings_text(findings))
     answer.points.push_back(std::move(sentence));
-}
-
-// The path of one side that holds the most streams.
-std::optional<StreamCurve> best_for_many(const Overview& overview, bool offload) {
-  std::optional<StreamCurve> best;
-  for (const StreamCurve& curve : overview.stream_curves()) {
-    if (is_offload(curve.path) != offload || !curve.held) continue;
-    if (!best || curve.held->streams > best->held->streams) best = curve;
-  }
-  return best;
 }
 
 // The fastest offload with a round trip for each layer.
@@ -172,6 +163,21 @@ std::string memory_text(const Profile& profile, const std::vector<SharingEvidenc
   return text;
 }
 
+std::string scope_sentence(const Overview& overview) {
+  std::vector<const WeightFormat*> others = overview.profile.data().formats();
+  std::erase_if(others, [&](const WeightFormat* format) {
+    return std::ranges::count(overview.formats, format) > 0;
+  });
+  return fmt::format(
+      "All of this is for {} with random weights{}.{}", formats_text(overview.formats),
+      overview.conclusion.basis == Basis::frame ? ""
+                                                : ", and leaves out what a real network does "
+                                                  "between its matrix products, such as attention",
+      others.empty()
+          ? ""
+          : fmt::format(" 'breakeven advise --dtype' also answers for {}.", formats_text(others)));
+}
+
 void add_shape_crossovers(Answer& answer, const Crossovers& crossovers, const Shape& shape) {
   const Crossover& scale = crossovers.scale;
   const auto size_text = [&](double factor) {
@@ -199,7 +205,7 @@ std::string streams_sentence(const Overview& overview) {
   const Crossover& crossover = overview.conclusion.gpu_wins_from;
   if (!overview.has_gpu() || !crossover.measured) return "";
   const Basis basis = overview.conclusion.basis;
-  const auto best = basis == Basis::frame ? best_for_many(overview, true) : std::nullopt;
+  const auto best = basis == Basis::frame ? overview.best_for_many(true) : std::nullopt;
   // A network's best approach changes with the count.
   return fmt::format("Many streams: the GPU wins {}{}.",
                      paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
@@ -209,9 +215,9 @@ std::string streams_sentence(const Overview& overview) {
 }
 
 std::string capacity_sentence(const Overview& overview) {
-  const auto cpu = best_for_many(overview, false);
+  const auto cpu = overview.best_for_many(false);
   if (!cpu) return "";
-  const auto gpu = overview.has_gpu() ? best_for_many(overview, true) : std::nullopt;
+  const auto gpu = overview.has_gpu() ? overview.best_for_many(true) : std::nullopt;
   return fmt::format("Streams held in real time: {}{} on {}.",
                      gpu ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
                      held_streams_text(*cpu->held),
@@ -225,7 +231,8 @@ std::string size_sentence(const Overview& overview) {
   const std::string from = paying_text(all, rounded_as(all, about_square), "size");
   const std::string from_one = paying_text(one, rounded_as(one, about_square), "size");
   return fmt::format(
-      "One matrix: {} wins {}{}.", device_text(overview.profile), from,
+      "One{} matrix: {} wins {}{}.", format_suffix(overview.main_format()),
+      device_text(overview.profile), from,
       one.measured && from_one != from ? " (against one core, " + from_one + ')' : "");
 }
 
@@ -237,9 +244,9 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
   const Usage ordinary = ordinary_usage(profile, usage);
   const Advice advice = advise(profile, shape, ordinary);
   const PathTime& cpu = advice.best_cpu;
-  const std::string subject =
-      fmt::format("{}, float32{}{}", shape.text(), shape.is_sparse() ? " in blocks of 16x1" : "",
-                  usage_text(usage));
+  const std::string subject = fmt::format(
+      "{}, {}{}{}", shape.with_format(float32_format()).text(), shape.format().name,
+      shape.is_sparse() ? " in blocks of " + block_text(shape.format()) : "", usage_text(usage));
   Answer answer{machine_text(profile), conclusion_text(subject, advice.verdict),
                 fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
@@ -271,9 +278,11 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
 Answer workload_answer(const Overview& overview, const Findings& more) {
   const auto& [workload, usage, streams] = overview.question;
   const Conclusion& conclusion = overview.conclusion;
-  const std::string subject =
-      fmt::format("{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
-                  counted_text(streams, "stream"), usage_text(usage));
+  const std::string subject = fmt::format(
+      "{}{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
+      overview.formats == std::vector{&float32_format()} ? ""
+                                                         : " in " + formats_text(overview.formats),
+      counted_text(streams, "stream"), usage_text(usage));
   Answer answer{machine_text(overview.profile),
                 conclusion_text(subject, conclusion.verdict, conclusion.mixed),
                 reason_text(overview)};
@@ -305,13 +314,17 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
         Source::extrapolated) {
       add_findings(answer, {{Finding::Kind::extrapolated}});
     }
+    for (const Finding& finding : overview.advice.findings) {
+      if (finding.kind == Finding::Kind::derived_shapes) add_findings(answer, {finding});
+    }
   }
   if (overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
-  add_findings(answer, more);
-  add(conclusion.basis == Basis::frame
-          ? "All of this is for float32 with random weights."
-          : "All of this is for float32 with random weights, and leaves out what a real network "
-            "does between its matrix products, such as attention.");
+  for (const Finding& finding : more) {
+    if (finding.kind != Finding::Kind::inaccurate ||
+        std::ranges::count(overview.formats, finding.format) > 0)
+      add_findings(answer, {finding});
+  }
+  add(scope_sentence(overview));
   return answer;
 }
 

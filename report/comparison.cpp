@@ -17,14 +17,15 @@ void write_changes(const std::vector<ReportedRun>& runs, Page& page) {
                         "90% interval", "cases"}};
     std::vector<std::string> changed;
     for (const PathChange& change : path_changes(first.profile, run->fitted.profile)) {
-      rows.push_back({change.path,
+      const std::string name = change.path + format_suffix(*change.format);
+      rows.push_back({name,
                       !change.significant() ? "within noise"
                       : change.ratio > 1    ? "slower"
                                             : "faster",
                       fmt::format("{:.2f}x", change.ratio),
                       fmt::format("{:.2f} to {:.2f}", change.low, change.high),
                       count_text(change.cases)});
-      if (change.significant()) changed.push_back(change.path);
+      if (change.significant()) changed.push_back(name);
     }
     const std::string lead = fmt::format("From {} to {}:", first.name, run->fitted.name);
     page.paragraph(rows.size() == 1 ? "They have no case in common."

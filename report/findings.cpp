@@ -12,6 +12,7 @@ std::string finding_text(const Finding& finding) {
   const std::vector<std::string>& names = finding.names;
   const auto time = [&](std::size_t i) { return time_text(finding.values.at(i)); };
   const auto bytes = [&](std::size_t i) { return bytes_text(finding.values.at(i)); };
+  const std::string of_format = format_suffix(*finding.format);
   switch (finding.kind) {
     case run_note:
       return printable(names.at(0));
@@ -32,9 +33,10 @@ std::string finding_text(const Finding& finding) {
           percent_text(finding.values.at(0)));
     case inaccurate:
       return fmt::format(
-          "Predicted times are typically off by {}. Go by their intervals, or make a full run on a "
+          "Predicted{} times are typically off by {}. Go by their intervals, or make a full run on "
+          "a "
           "quiet machine",
-          percent_text(finding.values.at(0)));
+          of_format, percent_text(finding.values.at(0)));
     case fewer_cores_not_timed:
       return fmt::format(
           "This run timed one core and all of them, so the times on {} are estimated between the "
@@ -64,7 +66,11 @@ std::string finding_text(const Finding& finding) {
       return "Columns that overlap are priced as if they did not, so the times may be far too "
              "long; 'breakeven run --workload' measures them";
     case too_few_offloads:
-      return "Offloads were measured on no shapes of this kind, or on too few to answer";
+      return "Offloads were measured on no shapes of this kind, or on too few to answer" +
+             (of_format.empty()
+                  ? ""
+                  : fmt::format("; '{}' measures {} weights", measuring_command(*finding.format),
+                                finding.format->name));
     case only_threads_win_batch:
       return "No single core beats the offload. All cores are timed with the vectors in their "
              "caches, and a caller that writes and reads a whole batch on one core can pay several "
@@ -105,6 +111,14 @@ std::string finding_text(const Finding& finding) {
           "that goes through {} of weights can take several times as long on the CPU; a new "
           "'breakeven run' measures that",
           bytes(0));
+    case derived_shapes:
+      return "Its shapes come from the training and export code, and any densities are training "
+             "targets";
+    case networks_not_timed:
+      return fmt::format(
+          "No network of {} weights was timed, so these times are built from its single layers; "
+          "'breakeven run --workload' times one",
+          finding.format->name);
     case network_refused:
       return "It has no time as a network: " + names.at(0);
     case exceeds_host:

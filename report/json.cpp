@@ -8,6 +8,7 @@
 #include "model/advise/explain.h"
 #include "model/advise/sharing.h"
 #include "report/words.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -93,12 +94,12 @@ Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage,
                 const Advice& advice) {
   Json answer = {{"verdict", name_of(advice.verdict)},
                  {"device_type", profile.device_type()},
-                 {"dtype", "float32"},
+                 {"dtype", shape.format().name},
                  {"rows", shape.rows()},
                  {"cols", shape.cols()}};
   if (shape.is_sparse()) {
     answer["density"] = shape.density();
-    answer["block"] = "16x1";
+    answer["block"] = block_text(shape.format());
   } else {
     answer["stride"] = shape.stride();
   }
@@ -116,7 +117,7 @@ Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage,
 
 Json without_persistent_json(const Profile& profile, const Shape& shape, const Usage& usage) {
   const std::optional<Usage> launched = without_persistent(profile, usage);
-  if (!launched) return {};
+  if (!launched || !has_persistent(profile, usage, shape.format())) return {};
   const Advice advice = advise(profile, shape, *launched);
   Json answer = {{"verdict", name_of(advice.verdict)}, {"best", advice.best.path}};
   add_shape_crossovers(answer, find_crossovers(profile, shape, *launched));
@@ -257,9 +258,10 @@ void print_workload_json(const Profile& profile, const Question& question) {
   const bool rates = advice.has_rates;
   Json answer = {{"verdict", name_of(advice.verdict)},
                  {"device_type", profile.device_type()},
-                 {"dtype", "float32"},
+                 {"dtype", overview.formats.size() == 1 ? overview.main_format().name : "mixed"},
                  {"workload", advice.name},
                  {"streams", advice.streams}};
+  for (const WeightFormat* format : overview.formats) answer["dtypes"].push_back(format->name);
   answer["answer"] = conclusion_json(overview);
   answer["network"] = network_json(overview.network);
   answer["totals"] = {
@@ -290,6 +292,11 @@ void print_validation_json(const Validation& validation) {
     answer["paths"][path] = accuracy_json(accuracy);
   }
   answer["networks"] = validation.networks ? networks_json(*validation.networks) : Json();
+  for (const FormatAccuracy& each : validation.formats) {
+    Json& item = answer["dtypes"][std::string(each.format->name)] = accuracy_json(each.shapes);
+    item["regret"] = each.regret;
+    item["networks"] = each.networks.cases > 0 ? accuracy_json(each.networks) : Json();
+  }
   answer["warnings"] = findings_text(validation.findings);
   fmt::print("{}\n", json_text(answer, 2));
 }

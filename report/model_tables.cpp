@@ -25,11 +25,11 @@ std::string levels_text(const std::vector<Level>& levels) {
   return parts.empty() ? "-" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void write_cost_models(const std::vector<LawParameters>& laws, bool sparse, Page& page) {
+void write_cost_models(const std::vector<LawParameters>& laws, Family family, Page& page) {
   Page::Rows rows = {{"path", "shapes", "fixed µs", "in GB/s", "out GB/s", "batch GFLOP/s",
                       "upload of the weights", "reading weights, GB/s"}};
   for (const LawParameters& law : laws) {
-    if (law.sparse != sparse) continue;
+    if (law.sparse != family.sparse || law.format != family.format) continue;
     const std::string path = path_text({.path = law.path, .io = law.io});
     if (!law.fitted) {
       rows.push_back({path, std::to_string(law.shapes), "", "", "", "", "", "too few shapes"});
@@ -43,8 +43,8 @@ void write_cost_models(const std::vector<LawParameters>& laws, bool sparse, Page
              : "",
          levels_text(law.weight_levels)});
   }
-  page.table(rows, fmt::format("{} shapes ('-': the data shows no such cost):",
-                               sparse ? "Sparse" : "Dense"));
+  page.table(rows, fmt::format("{}{} shapes ('-': the data shows no such cost):",
+                               family.sparse ? "Sparse" : "Dense", format_suffix(*family.format)));
 }
 
 Page::Row accuracy_row(const std::string& name, const Accuracy& accuracy) {
@@ -72,7 +72,8 @@ void write_widest_misses(const std::vector<HeldOut>& cases, std::string_view cap
 }  // namespace
 
 void write_parameter_tables(const Profile& profile, Page& page) {
-  for (const bool sparse : {false, true}) write_cost_models(law_parameters(profile), sparse, page);
+  const std::vector<LawParameters> laws = law_parameters(profile);
+  for (const Family family : Family::all()) write_cost_models(laws, family, page);
   Page::Rows rows = {{"path", "direction", "latency µs", "GB/s"}};
   for (const TransferParameters& transfer : transfer_parameters(profile)) {
     rows.push_back({transfer.path,
@@ -89,11 +90,19 @@ void write_accuracy_table(const Validation& validation, Page& page) {
     rows.push_back(accuracy_row("LPCNet's shapes, together", validation.lpcnet));
   const auto& networks = validation.networks;
   if (networks) rows.push_back(accuracy_row("whole networks", accuracy_of(networks->held_out)));
+  std::vector<std::string> regrets;
+  for (const FormatAccuracy& each : validation.formats) {
+    if (validation.formats.size() == 1) break;
+    rows.push_back(accuracy_row(fmt::format("{} shapes", each.format->name), each.shapes));
+    if (each.networks.cases > 0)
+      rows.push_back(accuracy_row(fmt::format("{} networks", each.format->name), each.networks));
+    regrets.push_back(fmt::format("{} for {}", percent_text(each.regret), each.format->name));
+  }
   page.table(rows);
-  page.paragraph(
-      fmt::format("Following the advice takes {} longer than the fastest measured path, on average "
-                  "(the regret).",
-                  percent_text(validation.regret)));
+  page.paragraph(fmt::format(
+      "Following the advice takes {} longer than the fastest measured path, on average "
+      "(the regret){}{}.",
+      percent_text(validation.regret), regrets.empty() ? "" : ": ", list_text(regrets)));
   if (networks && networks->answer.questions > 0) {
     rows = {{"verdict", "questions", "regret", "worst loss of a confident verdict"}};
     for (const auto& [name, regret] : {std::pair("over all approaches", networks->answer),

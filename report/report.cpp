@@ -7,6 +7,7 @@
 #include "breakeven/error.h"
 #include "model/fit/fit.h"
 #include "report/comparison.h"
+#include "report/format_tables.h"
 #include "report/model_tables.h"
 #include "report/plots/panels.h"
 #include "report/plots/plotter.h"
@@ -158,6 +159,11 @@ std::string report_text(const std::vector<ReportedRun>& runs, const std::vector<
     page.paragraph(section.introduction);
     if (why_no_plots.empty()) page.image(figure->title, figure->name + ".png");
     if (single && section.tables != nullptr) section.tables(runs.front(), page);
+  }
+  for (const ReportedRun& run : runs) {
+    if (!run.overview || run.fitted.profile.data().formats().size() < 2) continue;
+    page.heading(2, single ? "Weight formats" : run.fitted.name + ": weight formats");
+    write_format_tables(run.fitted.profile, run.overview->ordinary, page);
   }
   if (single) {
     page.heading(2, "The run");

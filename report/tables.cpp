@@ -11,10 +11,6 @@ namespace {
 
 using Rows = Page::Rows;
 
-std::string time_cell(const PathTime& time) {
-  return (time.source == Source::measured ? "" : "~") + time_text(time.time_us);
-}
-
 std::string time_or_blank(const std::optional<double>& time_us) {
   return time_us ? time_text(*time_us) : "";
 }
@@ -43,12 +39,15 @@ void write_crossovers(const Profile& profile, const std::vector<Layer>& layers, 
                       Page& page) {
   std::vector<std::pair<std::string, Usage>> usages = {{"", ordinary_usage(profile, usage)}};
   if (usage.cores != 1) usages.emplace_back("against one core", usages[0].second).second.cores = 1;
-  if (persistent_competes(profile, usage) && without_persistent(profile, usage))
-    usages.emplace_back("persistent kernel", usage);
   Rows rows = {{"layer", "", "batch", "factor on rows and cols", "calls for each upload",
                 "fixed cost of a call"}};
-  for (const Layer& layer : layers)
-    add_crossover_rows(rows, shortened(layer.name, 40), profile, layer.shape, usages);
+  for (const Layer& layer : layers) {
+    auto own = usages;
+    if (persistent_competes(profile, usage, layer.shape.format()) &&
+        without_persistent(profile, usage))
+      own.emplace_back("persistent kernel", usage);
+    add_crossover_rows(rows, shortened(layer.name, 40), profile, layer.shape, own);
+  }
   page.table(rows, fmt::format("Where {} wins, with one parameter changed at a time:",
                                device_text(profile)));
 }
@@ -213,7 +212,7 @@ std::vector<SplitCall> split_calls(const Overview& overview) {
   add(heaviest, false);
   for (const LayerAdvice* layer : overview.heaviest_layers(4)) add(layer->layer.shape, false);
   if (largest_batch(heaviest) >= 64) add(heaviest.with_batch(64), true);
-  add(Shape::dense(4096, 4096), true);
+  add(Shape::dense(4096, 4096).with_format(heaviest.format()), true);
   usage.reuse = 1;
   add(heaviest, true, ", new weights");
   return calls;

@@ -78,6 +78,21 @@ std::string list_text(const std::vector<std::string>& names) {
   return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }
 
+std::string time_cell(const PathTime& time) {
+  return (time.source == Source::measured ? "" : "~") + time_text(time.time_us);
+}
+
+std::string format_suffix(const WeightFormat& format) {
+  return &format == &float32_format() ? "" : fmt::format(" {}", format.name);
+}
+
+std::string formats_text(const std::vector<const WeightFormat*>& formats) {
+  std::vector<std::string> names;
+  names.reserve(formats.size());
+  for (const WeightFormat* format : formats) names.emplace_back(format->name);
+  return list_text(names);
+}
+
 std::string machine_text(const Profile& profile) {
   const auto named = [](const std::string& name, const char* kind) {
     return name.empty() ? fmt::format("an unnamed {}", kind) : shortened(name, 60);

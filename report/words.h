@@ -12,6 +12,8 @@ namespace breakeven {
 
 /// Three digits and a unit: "35.2 ns", "5.60 µs", "1.25 ms".
 std::string time_text(double time_us);
+/// The same, after a ~ unless it was measured.
+std::string time_cell(const PathTime& time);
 /// "5.40 µs to 5.90 µs".
 std::string interval_text(double low_us, double high_us);
 /// "1,152".
@@ -42,6 +44,10 @@ std::string device_text(const Profile& profile);
 std::string path_text(const PathTime& time);
 /// Its name, and in brackets what it is.
 std::string explained_path_text(const std::string& path);
+/// " int8", to follow a path or precede a noun; empty for float32, which goes without saying.
+std::string format_suffix(const WeightFormat& format);
+/// "int8 and float32".
+std::string formats_text(const std::vector<const WeightFormat*>& formats);
 /// "CPU", "call by call", "chain" or "fused".
 std::string_view approach_text(const PathTraits& traits);
 /// "one core", "GPU, persistent kernel".

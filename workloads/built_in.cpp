@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "workloads/formats.h"
+
 namespace breakeven {
 namespace {
 
@@ -88,8 +92,7 @@ Workload lpcnet_int8_workload() {
 
 Workload in_float32(Workload workload) {
   workload.name += "_float32";
-  for (Layer& layer : workload.layers) layer.shape = layer.shape.with_format(float32_format());
-  return workload;
+  return with_format(std::move(workload), float32_format());
 }
 
 Workload transformer(const char* model, int blocks, std::initializer_list<NamedSize> block) {
@@ -108,6 +111,13 @@ const std::vector<Workload>& quantised_workloads() {
   static const std::vector<Workload> all = {fargan_workload(), rnnoise_workload(),
                                             lpcnet_int8_workload()};
   return all;
+}
+
+bool has_derived_shapes(const Workload& workload) {
+  return std::ranges::any_of(quantised_workloads(), [&](const Workload& ours) {
+    return ours.name == workload.name &&
+           std::ranges::equal(ours.layers, workload.layers, {}, &Layer::name, &Layer::name);
+  });
 }
 
 const std::vector<Workload>& reference_networks() {

@@ -1,4 +1,4 @@
-// How each path's time changed from one run to another.
+// How each path's time changed from one run to another, for each weight format.
 #pragma once
 
 #include <string>
@@ -10,6 +10,8 @@ namespace breakeven {
 
 struct PathChange {
   std::string path;
+  /// A network counts under its main format, and a case without weights under float32.
+  const WeightFormat* format = nullptr;
   /// Those that both runs measured.
   int cases = 0;
   /// The geometric mean of the later time over the earlier one, and its 90% interval.

@@ -21,7 +21,7 @@ class CrossoverFinder {
   [[nodiscard]] bool has_cpu_path() const { return asked_.cpu.has_value(); }
 
   [[nodiscard]] Crossover batch() const {
-    const std::optional<double> limit = selector_.batch_limit(shape_.is_sparse());
+    const std::optional<double> limit = selector_.batch_limit(Family::of(shape_));
     if (!limit || !asked_.offload) return unmeasured_crossover(shape_.batch(), pays_);
     const auto lead = [&](double batch) -> std::optional<Lead> {
       if (batch == shape_.batch()) return asked_.lead();
@@ -37,7 +37,7 @@ class CrossoverFinder {
   // Scaled shapes are hardly ever measured ones, so this follows the model, which it shifts to meet
   // the asked shape's own measurement.
   [[nodiscard]] Crossover scale() const {
-    const std::optional<double> reach = selector_.reach(shape_.is_sparse(), breakeven_weights);
+    const std::optional<double> reach = selector_.reach(Family::of(shape_), breakeven_weights);
     const auto modelled = [&](double factor) -> std::optional<Lead> {
       const std::optional<Shape> scaled = scaled_shape(shape_, factor);
       if (!scaled) return {};
@@ -116,24 +116,23 @@ std::optional<Shape> scaled_shape(const Shape& shape, double factor) {
   const auto whole = [](double size) {
     return std::llround(std::clamp(size, 1.0, 2.0 * Shape::max_dimension));
   };
-  const auto stays_aligned = [&](int size) {
-    return size % block_rows == 0 && size * factor >= block_rows;
-  };
+  const int unit = shape.format().block_rows;
+  const auto stays_aligned = [&](int size) { return size % unit == 0 && size * factor >= unit; };
   std::int64_t rows = whole(shape.rows() * factor);
   std::int64_t cols = whole(shape.cols() * factor);
   if (stays_aligned(shape.rows())) {
-    rows = whole(shape.rows() * factor / block_rows) * block_rows;
+    rows = whole(shape.rows() * factor / unit) * unit;
     cols = whole(shape.cols() * factor * shape.rows() * factor / static_cast<double>(rows));
   }
   std::int64_t stride = whole(static_cast<double>(rows) * shape.stride() / shape.rows());
-  if (stays_aligned(shape.stride())) stride = (stride + block_rows - 1) / block_rows * block_rows;
-  if (shape.stride() % block_rows != 0 && stride % block_rows == 0) {
+  if (stays_aligned(shape.stride())) stride = (stride + unit - 1) / unit * unit;
+  if (shape.stride() % unit != 0 && stride % unit == 0) {
     if (stride++ == rows) ++rows;
   }
   try {
     const Shape one = shape.is_sparse() ? Shape::sparse(rows, cols, shape.density())
                                         : Shape::dense(rows, cols, stride);
-    return one.with_batch(shape.batch());
+    return one.with_batch(shape.batch()).with_format(shape.format());
   } catch (const InputError&) {
     return {};
   }

@@ -47,7 +47,7 @@ struct Crossovers {
 Crossovers find_crossovers(const Profile& profile, const Shape& shape, const Usage& usage = {});
 
 /// The shape with rows, cols and stride multiplied; empty where that is past Shape's limits.
-/// Whether 16 divides the rows and the stride stays as it is, since that changes a CPU's time, and
+/// Whether the rows and the stride are whole blocks stays as it is, since that changes a time, and
 /// the cols make up for rounding the rows.
 std::optional<Shape> scaled_shape(const Shape& shape, double factor);
 /// The largest batch that Shape's limits allow for these rows and cols.

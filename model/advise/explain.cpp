@@ -10,10 +10,13 @@ namespace {
 
 using Kind = Finding::Kind;
 
-bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTraits::*trait) {
+// In any format, unless one is given.
+bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTraits::*trait,
+                       const WeightFormat* format = nullptr) {
   const ProfileData& data = profile.data();
   return std::ranges::any_of(data.curves, [&](const Curve& curve) {
-    return data.traits(curve.key.path).*trait && is_allowed(data, curve.key, usage);
+    return data.traits(curve.key.path).*trait && is_allowed(data, curve.key, usage) &&
+           (format == nullptr || curve.key.format == format);
   });
 }
 
@@ -36,7 +39,7 @@ void add_range_findings(Findings& findings, const Profile& profile, const Shape&
                         const Advice& advice) {
   for (const auto& time : {std::optional(advice.best_cpu), advice.best_offload}) {
     if (!time || time->source != Source::extrapolated) continue;
-    const Curve* curve = profile.data().find({time->path, shape.is_sparse(), time->io});
+    const Curve* curve = profile.data().find(CurveKey::of(time->path, Family::of(shape), time->io));
     const bool no_batches =
         shape.batch() > 1 && curve != nullptr && curve->high[breakeven_batch] == 0;
     const Kind kind = no_batches ? Kind::batches_not_measured : Kind::extrapolated;
@@ -72,13 +75,17 @@ Usage launches_only(const Profile& profile, Usage usage) {
   return usage;
 }
 
-bool persistent_competes(const Profile& profile, const Usage& usage) {
-  if (!has_allowed_curve(profile, usage, &PathTraits::persistent)) return false;
+bool has_persistent(const Profile& profile, const Usage& usage, const WeightFormat& format) {
+  return has_allowed_curve(profile, usage, &PathTraits::persistent, &format);
+}
+
+bool persistent_competes(const Profile& profile, const Usage& usage, const WeightFormat& format) {
+  if (!has_persistent(profile, usage, format)) return false;
   // An upload is negligible for the smallest matrix first.
-  const Shape smallest = Shape::dense(block_rows, block_rows);
+  const Shape smallest = Shape::dense(block_rows, block_rows).with_format(format);
   const PathSelector selector(profile, usage);
   return std::isinf(usage.reuse) ||
-         std::ranges::any_of(selector.candidates(false), [&](const Candidate& candidate) {
+         std::ranges::any_of(selector.candidates({&format}), [&](const Candidate& candidate) {
            const CurveKey& key = *candidate.key;
            return profile.data().traits(key.path).persistent &&
                   selector.time(smallest, key.path, key.io);
@@ -106,8 +113,8 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
                                           const Advice& advice) {
   const PathSelector selector(profile, usage);
   std::set<std::string> paths;
-  for (const bool sparse : {false, true}) {
-    for (const Candidate& candidate : selector.candidates(sparse))
+  for (const Family family : Family::all()) {
+    for (const Candidate& candidate : selector.candidates(family))
       paths.insert(candidate.key->path);
   }
   for (const PathTime& time : advice.paths) paths.erase(time.path);
@@ -188,14 +195,15 @@ Findings shape_findings(const Profile& profile, const Shape& shape, const Usage&
                         const Advice& advice) {
   Findings findings;
   add_range_findings(findings, profile, shape, advice);
-  const double weight_bytes = std::max(4.0 * static_cast<double>(shape.weight_floats()),
-                                       static_cast<double>(usage.working_set));
+  const double weight_bytes =
+      std::max(static_cast<double>(shape.weight_bytes()), static_cast<double>(usage.working_set));
   if (!advice.best_offload && profile.data().has_offload()) {
-    findings.push_back(PathSelector(profile, usage).fits_device(shape)
-                           ? Finding{why_no_offload(profile, shape, usage)}
-                           : exceeds_device_finding(profile, weight_bytes));
+    findings.push_back(
+        PathSelector(profile, usage).fits_device(shape)
+            ? Finding{.kind = why_no_offload(profile, shape, usage), .format = &shape.format()}
+            : exceeds_device_finding(profile, weight_bytes));
   }
-  if (usage.working_set > 4 * shape.weight_floats() && lacks_cold_weights(profile, weight_bytes))
+  if (usage.working_set > shape.weight_bytes() && lacks_cold_weights(profile, weight_bytes))
     findings.push_back({Kind::hot_loops_only, {}, {weight_bytes}});
   if (profile.data().traits(advice.best_cpu.path).threaded) {
     for (const Finding& finding : threads_findings(profile, usage)) findings.push_back(finding);

@@ -42,8 +42,10 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
 Usage launches_only(const Profile& profile, Usage usage);
 /// The same, but empty where that kernel is not allowed anyway, or is the only offload.
 std::optional<Usage> without_persistent(const Profile& profile, const Usage& usage);
+/// Whether it is allowed, and was measured with this format.
+bool has_persistent(const Profile& profile, const Usage& usage, const WeightFormat& format);
 /// Whether it can be advised. It has a time only where uploading the weights is too rare to count.
-bool persistent_competes(const Profile& profile, const Usage& usage);
+bool persistent_competes(const Profile& profile, const Usage& usage, const WeightFormat& format);
 
 /// What holds for every answer of this profile.
 Findings machine_findings(const Profile& profile);

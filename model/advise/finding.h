@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "breakeven/weight_format.h"
+
 namespace breakeven {
 
 struct Finding {
@@ -16,7 +18,7 @@ struct Finding {
     device_is_cpu,
     persistent_not_tried,  ///< the skip reason, if any
     noisy,                 ///< the spread of repetitions
-    inaccurate,            ///< the median error
+    inaccurate,            ///< the median error; has a format
     // Of the question.
     fewer_cores_not_timed,  ///< the cores asked for
     threads_keep_weights,
@@ -28,7 +30,7 @@ struct Finding {
     batches_not_measured,  ///< the paths
     passed_over,           ///< the faster path, and the one advised
     columns_overlap,
-    too_few_offloads,
+    too_few_offloads,  ///< has a format
     only_threads_win_batch,
     only_persistent_wins,
     persistent_keeps_weights,
@@ -41,7 +43,9 @@ struct Finding {
     pace_undoes_winner,  ///< the CPU and the offload paced, then both in a hot loop
     only_a_mix_pays,     ///< the mix, and the CPU
     network_undoes_winner,
-    hot_loops_only,      ///< the bytes of weights
+    hot_loops_only,  ///< the bytes of weights
+    derived_shapes,
+    networks_not_timed,  ///< has a format
     network_refused,     ///< the error
     exceeds_host,        ///< the bytes of weights, and of memory
     exceeds_device,      ///< the same, and of its largest buffer
@@ -53,6 +57,7 @@ struct Finding {
   std::vector<double> values;
   /// The layers that it is about, where that is not all.
   std::vector<std::string> layers;
+  const WeightFormat* format = &float32_format();
 };
 
 using Findings = std::vector<Finding>;

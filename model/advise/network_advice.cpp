@@ -50,7 +50,7 @@ Crossover network_crossover(const Profile& profile, const NetworkModel& model, i
     return Lead{std::log2(cpu->time.time_us / offload->time.time_us),
                 std::max(cpu->time.source, offload->time.source) == Source::extrapolated};
   };
-  const std::optional<double> limit = PathSelector(profile, {}).batch_limit(false);
+  const std::optional<double> limit = PathSelector(profile, {}).batch_limit({&model.main_format()});
   if (!limit) return unmeasured_crossover(streams, lead(streams).value_or(Lead{}).doublings > 0);
   return search_crossover({.to = std::max(1.0, std::min(*limit, model.most_streams())),
                            .asked = static_cast<double>(streams),
@@ -81,6 +81,10 @@ NetworkAdvice advise_network(const Profile& profile, const Workload& workload, c
   if (has_gpu && !model.fits_device(streams)) {
     advice.verdict = Verdict::cpu;
     advice.findings.push_back(exceeds_device_finding(profile, topology.weight_bytes()));
+  }
+  if (model.is_calibrated() && !model.knows_format()) {
+    advice.findings.push_back(
+        {.kind = Finding::Kind::networks_not_timed, .format = &model.main_format()});
   }
   const std::vector<NetworkTime> times = model.times(streams);
   const auto cpu = side_leader(data, times, false);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "model/advise/explain.h"
+#include "workloads/built_in.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -55,6 +57,7 @@ Usage ordinary_usage(const Profile& profile, const Usage& usage) {
 Overview::Overview(const Profile& of, const Question& asked)
     : profile(of),
       question(asked),
+      formats(formats_by_work(asked.workload)),
       ordinary(ordinary_usage(of, asked.usage)),
       one_core(on_one_core(ordinary)),
       advice(advise_workload(of, asked.workload, ordinary, asked.streams)),
@@ -68,7 +71,8 @@ Overview::Overview(const Profile& of, const Question& asked)
   // Each layer would need a kernel of its own, all on the device at once.
   constexpr std::size_t most_persistent_layers = 16;
   if (asked.workload.layers.size() <= most_persistent_layers &&
-      persistent_competes(of, asked.usage) && !persistent_competes(of, ordinary)) {
+      persistent_competes(of, asked.usage, main_format()) &&
+      !persistent_competes(of, ordinary, main_format())) {
     persistent = advise_workload(of, asked.workload, asked.usage, asked.streams);
   }
   conclusion = conclude(*this);
@@ -86,6 +90,15 @@ std::vector<StreamCurve> Overview::stream_curves() const {
   return curves;
 }
 
+std::optional<StreamCurve> Overview::best_for_many(bool offload) const {
+  std::optional<StreamCurve> best;
+  for (const StreamCurve& curve : stream_curves()) {
+    if (is_offload(curve.path) != offload || !curve.held) continue;
+    if (!best || curve.held->streams > best->held->streams) best = curve;
+  }
+  return best;
+}
+
 WayTimes Overview::ways(const Shape& shape) const {
   WayTimes times;
   const auto leaders = [&](const PathSelector& selector) {
@@ -100,17 +113,18 @@ WayTimes Overview::ways(const Shape& shape) const {
   if (best.cpu && profile.data().traits(best.cpu->candidate->key->path).threaded)
     take(way::all_cores, best.cpu);
   take(way::launch, best.offload);
-  for (const Candidate& candidate : asked_.candidates(shape.is_sparse())) {
+  for (const Candidate& candidate : asked_.candidates(Family::of(shape))) {
     const PathTraits traits = profile.data().traits(candidate.key->path);
     if (traits.persistent && persistent) take(way::persistent, Entry{&candidate});
-    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{&candidate});
+    if (traits.upstream && (question.workload.is_lpcnet || has_derived_shapes(question.workload)))
+      take(way::upstream, Entry{&candidate});
   }
   return times;
 }
 
-Crossover Overview::square_side(const Usage& usage) const {
+Crossover square_side(const Profile& profile, const Usage& usage, const WeightFormat& format) {
   constexpr int smallest_side = 16;
-  const Shape smallest = Shape::dense(smallest_side, smallest_side);
+  const Shape smallest = Shape::dense(smallest_side, smallest_side).with_format(format);
   if (Chooser(profile, usage).choose(smallest).path.empty()) return {};
   Crossover crossover = find_crossovers(profile, smallest, usage).scale;
   const auto to_side = [](double& factor) { factor = std::round(factor * smallest_side); };

@@ -52,12 +52,17 @@ struct StreamCurve {
   std::vector<std::pair<int, PathTime>> times;
 };
 
+/// The side n from which offloading a dense n x n matrix pays.
+Crossover square_side(const Profile& profile, const Usage& usage, const WeightFormat& format);
+
 struct Overview {
   /// Throws InputError, naming the layer, where no CPU path has data for one.
   Overview(const Profile& of, const Question& asked);
 
   Profile profile;
   Question question;
+  /// The workload's, the one with the most multiply-adds first.
+  std::vector<const WeightFormat*> formats;
   /// The question's usage without the persistent kernel, which few programs can adopt; and that
   /// on one core.
   Usage ordinary;
@@ -76,9 +81,14 @@ struct Overview {
   }
   /// Fastest first at the asked count. Empty where the conclusion rests on single layers.
   [[nodiscard]] std::vector<StreamCurve> stream_curves() const;
+  /// The path of one side that holds the most streams.
+  [[nodiscard]] std::optional<StreamCurve> best_for_many(bool offload) const;
   [[nodiscard]] WayTimes ways(const Shape& shape) const;
-  /// The side n from which offloading a dense n x n matrix pays.
-  [[nodiscard]] Crossover square_side(const Usage& usage) const;
+  /// What is said of matrices in general is said of this format.
+  [[nodiscard]] const WeightFormat& main_format() const { return *formats.front(); }
+  [[nodiscard]] Crossover square_side(const Usage& usage) const {
+    return breakeven::square_side(profile, usage, main_format());
+  }
   /// The layers that take the most CPU time, one for each shape, in the workload's order.
   [[nodiscard]] std::vector<const LayerAdvice*> heaviest_layers(std::size_t most) const;
 

@@ -9,6 +9,7 @@
 #include "model/predict/breakdown.h"
 #include "model/predict/network_layers.h"
 #include "support/files.h"
+#include "workloads/built_in.h"
 
 namespace breakeven {
 namespace {
@@ -38,7 +39,7 @@ PacedCases paced_cases(const PathSelector& selector) {
     const bool handing_over = offload && std::isfinite(selector.reuse());
     if (handing_over && selector.reuse() != 1) continue;
     if (id.weights != (handing_over ? Weights::each_call : Weights::once)) continue;
-    if (selector.candidate(id.shape->is_sparse(), id.path, id.io) == nullptr) continue;
+    if (selector.candidate(Family::of(*id.shape), id.path, id.io) == nullptr) continue;
     PacedTimes& times = by_pace[{*id.shape, id.pace_us}];
     times.pace_us = id.pace_us;
     PathTime& best = offload ? times.offload : times.cpu;
@@ -93,7 +94,7 @@ void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usa
   in_place.in_place = true;
   const PathSelector wider(profile, in_place);
   std::map<std::pair<Shape, std::int64_t>, std::vector<Kind>> of_shapes;
-  std::map<Kind, std::vector<std::string>> layers;
+  std::map<std::pair<Kind, const WeightFormat*>, std::vector<std::string>> layers;
   for (const auto& [layer, advice, paced, working_set] : whole.layers) {
     const auto [found, is_new] = of_shapes.try_emplace({layer.shape, working_set});
     if (is_new) {
@@ -102,8 +103,10 @@ void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usa
         found->second.push_back(Kind::in_place_would_win);
     }
     const std::string name = layer.name.empty() ? layer.shape.text() : layer.name;
+    const WeightFormat* format = &layer.shape.format();
     const auto note_if = [&](bool holds, Kind kind) {
-      if (holds) layers[kind].push_back(name);
+      if (holds)
+        layers[{kind, kind == Kind::too_few_offloads ? format : &float32_format()}].push_back(name);
     };
     for (const Kind kind : found->second) note_if(true, kind);
     note_if(std::max(advice.best_cpu.source,
@@ -119,9 +122,9 @@ void add_layer_findings(WorkloadAdvice& whole, const PathSelector& selector, Usa
     note_if(at_pace == Verdict::offload && advice.verdict != at_pace, Kind::offload_wins_at_pace);
     note_if(at_pace == Verdict::cpu && advice.verdict != at_pace, Kind::cpu_wins_at_pace);
   }
-  for (auto& [kind, names] : layers) {
+  for (auto& [key, names] : layers) {
     whole.findings.push_back(
-        {kind, {}, {whole.mixed.time_us, whole.cpu.time_us}, std::move(names)});
+        {key.first, {}, {whole.mixed.time_us, whole.cpu.time_us}, std::move(names), key.second});
   }
 }
 
@@ -180,7 +183,7 @@ Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workloa
   double most = Shape::max_dimension;
   for (const auto& [key, rate] : rates) {
     const Shape& shape = key.second;
-    const std::optional<double> limit = selector.batch_limit(shape.is_sparse());
+    const std::optional<double> limit = selector.batch_limit(Family::of(shape));
     if (!limit) return unmeasured_crossover(whole.streams, asked.doublings > 0);
     most = std::min(most, std::floor(std::min(*limit, largest_batch(shape)) / shape.batch()));
   }
@@ -229,7 +232,7 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
   std::map<double, double> bytes_by_rate;
   double weight_bytes = 0;
   for (const Layer& layer : workload.layers) {
-    const double bytes = 4.0 * static_cast<double>(layer.shape.weight_floats());
+    const auto bytes = static_cast<double>(layer.shape.weight_bytes());
     bytes_by_rate[layer.calls_per_second] += bytes;
     weight_bytes += bytes;
   }
@@ -280,6 +283,7 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
     whole.findings.push_back({Finding::Kind::hot_loops_only, {}, {weight_bytes}});
   add_layer_findings(whole, selector, usage);
   for (const Finding& finding : threads_findings(profile, usage)) whole.findings.push_back(finding);
+  if (has_derived_shapes(workload)) whole.findings.push_back({Kind::derived_shapes});
   return whole;
 }
 

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <span>
 
+#include "breakeven/error.h"
 #include "model/advise/explain.h"
 #include "model/predict/selector.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -42,16 +44,18 @@ std::string c_floats(std::span<const float> values) {
 
 class HeaderTables {
  public:
-  explicit HeaderTables(const PathSelector& selector) : selector_(selector) {}
+  HeaderTables(const PathSelector& selector, const WeightFormat& format)
+      : selector_(selector), format_(format) {}
 
   std::string text() {
-    const auto& both = selector_.data().anchors;
+    const PerFamily<Anchors>& anchors = selector_.data().anchors;
     arrays_ = fmt::format("static const int breakeven_anchor_counts[] = {{{}, {}}};\n",
-                          both[0].count(), both[1].count());
+                          anchors[{&format_, false}].count(), anchors[{&format_, true}].count());
     for (const bool sparse : {false, true}) {
       const char* kind = sparse ? "sparse" : "dense";
-      add_array(fmt::format("{}_anchors", kind), both.at(sparse ? 1 : 0).places());
-      for (const Candidate& candidate : selector_.candidates(sparse)) add_candidate(candidate);
+      add_array(fmt::format("{}_anchors", kind), anchors[{&format_, sparse}].places());
+      for (const Candidate& candidate : selector_.candidates({&format_, sparse}))
+        add_candidate(candidate);
     }
     return fmt::format(
         "{0}\nstatic const breakeven_candidate breakeven_candidates[] = {{\n{1}"
@@ -100,6 +104,7 @@ class HeaderTables {
   [[nodiscard]] std::string measured_shapes() const {
     std::string rows;
     for (const auto& [shape, cases] : selector_.data().by_shape) {
+      if (&shape.format() != &format_) continue;
       const Leaders leaders = selector_.leaders(shape, selector_.reuse(), Trust::all);
       const Entry* best = selector_.winner(leaders);
       rows += fmt::format("  {{{}, {}, {}, {}, {}, {}}},\n", shape.rows(), shape.cols(),
@@ -110,6 +115,7 @@ class HeaderTables {
   }
 
   const PathSelector& selector_;
+  const WeightFormat& format_;
   int curves_ = 0;
   std::string arrays_;
   std::string candidates_;
@@ -131,27 +137,45 @@ std::string header_conditions(const PathSelector& selector) {
   return text;
 }
 
-std::string header_settings(const Profile& profile, const Usage& usage) {
+std::string header_format(const WeightFormat& format) {
+  return fmt::format(
+      "#define BREAKEVEN_OFFLOAD_DTYPE \"{0}\"\n#define BREAKEVEN_OFFLOAD_FOR_{0}\n"
+      "enum {{ breakeven_bytes_each = {1}, breakeven_block_rows = {2}, breakeven_block_cols = "
+      "{3},\n"
+      "       breakeven_dense_in_blocks = {4:d} }};\n",
+      format.name, format.bytes, format.block_rows, format.block_cols, format.is_quantised);
+}
+
+std::string header_settings(const Profile& profile, const Usage& usage,
+                            const WeightFormat& format) {
   return fmt::format(
       "#define BREAKEVEN_OFFLOAD_CPU {}\n#define BREAKEVEN_OFFLOAD_DEVICE {}\n"
       "/* cores: {}, in place: {}, persistent kernel: {} */\n"
       "static const double breakeven_reuse = {:e};",
       c_string(profile.machine().cpu), c_string(profile.machine().device),
       usage.cores == 0 ? "all" : std::to_string(usage.cores), usage.in_place,
-      persistent_competes(profile, usage), std::min(usage.reuse, 1e300));
+      persistent_competes(profile, usage, format), std::min(usage.reuse, 1e300));
 }
 
 }  // namespace
 
-std::string c_header(const Profile& profile, const Usage& usage) {
+std::string c_header(const Profile& profile, const Usage& usage, const WeightFormat& format) {
   const PathSelector selector(profile, usage);
+  if (std::ranges::count(profile.data().formats(), &format) == 0) {
+    throw InputError(fmt::format("the profile has no times for {} weights; measure them with '{}'",
+                                 format.name, measuring_command(format)));
+  }
   std::string header(header_outline);
   const auto fill = [&](std::string_view marker, std::string_view text) {
     header.replace(header.find(marker), marker.size(), text);
   };
-  fill("$TABLES$", HeaderTables(selector).text());
+  fill("$GUARD$", fmt::format("BREAKEVEN_OFFLOAD_FOR_{}", format.name));
+  fill("$DTYPE$", format.name);
+  fill("$BLOCK$", block_text(format));
+  fill("$TABLES$", HeaderTables(selector, format).text());
   fill("$FORMULA$", header_formula);
-  fill("$SETTINGS$", header_conditions(selector) + header_settings(profile, usage));
+  fill("$SETTINGS$", header_format(format) + header_conditions(selector) +
+                         header_settings(profile, usage, format));
   return header;
 }
 

@@ -30,7 +30,8 @@ double local_miss(const Anchors::Likeness& likeness, const std::vector<Misses>& 
 }
 
 void fit_spreads(Curve& curve, const std::vector<Anchors::Likeness>& likeness,
-                 const std::vector<Residual>& residuals, const std::vector<double>& held_out) {
+                 const std::vector<Residual>& residuals, const std::vector<double>& held_out,
+                 double spent) {
   const auto count = static_cast<double>(residuals.size());
   std::vector<double> sizes(held_out.size());
   std::transform(held_out.begin(), held_out.end(), sizes.begin(),
@@ -50,8 +51,6 @@ void fit_spreads(Curve& curve, const std::vector<Anchors::Likeness>& likeness,
   for (std::size_t i = 0; i < residuals.size(); ++i) sizes[i] /= local[residuals[i].anchor];
 
   // The law did see the held-out points, and so flatters itself by the terms that it spent.
-  const auto spent = static_cast<double>(
-      std::count_if(curve.law.begin(), curve.law.end(), [](float value) { return value > 0; }));
   const double factor = quantile(sizes, 0.9) * count / std::max(count - spent, count / 2);
   const double ignorance = std::hypot(1.2 / count, 0.02);
   for (std::size_t j = 0; j < local.size(); ++j) {
@@ -92,7 +91,7 @@ int nearest_anchor(const Anchors& anchors, const Place& place) {
 }
 
 std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
-                                   const std::vector<Residual>& residuals) {
+                                   const std::vector<Residual>& residuals, double parameters) {
   std::vector<Anchors::Likeness> likeness(anchors.shapes().size());
   for (std::size_t j = 0; j < likeness.size(); ++j) {
     anchors.liken(Features(anchors.shapes()[j]).place, likeness[j]);
@@ -133,7 +132,7 @@ std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
   for (const Residual& residual : residuals) {
     held_out.push_back(residual.error - expected[residual.anchor]);
   }
-  fit_spreads(curve, likeness, residuals, held_out);
+  fit_spreads(curve, likeness, residuals, held_out, parameters);
   return held_out;
 }
 

@@ -21,8 +21,8 @@ struct Residual {
 int nearest_anchor(const Anchors& anchors, const Place& place);
 
 /// Sets the curve's pulls and spreads. Returns each residual's error after a correction that did
-/// not see it.
+/// not see it. `parameters` are those that the law spent on them.
 std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
-                                   const std::vector<Residual>& residuals);
+                                   const std::vector<Residual>& residuals, double parameters);
 
 }  // namespace breakeven

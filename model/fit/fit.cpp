@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "breakeven/error.h"
+#include "model/fit/adaptation.h"
 #include "model/fit/correction.h"
 #include "model/fit/regression.h"
 #include "model/predict/far_slopes.h"
@@ -93,7 +94,7 @@ class CurveFitter {
   void fit() {
     const Curve* relative = richer_relative();
     if (relative == nullptr && curve_.shapes < min_shapes_to_fit) return;
-    const Anchors& anchors = data_.anchors.at(curve_.key.sparse ? 1 : 0);
+    const Anchors& anchors = data_.anchors[curve_.key.family()];
     std::vector<Residual> residuals;
     for (const Sample& sample : samples_) {
       const Probe probe(data_, sample.shape);
@@ -103,28 +104,55 @@ class CurveFitter {
       residuals.push_back(
           {.anchor = nearest_anchor(anchors, probe.features().place), .trust = sample.trust});
     }
-    if (relative != nullptr) {
-      borrow_law(*relative);
-    } else {
-      curve_.law = fit_law_above(vector_costs());
-      if (base_ == nullptr && curve_.high[breakeven_batch] == 0) assume_batches();
-    }
+    const double parameters = set_law(relative);
     for (std::size_t i = 0; i < residuals.size(); ++i) residuals[i].error = law_error(i);
-    doubt_lone_outliers(fit_correction(curve_, anchors, residuals));
+    doubt_lone_outliers(fit_correction(curve_, anchors, residuals, parameters));
     curve_.fitted = true;
   }
 
  private:
-  // The same path, staged rather than in place, or else dense rather than sparse.
+  // Returns the parameters that it spent.
+  double set_law(const Curve* relative) {
+    if (relative != nullptr) {
+      borrow_law(*relative);
+    } else {
+      curve_.law = fit_law_above(vector_costs());
+    }
+    std::optional<SpentLaw> adapted;
+    if (const Curve* twin = richer_float32_twin()) {
+      adapted = adapt_law(
+          {twin->law, twin->key.format, curve_.key.format, is_offload(curve_.key.path)},
+          relative != nullptr ? SpentLaw{curve_.law, 1} : chosen_law(curve_.law), observations_);
+      curve_.law = adapted->law;
+    }
+    if (relative == nullptr && base_ == nullptr && curve_.high[breakeven_batch] == 0)
+      assume_batches();
+    const auto terms = std::ranges::count_if(curve_.law, [](float value) { return value > 0; });
+    return adapted ? adapted->parameters : static_cast<double>(terms);
+  }
+
+  [[nodiscard]] bool has_same_form(const Curve* other) const {
+    return other != nullptr && other->fitted &&
+           (data_.base_of(*other) == nullptr) == (base_ == nullptr);
+  }
+
+  // It lends only to a curve with enough shapes to show its own format's speed.
+  [[nodiscard]] const Curve* richer_float32_twin() const {
+    const Curve* twin = data_.find(curve_.key.but(&CurveKey::format, &float32_format()));
+    const bool lends = has_same_form(twin) && curve_.shapes >= min_shapes_to_fit &&
+                       twin->shapes >= std::max(curve_.shapes, min_shapes_for_own_law);
+    return lends ? twin : nullptr;
+  }
+
+  // The same path and format, staged rather than in place, or else dense rather than sparse.
   [[nodiscard]] const Curve* richer_relative() const {
     if (curve_.shapes >= min_shapes_for_own_law) return nullptr;
     const CurveKey& key = curve_.key;
-    for (const CurveKey& other : {CurveKey{key.path, key.sparse, Io::staged, key.weights},
-                                  CurveKey{key.path, false, key.io, key.weights}}) {
+    for (const CurveKey& other :
+         {key.but(&CurveKey::io, Io::staged), key.but(&CurveKey::sparse, false)}) {
       const Curve* found = data_.find(other);
-      if (found == nullptr || !found->fitted) continue;
-      const bool same_form = (data_.base_of(*found) == nullptr) == (base_ == nullptr);
-      if (same_form && (found->shapes > curve_.shapes || curve_.shapes < min_shapes_to_fit)) {
+      if (has_same_form(found) &&
+          (found->shapes > curve_.shapes || curve_.shapes < min_shapes_to_fit)) {
         return found;
       }
     }
@@ -135,7 +163,7 @@ class CurveFitter {
   // to tell their cost from the kernel's.
   [[nodiscard]] Terms vector_costs() const {
     const CurveKey& key = curve_.key;
-    const Curve* dense = data_.find({key.path, false, key.io, key.weights});
+    const Curve* dense = data_.find(key.but(&CurveKey::sparse, false));
     Terms costs{};
     if (!key.sparse || !is_offload(key.path) || base_ != nullptr || dense == nullptr ||
         !dense->fitted || dense->shapes <= curve_.shapes || !dense->varies(breakeven_batch)) {
@@ -178,8 +206,8 @@ class CurveFitter {
   // output at least what the `transfer` cases show, which a few small vectors cannot.
   void assume_batches() {
     Terms& law = curve_.law;
-    law[breakeven_further_products] =
-        static_cast<float>(std::min(4.0 * law[breakeven_weight_bytes], max_time_us));
+    law[breakeven_further_products] = static_cast<float>(
+        std::min(1.0 * curve_.key.format->bytes * law[breakeven_weight_bytes], max_time_us));
     if (curve_.key.io == Io::in_place) return;
     for (const auto& [term, direction] : {std::pair{breakeven_input_bytes, Direction::to_device},
                                           std::pair{breakeven_output_bytes, Direction::to_host}}) {
@@ -256,12 +284,12 @@ Profile fit_profile(const Results& results) {
   data->index();
   require_enough_cases(*data);
 
-  std::array<std::vector<Shape>, 2> shapes;
+  PerFamily<std::vector<Shape>> shapes;
   for (const auto& [shape, cases] : data->by_shape) {
-    shapes.at(shape.is_sparse() ? 1 : 0).push_back(shape);
+    shapes[Family::of(shape)].push_back(shape);
   }
-  data->anchors = {choose_anchors(shapes[0]), choose_anchors(shapes[1])};
-  // In the order of their keys, a curve's base and relatives come before it.
+  for (const Family family : Family::all()) data->anchors[family] = choose_anchors(shapes[family]);
+  // In the order of their keys, a curve's base, relatives and twin come before it.
   for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
   add_far_slopes(*data);
   return Profile(std::move(data));

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
+#include "model/fit/adaptation.h"
 #include "model/fit/regression.h"
 #include "support/statistics.h"
 
 namespace breakeven {
 namespace {
 
-// The fit's time grows with the cube of this, and a run has about half as many.
+// The fit's time grows with the cube of this, and a run has about half as many of a format.
 constexpr std::size_t most_network_samples = 300;
 // In log2 units: two runs on one machine, minutes apart, differ by about this much.
 constexpr double least_network_spread = 0.2;
@@ -24,8 +26,10 @@ bool runs_layer_by_layer(const PathTraits& traits) {
 // How many times as many multiply-adds the threads do as one core. Two threads on one core, or a
 // shared power limit, keep that below their number.
 double threads_speed_up(const ProfileData& data, const std::string& path) {
+  // The first format has the most shapes, and the machine is the same for all.
+  const WeightFormat* format = data.formats().front();
   const auto slope = [&](const std::string& of) {
-    const Curve* curve = data.find({of});
+    const Curve* curve = data.find({.path = of, .format = format});
     return curve != nullptr ? double{curve->law[breakeven_further_products]} : 0;
   };
   const double cores = measured_cores(data);
@@ -52,11 +56,58 @@ double network_likeness(const NetworkPoint& a, const NetworkPoint& b) {
   constexpr std::array<double, 3> rates = {0.04, 0.06, 0.04};
   // Paths of one kind share their host's caches and glue, but not their kernels.
   constexpr double other_path = 0.6;
+  constexpr double other_format = 0.5;
   double distance = 1;
   for (std::size_t axis = 0; axis < rates.size(); ++axis) {
     distance += rates[axis] * (a.place[axis] - b.place[axis]) * (a.place[axis] - b.place[axis]);
   }
-  return (a.path == b.path ? 1 : other_path) / (distance * distance);
+  return (a.path == b.path ? 1 : other_path) * (a.main_format == b.main_format ? 1 : other_format) /
+         (distance * distance);
+}
+
+// In log2 units, from the range of the networks of the point's format.
+double distance_outside(const NetworkPoint& point, const std::vector<NetworkSample>& samples) {
+  // For a format without any. It makes the interval about a factor of 1.5 each way.
+  constexpr double unmeasured = 3.5;
+  double outside = 0;
+  for (std::size_t axis = 0; axis < point.place.size(); ++axis) {
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (const NetworkSample& sample : samples) {
+      if (sample.point.main_format != point.main_format) continue;
+      low = std::min(low, sample.point.place[axis]);
+      high = std::max(high, sample.point.place[axis]);
+    }
+    if (low > high) return unmeasured;
+    outside = std::max({outside, point.place[axis] - high, low - point.place[axis]});
+  }
+  return outside;
+}
+
+// The single products of a format on the device, on the path that has the most of them.
+const Curve* richest_device_curve(const ProfileData& data, const WeightFormat& format) {
+  const Curve* richest = nullptr;
+  for (const Curve& curve : data.curves) {
+    const CurveKey plain{.path = curve.key.path, .format = &format};
+    if (curve.key != plain || !curve.fitted || !data.traits(plain.path).memory_mode) continue;
+    if (richest == nullptr || curve.shapes > richest->shapes) richest = &curve;
+  }
+  return richest;
+}
+
+// For a format without networks of its own. Another's law gives only what lies between the kernels.
+// A chain's kernels are then like those of single calls; a fused kernel and a peer's are not.
+std::optional<Terms> with_own_kernels(Terms law, const ProfileData& data, const PathTraits& traits,
+                                      const WeightFormat& format) {
+  if (runs_layer_by_layer(traits)) return law;
+  const Curve* single = richest_device_curve(data, format);
+  if (single == nullptr || traits.fused || traits.peer) return {};
+  for (int term = 0; term < breakeven_terms; ++term) {
+    if (!is_overhead(term)) law.at(term) = single->law.at(term);
+  }
+  law[breakeven_weight_bytes] += single->far_slopes[breakeven_far_us_per_byte];
+  law[breakeven_further_products] += single->far_slopes[breakeven_far_us_per_product];
+  return law;
 }
 
 }  // namespace
@@ -67,9 +118,14 @@ std::optional<NetworkPoint> network_point(const ProfileData& data, const Network
   NetworkPoint point;
   point.path = path;
   point.terms = layers.terms(streams);
-  const Terms& all = point.terms;
+  point.main_format = &layers.main_format();
+  const auto sum_of = [&](int term) {
+    float sum = 0;
+    for (const auto& [format, terms] : point.terms) sum += terms.at(term);
+    return sum;
+  };
   // Batches have kernels of their own, so 1 lies further from 2 than 2 from 4.
-  point.place = {std::log2(64 + all[breakeven_weight_bytes] / all[breakeven_fixed]),
+  point.place = {std::log2(64 + sum_of(breakeven_weight_bytes) / sum_of(breakeven_fixed)),
                  std::log2(streams) + (streams > 1 ? 1 : 0),
                  std::log2(64 + topology.weight_bytes())};
   const PathTraits traits = data.traits(path);
@@ -78,11 +134,13 @@ std::optional<NetworkPoint> network_point(const ProfileData& data, const Network
         data.timing({.operation = Operation::launch, .path = plain_offload_path()});
     if (launch != nullptr) point.base.time_us = launch->time_us;
     // Only the ends cross the bus. The other vectors move within the device.
-    point.terms[breakeven_output_bytes] += all[breakeven_input_bytes];
-    point.terms[breakeven_input_bytes] = static_cast<float>(layers.end_bytes(streams));
-    std::fill(point.terms.begin() + breakeven_io_past,
-              point.terms.begin() + breakeven_products_until, 0.0F);
-    point.terms[breakeven_further_streams] = point.terms[breakeven_unaligned_bytes] = 0;
+    for (auto& [format, terms] : point.terms) {
+      terms[breakeven_output_bytes] += std::exchange(terms[breakeven_input_bytes], 0.0F);
+      std::fill(terms.begin() + breakeven_io_past, terms.begin() + breakeven_products_until, 0.0F);
+      terms[breakeven_further_streams] = terms[breakeven_unaligned_bytes] = 0;
+    }
+    point.terms[point.main_format][breakeven_input_bytes] =
+        static_cast<float>(layers.end_bytes(streams));
     return point;
   }
   const std::optional<PathTime> sum = layers.sum(path, streams);
@@ -90,7 +148,8 @@ std::optional<NetworkPoint> network_point(const ProfileData& data, const Network
   point.base = *sum;
   if (traits.threaded) consider_own_streams(point, data, layers, streams);
   // The layers' own times leave only the work between two calls: making an input from an output.
-  point.terms = {all[breakeven_fixed], all[breakeven_input_bytes], all[breakeven_output_bytes]};
+  for (auto& [format, terms] : point.terms)
+    std::fill(terms.begin() + breakeven_weight_bytes, terms.end(), 0.0F);
   return point;
 }
 
@@ -100,19 +159,59 @@ std::string network_law_key(const ProfileData& data, const std::string& path) {
   return traits.device ? plain_offload_path() : one_core_path();
 }
 
-NetworkLaw::NetworkLaw(std::vector<NetworkSample> samples) {
-  const std::size_t step = (samples.size() + most_network_samples - 1) / most_network_samples;
-  std::vector<Observation> observations;
-  for (std::size_t i = 0; i < samples.size(); i += step) {
-    const auto& [point, time_us] = samples_.emplace_back(std::move(samples[i]));
-    observations.push_back({point.terms, point.base.time_us, time_us});
+// The first format with enough networks gets a law of its own, and lends it to the others.
+void NetworkLaw::fit_laws(const ProfileData& data) {
+  const PathTraits traits = data.traits(samples_.front().point.path);
+  std::optional<Loan> loan;
+  for (const WeightFormat& format : weight_formats()) {
+    std::vector<Observation> observations;
+    for (const auto& [point, time_us] : samples_) {
+      if (point.main_format != &format) continue;
+      if (const std::optional<double> others_us = plain_us(point, &format))
+        observations.push_back({point.terms.at(&format), *others_us, time_us});
+    }
+    if (observations.size() < (runs_layer_by_layer(traits) ? 1 : least_samples)) continue;
+    const Terms own = fit_law(observations);
+    if (loan) {
+      loan->to = &format;
+      laws_[&format] = adapt_law(*loan, chosen_law(own), observations).law;
+      continue;
+    }
+    loan = {.law = own, .from = &format, .device = traits.device};
+    for (const WeightFormat& other : weight_formats()) {
+      if (const auto law = with_own_kernels(own, data, traits, other)) laws_[&other] = *law;
+    }
+    laws_[&format] = own;
   }
-  law_ = fit_law(observations);
+}
+
+std::optional<double> NetworkLaw::plain_us(const NetworkPoint& point,
+                                           const WeightFormat* left_out) const {
+  double time_us = point.base.time_us;
+  for (const auto& [format, terms] : point.terms) {
+    if (format == left_out) continue;
+    const auto law = laws_.find(format);
+    if (law == laws_.end()) return {};
+    time_us = breakeven_law(law->second.data(), terms.data(), time_us);
+  }
+  return time_us;
+}
+
+NetworkLaw::NetworkLaw(const ProfileData& data, std::vector<NetworkSample> samples) {
+  std::map<const WeightFormat*, std::vector<NetworkSample>> by_format;
+  for (NetworkSample& sample : samples)
+    by_format[sample.point.main_format].push_back(std::move(sample));
+  for (auto& [format, own] : by_format) {
+    const std::size_t step = (own.size() + most_network_samples - 1) / most_network_samples;
+    for (std::size_t i = 0; i < own.size(); i += step) samples_.push_back(std::move(own[i]));
+  }
+  fit_laws(data);
+  std::erase_if(samples_, [&](const NetworkSample& sample) { return !plain_us(sample.point); });
+  if (samples_.empty()) return;
   std::vector<double> errors;
   std::vector<double> likeness;
   for (const auto& [point, time_us] : samples_) {
-    errors.push_back(
-        std::log2(time_us / breakeven_law(law_.data(), point.terms.data(), point.base.time_us)));
+    errors.push_back(std::log2(time_us / plain_us(point).value()));
     for (const NetworkSample& other : samples_) {
       likeness.push_back(network_likeness(point, other.point));
     }
@@ -126,27 +225,22 @@ NetworkLaw::NetworkLaw(std::vector<NetworkSample> samples) {
   spread_ = std::min(std::hypot(quantile(errors, 0.9), least_network_spread, ignorance), 8.0);
 }
 
-PathTime NetworkLaw::time(const NetworkPoint& point) const {
+std::optional<PathTime> NetworkLaw::time(const NetworkPoint& point) const {
+  const std::optional<double> uncorrected_us = plain_us(point);
+  if (!uncorrected_us) return {};
   double correction = 0;
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     correction += pulls_[i] * network_likeness(point, samples_[i].point);
   }
-  double outside = 0;
-  for (std::size_t axis = 0; axis < point.place.size(); ++axis) {
-    const auto on_axis = [&](const NetworkSample& sample) { return sample.point.place[axis]; };
-    const auto [low, high] = std::ranges::minmax_element(samples_, {}, on_axis);
-    outside =
-        std::max({outside, point.place[axis] - on_axis(*high), on_axis(*low) - point.place[axis]});
-  }
-  const double time_us = breakeven_law(law_.data(), point.terms.data(), point.base.time_us) *
-                         std::exp2(std::clamp(correction, -3.0, 3.0));
+  const double outside = distance_outside(point, samples_);
+  const double time_us = *uncorrected_us * std::exp2(std::clamp(correction, -3.0, 3.0));
   const double doubt = std::min(network_doubt_rate * outside, most_network_doubt);
   const double factor = std::exp2(std::hypot(spread_, doubt));
-  return {.path = point.path,
-          .time_us = time_us,
-          .low_us = time_us / factor,
-          .high_us = time_us * factor,
-          .source = outside > 0 ? Source::extrapolated : Source::model};
+  return PathTime{.path = point.path,
+                  .time_us = time_us,
+                  .low_us = time_us / factor,
+                  .high_us = time_us * factor,
+                  .source = outside > 0 ? Source::extrapolated : Source::model};
 }
 
 }  // namespace breakeven

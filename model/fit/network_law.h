@@ -15,7 +15,8 @@ struct NetworkPoint {
   std::string path;
   /// The sum of the layers where the path has times for them, else one empty round trip.
   PathTime base;
-  Terms terms{};
+  TermsByFormat terms;
+  const WeightFormat* main_format = &float32_format();
   /// In log2 units: the weights of a usual call, the streams, and all the weights.
   std::array<double, 3> place{};
 };
@@ -34,17 +35,24 @@ struct NetworkSample {
 };
 
 struct NetworkLaw {
-  /// Without a base of layers, a law needs this many samples.
+  /// Without a base of layers, a format needs this many samples for a law.
   static constexpr std::size_t least_samples = 4;
 
-  /// `samples` is not empty.
-  explicit NetworkLaw(std::vector<NetworkSample> samples);
+  /// `samples` is not empty, and all have one `network_law_key`.
+  NetworkLaw(const ProfileData& data, std::vector<NetworkSample> samples);
 
-  [[nodiscard]] PathTime time(const NetworkPoint& point) const;
+  /// Empty where the path has no law for one of the network's formats.
+  [[nodiscard]] std::optional<PathTime> time(const NetworkPoint& point) const;
 
  private:
+  void fit_laws(const ProfileData& data);
+  /// With the layers of every format but `left_out`, before the correction.
+  [[nodiscard]] std::optional<double> plain_us(const NetworkPoint& point,
+                                               const WeightFormat* left_out = nullptr) const;
+
   std::vector<NetworkSample> samples_;
-  Terms law_{};
+  /// Each format's layers are priced by their own.
+  TermsByFormat laws_;
   std::vector<double> pulls_;
   /// The log2 units that bound 90% of the errors within the measured range.
   double spread_ = 0;

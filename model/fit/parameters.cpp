@@ -25,15 +25,17 @@ double spilled_io_us_per_byte(const Terms& law) {
 }
 
 // Work below a `products_until` knee costs extra, so rates can rise with size as well as fall.
-std::vector<Level> weight_levels(const Terms& law) {
+std::vector<Level> weight_levels(const Curve& curve) {
+  const Terms& law = curve.law;
+  const double bytes_each = curve.key.format->bytes;
   std::map<double, double> changes{{0, law[breakeven_weight_bytes]}};
   for (int term = breakeven_weights_past; term < breakeven_io_past; ++term) {
     if (law.at(term) > 0) changes[knee_of(term)] += law.at(term);
   }
   for (int term = breakeven_products_until; term < breakeven_terms; ++term) {
     if (law.at(term) == 0) continue;
-    changes[0] += law.at(term) / sizeof(float);
-    changes[knee_of(term) * sizeof(float)] -= law.at(term) / sizeof(float);
+    changes[0] += law.at(term) / bytes_each;
+    changes[knee_of(term) * bytes_each] -= law.at(term) / bytes_each;
   }
   std::vector<Level> levels;
   double us_per_byte = 0;
@@ -47,20 +49,21 @@ std::vector<Level> weight_levels(const Terms& law) {
 LawParameters parameters_of(const ProfileData& data, const Curve& curve) {
   const CurveKey& key = curve.key;
   LawParameters found{key.path, key.sparse, key.io, curve.shapes, curve.fitted};
+  found.format = key.format;
   if (!curve.fitted) return found;
   const Terms& law = curve.law;
   const double large_io = spilled_io_us_per_byte(law);
   found.fixed_us = law[breakeven_fixed];
   found.input_gb_per_s = rate_of(law[breakeven_input_bytes] + large_io);
   found.output_gb_per_s = rate_of(law[breakeven_output_bytes] + large_io);
-  found.weight_levels = weight_levels(law);
+  found.weight_levels = weight_levels(curve);
   if (curve.varies(breakeven_batch)) {
     found.batch_gflops = rate_of(law[breakeven_further_products] / 2);
   }
-  const Curve* each_call = data.find({key.path, key.sparse, key.io, Weights::each_call});
+  const Curve* each_call = data.find(key.but(&CurveKey::weights, Weights::each_call));
   if (each_call != nullptr && each_call->fitted) {
     found.handover_us = each_call->law[breakeven_fixed];
-    const std::vector<Level> levels = weight_levels(each_call->law);
+    const std::vector<Level> levels = weight_levels(*each_call);
     if (!levels.empty()) found.handover_gb_per_s = levels.back().gb_per_s;
   }
   return found;

@@ -33,6 +33,7 @@ struct LawParameters {
   /// Handing over the weights; empty where `weights:each_call` was not measured.
   std::optional<double> handover_us;
   std::optional<double> handover_gb_per_s;
+  const WeightFormat* format = &float32_format();
 };
 
 std::vector<LawParameters> law_parameters(const Profile& profile);

@@ -8,6 +8,7 @@
 
 #include "breakeven/error.h"
 #include "model/fit/fit.h"
+#include "model/predict/network_layers.h"
 #include "model/predict/selector.h"
 #include "support/statistics.h"
 #include "workloads/lpcnet.h"
@@ -24,23 +25,27 @@ using Fold = std::set<Shape>;
 // All batches of a matrix leave together, so that none is predicted from its own neighbour.
 Shape matrix_of(const Case& id) { return id.shape->with_batch(1); }
 
-// LPCNet's shapes, then the others, dealt out in order of size.
+// LPCNet's shapes, then the others, dealt out in order of format and size.
 std::vector<Fold> make_folds(const Results& results) {
   const std::vector<Shape> lpcnet = lpcnet_shapes();
   std::vector<Fold> folds(1 + fold_count);
-  std::set<std::tuple<bool, std::int64_t, Shape>> others;
+  std::set<std::tuple<const WeightFormat*, bool, std::int64_t, Shape>> others;
+  const auto add_other = [&](const Shape& shape) {
+    others.emplace(&shape.format(), shape.is_sparse(), shape.nonzeros(), shape);
+  };
   for (const Measurement& measurement : results.measurements) {
     if (!is_hot_product(measurement.id)) continue;
     const Shape shape = matrix_of(measurement.id);
     if (std::find(lpcnet.begin(), lpcnet.end(), shape) != lpcnet.end()) {
       folds[0].insert(shape);
     } else {
-      others.emplace(shape.is_sparse(), shape.nonzeros(), shape);
+      add_other(shape);
     }
   }
   // Without a sweep, LPCNet's shapes can only be predicted from each other.
-  if (others.size() < min_shapes_to_fit) {
-    for (const Shape& shape : folds[0]) others.emplace(shape.is_sparse(), shape.nonzeros(), shape);
+  const auto is_float32 = [](const auto& item) { return std::get<Shape>(item).is_float32(); };
+  if (std::ranges::count_if(others, is_float32) < min_shapes_to_fit) {
+    std::ranges::for_each(folds[0], add_other);
     folds[0].clear();
   }
   std::size_t next = 0;
@@ -76,7 +81,7 @@ class Validator {
   }
 
   Validation validation;
-  std::vector<double> regrets;
+  std::map<const WeightFormat*, std::vector<double>> regrets;
 
  private:
   void predict_cases(const Profile& profile, const std::vector<const Measurement*>& cases) {
@@ -107,10 +112,22 @@ class Validator {
     }
     if (times_us.empty()) return;
     const Chooser chooser(profile, usage);
-    const auto advised = times_us.find(chooser.choose(*cases.front()->id.shape).path);
-    if (advised != times_us.end()) regrets.push_back(advised->second / fastest_us - 1);
+    const Shape& shape = *cases.front()->id.shape;
+    const auto advised = times_us.find(chooser.choose(shape).path);
+    if (advised != times_us.end())
+      regrets[&shape.format()].push_back(advised->second / fastest_us - 1);
   }
 };
+
+double mean_regret(const std::vector<double>& regrets) {
+  return std::accumulate(regrets.begin(), regrets.end(), 0.0) /
+         std::max(static_cast<double>(regrets.size()), 1.0);
+}
+
+Accuracy accuracy_in(std::vector<HeldOut> cases, const WeightFormat& format) {
+  std::erase_if(cases, [&](const HeldOut& held) { return &main_format(held.id) != &format; });
+  return accuracy_of(cases);
+}
 
 std::optional<double> typical_noise(const Results& results) {
   std::vector<double> deviations;
@@ -161,15 +178,25 @@ Validation validate(const Results& results) {
         min_shapes_to_fit + 1));
   }
   validation.all = accuracy_of(validation.held_out);
-  const std::vector<double>& regrets = validator.regrets;
-  validation.regret = std::accumulate(regrets.begin(), regrets.end(), 0.0) /
-                      std::max(static_cast<double>(regrets.size()), 1.0);
   validation.networks = validate_networks(results);
+  std::vector<double> regrets;
+  for (const WeightFormat& format : weight_formats()) {
+    const Accuracy shapes = accuracy_in(validation.held_out, format);
+    if (shapes.cases == 0) continue;
+    const std::vector<double>& own = validator.regrets[&format];
+    regrets.insert(regrets.end(), own.begin(), own.end());
+    validation.formats.push_back(
+        {&format, shapes, mean_regret(own),
+         validation.networks ? accuracy_in(validation.networks->held_out, format) : Accuracy{}});
+  }
+  validation.regret = mean_regret(regrets);
   validation.noise = typical_noise(results);
   if (validation.noise > noisy_above)
     validation.findings.push_back({Finding::Kind::noisy, {}, {*validation.noise}});
-  if (validation.all.median_error > median_error_limit) {
-    validation.findings.push_back({Finding::Kind::inaccurate, {}, {validation.all.median_error}});
+  for (const FormatAccuracy& each : validation.formats) {
+    if (each.shapes.median_error <= median_error_limit) continue;
+    validation.findings.push_back(
+        {Finding::Kind::inaccurate, {}, {each.shapes.median_error}, {}, each.format});
   }
   return std::move(validation);
 }

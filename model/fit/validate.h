@@ -44,9 +44,18 @@ struct NetworkValidation {
   Regret call_by_call;
 };
 
-/// A user's workloads are held out together, and predicted from the grid's networks. Without any,
-/// each of those is held out in turn. Empty where no network can be predicted.
+/// A user's workloads are held out together, and predicted from the grid's networks. For a format
+/// without any, each of those is held out in turn. Empty where no network can be predicted.
 std::optional<NetworkValidation> validate_networks(const Results& results);
+
+/// The figures of `Validation`, for one weight format.
+struct FormatAccuracy {
+  const WeightFormat* format = nullptr;
+  Accuracy shapes;
+  double regret = 0;
+  /// Those that are mostly of it; `cases` is 0 where none was held out.
+  Accuracy networks;
+};
 
 struct Validation {
   Accuracy all;
@@ -60,6 +69,8 @@ struct Validation {
   /// How far a case's repetitions typically lie from their median; empty without repetitions.
   std::optional<double> noise;
   std::optional<NetworkValidation> networks;
+  /// Each of which a shape was held out.
+  std::vector<FormatAccuracy> formats;
   /// The machine was too noisy, or the model misses by too much.
   Findings findings;
 };

@@ -99,9 +99,13 @@ std::optional<NetworkValidation> validate_networks(const Results& results) {
   Results any_device = results;
   any_device.machine.device_type.clear();  // the regret is about times, whatever the device is
   const Profile profile = fit_profile(any_device);
-  const bool together = !users.empty() && users.size() < networks.size();
+  std::set<const WeightFormat*> users_formats;
+  for (const std::string& name : users)
+    users_formats.insert(&main_format(*networks.at(name).id.topology));
   NetworkValidation validation;
   for (const auto& [name, network] : networks) {
+    const bool together = users.size() < networks.size() &&
+                          users_formats.contains(&main_format(*network.id.topology));
     if (together && !users.contains(name)) continue;
     hold_out_network(validation, profile, network, together ? users : std::set{name});
   }

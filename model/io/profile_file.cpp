@@ -51,6 +51,11 @@ WrittenJson with_timing(WrittenJson list, const Timing& timing) {
   return list;
 }
 
+std::string anchors_key(Family family) {
+  const std::string key = family.sparse ? "sparse_anchors" : "dense_anchors";
+  return family.format == &float32_format() ? key : fmt::format("{}_{}", family.format->name, key);
+}
+
 // Nine digits tell any two floats apart.
 double written_float(float value) { return significant(value, 9); }
 
@@ -60,12 +65,13 @@ WrittenJson written_curve(const ProfileData& data, const Curve& curve) {
                         {"sparse", key.sparse},
                         {"in_place", key.io == Io::in_place},
                         {"each_call", key.weights == Weights::each_call}};
+  if (key.format != &float32_format()) object["dtype"] = key.format->name;
   if (!curve.fitted) return object;
   object["law"] = WrittenJson::object();
   for (int term = 0; term < breakeven_terms; ++term) {
     if (curve.law.at(term) > 0) object["law"][term_name(term)] = written_float(curve.law.at(term));
   }
-  for (std::size_t i = 0; i < data.anchors.at(key.sparse ? 1 : 0).shapes().size(); ++i) {
+  for (std::size_t i = 0; i < data.anchors[key.family()].shapes().size(); ++i) {
     object["pulls"].push_back(written_float(curve.pulls[i]));
     object["spreads"].push_back(written_float(curve.spreads[i]));
   }
@@ -76,7 +82,8 @@ WrittenJson written_curve(const ProfileData& data, const Curve& curve) {
 int format_of(const ProfileData& data) {
   const bool new_case = std::ranges::any_of(data.cases, [](const auto& entry) {
     const Case& id = entry.first;
-    return id.operation > Operation::read_memory || id.working_set != 0 || id.cores != 0;
+    return id.operation > Operation::read_memory || id.working_set != 0 || id.cores != 0 ||
+           (id.shape && !id.shape->is_float32());
   });
   return new_case || !data.stored_traits.empty() || data.machine.host_memory_bytes > 0 ? 2 : 1;
 }
@@ -128,7 +135,7 @@ class ProfileReader {
     for (const Json& curve : curves) read_measured(curve);
     data_.index();
     if (data_.curves.empty()) throw InputError("it holds no matrix-vector case");
-    data_.anchors = {anchors(root, false), anchors(root, true)};
+    for (const Family family : Family::all()) data_.anchors[family] = anchors(root, family);
     for (const Json& curve : curves) {
       if (curve.contains("law")) read_fit(curve);
     }
@@ -187,20 +194,22 @@ class ProfileReader {
             within(5, 0, max_time_us)};
   }
 
-  static Shape shape(const Json& list, bool sparse, std::string_view what) {
+  static Shape shape(const Json& list, Family family, std::string_view what) {
     require_numbers(list, 4, what);
     const auto size = [&](std::size_t i) {
       return static_cast<std::int64_t>(number(list[i], 1, Shape::max_dimension, what));
     };
-    const Shape matrix = sparse ? Shape::sparse(size(0), size(1), number(list[2], 0, 1, what))
-                                : Shape::dense(size(0), size(1), size(2));
-    return matrix.with_batch(size(3));
+    const Shape matrix = family.sparse
+                             ? Shape::sparse(size(0), size(1), number(list[2], 0, 1, what))
+                             : Shape::dense(size(0), size(1), size(2));
+    return matrix.with_batch(size(3)).with_format(*family.format);
   }
 
   static CurveKey key_of(const Json& curve) {
     CurveKey key{member(curve, "path", Json::value_t::string).get<std::string>(),
                  flag(curve, "sparse"), flag(curve, "in_place") ? Io::in_place : Io::staged,
                  flag(curve, "each_call") ? Weights::each_call : Weights::once};
+    if (curve.contains("dtype")) key.format = &weight_format(text(curve.at("dtype"), "dtype"));
     const Case launch{.operation = Operation::launch, .path = key.path};
     if (key.path.size() > max_path_length || parse_case_name(case_name(launch)) != launch) {
       throw InputError(fmt::format("'{:.200}' is not the name of a path", key.path));
@@ -212,20 +221,21 @@ class ProfileReader {
     const CurveKey key = key_of(curve);
     for (const Json& item : member(curve, "measured", Json::value_t::array)) {
       const Case id =
-          matvec_case(key.path, shape(item, key.sparse, "measured"), key.weights, key.io);
+          matvec_case(key.path, shape(item, key.family(), "measured"), key.weights, key.io);
       data_.cases[id] = timing(item, 4, "measured");
     }
   }
 
-  static Anchors anchors(const Json& root, bool sparse) {
-    const char* key = sparse ? "sparse_anchors" : "dense_anchors";
-    const Json& list = member(root, key, Json::value_t::array);
+  static Anchors anchors(const Json& root, Family family) {
+    const std::string key = anchors_key(family);
+    if (family.format != &float32_format() && !root.contains(key)) return {};
+    const Json& list = member(root, key.c_str(), Json::value_t::array);
     if (list.size() > breakeven_max_anchors) {
       throw InputError(
           fmt::format("'{}' is over the limit of {} shapes", key, int{breakeven_max_anchors}));
     }
     std::vector<Shape> shapes;
-    for (const Json& item : list) shapes.push_back(shape(item, sparse, key));
+    for (const Json& item : list) shapes.push_back(shape(item, family, key));
     return Anchors(shapes);
   }
 
@@ -256,7 +266,7 @@ class ProfileReader {
       ++known;
     }
     if (known != law.size()) throw InputError("a law has an unknown term");
-    const Anchors& places = data_.anchors.at(key.sparse ? 1 : 0);
+    const Anchors& places = data_.anchors[key.family()];
     curve->pulls = per_anchor(item, "pulls", places, -1e9, 1e9);
     curve->spreads = per_anchor(item, "spreads", places, 0, 8);
     curve->fitted = true;
@@ -314,10 +324,11 @@ std::string profile_json(const Profile& profile) {
   root["unsupported"] = written_texts(data.unsupported);
   root["notes"] = written_texts(data.notes);
   if (!data.stored_traits.empty()) root["traits"] = written_texts(data.stored_traits);
-  for (const bool sparse : {false, true}) {
-    WrittenJson& list = root[sparse ? "sparse_anchors" : "dense_anchors"] = WrittenJson::array();
-    for (const Shape& shape : data.anchors.at(sparse ? 1 : 0).shapes())
-      list.push_back(written_shape(shape));
+  for (const Family family : Family::all()) {
+    const std::vector<Shape>& shapes = data.anchors[family].shapes();
+    if (family.format != &float32_format() && shapes.empty()) continue;
+    WrittenJson& list = root[anchors_key(family)] = WrittenJson::array();
+    for (const Shape& shape : shapes) list.push_back(written_shape(shape));
   }
   WrittenJson curves = WrittenJson::array();
   for (const Curve& curve : data.curves) curves.push_back(written_curve(data, curve));

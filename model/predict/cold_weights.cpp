@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "support/statistics.h"
 
@@ -57,6 +58,23 @@ Steps steps_of(const std::vector<ColdSample>& samples) {
   return rising;
 }
 
+// What the batches, or the single streams, were seen to cost over what the ladder says.
+double cost_ratio(const Ladder& ladder, const std::vector<ColdSample>& samples, bool batches) {
+  double measured_us = 0;
+  double expected_us = 0;
+  for (const ColdSample& sample : samples) {
+    if (sample.is_batch() != batches) continue;
+    measured_us += sample.added_us;
+    expected_us += breakeven_cold(ladder.data(), sample.features.terms.data(),
+                                  sample.features.place.data(), sample.log2_working_set);
+  }
+  return expected_us > 0 ? std::clamp(measured_us / expected_us, 0.25, 3.0) : 1;
+}
+
+void rescale_batches(Ladder& ladder, const std::vector<ColdSample>& samples) {
+  ladder[breakeven_cold_batch_factor] *= static_cast<float>(cost_ratio(ladder, samples, true));
+}
+
 Ladder ladder_of(const std::vector<ColdSample>& samples, bool device) {
   std::vector<ColdSample> singles = samples;
   std::erase_if(singles, [](const ColdSample& sample) { return sample.is_batch(); });
@@ -71,25 +89,60 @@ Ladder ladder_of(const std::vector<ColdSample>& samples, bool device) {
       device ? static_cast<float>(std::ranges::max(samples, {}, &ColdSample::bytes).bytes())
              : std::numeric_limits<float>::max();
   ladder[breakeven_cold_batch_factor] = 1;
-  double measured_us = 0;
-  double expected_us = 0;
-  for (const ColdSample& sample : samples) {
-    if (!sample.is_batch()) continue;
-    measured_us += sample.added_us;
-    expected_us += breakeven_cold(ladder.data(), sample.features.terms.data(),
-                                  sample.features.place.data(), sample.log2_working_set);
-  }
-  if (expected_us > 0) {
-    ladder[breakeven_cold_batch_factor] =
-        static_cast<float>(std::clamp(measured_us / expected_us, 0.25, 3.0));
-  }
+  rescale_batches(ladder, samples);
   return ladder;
+}
+
+// The caches end at the same bytes for every format. What a miss costs beside a hot loop does not.
+Ladder rescaled(Ladder ladder, const std::vector<ColdSample>& samples) {
+  const auto factor = static_cast<float>(cost_ratio(ladder, samples, false));
+  for (int rung = 0; rung < breakeven_rungs; ++rung) ladder.at(rung) *= factor;
+  rescale_batches(ladder, samples);
+  return ladder;
+}
+
+std::size_t count_sizes(const std::vector<ColdSample>& samples) {
+  std::set<double> sizes;
+  for (const ColdSample& sample : samples) sizes.insert(sample.log2_working_set);
+  return sizes.size();
+}
+
+// The samples of one format.
+class ColdSamples {
+ public:
+  void add(const std::string& path, const ColdSample& sample) { by_path_[path].push_back(sample); }
+
+  /// The path's own, or else those of the best measured path of its kind. Null without either.
+  [[nodiscard]] const std::vector<ColdSample>* of(const ProfileData& data,
+                                                  const std::string& path) const {
+    if (by_path_.contains(path)) return &by_path_.at(path);
+    const auto kind_of = [&](const std::string& each) {
+      const PathTraits traits = data.traits(each);
+      return std::pair{traits.device, traits.threaded};
+    };
+    const std::vector<ColdSample>* most = nullptr;
+    for (const auto& [other, samples] : by_path_) {
+      if (kind_of(other) == kind_of(path) && (most == nullptr || samples.size() > most->size()))
+        most = &samples;
+    }
+    return most;
+  }
+
+ private:
+  std::map<std::string, std::vector<ColdSample>> by_path_;
+};
+
+Ladder ladder_from(const std::vector<ColdSample>* own, const std::vector<ColdSample>* lent,
+                   bool device) {
+  if (own == nullptr) return lent != nullptr ? ladder_of(*lent, device) : Ladder{};
+  if (lent == nullptr || count_sizes(*own) >= count_sizes(*lent)) return ladder_of(*own, device);
+  return rescaled(ladder_of(*lent, device), *own);
 }
 
 }  // namespace
 
 void add_ladders(ProfileData& data) {
-  std::map<std::string, std::vector<ColdSample>> samples;
+  std::map<const WeightFormat*, ColdSamples> samples;
   for (const auto& [usage, cold] : data.by_usage) {
     const auto& [curve, shape, working_set, cores] = usage;
     const CurveKey& key = curve->key;
@@ -100,24 +153,19 @@ void add_ladders(ProfileData& data) {
         sample.log2_working_set <= sample.features.place[breakeven_weights]) {
       continue;
     }
-    samples[key.path].push_back(sample);
+    samples[key.format].add(key.path, sample);
   }
   if (samples.empty()) return;
-  const auto kind_of = [&](const std::string& path) {
-    const PathTraits traits = data.traits(path);
-    return std::pair{traits.device, traits.threaded};
-  };
-  std::map<std::string, Ladder> ladders;
-  std::map<std::pair<bool, bool>, std::string> lenders;
-  for (const auto& [path, own] : samples) {
-    ladders[path] = ladder_of(own, is_offload(path));
-    std::string& lender = lenders.try_emplace(kind_of(path), path).first->second;
-    if (own.size() > samples.at(lender).size()) lender = path;
-  }
+  std::map<std::pair<std::string, const WeightFormat*>, Ladder> ladders;
   for (Curve& curve : data.curves) {
-    const auto lender = lenders.find(kind_of(curve.key.path));
-    if (lender == lenders.end()) continue;
-    curve.ladder = ladders.at(ladders.contains(curve.key.path) ? curve.key.path : lender->second);
+    const CurveKey& key = curve.key;
+    const auto [found, is_new] = ladders.try_emplace({key.path, key.format});
+    if (is_new) {
+      found->second =
+          ladder_from(samples[key.format].of(data, key.path),
+                      samples[&float32_format()].of(data, key.path), is_offload(key.path));
+    }
+    curve.ladder = found->second;
   }
 }
 

@@ -35,17 +35,18 @@ void add_slope(ProfileData& data, int term, int from, int slope) {
       if (amount > 0) reach.least_us_each = std::min(reach.least_us_each, timing->time_us / amount);
     }
   }
-  std::vector<double> device_slopes;
+  std::map<const WeightFormat*, std::vector<double>> slopes_by_format;
   for (const Curve& curve : data.curves) {
-    const CurveKey plain{curve.key.path};
+    const CurveKey plain{.path = curve.key.path, .format = curve.key.format};
     if (curve.key == plain && is_offload(plain.path) && final_slope(curve, term) > 0) {
-      device_slopes.push_back(final_slope(curve, term));
+      slopes_by_format[plain.format].push_back(final_slope(curve, term));
     }
   }
   for (Curve& curve : data.curves) {
     if (!curve.fitted || data.base_of(curve) != nullptr) continue;
     const Reach& reach = reaches[&curve];
     const double own = final_slope(curve, term);
+    const std::vector<double>& device_slopes = slopes_by_format[curve.key.format];
     const bool has_kin = is_offload(curve.key.path) && !device_slopes.empty();
     const double usual = has_kin ? median(device_slopes) : reach.least_us_each;
     if (std::isinf(usual) || own * believable_speed_up >= usual) continue;

@@ -12,6 +12,12 @@ double knee_of(int term) {
   return double{breakeven_first_knee} * std::pow(4, term - first);
 }
 
+bool is_overhead(int term) {
+  return term <= breakeven_output_bytes || term == breakeven_batch_setup ||
+         term == breakeven_further_streams ||
+         (term >= breakeven_io_past && term < breakeven_products_until);
+}
+
 std::string term_name(int term) {
   constexpr std::array<const char*, breakeven_weights_past> names = {
       "fixed",       "input_bytes",        "output_bytes",    "weight_bytes", "further_products",

@@ -22,9 +22,10 @@ using Ladder = std::array<float, breakeven_ladder_values>;
 
 struct Features {
   explicit Features(const Shape& shape) {
-    breakeven_describe(shape.rows(), shape.cols(), shape.stride(), shape.density(),
-                       static_cast<double>(shape.nonzeros()), shape.batch(), terms.data(),
-                       place.data());
+    const bool in_blocks = shape.format().is_quantised;
+    breakeven_describe(shape.rows(), shape.cols(), in_blocks ? 0 : shape.stride(), shape.density(),
+                       static_cast<double>(in_blocks ? shape.weight_floats() : shape.nonzeros()),
+                       shape.format().bytes, shape.batch(), terms.data(), place.data());
   }
 
   Terms terms;
@@ -33,6 +34,9 @@ struct Features {
 
 /// The size at which a term of a family sets in or levels off.
 double knee_of(int term);
+
+/// Whether a term is for launching, waiting or moving vectors, and so not for the weights.
+bool is_overhead(int term);
 
 /// A term's key in profile.json: "weight_bytes", "weights_past_65536".
 std::string term_name(int term);

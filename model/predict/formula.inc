@@ -56,10 +56,12 @@ static inline void breakeven_spills(double bytes, double knee, double step, int 
   }
 }
 
-/* `stride` is 0 for a sparse shape, and `nonzeros` is the multiply-adds of one stream. */
+/* `stride` is 0 where the weights are in blocks. `nonzeros` is the multiply-adds of one stream, with
+   those of the blocks' padding, and `bytes_each` the size of a weight. */
 static inline void breakeven_describe(double rows, double cols, double stride, double density,
-                                      double nonzeros, double batch, float *terms, float *place) {
-  const double weight_bytes = 4 * nonzeros;
+                                      double nonzeros, double bytes_each, double batch, float *terms,
+                                      float *place) {
+  const double weight_bytes = bytes_each * nonzeros;
   const double io_bytes = 4 * batch * (rows + cols);
   const double products = nonzeros * batch;
   const double gap = stride > 0 ? stride / rows : 1;

@@ -75,13 +75,14 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
   }
   SamplesByLaw samples = network_samples(profile, hidden);
   is_calibrated_ = !samples.empty();
-  std::map<std::string, std::shared_ptr<const NetworkLaw>> by_key;
-  for (auto& [key, own] : samples) {
-    const bool has_layers = data.find({own.front().point.path}) != nullptr;
-    if (has_layers || own.size() >= NetworkLaw::least_samples) {
-      by_key[key] = std::make_shared<const NetworkLaw>(std::move(own));
-    }
+  for (const auto& [key, own] : samples) {
+    knows_format_ = knows_format_ || std::ranges::any_of(own, [&](const NetworkSample& sample) {
+                      return sample.point.main_format == &layers_.main_format();
+                    });
   }
+  std::map<std::string, std::shared_ptr<const NetworkLaw>> by_key;
+  for (auto& [key, own] : samples)
+    by_key[key] = std::make_shared<const NetworkLaw>(data, std::move(own));
   for (const std::string& path : known) {
     const PathTraits traits = data.traits(path);
     const auto law = by_key.find(network_law_key(data, path));
@@ -112,7 +113,7 @@ bool NetworkModel::fits_device(double streams) const {
   const DeviceLimits limits = device_limits(profile_.data());
   const double vector = sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
   const auto too_large = [&](const Topology::Node& layer) {
-    return 4.0 * static_cast<double>(layer.shape.weight_floats()) > limits.buffer_bytes;
+    return static_cast<double>(layer.shape.weight_bytes()) > limits.buffer_bytes;
   };
   return topology_.weight_bytes() + 2 * vector <= limits.memory_bytes &&
          vector <= limits.buffer_bytes && std::ranges::none_of(topology_.layers, too_large);
@@ -122,7 +123,7 @@ std::optional<PathTime> NetworkModel::predicted(const std::string& path, int str
   const auto law = laws_.find(path);
   if (law != laws_.end()) {
     const auto point = network_point(profile_.data(), layers_, topology_, path, streams);
-    return point ? std::optional(law->second->time(*point)) : std::nullopt;
+    if (auto time = point ? law->second->time(*point) : std::nullopt) return time;
   }
   std::optional<PathTime> sum = layers_.sum(path, streams);
   if (sum) sum->high_us *= uncalibrated_factor;

@@ -33,6 +33,9 @@ class NetworkModel {
 
   /// Whether networks were timed, and not only single layers.
   [[nodiscard]] bool is_calibrated() const { return is_calibrated_; }
+  /// Whether some of those were mostly of this one's format.
+  [[nodiscard]] bool knows_format() const { return knows_format_; }
+  [[nodiscard]] const WeightFormat& main_format() const { return layers_.main_format(); }
   /// Those that `usage` allows.
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   /// The times of this very network on a path, by streams.
@@ -61,6 +64,7 @@ class NetworkModel {
   /// With the caller's reuse of the weights; empty where that is unlimited.
   std::optional<NetworkLayers> reloaded_;
   bool is_calibrated_ = false;
+  bool knows_format_ = false;
   std::vector<std::string> paths_;
   std::map<std::string, std::shared_ptr<const NetworkLaw>> laws_;
   /// By path and limit on cores.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workloads/formats.h"
+
 namespace breakeven {
 namespace {
 
@@ -18,13 +20,13 @@ class Representatives {
   Shape of(const Shape& shape) {
     const auto step = [](double size) { return std::lround(4 * std::log2(size)); };
     const std::array key = {step(shape.rows()), step(shape.cols()), step(shape.density()),
-                            step(shape.batch())};
+                            step(shape.batch()), &shape.format() - weight_formats().data()};
     return is_exact_ ? shape : firsts_.try_emplace(key, shape).first->second;
   }
 
  private:
   bool is_exact_;
-  std::map<std::array<long, 4>, Shape> firsts_;
+  std::map<std::array<long, 5>, Shape> firsts_;
 };
 
 }  // namespace
@@ -42,14 +44,27 @@ std::map<double, double> working_sets(const std::map<double, double>& bytes_by_r
   return sets;
 }
 
+const WeightFormat& main_format(const Topology& topology) {
+  Workload workload;
+  for (const auto& [shape, calls] : topology.layers)
+    workload.layers.push_back({"", shape, static_cast<double>(calls)});
+  return *formats_by_work(workload).front();
+}
+
+const WeightFormat& main_format(const Case& id) {
+  if (id.network.topology) return main_format(*id.network.topology);
+  return id.shape ? id.shape->format() : float32_format();
+}
+
 NetworkLayers::NetworkLayers(const PathSelector& selector, const Topology& topology)
     : end_bytes_(4.0 * static_cast<double>(topology.layers.front().shape.input_floats() +
-                                           topology.layers.back().shape.output_floats())) {
+                                           topology.layers.back().shape.output_floats())),
+      main_format_(&breakeven::main_format(topology)) {
   std::map<double, double> bytes;
   std::map<double, std::map<Shape, double>> calls;
   Representatives representatives(topology.layers.size());
   for (const auto& [shape, count] : topology.layers) {
-    bytes[count] += 4.0 * static_cast<double>(shape.weight_floats());
+    bytes[count] += static_cast<double>(shape.weight_bytes());
     calls[count][representatives.of(shape)] += count;
     const std::int64_t batch =
         std::min(Shape::max_dimension, Shape::max_floats / std::max(shape.rows(), shape.cols()));
@@ -78,8 +93,8 @@ std::optional<PathTime> NetworkLayers::sum(const std::string& path, double strea
   return total;
 }
 
-Terms NetworkLayers::terms(double streams) const {
-  Terms sums{};
+TermsByFormat NetworkLayers::terms(double streams) const {
+  TermsByFormat by_format;
   for (const auto& [selector, calls] : tiers_) {
     const auto working_set = std::max(1.0, static_cast<double>(selector.conditions().working_set));
     std::array<float, breakeven_io_past - breakeven_weights_past> spills{};
@@ -90,12 +105,13 @@ Terms NetworkLayers::terms(double streams) const {
         one.at(breakeven_weights_past + i) =
             static_cast<float>(spills[i] / working_set) * one[breakeven_weight_bytes];
       }
+      Terms& sums = by_format[&shape.format()];
       for (std::size_t term = 0; term < sums.size(); ++term) {
         sums[term] += static_cast<float>(count) * one[term];
       }
     }
   }
-  return sums;
+  return by_format;
 }
 
 }  // namespace breakeven

@@ -85,13 +85,19 @@ const Curve* ProfileData::find(const CurveKey& key) const {
 
 const Curve* ProfileData::base_of(const Curve& curve) const {
   if (curve.key.weights == Weights::once) return nullptr;
-  const Curve* once = find({curve.key.path, curve.key.sparse, curve.key.io, Weights::once});
+  const Curve* once = find(curve.key.but(&CurveKey::weights, Weights::once));
   return once != nullptr && once->fitted ? once : nullptr;
 }
 
 bool ProfileData::has_offload() const {
   return std::any_of(curves.begin(), curves.end(),
                      [](const Curve& curve) { return is_offload(curve.key.path); });
+}
+
+std::vector<const WeightFormat*> ProfileData::formats() const {
+  std::set<const WeightFormat*> found;
+  for (const Curve& curve : curves) found.insert(curve.key.format);
+  return {found.begin(), found.end()};
 }
 
 const Timing* ProfileData::timing(const Case& id) const {

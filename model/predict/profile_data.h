@@ -12,6 +12,7 @@
 #include "breakeven/profile.h"
 #include "cases/operation.h"
 #include "cases/paths.h"
+#include "model/predict/family.h"
 #include "model/predict/formula.h"
 
 namespace breakeven {
@@ -42,8 +43,23 @@ struct CurveKey {
   bool sparse = false;
   Io io = Io::staged;
   Weights weights = Weights::once;
+  const WeightFormat* format = &float32_format();
 
-  static CurveKey of(const Case& id) { return {id.path, id.shape->is_sparse(), id.io, id.weights}; }
+  static CurveKey of(std::string path, Family family, Io io = Io::staged,
+                     Weights weights = Weights::once) {
+    return {std::move(path), family.sparse, io, weights, family.format};
+  }
+  static CurveKey of(const Case& id) {
+    return of(id.path, Family::of(*id.shape), id.io, id.weights);
+  }
+  [[nodiscard]] Family family() const { return {format, sparse}; }
+  /// The key that differs from this one in one field.
+  template <typename Field>
+  [[nodiscard]] CurveKey but(Field CurveKey::*field, Field value) const {
+    CurveKey other = *this;
+    other.*field = std::move(value);
+    return other;
+  }
   auto operator<=>(const CurveKey&) const = default;
 };
 
@@ -78,8 +94,7 @@ struct ProfileData {
   std::map<std::string, std::string> notes;
   StoredTraits stored_traits;
   std::map<Case, Timing> cases;
-  /// Dense, then sparse.
-  std::array<Anchors, 2> anchors;
+  PerFamily<Anchors> anchors;
 
   // Derived from the cases by `index`.
   /// Sorted by key.
@@ -105,6 +120,8 @@ struct ProfileData {
     return traits_of(path, stored_traits);
   }
   [[nodiscard]] bool has_offload() const;
+  /// Those that have a curve, in the order of `weight_formats()`.
+  [[nodiscard]] std::vector<const WeightFormat*> formats() const;
   /// Without such cases every time is that of a hot loop.
   [[nodiscard]] bool has_working_sets() const;
   /// Runs that store no traits left a threaded path's vectors in its workers' caches.

@@ -126,7 +126,7 @@ PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
 
 Probe::Probe(const ProfileData& data, const Shape& shape, Trust trust) noexcept
     : data_(&data), shape_(shape), features_(shape), trust_(trust) {
-  const Anchors& anchors = data.anchors[shape.is_sparse() ? 1 : 0];
+  const Anchors& anchors = data.anchors[Family::of(shape)];
   anchor_count_ = anchors.count();
   anchors.liken(features_.place, likeness_);
   if (trust == Trust::none) return;
@@ -198,14 +198,14 @@ PathSelector::PathSelector(Profile profile, const Usage& usage)
   for (const Curve& curve : data().curves) {
     const CurveKey& key = curve.key;
     if (!is_allowed(data(), key, usage)) continue;
-    std::vector<Candidate>& side = key.sparse ? sparse_ : dense_;
+    std::vector<Candidate>& side = candidates_[key.family()];
     if (side.empty() || side.back().key->path != key.path || side.back().key->io != key.io) {
       side.push_back({.key = &key,
                       .offload = is_offload(key.path),
                       .takes_overlap = !data().traits(key.path).blas,
                       .handicap = handicap(data().traits(key.path))});
       if (conditions_.one_core_share > 0 && data().traits(key.path).threaded) {
-        side.back().one_core = data().find({one_core_path(), key.sparse});
+        side.back().one_core = data().find(CurveKey::of(one_core_path(), key.family()));
       }
     }
     (key.weights == Weights::once ? side.back().once : side.back().each_call) = &curve;
@@ -221,10 +221,10 @@ bool PathSelector::fits_device(const Shape& shape) const {
   return fits_in_device(Features(shape), conditions_, reuse_);
 }
 
-std::optional<double> PathSelector::reach(bool sparse, int axis) const {
+std::optional<double> PathSelector::reach(Family family, int axis) const {
   std::array<bool, 2> side_varies{};
   float highest = 0;
-  for (const Candidate& candidate : candidates(sparse)) {
+  for (const Candidate& candidate : candidates(family)) {
     const Curve& curve = any_curve(candidate);
     if (!curve.fitted || !curve.varies(axis)) continue;
     side_varies.at(candidate.offload ? 1 : 0) = true;
@@ -234,8 +234,8 @@ std::optional<double> PathSelector::reach(bool sparse, int axis) const {
   return highest;
 }
 
-std::optional<double> PathSelector::batch_limit(bool sparse) const {
-  const std::optional<double> highest = reach(sparse, breakeven_batch);
+std::optional<double> PathSelector::batch_limit(Family family) const {
+  const std::optional<double> highest = reach(family, breakeven_batch);
   if (!highest) return {};
   // The batch axis is log2(batch) + 1.
   return std::exp2(std::round(*highest) - 1 + search_margin_doublings);
@@ -248,7 +248,7 @@ std::optional<double> PathSelector::batch_limit(bool sparse) const {
   Leaders leaders;
   double cpu_rank = std::numeric_limits<double>::infinity();
   double offload_rank = cpu_rank;
-  for (const Candidate& candidate : candidates(shape.is_sparse())) {
+  for (const Candidate& candidate : candidates(Family::of(shape))) {
     std::optional<Entry>& leader = candidate.offload ? leaders.offload : leaders.cpu;
     double& least = candidate.offload ? offload_rank : cpu_rank;
     const Entry entry = enter(candidate, probe, conditions_, reuse, least);
@@ -275,8 +275,8 @@ Advice PathSelector::advice(const Shape& shape) const {
   if (!best.cpu) throw_no_cpu_path(shape);
   const Probe probe(data(), shape, Trust::all);
   Advice advice;
-  advice.paths.reserve(candidates(shape.is_sparse()).size());
-  for (const Candidate& candidate : candidates(shape.is_sparse())) {
+  advice.paths.reserve(candidates(Family::of(shape)).size());
+  for (const Candidate& candidate : candidates(Family::of(shape))) {
     const Entry entry = enter(candidate, probe, conditions_, reuse_);
     if (!entry) continue;
     const PathTime& time = advice.paths.emplace_back(path_time(entry, probe, reuse_));
@@ -294,8 +294,8 @@ Advice PathSelector::advice(const Shape& shape) const {
   return advice;
 }
 
-const Candidate* PathSelector::candidate(bool sparse, const std::string& path, Io io) const {
-  for (const Candidate& candidate : candidates(sparse)) {
+const Candidate* PathSelector::candidate(Family family, const std::string& path, Io io) const {
+  for (const Candidate& candidate : candidates(family)) {
     if (candidate.key->path == path && candidate.key->io == io) return &candidate;
   }
   return nullptr;
@@ -309,7 +309,7 @@ std::optional<PathTime> PathSelector::time(const Shape& shape, const std::string
 }
 
 std::optional<Entry> PathSelector::entry(const Shape& shape, const PathTime& time) const {
-  const Candidate* found = candidate(shape.is_sparse(), time.path, time.io);
+  const Candidate* found = candidate(Family::of(shape), time.path, time.io);
   if (found == nullptr) return {};
   const Entry entered = enter(*found, Probe(data(), shape, Trust::all), conditions_, reuse_);
   return entered ? std::optional(entered) : std::nullopt;
@@ -354,11 +354,18 @@ bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage
          std::find(usage.paths.begin(), usage.paths.end(), key.path) != usage.paths.end();
 }
 
+std::string measuring_command(const WeightFormat& format) {
+  return &format == &float32_format() ? "breakeven run"
+                                      : fmt::format("breakeven run --dtype {}", format.name);
+}
+
 void throw_no_cpu_path(const Shape& shape) {
   throw InputError(fmt::format(
-      "{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
-      "'breakeven run'",
-      shape.is_sparse() ? "sparse" : "dense", shape.text()));
+      "{}{} shapes were not measured on the CPU, or too few to answer for {}; measure them with "
+      "'{}'",
+      shape.is_sparse() ? "sparse" : "dense",
+      shape.is_float32() ? "" : fmt::format(" {}", shape.format().name), shape.text(),
+      measuring_command(shape.format())));
 }
 
 std::string_view name_of(Verdict verdict) {

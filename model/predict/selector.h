@@ -56,7 +56,7 @@ class Probe {
   Trust trust_;
 };
 
-/// A path in one `io` mode, for dense or for sparse shapes.
+/// A path in one `io` mode, for one family of shapes.
 struct Candidate {
   const CurveKey* key = nullptr;
   bool offload = false;
@@ -120,16 +120,16 @@ class PathSelector {
   [[nodiscard]] bool fits_device(const Shape& shape) const;
   /// False where the device is a CPU.
   [[nodiscard]] bool may_offload() const { return may_offload_; }
-  [[nodiscard]] const std::vector<Candidate>& candidates(bool sparse) const {
-    return sparse ? sparse_ : dense_;
+  [[nodiscard]] const std::vector<Candidate>& candidates(Family family) const {
+    return candidates_[family];
   }
   /// Null for a path that does not compete.
-  [[nodiscard]] const Candidate* candidate(bool sparse, const std::string& path, Io io) const;
+  [[nodiscard]] const Candidate* candidate(Family family, const std::string& path, Io io) const;
 
   /// The largest batch worth searching; empty unless both sides were measured with batches.
-  [[nodiscard]] std::optional<double> batch_limit(bool sparse) const;
+  [[nodiscard]] std::optional<double> batch_limit(Family family) const;
   /// The highest measured place on an axis; empty unless both sides were measured along it.
-  [[nodiscard]] std::optional<double> reach(bool sparse, int axis) const;
+  [[nodiscard]] std::optional<double> reach(Family family, int axis) const;
 
   /// The fastest of each side. An extrapolated time competes with its doubt added, so that a path
   /// which was never run near the shape does not displace one that was.
@@ -150,8 +150,7 @@ class PathSelector {
   double reuse_;
   bool may_offload_;
   Conditions conditions_;
-  std::vector<Candidate> dense_;
-  std::vector<Candidate> sparse_;
+  PerFamily<std::vector<Candidate>> candidates_;
 };
 
 /// A factor on a path's time when it is ranked, so that noise cannot put it ahead of the same code.
@@ -162,6 +161,9 @@ bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage
 
 /// Adds what a working set or a limit on cores costs, which is known only from a few shapes.
 void add_estimated_time(PathTime& time, double added_us);
+
+/// The command that measures a format.
+std::string measuring_command(const WeightFormat& format);
 
 /// The InputError for a shape that no CPU path has data for.
 [[noreturn]] void throw_no_cpu_path(const Shape& shape);

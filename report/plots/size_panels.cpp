@@ -17,9 +17,10 @@ constexpr const char* weights_label = "size of the matrix (weights, rows × cols
 constexpr double longest_side = 1e6;
 
 // The calls that the plots are about: hot, from ordinary memory, with the weights in place.
-bool is_plain_dense(const Case& id) {
+bool is_plain_dense(const Case& id, const WeightFormat& format) {
   return id.operation == Operation::dense && id.weights == Weights::once && id.io == Io::staged &&
-         is_plain_loop(id) && id.shape->stride() == id.shape->rows();
+         is_plain_loop(id) && id.shape->stride() == id.shape->rows() &&
+         &id.shape->format() == &format;
 }
 
 struct MeasuredRange {
@@ -30,7 +31,7 @@ struct MeasuredRange {
 MeasuredRange plotted_range(const Overview& overview) {
   MeasuredRange range;
   for (const auto& [id, timing] : overview.profile.data().cases) {
-    if (!is_plain_dense(id)) continue;
+    if (!is_plain_dense(id, overview.main_format())) continue;
     range.largest_side = std::max(range.largest_side, std::sqrt(id.shape->nonzeros()));
     range.largest_batch = std::max(range.largest_batch, id.shape->batch());
   }
@@ -51,9 +52,11 @@ std::vector<int> geometric_steps(double first, double last, int count) {
 }
 
 // About square, with whole groups of 16 rows as most layers have, and as the crossovers assume.
-Shape near_square(double side) {
+Shape near_square(const Overview& overview, double side) {
   const double factor = std::min(side, longest_side) / block_rows;
-  return scaled_shape(Shape::dense(block_rows, block_rows), factor).value();
+  return scaled_shape(Shape::dense(block_rows, block_rows), factor)
+      .value()
+      .with_format(overview.main_format());
 }
 
 // A curve for each way. The dotted line runs all the way, and shows where no solid one covers it.
@@ -72,16 +75,19 @@ void add_way_curves(const Overview& overview, double largest_side, Panel& panel)
     }
   };
   for (const auto& [shape, cases] : overview.profile.data().by_shape) {
-    if (shape.rows() != shape.cols() || shape.stride() != shape.rows() || shape.batch() != 1)
+    if (shape.rows() != shape.cols() || shape.stride() != shape.rows() || shape.batch() != 1 ||
+        &shape.format() != &overview.main_format())
       continue;
     for_each_way(shape, [&](std::size_t i, double weights, const PathTime& time) {
       if (time.source == Source::measured) solid.at(i).points.push_back({weights, time.time_us});
     });
   }
   for (const int groups : geometric_steps(1, std::floor(largest_side / block_rows), 80)) {
-    // One column off square: a measured shape is answered by its measurement, and not by the fit.
+    // One block off square: a measured shape is answered by its measurement, and not by the fit.
+    const int step = overview.main_format().block_cols;
     const int rows = groups * block_rows;
-    for_each_way(Shape::dense(rows, groups == 1 ? rows + 1 : rows - 1),
+    for_each_way(Shape::dense(rows, groups == 1 ? rows + step : rows - step)
+                     .with_format(overview.main_format()),
                  [&](std::size_t i, double weights, const PathTime& time) {
                    dotted.at(i).curve.push_back({weights, time.time_us});
                    if (time.source == Source::extrapolated) return;
@@ -100,8 +106,8 @@ void add_crossovers(const Overview& overview, double largest_side, Panel& panel)
     const Crossover crossover = overview.square_side(usage);
     const double side = crossover.break_even.value_or(0);
     if (side == 0 || crossover.pays_already || side > largest_side) return;
-    const PlotPoint at = {side * side,
-                          advise(overview.profile, near_square(side), usage).best_cpu.time_us};
+    const PlotPoint at = {
+        side * side, advise(overview.profile, near_square(overview, side), usage).best_cpu.time_us};
     if (!panel.series.back().hollow_points.empty() && panel.series.back().hollow_points[0] == at)
       return;
     panel.series.push_back(
@@ -116,7 +122,7 @@ void add_crossovers(const Overview& overview, double largest_side, Panel& panel)
   if (overview.persistent) add(overview.question.usage, "persistent: beats the CPU", "D");
 }
 
-// The workload's layers that lie within the plot; `height` gives each its place.
+// The workload's layers of the plot's format that lie within it; `height` gives each its place.
 template <typename Height>
 void add_layer_stars(const Overview& overview, const MeasuredRange& range, Panel& panel,
                      Height height) {
@@ -127,6 +133,7 @@ void add_layer_stars(const Overview& overview, const MeasuredRange& range, Panel
       .size = 2};
   for (const LayerAdvice* layer : overview.heaviest_layers(12)) {
     const auto weights = static_cast<double>(layer->layer.shape.nonzeros());
+    if (&layer->layer.shape.format() != &overview.main_format()) continue;
     const std::optional<double> y = height(*layer);
     if (y && weights >= 256 && weights <= range.largest_side * range.largest_side)
       stars.points.push_back({weights, *y});
@@ -178,11 +185,13 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 Plot size_plot(const ReportedRun& run) {
   const Overview& overview = *run.overview;
   const MeasuredRange range = plotted_range(overview);
-  Panel panel{.title =
-                  "Square matrices. Marks are measured. Curves are fitted, with 90% intervals, and "
-                  "dotted where extrapolated.",
-              .x = {.label = weights_label},
-              .y = {.label = "time of one call at batch 1 (µs)"}};
+  Panel panel{
+      .title = fmt::format(
+          "Square{} matrices. Marks are measured. Curves are fitted, with 90% intervals, and "
+          "dotted where extrapolated.",
+          format_suffix(overview.main_format())),
+      .x = {.label = weights_label},
+      .y = {.label = "time of one call at batch 1 (µs)"}};
   add_way_curves(overview, range.largest_side, panel);
   if (panel.series.empty()) return {};
   add_crossovers(overview, range.largest_side, panel);
@@ -192,9 +201,10 @@ Plot size_plot(const ReportedRun& run) {
   });
   std::string finding = size_sentence(overview);
   if (finding.empty()) {
-    const Advice advice = advise(overview.profile, near_square(512), overview.ordinary);
+    const Advice advice = advise(overview.profile, near_square(overview, 512), overview.ordinary);
     finding =
-        fmt::format("The CPU takes {} for a 512x512 matrix", time_text(advice.best_cpu.time_us));
+        fmt::format("The CPU takes {} for a 512x512{} matrix", time_text(advice.best_cpu.time_us),
+                    format_suffix(overview.main_format()));
   }
   return {finding, {panel}};
 }
@@ -207,7 +217,8 @@ Plot winner_plot(const ReportedRun& run) {
   const std::vector<int> batches = geometric_steps(1, std::max(range.largest_batch, 16), 48);
   const std::vector<double> side_borders = cell_borders(sides);
   const std::vector<double> batch_borders = cell_borders(batches);
-  Panel panel{.title = "Square matrices, call by call.",
+  Panel panel{.title = fmt::format("Square{} matrices, call by call.",
+                                   format_suffix(overview.main_format())),
               .x = {.label = weights_label},
               .y = {.label = "batch (streams in one call)"},
               .areas = {{"CPU wins", "#A6D0EE"},
@@ -221,7 +232,8 @@ Plot winner_plot(const ReportedRun& run) {
   bool has_threads = false;
   for (std::size_t row = 0; row < batches.size(); ++row) {
     for (std::size_t column = 0; column < sides.size(); ++column) {
-      const WayTimes times = overview.ways(near_square(sides[column]).with_batch(batches[row]));
+      const WayTimes times =
+          overview.ways(near_square(overview, sides[column]).with_batch(batches[row]));
       const std::array<double, 4> box = {std::pow(side_borders[column], 2),
                                          std::pow(side_borders[column + 1], 2), batch_borders[row],
                                          batch_borders[row + 1]};

@@ -1,6 +1,7 @@
 #include "workloads/files/layer_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -43,6 +45,59 @@ bool needs_mark(std::string_view name) {
 
 bool is_marked(std::string_view cell) { return cell.starts_with('\'') && needs_mark(cell); }
 
+// From what frameworks and people write, such as "torch.qint8", "FP16" or "half", to numpy's name.
+std::string type_name(std::string_view cell) {
+  std::string name = letters_and_digits(cell);
+  for (const std::string_view library : {"numpy", "np", "jnp", "torch", "tf"}) {
+    // TF32 is a type of its own.
+    if (name.starts_with(library) && is_letter(name[library.size()])) name.erase(0, library.size());
+  }
+  if (is_among(name, {"float", "single"})) return "float32";
+  if (name == "half") return "float16";
+  const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+  const std::string kind = name.substr(0, digits);
+  std::string bits = name.substr(digits);
+  if (bits.ends_with('t')) bits.pop_back();
+  if (is_among(kind, {"f", "fp"})) return "float" + bits;
+  if (is_among(kind, {"i", "s", "qint"})) return "int" + bits;
+  return (kind == "bf" ? "bfloat" : kind) + bits;
+}
+
+const WeightFormat& read_format(const LayerRow& row) {
+  if (row.cells[field::dtype].empty()) return float32_format();
+  const std::string name = type_name(row.cells[field::dtype]);
+  std::vector<std::string_view> names;
+  for (const WeightFormat& format : weight_formats()) {
+    if (format.name == name) return format;
+    names.push_back(format.name);
+  }
+  refuse(row, field::dtype,
+         fmt::format("is not measured; the types that are: {}", fmt::join(names, ", ")));
+}
+
+bool names_block(const std::string& cell, const WeightFormat& format) {
+  const std::string key = letters_and_digits(cell);
+  if (read_number(cell).with_point) {
+    return format.block_cols == 1 && read_number(cell).with_point == format.block_rows;
+  }
+  // A sign other than x, as in 16×1, is not among the letters.
+  return key == block_text(format) ||
+         key == fmt::format("{}{}", format.block_rows, format.block_cols);
+}
+
+void check_block(const LayerRow& row, const Shape& shape) {
+  const std::string& cell = row.cells[field::block];
+  if (cell.empty() || names_block(cell, shape.format())) return;
+  if (!shape.is_sparse() && is_among(letters_and_digits(cell), {"dense", "1x1", "1"})) return;
+  std::string why = fmt::format("is not measured with {} weights, whose blocks are {}",
+                                shape.format().name, block_text(shape.format()));
+  const auto fitting = std::ranges::find_if(
+      weight_formats(), [&](const WeightFormat& format) { return names_block(cell, format); });
+  if (fitting != weight_formats().end())
+    why += fmt::format("; it goes with dtype {}", fitting->name);
+  refuse(row, field::block, why);
+}
+
 }  // namespace
 
 bool is_total(std::string_view label) { return has_total_word(label) && !is_marked(label); }
@@ -76,19 +131,8 @@ LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool
 }
 
 Layer LayerReader::layer(const LayerRow& row) const {
-  const Shape shape = read_shape(row);
-  const std::string dtype = letters_and_digits(row.cells[field::dtype]);
-  if (!row.cells[field::dtype].empty() && !is_among(dtype, {"f32", "fp32", "float", "single"}) &&
-      !is_among(dtype, {"float32", "npfloat32", "numpyfloat32", "torchfloat32", "tffloat32"})) {
-    refuse(row, field::dtype, "is not measured: breakeven measures float32 only");
-  }
-  const std::string block = letters_and_digits(row.cells[field::block]);
-  const bool ours = is_among(block, {"16x1", "16"}) ||
-                    (block == "161" && !read_number(row.cells[field::block]).with_point);
-  if (!row.cells[field::block].empty() && !ours &&
-      (shape.is_sparse() || !is_among(block, {"dense", "1x1", "1"}))) {
-    refuse(row, field::block, "is not measured: breakeven measures sparse blocks of 16x1 only");
-  }
+  const Shape shape = read_shape(row).with_format(read_format(row));
+  check_block(row, shape);
   Layer layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
   if (is_marked(layer.name)) layer.name.erase(0, 1);
   if (layer.name.empty()) layer.name = shape.text();

@@ -72,6 +72,14 @@ std::vector<std::string> model_notes(const ModelLayers& model) {
                                 share_text(model.layer_bytes, all_bytes),
                                 all_bytes / (small ? 1 << 10 : 1 << 20), small ? "KiB" : "MiB");
   }
+  std::map<std::string, std::ptrdiff_t> unmeasured;
+  for (const ModelLayer& layer : model.layers) {
+    if (std::ranges::count(weight_formats(), layer.dtype, &WeightFormat::name) == 0)
+      unmeasured[layer.dtype] += layer.count;
+  }
+  for (const auto& [dtype, count] : unmeasured) {
+    notes.push_back(fmt::format("{} weights are not measured: {}", dtype, counted(count, "layer")));
+  }
   std::vector<LeftOut> groups = model.left_out;
   std::ranges::stable_sort(groups, std::greater(), &LeftOut::bytes);
   for (std::size_t i = 0; i < std::min(groups.size(), most_groups); ++i) {
