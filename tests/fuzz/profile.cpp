@@ -34,7 +34,11 @@ bool holds_for(std::string_view bytes) {
   advise_frame(*profile);
   const std::string written = profile_json(*profile);
   return profile_json(Profile::parse(written)) == written &&
-         test::answers_are_valid(*profile, Shape::dense(64, 16), {}) &&
+         std::ranges::all_of(weight_formats(),
+                             [&](const WeightFormat& format) {
+                               return test::answers_are_valid(
+                                   *profile, Shape::dense(64, 16).with_format(format), {});
+                             }) &&
          test::answers_are_valid(*profile, Shape::dense(5000, 300).with_batch(7), {.reuse = 2}) &&
          test::answers_are_valid(*profile, Shape::sparse(1152, 384, 0.1), {.in_place = true});
 }

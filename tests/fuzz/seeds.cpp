@@ -35,11 +35,14 @@ int main(int argc, char** argv) {
                     benchmark_csv(rows) + benchmark_csv(rows)});
   write("workload", saved_forms(clean_workload));
   write("workload", typed_workloads());
+  write("workload", {"rows,cols,density,dtype,block\n64,32,0.5,int8,8x4\n8,8,,torch.bf16,\n"});
   for (const Sample& sample : all_samples()) write("model", {sample.model.SerializeAsString()});
 
   for (const int size : {16, 64, 256, 1024}) {
     rows.push_back({dense_name(size), std::to_string(size), "ns"});
     rows.push_back({dense_name(size, "cl_copy"), std::to_string(20000 + size), "ns"});
+    const Shape narrow = Shape::dense(size, 16).with_format(weight_format("int8"));
+    rows.push_back({case_name(matvec_case("cpu_simd", narrow)), std::to_string(size / 2), "ns"});
   }
   write("profile",
         {profile_json(fit_profile(parse_results(benchmark_json(rows, context), "seed")))});

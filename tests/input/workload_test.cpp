@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <map>
+
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
 #include "workloads/files/csv_workload.h"
@@ -138,15 +140,43 @@ TEST(Workload, NamesTheRowThatMakesNoSense) {
        {start + "\"fc,16,4\nnext,4,4\n", "row 5: a quote is never closed"}});
 }
 
-TEST(Workload, RefusesWhatIsNotMeasuredByName) {
+TEST(Workload, ReadsEachLayersTypeAsFrameworksSpellIt) {
+  for (const auto& [type, spellings] : std::map<std::string, std::vector<std::string>>{
+           {"", {"", "float32", "F32", "float", "np.float32", "single"}},
+           {" float16", {"float16", "FP16", "f16", "half", "torch.float16", "torch.half"}},
+           {" bfloat16", {"bfloat16", "BF16", "tf.bfloat16"}},
+           {" int8", {"int8", "INT 8", "i8", "int8_t", "torch.qint8", "numpy.int8"}}}) {
+    for (const std::string& spelling : spellings) {
+      EXPECT_EQ(layers_of("name,rows,cols,dtype\na,16,4," + spelling + "\nb,2,2,\n"),
+                fmt::format("a: 16x4{} at 1\nb: 2x2 at 1\n", type));
+    }
+  }
   const std::string header = "rows,cols,density,dtype,block\n";
-  expect_outcomes({{header + "16,4,,int8,\n", "row 2: dtype 'int8' is not measured"},
-                   {header + "16,4,,bfloat16,\n", "dtype 'bfloat16'"},
-                   {header + "16,4,0.5,,8x4\n", "row 2: block '8x4' is not measured"},
+  expect_outcomes({{header + "16,4,0.5,int8,\n", "16x4 int8 density 0.5 at"},
+                   {header + "16,4,0.5,int8,8 × 4\n", "16x4 int8 density 0.5 at"},
+                   {header + "16,4,,int8,8x4\n", "16x4 int8 at"},
+                   {header + "16,4,0.5,,16\n", "16x4 density 0.5 at"},
+                   {header + "16,4,,,1x1\n", "16x4 at 1"}});
+}
+
+TEST(Workload, RefusesWhatIsNotMeasuredByName) {
+  const std::string header = "rows,cols,density,dtype,block,stride\n";
+  for (const char* type : {"int4", "uint8", "torch.quint8", "fp8", "tf32", "float64", "16", "?"}) {
+    expect_outcomes(
+        {{fmt::format("{}16,4,,{}\n", header, type),
+          fmt::format("row 2: dtype '{}' is not measured; the types that are: float32", type)}});
+  }
+  expect_outcomes({{header + "16,4,0.5,,8x4\n", "row 2: block '8x4' is not measured with float32"},
+                   {header + "16,4,0.5,,8x4\n", "it goes with dtype int8"},
+                   {header + "16,4,0.5,int8,16x1\n", "int8 weights, whose blocks are 8x4"},
+                   {header + "16,4,0.5,int8,4x8\n", "block '4x8'"},
+                   {header + "16,4,0.5,int8,8\n", "block '8'"},
+                   {header + "16,4,0.5,int8,84\n", "block '84'"},
                    {header + "16,4,0.5,,1x16\n", "block '1x16'"},
                    {header + "16,4,0.5,,1x1\n", "block '1x1'"},
                    {header + "16,4,0.5,,161\n", "block '161'"},
-                   {header + "16,4,,,1x1\n", "16x4 at 1"}});
+                   {header + "16,4,0.5,fp16\n", "row 2: float16 weights cannot be sparse"},
+                   {header + "16,4,,int8,,32\n", "row 2: int8 weights are in blocks of 8x4"}});
 }
 
 TEST(Workload, RefusesAFileWithoutLayers) {

@@ -1,14 +1,10 @@
-// The answers for one shape, for a workload, for the whole frame and about shared memory.
+// The answers for one shape.
 #include <gmock/gmock.h>
 
-#include <cmath>
-
 #include "breakeven/error.h"
+#include "model/advise/crossovers.h"
 #include "model/advise/explain.h"
 #include "model/advise/search.h"
-#include "model/advise/sharing.h"
-#include "model/advise/streams.h"
-#include "model/advise/workload_advice.h"
 #include "model/fit/fit.h"
 #include "report/words.h"
 #include "tests/model/machines.h"
@@ -19,21 +15,6 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-const Shape condition = Shape::dense(1152, 128);
-
-const Results& card_results() {
-  static const Results results = fake_results(discrete_card, {.shapes = 80});
-  return results;
-}
-
-const Profile& card_profile() {
-  static const Profile profile = fit_profile(card_results());
-  return profile;
-}
-
-// LPCNet's shapes at batch 1, as `bench` measures without flags.
-Results plain_results() { return fake_results(discrete_card, {.shapes = 0, .each_call = false}); }
 
 TEST(Advice, AMeasuredCaseIsAnsweredFromItsMeasurement) {
   Results results = card_results();
@@ -201,129 +182,6 @@ TEST(Advice, UsageLimitsThePaths) {
   EXPECT_THROW(advise(profile, condition, {.reuse = 0.5}), InputError);
 }
 
-TEST(Advice, OverlappingColumnsCostTheirMultiplyAddsAndRuleOutBlas) {
-  const Profile profile =
-      fit_profile(fake_results(discrete_card, {.paths = {"cpu_simd", "cpu_openblas"}}));
-  const Advice advice = advise(profile, Shape::dense(2048, 2048, 1));
-  ASSERT_EQ(advice.paths.size(), 1U);
-  EXPECT_EQ(advice.best.path, "cpu_simd");
-  // 1,024 times the work of a matrix that takes the same room in the caches.
-  const double small_us = discrete_card.time_us(matvec_case("cpu_simd", Shape::dense(64, 64)));
-  EXPECT_GT(advice.best.time_us, 1024 * small_us / 2);
-}
-
-// One kernel under two names, which takes 1.6 times as long where 16 does not divide the stride.
-Profile twins_profile(bool simd_ran_misaligned) {
-  Results results;
-  for (int side = 96; side <= 512; side += 8) {
-    const Shape shape = Shape::dense(side, side);
-    const double time_us = side * side / 2e4;
-    put_case(results, matvec_case("cl_copy", shape), 6);
-    if (side % 16 == 0) {
-      put_case(results, matvec_case("cpu_simd", shape), time_us);
-      put_case(results, matvec_case("cpu_avx512", shape), time_us);
-    } else if (simd_ran_misaligned) {
-      put_case(results, matvec_case("cpu_simd", shape), 1.6 * time_us);
-    }
-  }
-  return fit_profile(results);
-}
-
-TEST(Advice, APathThatNeverRanMisalignedColumnsDoesNotLeadOnThem) {
-  const Shape shape = Shape::dense(309, 309);
-  const Profile profile = twins_profile(true);
-  const Advice advice = advise(profile, shape);
-  EXPECT_EQ(advice.best_cpu.path, "cpu_simd");
-  EXPECT_NEAR(advice.best_cpu.time_us, 1.6 * 309 * 309 / 2e4, 0.2);
-  EXPECT_EQ(advice.verdict, Verdict::offload);
-  const Usage twin{.paths = {"cpu_avx512"}};
-  EXPECT_EQ(advise(profile, shape, twin).best.source, Source::extrapolated);
-  EXPECT_EQ(advise(profile, Shape::dense(304, 309), twin).best.source, Source::model);
-  EXPECT_EQ(advise(twins_profile(false), shape).best_cpu.source, Source::model);
-}
-
-TEST(Advice, ScalingKeepsAlignedColumnsAligned) {
-  EXPECT_EQ(scaled_shape(Shape::dense(128, 100), 2.3), Shape::dense(288, 235));
-  EXPECT_EQ(scaled_shape(Shape::dense(100, 100, 112), 2.3), Shape::dense(230, 230, 272));
-  EXPECT_EQ(scaled_shape(Shape::dense(100, 50), 2.3), Shape::dense(230, 115));
-  EXPECT_EQ(scaled_shape(Shape::dense(128, 100), 0.1), Shape::dense(13, 10));
-  // 6 µs is 346 x 346 weights that are aligned, and 274 x 274 that are not.
-  const Profile profile = twins_profile(true);
-  EXPECT_NEAR(128 * find_crossovers(profile, Shape::dense(128, 128)).scale.break_even.value(), 346,
-              7);
-  EXPECT_NEAR(130 * find_crossovers(profile, Shape::dense(130, 130)).scale.break_even.value(), 274,
-              7);
-}
-
-TEST(WorkloadAdvice, TotalsAreWeightedByTheRates) {
-  const Workload workload{
-      .layers = {{"small", Shape::dense(64, 64), 50000}, {"large", Shape::dense(3000, 3000), 100}}};
-  const WorkloadAdvice whole = advise_workload(card_profile(), workload);
-  const Advice& small = whole.layers[0].advice;
-  const Advice& large = whole.layers[1].advice;
-  EXPECT_EQ(small.verdict, Verdict::cpu);
-  EXPECT_EQ(large.verdict, Verdict::offload);
-  EXPECT_EQ(whole.verdict, Verdict::cpu);
-  EXPECT_DOUBLE_EQ(whole.cpu.time_us, 50000 * small.best.time_us + 100 * large.best_cpu.time_us);
-  EXPECT_DOUBLE_EQ(whole.mixed.time_us, 50000 * small.best.time_us + 100 * large.best.time_us);
-  EXPECT_TRUE(whole.cpu.meets_real_time());
-  EXPECT_TRUE(whole.only_a_mix_pays());
-  EXPECT_THAT(findings_text(whole.findings),
-              Contains(HasSubstr("only some layers are offloaded (large).")));
-}
-
-TEST(WorkloadAdvice, RealTimeIsOnlyProbableWhereTheIntervalReachesAcrossIt) {
-  EXPECT_EQ(real_time_text({0.9e6, 0.8e6, 1e6}), "met");
-  EXPECT_EQ(real_time_text({0.9e6, 0.5e6, 1.9e6}), "probably met");
-  EXPECT_EQ(real_time_text({1.1e6, 0.5e6, 1.9e6}), "probably missed");
-  EXPECT_EQ(real_time_text({1.2e6, 1.1e6, 1.9e6}), "missed");
-}
-
-TEST(WorkloadAdvice, LpcnetNeedsManyStreams) {
-  const WorkloadAdvice one = advise_workload(card_profile(), lpcnet_workload());
-  EXPECT_EQ(one.verdict, Verdict::cpu);
-  EXPECT_FALSE(one.offloaded.value().meets_real_time());
-  // One 18 µs trip a sample and one a frame, in place of four and five.
-  EXPECT_NEAR(one.one_trip_bound_us.value(), 16100 * 18, 16100 * 2);
-  const auto streams = static_cast<int>(one.gpu_wins_from.break_even.value());
-  for (const int count : {streams - 1, streams}) {
-    const WorkloadAdvice many = advise_workload(card_profile(), lpcnet_workload(), {}, count);
-    EXPECT_EQ(many.offloaded->time_us < many.cpu.time_us, count == streams);
-  }
-}
-
-TEST(WorkloadAdvice, APaceThatChangesTheWinnerMakesItTooClose) {
-  const Workload workload{.layers = {{"condition", condition, 100}}};
-  Results results = plain_results();
-  const auto paced = [&](const char* path, double time_us) {
-    Case id = matvec_case(path, condition);
-    id.pace_us = 10000;
-    put_case(results, id, time_us);
-    return advise_workload(fit_profile(results), workload);
-  };
-  EXPECT_EQ(paced("cpu_simd", 65).verdict, Verdict::cpu);
-  EXPECT_EQ(paced("cl_copy", 90).verdict, Verdict::cpu);
-  const WorkloadAdvice changed = paced("cl_copy", 40);
-  EXPECT_EQ(changed.verdict, Verdict::too_close);
-  EXPECT_THAT(findings_text(changed.findings),
-              Contains(HasSubstr("winner of a hot loop does not hold")));
-  EXPECT_THAT(findings_text(changed.findings),
-              Contains(HasSubstr("an offload is faster (condition)")));
-}
-
-TEST(WorkloadAdvice, PacedTimesThatDifferByNoiseAreNoWin) {
-  Results results = plain_results();
-  for (const auto& [path, time_us] : {std::pair{"cpu_simd", 11.69}, {"cl_copy", 11.63}}) {
-    Case id = matvec_case(path, condition);
-    id.pace_us = 10000;
-    put_case(results, id, time_us);
-  }
-  const WorkloadAdvice whole =
-      advise_workload(fit_profile(results), {.layers = {{"a", condition, 100}}});
-  EXPECT_EQ(whole.verdict, Verdict::too_close);
-  EXPECT_THAT(findings_text(whole.findings), testing::Each(testing::Not(HasSubstr("is faster"))));
-}
-
 TEST(Advice, TheSameCodeUnderAnotherNameIsNoRival) {
   Results results = plain_results();
   const auto best_with = [&](const char* path, double time_us) {
@@ -343,92 +201,6 @@ TEST(Advice, APathOfALaterVersionIsKnownByItsStoredTraits) {
   const Profile profile = Profile::parse(profile_json(fit_profile(results)));
   EXPECT_EQ(advise(profile, condition).best.path, "cpu_later");
   EXPECT_EQ(advise(profile, condition, {.cores = 1}).best.path, "cpu_simd");
-}
-
-TEST(WorkloadAdvice, NoMixIsAdvisedWhereTheRealPaceFavoursTheCpu) {
-  const Shape large = Shape::dense(3000, 3000);
-  Results results = card_results();
-  for (const auto& [path, time_us] : {std::pair{"cpu_simd", 3000.0}, {"cl_copy", 9000.0}}) {
-    Case id = matvec_case(path, large);
-    id.pace_us = 10000;
-    put_case(results, id, time_us);
-  }
-  const WorkloadAdvice whole =
-      advise_workload(fit_profile(results),
-                      {.layers = {{"small", Shape::dense(64, 64), 100}, {"large", large, 100}}});
-  EXPECT_EQ(whole.verdict, Verdict::too_close);
-  EXPECT_FALSE(whole.only_a_mix_pays());
-}
-
-TEST(WorkloadAdvice, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
-  Results results = plain_results();
-  put_case(results, matvec_case("cpu_threads", condition), 2);
-  for (const char* path : {"cpu_threads", "cl_copy"}) {
-    Case id = matvec_case(path, condition);
-    id.pace_us = 10000;
-    put_case(results, id, 50);
-  }
-  const auto notes = [profile = fit_profile(results)](int cores) {
-    return findings_text(
-        advise_workload(profile, {.layers = {{"a", condition, 100}}}, {.cores = cores}).findings);
-  };
-  EXPECT_THAT(notes(0), testing::IsEmpty());
-  EXPECT_THAT(notes(1), ElementsAre(HasSubstr("were timed only on other paths (a).")));
-  EXPECT_THAT(notes(2), ElementsAre(HasSubstr("the times on 2 cores are estimated")));
-}
-
-TEST(FrameAdvice, FindsTheCapacitiesAndTheCrossing) {
-  Results results = card_results();
-  EXPECT_FALSE(advise_frame(card_profile()));
-  const auto put = [&](const char* path, int streams, double time_us) {
-    put_case(results, {.operation = Operation::lpcnet_frame, .path = path, .streams = streams},
-             time_us, {{"p99_us", 1.25 * time_us}});
-  };
-  for (const int streams : {1, 4, 16, 64}) put("cpu_simd", streams, 500.0 * streams);
-  for (const int streams : {1, 16}) put("cl_copy", streams, 12000 + 100.0 * streams);
-  for (const int streams : {1, 64, 1024, 4096}) put("cl_fused", streams, 3200 + 2.0 * streams);
-  const Profile profile = fit_profile(results);
-  EXPECT_EQ(advise_frame(profile).value().verdict, Verdict::cpu);
-
-  const FrameAdvice advice = advise_frame(profile, {}, 16).value();
-  EXPECT_EQ(advice.verdict, Verdict::offload);
-  EXPECT_EQ(advice.gpu_wins_from.crossings, std::vector<double>{7});
-  const FramePath& fused = advice.paths.at(0);
-  EXPECT_EQ(fused.path, "cl_fused");
-  EXPECT_EQ(fused.frame.source, Source::model);
-  EXPECT_NEAR(fused.frame.time_us, 3232, 1);
-  EXPECT_EQ(fused.most_streams_measured, 1024);
-  EXPECT_NEAR(fused.held.streams, 2400, 1);
-  EXPECT_EQ(advice.paths.at(1).held.streams, 16);
-  EXPECT_EQ(advice.paths.at(2).held.streams, 0);
-  const WorkloadAdvice layers = advise_workload(profile, lpcnet_workload(), {}, 16);
-  EXPECT_NEAR(advice.paths.at(1).layers_us.value(), layers.cpu.time_us / 100, 1e-6);
-  const FrameAdvice beyond = advise_frame(profile, {}, 1024).value();
-  for (const FramePath& path : beyond.paths) EXPECT_FALSE(path.layers_us) << path.path;
-}
-
-TEST(Sharing, ModesAreJudgedBesideACopy) {
-  Results results = plain_results();
-  results.unsupported["cl_svm_fine"] = "no fine-grained SVM";
-  const auto probe = [&](const char* path, std::int64_t bytes, double large_us) {
-    put_case(results, {.operation = Operation::sharing, .path = path, .bytes = 4096}, 20);
-    put_case(results, {.operation = Operation::sharing, .path = path, .bytes = bytes}, large_us);
-  };
-  probe("cl_copy", 1 << 16, 30);
-  probe("cl_copy", 1 << 26, 12000);
-  probe("cl_host_ptr", 1 << 26, 28);
-  probe("cl_alloc_host", 1 << 26, 2500);  // a driver's own pinned copy
-  probe("cl_svm_coarse", 1 << 26, 700);   // flushes caches
-  probe("cl_host_mem", 1 << 16, 20);      // too small to tell
-  std::map<std::string, Sharing> answers;
-  for (const SharingEvidence& mode : memory_sharing(fit_profile(results))) {
-    answers[mode.path] = mode.answer;
-  }
-  const std::map<std::string, Sharing> expected = {
-      {"cl_copy", Sharing::copied},           {"cl_host_ptr", Sharing::shared},
-      {"cl_alloc_host", Sharing::copied},     {"cl_svm_coarse", Sharing::inconclusive},
-      {"cl_host_mem", Sharing::inconclusive}, {"cl_svm_fine", Sharing::unsupported}};
-  EXPECT_EQ(answers, expected);
 }
 
 }  // namespace

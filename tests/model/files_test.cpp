@@ -1,11 +1,10 @@
-// profile.json, the exported header, and the commands as a user runs them.
+// profile.json, and the commands as a user runs them.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "breakeven/error.h"
 #include "kernels/cpu/paths.h"
@@ -24,13 +23,13 @@ using nlohmann::json;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-const std::string hostile_name = "a\"; */ ?\?/ \\ $FORMULA$ \xC3\xA9\n#error x";
-
 const Profile& rich_profile() {
   static const Profile profile = [] {
-    Results results = fake_results(
-        discrete_card, {.paths = {"cpu_simd", "cpu_threads", "cl_copy", "cl_other"}, .shapes = 48});
-    results.machine.device = hostile_name;
+    Results results =
+        fake_results(discrete_card, {.paths = {"cpu_simd", "cpu_threads", "cl_copy", "cl_other"},
+                                     .shapes = 48,
+                                     .other_formats = {{"int8", 16}, {"bfloat16", 8}}});
+    results.machine.device = "a\"; \\ \xC3\xA9";
     put_case(results, matvec_case("cl_other", Shape::dense(1152, 128)), 1);
     return fit_profile(results);
   }();
@@ -41,12 +40,24 @@ TEST(ProfileFile, ReadsBackToTheSameAnswers) {
   const std::string text = profile_json(rich_profile());
   const Profile read = Profile::parse(text);
   EXPECT_EQ(profile_json(read), text);
-  for (const Shape& shape : scattered_shapes(20, 3)) {
+  std::vector<Shape> shapes = scattered_shapes(20, 3);
+  for (const Shape& shape : scattered_shapes(8, 3, true, weight_format("int8")))
+    shapes.push_back(shape);
+  for (const Shape& shape : shapes) {
     const PathTime before = advise(rich_profile(), shape, {.reuse = 3}).best;
     const PathTime after = advise(read, shape, {.reuse = 3}).best;
     EXPECT_EQ(std::tie(after.path, after.time_us, after.high_us),
               std::tie(before.path, before.time_us, before.high_us));
   }
+}
+
+TEST(ProfileFile, AnotherFormatMakesItVersion2) {
+  EXPECT_EQ(json::parse(profile_json(card_profile())).at("format_version"), 1);
+  json stored = json::parse(profile_json(rich_profile()));
+  EXPECT_EQ(stored.at("format_version"), 2);
+  stored["curves"][0]["dtype"] = "int4";
+  EXPECT_THAT([&] { Profile::parse(stored.dump()); },
+              ThrowsMessage<InputError>(HasSubstr("no weight type 'int4'")));
 }
 
 TEST(ProfileFile, ANumberThatRoundsToZeroFromBelowIsZero) {
@@ -73,8 +84,8 @@ TEST(ProfileFile, OtherFilesAreRefusedByName) {
 }
 
 TEST(ProfileFile, ADamagedOneIsRefusedOrGivesFiniteAnswers) {
-  const json whole =
-      json::parse(profile_json(fit_profile(fake_results(discrete_card, {.shapes = 8}))));
+  const json whole = json::parse(profile_json(
+      fit_profile(fake_results(discrete_card, {.shapes = 8, .other_formats = {{"int8", 4}}}))));
   const json replacements =
       json::parse(R"([null, true, 0, -1, 1e-300, 7, 1e9, 1e12, 1e300, "", "cpu_simd", [], {}])");
   EXPECT_TRUE(rc::check([&] {
@@ -88,7 +99,8 @@ TEST(ProfileFile, ADamagedOneIsRefusedOrGivesFiniteAnswers) {
         replacements[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, replacements.size()))];
     try {
       const Profile profile = Profile::parse(damaged.dump());
-      for (const Shape& shape : {Shape::dense(1 << 20, 1 << 20), lpcnet_sparse_shape()}) {
+      for (const Shape& shape : {Shape::dense(1 << 20, 1 << 20), lpcnet_sparse_shape(),
+                                 Shape::dense(900, 70).with_format(weight_format("int8"))}) {
         for (const PathTime& time : advise(profile, shape, {.reuse = 2}).paths) {
           RC_ASSERT(time.time_us > 0 && time.low_us <= time.high_us);
           RC_ASSERT(std::isfinite(time.high_us));
@@ -110,8 +122,11 @@ TEST(ProfileFile, AnyResultsAreRefusedOrGiveOneThatReadsBack) {
       const int cols = one_of(1, 64, 1 << 19);
       const Shape shape = one_of(true, true, false) ? Shape::dense(rows, cols, one_of(rows, 1))
                                                     : Shape::sparse(rows, cols, one_of(1e-9, 0.5));
+      const bool may_be_int8 = shape.is_sparse() || shape.stride() == rows;
+      const WeightFormat& format =
+          weight_format(one_of("float32", may_be_int8 ? "int8" : "float16"));
       const Case id = matvec_case(one_of(true, true, false) ? "cpu_a" : "cl_b",
-                                  shape.with_batch(one_of(1, 1, 1 << 20)),
+                                  shape.with_batch(one_of(1, 1, 1 << 20)).with_format(format),
                                   one_of(Weights::once, Weights::once, Weights::each_call),
                                   one_of(Io::staged, Io::staged, Io::in_place));
       put_case(results, id, one_of(1e-300, 0.01, 1.0, 1.0, 30.0, 1e6, 1e300));
@@ -124,77 +139,6 @@ TEST(ProfileFile, AnyResultsAreRefusedOrGiveOneThatReadsBack) {
     }
     RC_ASSERT(profile_json(Profile::parse(text)) == text);
   }));
-}
-
-std::vector<Shape> shape_grid() {
-  std::vector<Shape> shapes = lpcnet_shapes();
-  for (const int rows : {1, 48, 300, 1152, 5000, 70000}) {
-    for (const int cols : {2, 128, 700, 4096}) {
-      for (const int batch : {1, 3, 16, 100, 5000}) {
-        shapes.push_back(Shape::dense(rows, cols).with_batch(batch));
-        shapes.push_back(Shape::dense(rows, cols, 3 * rows).with_batch(batch));
-        shapes.push_back(Shape::sparse(rows, cols, 0.2).with_batch(batch));
-      }
-    }
-  }
-  return shapes;
-}
-
-// Returns how many shapes of the grid the header offloads.
-int expect_header_agrees(const Profile& profile, const Usage& usage, bool as_c) {
-  const ScratchFolder folder;
-  folder.write("offload.h", c_header(profile, usage));
-  std::string program = R"(#include "offload.h"
-#include <stdio.h>
-static void show(int rows, int cols, int stride, double density, int batch) {
-  printf("%s %d\n", breakeven_best_path(rows, cols, stride, density, batch),
-         breakeven_should_offload(rows, cols, stride, density, batch));
-}
-int main(void) {
-  puts(BREAKEVEN_OFFLOAD_DEVICE);
-)";
-  for (const Shape& shape : shape_grid()) {
-    program += fmt::format("show({}, {}, {}, {}, {});\n", shape.rows(), shape.cols(),
-                           shape.stride(), shape.density(), shape.batch());
-  }
-  program += "return breakeven_should_offload(-1, 9000, 0, 0, 64);\n}\n";
-  const Outcome compiled = run_program(
-      {as_c ? BREAKEVEN_C_COMPILER : BREAKEVEN_CXX_COMPILER, as_c ? "-std=c99" : "-std=c++11",
-       "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Werror",
-       folder.write(as_c ? "main.c" : "main.cpp", program), "-o", folder / "main"});
-  EXPECT_EQ(compiled.status, 0) << compiled.err;
-  const Outcome ran = run_program({folder / "main"});
-  EXPECT_EQ(ran.status, 0);
-  EXPECT_THAT(ran.out, testing::StartsWith(profile.machine().device + "\n"));
-
-  std::istringstream lines(ran.out.substr(profile.machine().device.size()));
-  const Chooser chooser(profile, usage);
-  int offloads = 0;
-  for (const Shape& shape : shape_grid()) {
-    std::string path;
-    bool offload = false;
-    lines >> path >> offload;
-    const Advice advice = advise(profile, shape, usage);
-    EXPECT_EQ(path, advice.best.path) << shape.text();
-    EXPECT_EQ(offload, is_offload(advice.best.path)) << shape.text();
-    EXPECT_EQ(chooser.choose(shape).path, advice.best.path) << shape.text();
-    offloads += offload ? 1 : 0;
-  }
-  return offloads;
-}
-
-TEST(Export, AgreesWithAdviseAsCAndAsCpp) {
-  const int persistent = expect_header_agrees(rich_profile(), {}, true);
-  const int handed_over = expect_header_agrees(rich_profile(), {.reuse = 2, .cores = 1}, false);
-  EXPECT_GT(handed_over, 20);
-  EXPECT_GT(persistent, handed_over);
-  EXPECT_LT(persistent, std::ssize(shape_grid()) - 20);
-}
-
-TEST(Export, NeverOffloadsToACpu) {
-  Results results = fake_results(discrete_card, {.shapes = 24});
-  results.machine.device_type = "cpu";
-  EXPECT_EQ(expect_header_agrees(fit_profile(results), {}, true), 0);
 }
 
 class Commands : public testing::Test {
@@ -275,6 +219,42 @@ TEST_F(Commands, AdviseOnAWorkload) {
        {"dual_fc", "lower bound", "matrix products alone", "LPCNet, 4 streams: "}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
+}
+
+TEST_F(Commands, AnswerForTheTypeThatIsAskedOrSayHowToMeasureIt) {
+  folder_.write(
+      "results.json",
+      results_json(fake_results(
+          discrete_card, {.shapes = 24, .each_call = false, .other_formats = {{"int8", 16}}})));
+  SetUp();
+  const json shape = json::parse(
+      ask({"--rows=1152", "--cols=384", "--density=0.1", "--dtype=int8", "--json"}).out);
+  EXPECT_EQ(shape.at("dtype"), "int8");
+  EXPECT_EQ(shape.at("block"), "8x4");
+  EXPECT_NE(shape.at("paths").at(0).at("source"), "measured") << "only its float32 twin was";
+  const json mixed = json::parse(ask({"--workload=fargan", "--json"}).out);
+  EXPECT_EQ(mixed.at("dtype"), "mixed");
+  EXPECT_EQ(mixed.at("dtypes"), json({"int8", "float32"}));
+  EXPECT_EQ(mixed.at("layers").at(1).at("dtype"), "int8");
+  EXPECT_THAT(mixed.at("notes").dump(), HasSubstr("training and export code"));
+  EXPECT_THAT(ask({"--workload=lpcnet", "--dtype=int8"}).out,
+              HasSubstr("lpcnet in int8, 1 stream"));
+  EXPECT_EQ(
+      json::parse(run({"validate", results_, "--json"}).out).at("dtypes").at("int8").at("cases"),
+      2 * 16);
+  EXPECT_THAT(run({"export", "--profile", profile_, "--dtype=int8"}).out,
+              HasSubstr("BREAKEVEN_OFFLOAD_DTYPE \"int8\""));
+
+  for (const Outcome& lacking : {ask({"--rows=64", "--cols=64", "--dtype=float16"}),
+                                 ask({"--workload=distilgpt2", "--dtype=float16"}),
+                                 run({"export", "--profile", profile_, "--dtype=float16"})}) {
+    EXPECT_EQ(lacking.status, 2);
+    EXPECT_THAT(lacking.err, HasSubstr("'breakeven run --dtype float16'"));
+  }
+  EXPECT_THAT(ask({"--rows=64", "--cols=64", "--dtype=int4"}).err,
+              HasSubstr("no weight type 'int4'"));
+  EXPECT_THAT(ask({"--workload=rnnoise", "--dtype=float16"}).err,
+              HasSubstr("(gru1 input): float16 weights cannot be sparse"));
 }
 
 TEST_F(Commands, ARunsFolderStandsForItsProfile) {

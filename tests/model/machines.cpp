@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "model/fit/fit.h"
 #include "workloads/lpcnet.h"
 
 namespace breakeven::test {
@@ -21,14 +22,20 @@ double at_rate_us(double amount, double billions_a_second) {
 
 double FakeMachine::time_us(const Case& id) const {
   const Shape& shape = *id.shape;
-  const double bytes = 4.0 * static_cast<double>(shape.nonzeros());
-  const double flops = bytes / 2 * shape.batch() * (shape.is_sparse() ? 1.5 : 1);
+  const WeightFormat& format = shape.format();
+  const auto weights = static_cast<double>(shape.nonzeros());
+  const double bytes = format.bytes * weights;
+  // Integers are quicker to multiply, and narrow floats must first be widened.
+  const double effort = format.is_quantised ? 0.3 : shape.is_float32() ? 1 : 1.2;
+  const double flops = 2 * weights * shape.batch() * (shape.is_sparse() ? 1.5 : 1) * effort;
   const double io_bytes = 4.0 * static_cast<double>(shape.input_floats() + shape.output_floats());
   if (!is_offload(id.path)) {
     const auto past = [&](double cache_bytes) { return std::max(bytes - cache_bytes, 0.0); };
     const double memory_us =
         at_rate_us(bytes, 120) + at_rate_us(past(600e3), 100) + at_rate_us(past(24e6), 25);
-    const double time_us = 0.015 + std::max(memory_us, at_rate_us(flops, 90));
+    const double rounding_us =
+        format.is_quantised ? 0.02 + at_rate_us(static_cast<double>(shape.input_floats()), 8) : 0;
+    const double time_us = 0.015 + rounding_us + std::max(memory_us, at_rate_us(flops, 90));
     return (time_us + at_rate_us(io_bytes, 60)) * (id.path == "cpu_simd" ? 1 : 1.6);
   }
   const double kernel_us =
@@ -45,7 +52,8 @@ bool FakeMachine::offload_wins(const Shape& shape, double reuse) const {
   return once_us + (each_call_us - once_us) / reuse < time_us(matvec_case("cpu_simd", shape));
 }
 
-std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches) {
+std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches,
+                                    const WeightFormat& format) {
   std::mt19937 random(seed);
   const auto doublings = [&](double low, double high) {
     return std::exp2(low + (high - low) * static_cast<double>(random()) / std::mt19937::max());
@@ -57,8 +65,10 @@ std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches) {
     const auto rows = std::llround(side * aspect);
     const auto cols = std::llround(side / aspect);
     const Shape shape =
-        i % 4 == 3 ? Shape::sparse(rows + 32, cols + 32, std::round(doublings(2, 5.6)) / 100)
-                   : Shape::dense(rows, cols);
+        (i % 4 == 3 && format.has_sparse
+             ? Shape::sparse(rows + 32, cols + 32, std::round(doublings(2, 5.6)) / 100)
+             : Shape::dense(rows, cols))
+            .with_format(format);
     shapes.push_back(batches && i % 8 >= 4 ? shape.with_batch(std::llround(doublings(1, 9)))
                                            : shape);
   }
@@ -68,6 +78,11 @@ std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches) {
 Results fake_results(const FakeMachine& machine, const SweepOptions& options) {
   std::vector<Shape> shapes = scattered_shapes(options.shapes, options.seed, options.batches);
   for (const Shape& shape : lpcnet_shapes()) shapes.push_back(shape);
+  for (const auto& [name, count] : options.other_formats) {
+    const WeightFormat& format = weight_format(name);
+    for (const Shape& shape : scattered_shapes(count, options.seed + 1, options.batches, format))
+      shapes.push_back(shape);
+  }
   std::set<Case> cases;
   for (const std::string& path : options.paths) {
     for (const Shape& shape : shapes) {
@@ -99,6 +114,18 @@ void put_case(Results& results, const Case& id, double time_us,
                                   [&](const Measurement& other) { return other.id < id; }),
              {id, {time_us, time_us, time_us}, counters});
 }
+
+const Results& card_results() {
+  static const Results results = fake_results(discrete_card, {.shapes = 80});
+  return results;
+}
+
+const Profile& card_profile() {
+  static const Profile profile = fit_profile(card_results());
+  return profile;
+}
+
+Results plain_results() { return fake_results(discrete_card, {.shapes = 0, .each_call = false}); }
 
 std::string results_json(const Results& results) {
   std::vector<std::string> rows;

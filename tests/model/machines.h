@@ -1,9 +1,11 @@
 // Made-up machines whose true times are known, and noisy results from them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "breakeven/profile.h"
 #include "breakeven/results.h"
 
 namespace breakeven::test {
@@ -37,15 +39,26 @@ struct SweepOptions {
   /// The share of samples that are ten times too slow.
   double outliers = 0.02;
   unsigned seed = 1;
+  /// For each format beside float32, its scattered shapes.
+  std::map<std::string, int> other_formats;
 };
 
-std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches = true);
+std::vector<Shape> scattered_shapes(int count, unsigned seed, bool batches = true,
+                                    const WeightFormat& format = float32_format());
 
 Results fake_results(const FakeMachine& machine, const SweepOptions& options = {});
 
 /// Adds a case with three equal repetitions, or replaces it.
 void put_case(Results& results, const Case& id, double time_us,
               const std::map<std::string, double>& counters = {});
+
+/// A sweep of the discrete card, and its fit.
+const Results& card_results();
+const Profile& card_profile();
+/// LPCNet's shapes at batch 1, as `bench` measures without flags.
+Results plain_results();
+/// One of those.
+inline const Shape condition = Shape::dense(1152, 128);
 
 /// Google Benchmark's JSON with only `name`, `real_time` and `time_unit` in each row.
 std::string results_json(const Results& results);

@@ -9,6 +9,7 @@
 #include "report/words.h"
 #include "tests/model/machines.h"
 #include "workloads/built_in.h"
+#include "workloads/formats.h"
 
 namespace breakeven::test {
 namespace {
@@ -24,7 +25,7 @@ double true_network_us(const Topology& topology, const std::string& path, int st
   double time_us = path == "cl_chain" ? 20 : 0;
   for (const auto& [shape, calls] : topology.layers) {
     const Case id = matvec_case(path == "cpu_simd" ? path : "cl_copy", shape.with_batch(streams));
-    const double bytes = 4.0 * static_cast<double>(shape.nonzeros());
+    const auto bytes = static_cast<double>(shape.weight_bytes());
     double call_us = discrete_card.time_us(id);
     // A hot loop already pays for the size of its own weights.
     if (path == "cpu_simd")
@@ -86,21 +87,6 @@ Workload equal_layers(int count, int side) {
           .has_rates = false};
 }
 
-TEST(NetworkAdvice, PredictsNetworksThatWereNeverTimed) {
-  for (const Workload& workload : reference_networks()) {
-    for (const int streams : {1, 8, 100}) {
-      const NetworkAdvice advice = advise_network(network_profile(), workload, {}, streams);
-      ASSERT_EQ(advice.paths.size(), 3);
-      for (const NetworkPath& path : advice.paths) {
-        const double true_us = true_network_us(topology_of(workload), path.time.path, streams);
-        EXPECT_NEAR(path.time.time_us, true_us, 0.3 * true_us)
-            << workload.name << ' ' << path.time.path << ' ' << streams;
-        EXPECT_NE(path.time.source, Source::measured);
-      }
-    }
-  }
-}
-
 TEST(NetworkAdvice, GivesOneConclusionOverAllApproaches) {
   const Overview overview(network_profile(), {distilgpt2});
   EXPECT_EQ(overview.conclusion.verdict, Verdict::offload);
@@ -160,6 +146,72 @@ TEST(NetworkAdvice, WhatDoesNotFitGetsAMessageAndNoTime) {
       .layers = {{"slow", Shape::dense(16, 16), 1}, {"fast", Shape::dense(16, 16), 1e5}}};
   EXPECT_THAT(advise_network(network_profile(), busy).paths, testing::IsEmpty());
   EXPECT_THAT(answer_text(network_profile(), {busy}), HasSubstr("limit of 100,000"));
+}
+
+Results with_int8(std::initializer_list<const char*> networks) {
+  Results results = network_results();
+  put_case(results, {.operation = Operation::launch, .path = "cl_copy"}, 18);
+  for (const Shape& shape : scattered_shapes(48, 2, true, weight_format("int8"))) {
+    for (const char* path : {"cpu_simd", "cl_copy"})
+      put_case(results, matvec_case(path, shape), discrete_card.time_us(matvec_case(path, shape)));
+  }
+  for (const std::string layers : networks)
+    put_network(results, network_id("grid_" + layers, parse_topology(layers)));
+  return results;
+}
+
+Workload half_in_int8() {
+  Workload workload = equal_layers(40, 800);
+  for (std::size_t i = 0; i < workload.layers.size(); i += 2)
+    workload.layers[i].shape = Shape::dense(1200, 1200).with_format(weight_format("int8"));
+  return workload;
+}
+
+void expect_true_times(const Profile& profile, const Workload& workload, double tolerance) {
+  for (const int streams : {1, 8, 100}) {
+    const NetworkAdvice advice = advise_network(profile, workload, {}, streams);
+    ASSERT_EQ(advice.paths.size(), 3);
+    for (const NetworkPath& path : advice.paths) {
+      const double true_us = true_network_us(topology_of(workload), path.time.path, streams);
+      EXPECT_NEAR(path.time.time_us, true_us, tolerance * true_us)
+          << workload.name << ' ' << path.time.path << ' ' << streams;
+      EXPECT_NE(path.time.source, Source::measured);
+    }
+  }
+}
+
+TEST(NetworkAdvice, PredictsNetworksThatWereNeverTimed) {
+  for (const Workload& workload : reference_networks())
+    expect_true_times(network_profile(), workload, 0.3);
+}
+
+TEST(NetworkAdvice, PricesEachLayerInItsOwnFormat) {
+  const Results results = with_int8({"8*96x96/int8", "12*400x400/int8", "20*1000x900/int8"});
+  const Profile profile = fit_profile(results);
+  for (const Workload& workload : {quantised_workloads().at(0), quantised_workloads().at(1),
+                                   half_in_int8(), with_format(distilgpt2, weight_format("int8"))})
+    expect_true_times(profile, workload, 0.3);
+  EXPECT_THAT(advise_network(profile, half_in_int8()).findings, testing::IsEmpty());
+}
+
+TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
+  Results results = with_int8({});
+  for (const int streams : {1, 4, 16, 64, 256})
+    put_case(results, network_case("cl_fused", network_id(distilgpt2), streams), 50.0 * streams);
+  const Profile profile = fit_profile(results);
+  const Workload workload = with_format(distilgpt2, weight_format("int8"));
+  expect_true_times(profile, workload, 0.3);
+  EXPECT_EQ(advise_network(profile, workload).offload.value().time.source, Source::extrapolated);
+  EXPECT_THAT(answer_text(profile, {workload}), HasSubstr("No network of int8 weights was timed"));
+  EXPECT_THAT(advise_network(network_profile(), workload).paths, testing::IsEmpty());
+}
+
+TEST(NetworkValidation, AUsersNetworkOfOneFormatLeavesTheOthersTheirGrid) {
+  Results results = with_int8({"8*96x96/int8", "20*1000x900/int8"});
+  put_network(results, network_id(quantised_workloads().front()));
+  const std::vector<std::string> names = validate_networks(results).value().names;
+  EXPECT_EQ(names.size(), 1 + 6);
+  EXPECT_EQ(names.front(), "fargan");
 }
 
 TEST(NetworkValidation, HoldsOutTheUsersNetworksAndSeesAWrongPrediction) {

@@ -93,10 +93,31 @@ TEST_F(ModelFile, ATypeThatIsNotMeasuredIsShownButNotTimed) {
   Graph graph = Graph().input("x", "4").weights("w", {4, 4}, Type::UINT16);
   const std::string file =
       folder_.write("odd.onnx", graph.node("MatMul", "x,w", "y").model().SerializeAsString());
-  EXPECT_THAT(run_layers({file}).out, HasSubstr("y,4,4,1,1,uint16,1\n"));
+  const Outcome shown = run_layers({file});
+  EXPECT_THAT(shown.out, HasSubstr("y,4,4,1,1,uint16,1\n"));
+  EXPECT_THAT(shown.err, HasSubstr("uint16 weights are not measured: 1 layer"));
   EXPECT_THAT(
       refusal([&] { load_workload(file); }),
       AllOf(HasSubstr("('y'): dtype 'uint16' is not measured"), HasSubstr("breakeven layers")));
+}
+
+TEST_F(ModelFile, EachLayerHasTheTypeOfItsWeights) {
+  Graph graph =
+      Graph().input("x", "4").weights("v", {4, 8}, Type::FLOAT16).weights("w", {8, 4}, Type::INT8);
+  graph.node("MatMul", "x,v", "y").node("MatMulInteger", "y,w", "z");
+  const Workload model =
+      load_workload(folder_.write("mixed.onnx", graph.model().SerializeAsString()));
+  EXPECT_EQ(model.layers.at(0).shape.text(), "8x4 float16");
+  EXPECT_EQ(model.layers.at(1).shape.text(), "4x8 int8");
+}
+
+TEST_F(ModelFile, AFolderDoesNotHideABuiltInWorkload) {
+  folder_.write("rnnoise/README", "");
+  const auto before = std::filesystem::current_path();
+  std::filesystem::current_path(folder_.path());
+  EXPECT_EQ(refusal([] { EXPECT_EQ(load_workload("rnnoise").layers.size(), 10U); }),
+            refusal([] {}));
+  std::filesystem::current_path(before);
 }
 
 TEST_F(ModelFile, OtherFilesAreNamed) {

@@ -20,9 +20,10 @@ using testing::Not;
 using testing::UnorderedElementsAre;
 
 // The CPU does 10,000 multiply-adds a microsecond. An offload takes 20 us and then does 100,000, so
-// it wins from 222,222 weights, which is 471 x 471.
+// it wins from 222,222 weights, which is 471 x 471. In int8, the work takes `int8_factor` of its
+// time.
 std::string law_results(const std::string& device_type, const std::string& device = "Test Card",
-                        double copy_factor = 1) {
+                        double copy_factor = 1, double int8_factor = 0) {
   std::vector<SampleRow> rows;
   const auto add = [&](const Case& id, double time_us) {
     if (device_type == "none" && is_offload(id.path)) return;
@@ -37,6 +38,10 @@ std::string law_results(const std::string& device_type, const std::string& devic
       const auto work = static_cast<double>(shape.nonzeros() * batch);
       add(matvec_case("cpu_simd", shape.with_batch(batch)), work / 1e4);
       add(matvec_case("cl_copy", shape.with_batch(batch)), 20 + work / 1e5);
+      if (int8_factor == 0) continue;
+      const Shape narrow = shape.with_batch(batch).with_format(weight_format("int8"));
+      add(matvec_case("cpu_simd", narrow), int8_factor * work / 1e4);
+      add(matvec_case("cl_copy", narrow), 20 + int8_factor * work / 1e5);
     }
   }
   for (const int count : {1, 16, 256, 4096}) {
@@ -74,8 +79,9 @@ class Report : public testing::Test {
   }
 
   /// The data of each plot, by name, without drawing.
-  std::map<std::string, nlohmann::json> figures_of(const std::string& folder) const {
-    EXPECT_EQ(report_with(R"(cat > "$0.json")", {folder}).status, 0);
+  std::map<std::string, nlohmann::json> figures_of(const std::string& folder,
+                                                   const std::string& workload = "lpcnet") const {
+    EXPECT_EQ(report_with(R"(cat > "$0.json")", {folder, "--workload", workload}).status, 0);
     std::map<std::string, nlohmann::json> figures;
     for (const auto& figure : nlohmann::json::parse(contents(scratch_ / "python.json"))) {
       figures[figure["name"]] = figure["groups"][0]["panels"];
@@ -173,6 +179,21 @@ TEST_F(Report, ShowsWhatTheLawSays) {
                 "# breakeven: Test CPU with Test Card\n\n**LPCNet, 1 stream: stay on the CPU.**"),
             testing::ContainsRegex(
                 "about 1,000 \\([^)]*\\) on the GPU, and about 10 \\([^)]*\\) on one core")));
+}
+
+TEST_F(Report, PlotsTheWorkloadsFormatAndTabulatesEvery) {
+  const std::string folder = run_folder("gpu", law_results("gpu", "Test Card", 1, 0.25));
+  auto figures = figures_of(folder, "fargan");
+  EXPECT_THAT(figures["size"][0]["finding"].get<std::string>(),
+              testing::ContainsRegex("One int8 matrix: the GPU wins from about 9[2-6]0x"));
+  EXPECT_NEAR(figures["size"][0]["series"][1]["points"].back()[1], 0.25 * 4096 * 4096 / 1e4, 0.1);
+  EXPECT_THAT(contents(folder + "/report.md"),
+              AllOf(HasSubstr("| float32 | 6.55 µs | 20.7 µs | 419 µs |"),
+                    HasSubstr("| int8 | 1.64 µs | 20.2 µs | 105 µs |"),
+                    HasSubstr("| rnnoise | stay on the CPU | from about")));
+  const std::string slower = run_folder("slower", law_results("gpu", "Test Card", 1, 0.5));
+  EXPECT_THAT(report_with("cat > /dev/null", {folder, slower, "-o", scratch_ / "both"}).out,
+              testing::ContainsRegex("cpu_simd int8 +slower +2.00x"));
 }
 
 TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {

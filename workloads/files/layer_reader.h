@@ -38,7 +38,7 @@ inline constexpr std::array<std::array<std::string_view, 4>, field::count> field
     {"batch", "batchsize"},
     {"density"},
     {"calls_per_second", "callspersec", "callss", "callssec"},
-    {"dtype", "datatype"},
+    {"dtype", "datatype", "weighttype"},
     {"block", "blocksize", "blockshape"},
     {"count"},
     {"calls_per_pass"},
