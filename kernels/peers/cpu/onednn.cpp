@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "kernels/aligned.h"
+#include "kernels/offload.h"
 #include "kernels/peers/cpu/entries.h"
 #include "kernels/peers/int8_layout.h"
 #include "kernels/peers/shared_library.h"
@@ -184,17 +185,16 @@ std::shared_ptr<dnnl_memory> dnnl_array(Description layout, void* data) {
 class OneDnnExecutor final : public Executor {
  public:
   OneDnnExecutor(const Matrix& matrix, bool with_amx)
-      : cols_(matrix.shape.cols()),
-        padded_cols_(matrix.shape.blocks_across() * 4),
-        x_(std::int64_t{padded_cols_} * matrix.shape.batch()),
-        sums_(matrix.shape.output_floats()) {
+      : shape_(matrix.shape), x_(quantised_input_bytes(shape_)), sums_(shape_.output_floats()) {
     dnnl().set_threads(1);
     const Shape& shape = matrix.shape;
-    const Layout x = layout_of(shape.batch(), padded_cols_, dnnl_u8);
+    // Without VNNI it may halve the columns. After an odd one, its sums of pairs would saturate.
+    const int cols = shape.blocks_across() * shape.format().block_cols;
+    const Layout x = layout_of(shape.batch(), cols, dnnl_u8);
     const Layout sums = layout_of(shape.batch(), shape.rows(), dnnl_s32);
-    const Layout plain = layout_of(shape.rows(), padded_cols_, dnnl_s8);
-    const Layout any = layout_of(shape.rows(), padded_cols_, dnnl_s8, dnnl_format_tag_any);
-    std::vector<std::int8_t> rows = int8_rows(matrix, shape.rows(), padded_cols_);
+    const Layout plain = layout_of(shape.rows(), cols, dnnl_s8);
+    const Layout any = layout_of(shape.rows(), cols, dnnl_s8, dnnl_format_tag_any);
+    std::vector<std::int8_t> rows = int8_rows(matrix, shape.rows(), cols);
 
     // Its own first choice is not always its fastest. The plain loops come last.
     double best_us = std::numeric_limits<double>::infinity();
@@ -213,19 +213,16 @@ class OneDnnExecutor final : public Executor {
   }
 
   void run(float* out, const float* x) override {
-    const std::int64_t run = cols_ == padded_cols_ ? std::ssize(x_) : cols_;
-    for (std::int64_t at = 0; at < std::ssize(x_); at += run + padded_cols_ - cols_, x += run) {
-      quantise_all(&x_[at], x, run);
-    }
+    quantise_input(x_.data(), x, shape_);
     call_->run();
-    accumulate_all(out, sums_.data(), std::ssize(sums_));
+    accumulate_sums(out, sums_.data(), shape_);
   }
 
  private:
   static std::shared_ptr<dnnl_memory> packed(const Layout& plain, void* rows,
                                              const Implementation& product) {
     const auto* layout = dnnl().primitive_desc_query_md(product.get(), dnnl_query_weights_md, 0);
-    auto weights = dnnl_array(layout, DNNL_MEMORY_ALLOCATE);  // NOLINT(performance-no-int-to-ptr)
+    auto weights = dnnl_array(layout, DNNL_MEMORY_ALLOCATE);
     dnnl_engine_t engine = dnnl_queue().engine;
     DnnlCall reorder(created(dnnl().primitive_desc_destroy, dnnl().reorder_primitive_desc_create,
                              plain.get(), engine, layout, engine, nullptr));
@@ -235,10 +232,8 @@ class OneDnnExecutor final : public Executor {
     return weights;
   }
 
-  int cols_;
-  // Without VNNI it may halve the columns. After an odd one, its sums of pairs would saturate.
-  int padded_cols_;
-  std::vector<std::uint8_t, CacheLineAllocator<std::uint8_t>> x_;
+  Shape shape_;
+  Bytes x_;
   std::vector<std::int32_t, CacheLineAllocator<std::int32_t>> sums_;
   std::optional<DnnlCall> call_;
 };

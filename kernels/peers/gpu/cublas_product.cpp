@@ -4,6 +4,8 @@
 #include <cstring>
 #include <functional>
 
+#include "cases/formats/int8.h"
+#include "kernels/offload.h"
 #include "kernels/peers/int8_layout.h"
 
 namespace breakeven {
@@ -79,6 +81,7 @@ class Int8Product final : public CublasProduct {
   explicit Int8Product(const Matrix& matrix)
       : matrix_(matrix),
         shape_(matrix.shape),
+        one_stream_(shape_.with_batch(1)),
         rows_((shape_.rows() + 15) / 16 * 16),
         cols_((shape_.cols() + 15) / 16 * 16) {}
 
@@ -97,7 +100,7 @@ class Int8Product final : public CublasProduct {
     const int cols = shape_.cols();
     for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
       std::uint8_t* bytes = static_cast<std::uint8_t*>(to) + stream * cols_;
-      quantise_all(bytes, x + stream * cols, cols);
+      quantise_input(bytes, x + stream * cols, one_stream_);
       for (int col = 0; col < cols; ++col) bytes[col] ^= shift;
     }
   }
@@ -119,7 +122,7 @@ class Int8Product final : public CublasProduct {
     for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
       std::uint32_t* own = static_cast<std::uint32_t*>(sums) + stream * rows_;
       std::transform(own, own + rows, taken_off_.begin(), own, std::plus<>());
-      accumulate_all(out + stream * rows, reinterpret_cast<const std::int32_t*>(own), rows);
+      accumulate_sums(out + stream * rows, own, one_stream_);
     }
   }
 
@@ -128,6 +131,7 @@ class Int8Product final : public CublasProduct {
 
   Matrix matrix_;
   Shape shape_;
+  Shape one_stream_;
   std::int64_t rows_;
   std::int64_t cols_;
   std::vector<std::uint32_t> taken_off_;
