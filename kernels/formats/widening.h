@@ -83,22 +83,27 @@ void widening_dense(float* out, const void* data, int rows, int cols, int col_st
   }
 }
 
-// Into columns of whole vectors. `whole` columns of fewer rows than that can be read so.
+// Into columns of whole vectors. With fewer rows than that, `whole` columns can be read so.
 template <typename Format>
 [[gnu::always_inline]] inline void widen_panel(float* panel, const typename Format::Stored* weights,
                                                int rows, int cols, int col_stride,
-                                               std::ptrdiff_t whole) {
+                                               std::ptrdiff_t whole, bool prefetches) {
   for (std::ptrdiff_t col = 0; col < cols; ++col, panel += vectors_for(rows) * lanes) {
     const auto* column = weights + col * col_stride;
+    const auto widen_at = [&](std::ptrdiff_t row) __attribute__((always_inline)) {
+      store(panel + row, Format::widen(column + row));
+    };
     if (rows < lanes) {
       store(panel, col < whole ? Format::widen(column) : widen_first<Format>(column, rows));
       continue;
     }
-    for (int row = 0; row < rows - lanes; row += lanes) {
-      store(panel + row, Format::widen(column + row));
-      prefetch<1, 2>(column + row, rows * sizeof *weights);
+    std::ptrdiff_t row = 0;
+    for (; row + 4 * lanes <= rows; row += 4 * lanes) {
+      BREAKEVEN_UNROLL
+      for (int v = 0; v < 4; ++v) widen_at(row + v * lanes);
+      if (prefetches) prefetch<sizeof *weights, 2>(column + row, rows * sizeof *weights);
     }
-    store(panel + rows - lanes, Format::widen(column + rows - lanes));
+    for (; row < rows; row += lanes) widen_at(std::min<std::ptrdiff_t>(row, rows - lanes));
   }
 }
 
@@ -126,7 +131,7 @@ void widening_batch(float* out, const void* data, int rows, int cols, int col_st
       const int left = rows - row;
       const int part_rows = left <= height ? left : left < height + lanes ? height - lanes : height;
       widen_panel<Format>(panel, weights + col * col_stride + row, part_rows, part_cols, col_stride,
-                          whole - col);
+                          whole - col, is_far);
       multiply(out + row, panel, part_rows, part_cols, vectors_for(part_rows) * lanes, x + col,
                streams);
       row += part_rows;

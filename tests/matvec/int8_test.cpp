@@ -47,8 +47,8 @@ TEST_P(cpu_int8, takes_more_columns_and_streams_than_its_buffers) {
   for (const Shape& shape :
        {int8_dense(9, 8192), int8_dense(17, 16387), int8_dense(17, 1027, 7), int8_dense(9, 5, 73),
         int8_dense(16, 4, 721), int8_sparse(16, 8192, 0.1), int8_sparse(19, 8195, 1),
-        int8_sparse(70, 9001, 0.0005), int8_sparse(9, 4096, 0.1, 9),
-        int8_sparse(9, 4097, 0.1, 9)}) {
+        int8_sparse(70, 9001, 0.0005), int8_sparse(9, 2048, 0.1, 31),
+        int8_sparse(9, 2049, 0.1, 9)}) {
     EXPECT_TRUE(is_right(Problem(shape)));
   }
 }

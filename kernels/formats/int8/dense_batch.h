@@ -43,48 +43,58 @@ struct Panel {
 #endif
 }
 
+template <int vectors>
+[[gnu::noinline]] void finish_streams(const Pass& shared, float* out, std::ptrdiff_t row,
+                                      const Words (*sums)[vectors], int streams) {
+  Pass pass = shared;  // which no store to `out` can change
+  pass.scale = nullptr;
+  for (; streams > 0; --streams, out += pass.out_stride) finish(pass, out, row, *sums++);
+}
+
 template <int vectors, int streams, Reads reads>
 [[gnu::noinline]] void batch_tile(const Panel& panel, std::ptrdiff_t first) {
   const Pass& pass = panel.pass;
   const std::ptrdiff_t group_bytes = pass.group_bytes;
   const std::ptrdiff_t last_group_bytes = panel.last_group_bytes;
-  const std::ptrdiff_t out_stride = pass.out_stride;
   const std::int8_t* weights = panel.weights;
   const std::uint8_t* inputs = pass.inputs + first * batch_inputs_stride;
   Words* copy = panel.copy;
-  float* out = pass.out + first * out_stride;
+  float* out = pass.out + first * pass.out_stride;
+  // A lone tile's copy would only crowd the cache.
+  const std::ptrdiff_t copy_step = reads == Reads::copy || pass.streams > streams ? vectors : 0;
+  if (pass.streams > 2 * tile_streams) {
+    constexpr int lines = parts_of(vectors * sizeof(Words), line_bytes);
+    BREAKEVEN_UNROLL
+    for (int i = 0; i < streams * lines; ++i) {
+      prefetch(out + i / lines * pass.out_stride + panel.row, i % lines * line_bytes);
+    }
+  }
   Words sums[streams][vectors];
-  each<streams * vectors>([&](int i) { sums[i / vectors][i % vectors] = Words{}; });
+  BREAKEVEN_UNROLL
+  for (int i = 0; i < streams * vectors; ++i) sums[i / vectors][i % vectors] = Words{};
   for (const std::uint8_t* end = inputs + pass.cols; inputs < end; inputs += block_cols) {
     Words column[vectors];
-    each<vectors>([&](int v) {
+    BREAKEVEN_UNROLL
+    for (int v = 0; v < vectors; ++v) {
       const std::ptrdiff_t to_second = v == vectors - 1 ? last_group_bytes : group_bytes;
       column[v] = reads == Reads::copy ? copy[v] : rows_at(weights, v, group_bytes, to_second);
       if (copies_panel && reads == Reads::matrix) copy[v] = column[v];
-    });
-    each<streams>([&](int s) {
+    }
+    BREAKEVEN_UNROLL
+    for (int s = 0; s < streams; ++s) {
       const Words factors = repeated(inputs + s * batch_inputs_stride);
-      each<vectors>([&](int v) { sums[s][v] = dot(sums[s][v], factors, column[v]); });
-    });
+      BREAKEVEN_UNROLL
+      for (int v = 0; v < vectors; ++v) sums[s][v] = dot(sums[s][v], factors, column[v]);
+    }
     weights += block_bytes;
-    if (copies_panel) copy += vectors;
+    if (copies_panel) copy += copy_step;
   }
 
-  if (pass.is_first && pass.is_last && panel.row + vectors * lanes <= pass.rows) {
-    out += panel.row;
-    each<streams * vectors>([&](int i) {
-      float* to = out + i / vectors * out_stride + i % vectors * lanes;
-      write(to, accumulated(read<Reals>(to), sums[i / vectors][i % vectors]));
-    });
-    return;
-  }
-  Words stored[streams * vectors];
-  each<streams * vectors>([&](int i) { stored[i] = sums[i / vectors][i % vectors]; });
-  const int rows = std::min<int>(vectors * lanes, pass.rows - panel.row);
-#pragma GCC unroll 1
-  for (int s = 0; s < streams; ++s) {
-    finish_any(pass, out + s * out_stride, panel.row, stored + s * vectors, rows);
-  }
+  Words stored[streams][vectors];  // so that `sums` can stay in registers
+  BREAKEVEN_UNROLL
+  for (int i = 0; i < streams * vectors; ++i)
+    stored[i / vectors][i % vectors] = sums[i / vectors][i % vectors];
+  finish_streams(pass, out, panel.row, stored, streams);
 }
 
 // The streams from `first` on, in ever smaller tiles.

@@ -16,17 +16,24 @@ struct Step {
   Words vectors[step_vectors];
 
   [[gnu::always_inline]] void add(Words inputs, const Step& weights) {
-    each<step_vectors>([&](int v) { vectors[v] = dot(vectors[v], inputs, weights.vectors[v]); });
+    BREAKEVEN_UNROLL
+    for (int v = 0; v < step_vectors; ++v) {
+      vectors[v] = dot(vectors[v], inputs, weights.vectors[v]);
+    }
   }
 
   [[gnu::always_inline]] void operator+=(const Step& other) {
-    each<step_vectors>([&](int v) { vectors[v] += other.vectors[v]; });
+    BREAKEVEN_UNROLL
+    for (int v = 0; v < step_vectors; ++v) vectors[v] += other.vectors[v];
   }
 };
 
 [[gnu::always_inline]] inline Step whole_step(const std::int8_t* weights) {
   Step step;
-  each<step_vectors>([&](int v) { step.vectors[v] = read<Words>(weights + v * sizeof(Words)); });
+  BREAKEVEN_UNROLL
+  for (int v = 0; v < step_vectors; ++v) {
+    step.vectors[v] = read<Words>(weights + v * sizeof(Words));
+  }
   return step;
 }
 
@@ -44,10 +51,12 @@ struct Step {
   return Words(_mm512_permutexvar_epi32(__m512i(halves), eight));
 }
 
-/// The inputs of a step in a sparse matrix.
-[[gnu::always_inline]] inline Words listed_inputs(const std::uint8_t* inputs, const int* columns) {
-  return Words(_mm512_mask_set1_epi32(__m512i(repeated(inputs + columns[0])), 0xFF00,
-                                      read<int>(inputs + columns[1])));
+/// Adds two blocks, with the inputs of each.
+[[gnu::always_inline]] inline void add_two(Step& sums, Step& /*more_sums*/,
+                                           const std::int8_t* weights, const std::uint8_t* first,
+                                           const std::uint8_t* second) {
+  sums.add(Words(_mm512_mask_set1_epi32(__m512i(repeated(first)), 0xFF00, read<int>(second))),
+           whole_step(weights));
 }
 
 /// Vector `v` of the rows of `groups` groups.
@@ -69,8 +78,10 @@ template <int groups>
   return repeated(inputs);
 }
 
-[[gnu::always_inline]] inline Words listed_inputs(const std::uint8_t* inputs, const int* columns) {
-  return repeated(inputs + *columns);
+[[gnu::always_inline]] inline void add_two(Step& sums, Step& more_sums, const std::int8_t* weights,
+                                           const std::uint8_t* first, const std::uint8_t* second) {
+  sums.add(repeated(first), whole_step(weights));
+  more_sums.add(repeated(second), whole_step(weights + block_bytes));
 }
 
 template <int groups>
@@ -85,7 +96,8 @@ template <int groups>
                                                  const Step (&sums)[groups]) {
   constexpr int vectors = parts_of(groups * group_rows, lanes);
   Words rows[vectors];
-  each<vectors>([&](int v) { rows[v] = rows_of(sums, v); });
+  BREAKEVEN_UNROLL
+  for (int v = 0; v < vectors; ++v) rows[v] = rows_of(sums, v);
   finish(pass, out, row, rows);
 }
 

@@ -3,15 +3,15 @@
 
 #include "kernels/formats/int8/dense_batch.h"
 #include "kernels/formats/int8/lpcnet_order.h"
-#include "kernels/formats/int8/sparse.h"
+#include "kernels/formats/int8/sparse_batch.h"
 
 namespace breakeven {
 namespace {
 
 void scaled(float* out, const void* weights, const int* idx, const float* scale, int rows, int cols,
             const float* x) {
-  if (idx == nullptr) return dense_stream(out, weights, scale, rows, cols, x);
-  sparse_stream(out, weights, idx, scale, rows, cols, x);
+  if (idx == nullptr) return dense_any(out, weights, scale, rows, cols, x);
+  sparse_any(out, weights, idx, scale, rows, cols, x);
 }
 
 constexpr StreamKernels lpcnet_kernels() {

@@ -2,6 +2,7 @@
 // chain of sums, stores them, and takes the next 8.
 #pragma once
 
+#include "kernels/cpu/kernels.h"
 #include "kernels/formats/int8/sparse.h"
 
 namespace breakeven {
@@ -9,61 +10,82 @@ namespace {
 
 constexpr int lpcnet_cols = 1 << 16;
 
+// `inputs` and `idx` are those of the group, and the weights move past it.
 template <bool is_sparse>
-[[gnu::always_inline]] inline void lpcnet_pass(const Pass& pass) {
-  const std::int8_t* weights = pass.weights;
-  const int* idx = pass.idx;
-  const auto next_group = [&]() __attribute__((always_inline)) {
-    const std::ptrdiff_t count = is_sparse ? *idx++ : parts_of(pass.cols, block_cols);
-    const std::uint8_t* inputs = pass.inputs;
-    Step sums{};
-    const auto add_block = [&](int i) __attribute__((always_inline)) {
-      sums.add(repeated(inputs + (is_sparse ? idx[i] : i * block_cols)),
-               whole_step(weights + i * block_bytes));
-    };
-    const auto advance = [&](int blocks) __attribute__((always_inline)) {
-      weights += blocks * block_bytes;
-      if (is_sparse) idx += blocks;
-      if (!is_sparse) inputs += blocks * block_cols;
-    };
-    std::ptrdiff_t left = count;
-    for (; left >= 4; left -= 4, advance(4)) {
-      each<4>([&](int i) { add_block(i); });
-    }
-    for (; left > 0; --left, advance(1)) add_block(0);
-    return sums;
+[[gnu::always_inline]] inline Step lpcnet_group(Step sums, const std::int8_t*& weights,
+                                                const int* idx, std::ptrdiff_t blocks,
+                                                const std::uint8_t* inputs) {
+  const auto add_block = [&]() __attribute__((always_inline)) {
+    sums.add(repeated(is_sparse ? inputs + *idx++ : inputs), whole_step(weights));
+    if (!is_sparse) inputs += block_cols;
+    weights += block_bytes;
   };
-  float* out = pass.out;
-  int rows = pass.rows;
-  for (; rows >= group_rows; rows -= group_rows) {
-    const Step sums = next_group();
-    each<step_vectors>([&](int v) {
-      write(out + v * lanes, accumulated(read<Reals>(out + v * lanes), sums.vectors[v]));
-    });
-    out += group_rows;
+  for (const std::int8_t* end = weights + (blocks & -4) * block_bytes; weights != end;) {
+    add_block();
+    add_block();
+    add_block();
+    add_block();
   }
-  if (rows == 0) return;
-  const Step sums = next_group();
-  finish_any(Pass(pass), out, 0, sums.vectors, rows);
+  for (blocks &= 3; blocks > 0; --blocks) add_block();
+  return sums;
 }
 
-// LPCNet has only whole blocks, and at most 2,048 columns. Far wider matrices take our own kernels.
-inline void lpcnet_dense(float* out, const void* weights, int rows, int cols, int col_stride,
+// For whole groups of rows.
+template <bool is_sparse>
+[[gnu::always_inline]] inline void lpcnet_groups(float* out, const std::int8_t* weights, int rows,
+                                                 int cols, const int* idx, const float* x) {
+  alignas(sizeof(Words)) std::uint8_t inputs[lpcnet_cols + spare_bytes];
+  quantise</*is_bounded=*/false>({.inputs = inputs, .cols = cols}, x, 0);
+  for (const float* end = out + rows; out != end; out += group_rows) {
+    const std::ptrdiff_t blocks = is_sparse ? *idx++ : parts_of(cols, block_cols);
+    Step sums;
+    for (int v = 0; v < step_vectors; ++v) {
+      sums.vectors[v] = rounded(read<Reals>(out + v * lanes) * int8::sum_unit);
+    }
+    sums = lpcnet_group<is_sparse>(sums, weights, idx, blocks, inputs);
+    if (is_sparse) idx += blocks;
+    for (int v = 0; v < step_vectors; ++v) {
+      write(out + v * lanes, as_reals(sums.vectors[v]) * int8::sum_scale);
+    }
+  }
+}
+
+inline DenseProduct lpcnet_dense;
+inline SparseProduct lpcnet_sparse;
+
+// LPCNet has only whole groups, and at most 2,048 columns. A last partial group, and a far wider
+// matrix, take our own kernels.
+[[gnu::noinline]] inline void lpcnet_odd_shape(float* out, const std::int8_t* weights, int rows,
+                                               int cols, const int* idx, const float* x) {
+  const int whole = cols <= lpcnet_cols ? rows - rows % group_rows : 0;
+  if (idx == nullptr) {
+    if (whole > 0) lpcnet_dense(out, weights, whole, cols, 0, x);
+    weights += whole / group_rows * (parts_of(cols, block_cols) * block_bytes);
+    return dense_any(out + whole, weights, nullptr, rows - whole, cols, x);
+  }
+  if (whole > 0) lpcnet_sparse(out, weights, whole, cols, idx, x);
+  for (int row = 0; row < whole; row += group_rows, idx += 1 + *idx) weights += *idx * block_bytes;
+  sparse_any(out + whole, weights, idx, nullptr, rows - whole, cols, x);
+}
+
+template <bool is_sparse>
+[[gnu::always_inline]] inline void lpcnet_product(float* out, const void* data, int rows, int cols,
+                                                  const int* idx, const float* x) {
+  const auto* weights = static_cast<const std::int8_t*>(data);
+  if (rows % group_rows != 0 || cols > lpcnet_cols) [[unlikely]] {
+    return lpcnet_odd_shape(out, weights, rows, cols, idx, x);
+  }
+  lpcnet_groups<is_sparse>(out, weights, rows, cols, idx, x);
+}
+
+inline void lpcnet_dense(float* out, const void* weights, int rows, int cols, int /*col_stride*/,
                          const float* x) {
-  if (cols > lpcnet_cols) return dense(out, weights, rows, cols, col_stride, x);
-  alignas(line_bytes) std::uint8_t inputs[lpcnet_cols + spare_bytes];
-  const Pass pass = whole_pass(out, weights, nullptr, nullptr, rows, cols, inputs);
-  quantise(pass, x, 0);
-  lpcnet_pass<false>(pass);
+  lpcnet_product<false>(out, weights, rows, cols, nullptr, x);
 }
 
 inline void lpcnet_sparse(float* out, const void* weights, int rows, int cols, const int* idx,
                           const float* x) {
-  if (cols > lpcnet_cols) return sparse(out, weights, rows, cols, idx, x);
-  alignas(line_bytes) std::uint8_t inputs[lpcnet_cols + spare_bytes];
-  const Pass pass = whole_pass(out, weights, idx, nullptr, rows, cols, inputs);
-  quantise(pass, x, 0);
-  lpcnet_pass<true>(pass);
+  lpcnet_product<true>(out, weights, rows, cols, idx, x);
 }
 
 }  // namespace

@@ -54,8 +54,9 @@ using PassKernel = void(const Pass& pass);
           .cols = cols};
 }
 
-/// Quantises a pass's inputs, and puts zeros after them. Returns false where `dot` may saturate:
-/// the limit on a pair of weights allows for inputs of 254, and one above 1 becomes 255.
+/// Quantises a pass's inputs, and pads the last four with zeros. Returns false where `dot` may
+/// saturate: the limit on a pair of weights allows for inputs of 254, and one above 1 becomes 255.
+template <bool is_bounded = true>
 [[gnu::always_inline]] inline bool quantise(const Pass& pass, const float* x,
                                             std::ptrdiff_t x_stride) {
   using Octets [[gnu::vector_size(sizeof(Words))]] = std::uint8_t;
@@ -69,18 +70,30 @@ using PassKernel = void(const Pass& pass);
   std::uint8_t* inputs = pass.inputs;
   for (std::ptrdiff_t s = 0, streams = pass.streams; s < streams; ++s, inputs += inputs_stride) {
     const float* from = x + s * x_stride;
-    const auto at = [&](std::ptrdiff_t col) { return quantised(read<Reals>(from + col)); };
-    std::ptrdiff_t col = 0;
-    for (; col + 4 * lanes <= cols; col += 4 * lanes) {
-      keep(inputs + col,
-           packed(at(col), at(col + lanes), at(col + 2 * lanes), at(col + 3 * lanes)));
+    const auto at = [&](std::ptrdiff_t col) {
+      return quantised<is_bounded>(read<Reals>(from + col));
+    };
+    if (cols >= 4 * lanes) {
+      // The last four vectors may overlap those before.
+      for (std::ptrdiff_t col = 0, last = cols - 4 * lanes;;
+           col = std::min(col + 4 * lanes, last)) {
+        keep(inputs + col,
+             packed(at(col), at(col + lanes), at(col + 2 * lanes), at(col + 3 * lanes)));
+        if (col == last) break;
+      }
+    } else {
+      std::ptrdiff_t col = 0;
+      for (; col + lanes <= cols; col += lanes) {
+        const Words few = at(col);
+        keep(inputs + col, packed(few, few, few, few));
+      }
+      if (col < cols) [[unlikely]] {
+        const Words few = quantised<is_bounded>(load_first(from + col, cols - col));
+        keep(inputs + col, packed(few, few, few, few));
+      }
     }
-    for (; col < cols; col += lanes) {
-      const Words few =
-          col + lanes <= cols ? at(col) : quantised(load_first(from + col, cols - col));
-      keep(inputs + col, packed(few, few, few, few));
-    }
-    write(inputs + cols, std::uint64_t{0});
+    if (cols % block_cols != 0) [[unlikely]]
+      write(inputs + cols, std::uint32_t{0});
   }
 #if defined(__AVX2__)
   if (pairs_saturate) return is_zero(Words(largest == 255));
@@ -106,13 +119,10 @@ using PassKernel = void(const Pass& pass);
   kernel(pass);
 }
 
-[[gnu::always_inline]] inline void run_pass(const Pass& pass, const float* x,
-                                            std::ptrdiff_t x_stride, PassKernel* kernel) {
-  if (quantise(pass, x, x_stride)) [[likely]] {
-    kernel(pass);
-  } else {
-    pass_in_two(pass, x, x_stride, kernel);
-  }
+[[gnu::noinline]] inline void run_pass(const Pass& pass, const float* x, std::ptrdiff_t x_stride,
+                                       PassKernel* kernel) {
+  if (quantise(pass, x, x_stride)) return kernel(pass);
+  if (pairs_saturate) pass_in_two(pass, x, x_stride, kernel);
 }
 
 /// A dense product in passes of about equal width, at most `most_cols`.
@@ -139,46 +149,58 @@ using PassKernel = void(const Pass& pass);
 }
 
 // `finish` for any pass and any number of rows.
-[[gnu::noinline]] inline void finish_any(const Pass& pass, float* out, std::ptrdiff_t row,
-                                         const Words* sums, int rows) {
-  const bool is_scaled = pass.scale != nullptr;
-  for (; rows > 0; rows -= lanes, row += lanes) {
+[[gnu::noinline]] inline void finish_any(float* out, const float* scale, const Words* sums,
+                                         int rows, bool is_first, bool is_last) {
+  for (std::ptrdiff_t row = 0; rows > 0; rows -= lanes, row += lanes) {
     const auto load = [&](const float* from) {
       return rows >= lanes ? read<Reals>(from + row) : load_first(from + row, rows);
     };
     Words total = *sums++;
-    if (!pass.is_first) {
+    if (!is_first) {
       total += Words(load(out));
-    } else if (!is_scaled) {
+    } else if (scale == nullptr) {
       total += rounded(load(out) * int8::sum_unit);
     }
     auto result = Reals(total);
-    if (pass.is_last) {
-      result = is_scaled ? as_reals(total) * load(pass.scale) : as_reals(total) * int8::sum_scale;
+    if (is_last) {
+      result = scale != nullptr ? as_reals(total) * load(scale) : as_reals(total) * int8::sum_scale;
     }
     if (rows < lanes) return store_first(out + row, result, rows);
     write(out + row, result);
   }
 }
 
-/// Brings one stream's sums into `out`, from `row` on. They may go past the last row.
+template <bool is_scaled, int vectors>
+[[gnu::always_inline]] inline void finish_whole(float* out, const float* given,
+                                                const Words (&sums)[vectors], std::ptrdiff_t rows) {
+  BREAKEVEN_UNROLL
+  for (int v = 0; v < vectors; ++v, out += lanes, given += lanes, rows -= lanes) {
+    const bool is_partial = has_masks && v == vectors - 1 && rows < lanes;
+    const Reals values = is_partial ? load_first(given, rows) : read<Reals>(given);
+    const Reals result = is_scaled ? as_reals(sums[v]) * values : accumulated(values, sums[v]);
+    if (is_partial) return store_first(out, result, rows);
+    write(out, result);
+  }
+}
+
+/// Brings one stream's sums into `out`, from `row` on. The last vector may go past the last row.
 template <int vectors>
 [[gnu::always_inline]] inline void finish(const Pass& pass, float* out, std::ptrdiff_t row,
                                           const Words (&sums)[vectors]) {
-  if (!pass.is_first || !pass.is_last || row + vectors * lanes > pass.rows) [[unlikely]] {
-    Words stored[vectors];  // so that `sums` can stay in registers
-    each<vectors>([&](int v) { stored[v] = sums[v]; });
-    return finish_any(pass, out, row, stored, std::min<int>(vectors * lanes, pass.rows - row));
-  }
+  const float* scale = pass.scale != nullptr ? pass.scale + row : nullptr;
+  const std::ptrdiff_t rows = pass.rows - row;
   out += row;
-  if (const float* scale = pass.scale) {
-    each<vectors>([&](int v) {
-      write(out + v * lanes, as_reals(sums[v]) * read<Reals>(scale + row + v * lanes));
-    });
-    return;
+  if (!pass.is_first || !pass.is_last || (!has_masks && rows < vectors * lanes)) [[unlikely]] {
+    Words stored[vectors];  // so that `sums` can stay in registers
+    BREAKEVEN_UNROLL
+    for (int v = 0; v < vectors; ++v) stored[v] = sums[v];
+    finish_any(out, scale, stored, std::min<int>(rows, vectors * lanes), pass.is_first,
+               pass.is_last);
+  } else if (pass.scale != nullptr) {
+    finish_whole<true>(out, scale, sums, rows);
+  } else {
+    finish_whole<false>(out, out, sums, rows);
   }
-  each<vectors>(
-      [&](int v) { write(out + v * lanes, accumulated(read<Reals>(out + v * lanes), sums[v])); });
 }
 
 }  // namespace

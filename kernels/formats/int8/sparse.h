@@ -1,66 +1,84 @@
-// The sparse product, for one stream and for many.
+// The sparse product for one stream. It is bound by loads: of a column, its inputs and a block.
 #pragma once
 
-#include "kernels/cpu/kernels.h"
 #include "kernels/formats/int8/dense.h"
 
 namespace breakeven {
 namespace {
 
-constexpr int sparse_streams = registers / 4 / step_vectors;
-/// A constant distance between the streams' inputs takes no registers.
-constexpr int sparse_batch_cols = 4096;
-constexpr std::ptrdiff_t sparse_inputs_stride = sparse_batch_cols + spare_bytes;
+constexpr int sparse_step_rows = step_blocks * group_rows;
 
-/// Sums up the next group for each stream, and moves `weights` and `idx` past it.
-template <int streams>
-[[gnu::always_inline]] inline void sum_group(Step (&sums)[streams][step_blocks], int place,
-                                             const std::uint8_t* inputs,
+/// Sums up the next group, and moves `weights` and `idx` past it.
+[[gnu::always_inline]] inline Step sum_group(const std::uint8_t* inputs,
                                              const std::int8_t*& weights, const int*& idx) {
-  constexpr int sets = streams == 1 && has_dot_instruction ? 2 : 1;
-  constexpr int steps = streams == 1 ? 4 / step_blocks : 1;
-  Step chains[sets][streams] = {};
-  const auto add_step = [&](Step(&set)[streams]) __attribute__((always_inline)) {
-    const Step step = whole_step(weights);
-    each<streams>(
-        [&](int s) { set[s].add(listed_inputs(inputs + s * sparse_inputs_stride, idx), step); });
-    weights += step_bytes;
-    idx += step_blocks;
+  // A dot product takes several cycles.
+  constexpr int sets = has_dot_instruction ? 4 / step_blocks : 2 / step_vectors;
+  constexpr std::size_t prefetch_bytes = 512;
+  Step chains[sets] = {};
+  const auto add_pair = [&](int pair) __attribute__((always_inline)) {
+    if (step_blocks == 1) prefetch(weights, prefetch_bytes);
+    const auto columns = read<std::uint64_t>(idx);
+    const int set = pair * 2 / step_blocks % sets;
+    add_two(chains[set], chains[(set + 1) % sets], weights,
+            inputs + static_cast<std::uint32_t>(columns), inputs + (columns >> 32));
+    weights += 2 * block_bytes;
+    idx += 2;
   };
-  const int count = *idx++;
-  for (const int* end = idx + (count & -(steps * step_blocks)); idx != end;) {
-    each<steps>([&](int step) { add_step(chains[step % sets]); });
-  }
-  if (steps > 1 && (count & 2) != 0) {
-    each<2 / step_blocks>([&](int step) { add_step(chains[step % sets]); });
-  }
-  if (steps * step_blocks > 1 && (count & 1) != 0) {
-    const Step step = lone_block(weights);
-    each<streams>([&](int s) {
-      chains[sets - 1][s].add(repeated(inputs + s * sparse_inputs_stride + *idx), step);
-    });
+  const auto add_block = [&]() __attribute__((always_inline)) {
+    chains[sets - 1].add(repeated(inputs + *idx++), lone_block(weights));
     weights += block_bytes;
-    ++idx;
+  };
+  int count = *idx++;
+  // A load that crosses a cache line costs two. For a few blocks, the branch costs more.
+  const bool splits_lines = (reinterpret_cast<std::uintptr_t>(weights) & block_bytes) != 0;
+  if (step_blocks > 1 && count >= 8 && splits_lines) {
+    add_block();
+    --count;
   }
-  each<streams>([&](int s) {
-    if (sets > 1) chains[0][s] += chains[sets - 1][s];
-    sums[s][place] = chains[0][s];
-  });
+  for (const int* end = idx + (count & -8); idx != end;) {
+    add_pair(0);
+    add_pair(1);
+    add_pair(2);
+    add_pair(3);
+  }
+  if ((count & 4) != 0) {
+    add_pair(0);
+    add_pair(1);
+  }
+  if ((count & 2) != 0) add_pair(0);
+  if ((count & 1) != 0) add_block();
+  for (int set = 1; set < sets; ++set) chains[0] += chains[set];
+  return chains[0];
 }
 
-template <int streams>
-[[gnu::noinline]] void sparse_pass(const Pass& pass) {
-  const std::int8_t* weights = pass.weights;
-  const int* idx = pass.idx;
-  const std::uint8_t* inputs = pass.inputs;
-  for (std::ptrdiff_t row = 0, rows = pass.rows; row < rows; row += step_blocks * group_rows) {
-    Step sums[streams][step_blocks] = {};
-    each<step_blocks>([&](int g) {
-      if (g == 0 || row + g * group_rows < rows) sum_group(sums, g, inputs, weights, idx);
-    });
-    each<streams>(
-        [&](int s) { finish_groups(pass, pass.out + s * pass.out_stride, row, sums[s]); });
+// The rows from `row` to `end`, past which `pass.weights` and `pass.idx` move.
+template <bool all_whole>
+[[gnu::always_inline]] inline void sparse_rows(Pass& pass, std::ptrdiff_t row, std::ptrdiff_t end) {
+  for (; row < end; row += sparse_step_rows) {
+    Step sums[step_blocks] = {sum_group(pass.inputs, pass.weights, pass.idx)};
+    if (step_blocks > 1 && (all_whole || row + group_rows < end)) {
+      sums[step_blocks - 1] = sum_group(pass.inputs, pass.weights, pass.idx);
+    }
+    if (!all_whole) {
+      finish_groups(pass, pass.out, row, sums);
+      continue;
+    }
+    Words rows[step_vectors];
+    for (int v = 0; v < step_vectors; ++v) rows[v] = rows_of(sums, v);
+    if (pass.scale != nullptr) {
+      finish_whole<true>(pass.out + row, pass.scale + row, rows, sparse_step_rows);
+    } else {
+      finish_whole<false>(pass.out + row, pass.out + row, rows, sparse_step_rows);
+    }
   }
+}
+
+// A group may take as few as 12 cycles, so the usual ones go without the questions of `finish`.
+[[gnu::noinline]] inline void sparse_pass(const Pass& shared) {
+  Pass pass = shared;  // which no store to `out` can change
+  const int whole = pass.is_first && pass.is_last ? pass.rows & -sparse_step_rows : 0;
+  sparse_rows<true>(pass, 0, whole);
+  sparse_rows<false>(pass, whole, pass.rows);
 }
 
 // More inputs than a pass takes. With their inputs gathered, a group's blocks are a dense matrix.
@@ -96,35 +114,18 @@ template <int streams>
   }
 }
 
-[[gnu::always_inline]] inline void sparse_stream(float* out, const void* weights, const int* idx,
-                                                 const float* scale, int rows, int cols,
-                                                 const float* x) {
+/// Either form.
+[[gnu::noinline]] inline void sparse_any(float* out, const void* weights, const int* idx,
+                                         const float* scale, int rows, int cols, const float* x) {
   alignas(line_bytes) std::uint8_t inputs[pass_cols + spare_bytes];
   const Pass pass = whole_pass(out, weights, idx, scale, rows, cols, inputs);
   if (cols > pass_cols) return wide_sparse(pass, x);
-  run_pass(pass, x, 0, sparse_pass<1>);
+  run_pass(pass, x, 0, sparse_pass);
 }
 
-[[gnu::noinline]] inline void sparse(float* out, const void* weights, int rows, int cols,
-                                     const int* idx, const float* x) {
-  sparse_stream(out, weights, idx, nullptr, rows, cols, x);
-}
-
-inline void sparse_batch(float* out, const void* weights, int rows, int cols, const int* idx,
-                         const float* x, const Streams& streams) {
-  alignas(line_bytes) std::uint8_t inputs[sparse_streams * sparse_inputs_stride];
-  Pass pass = whole_pass(out, weights, idx, nullptr, rows, cols, inputs);
-  pass.streams = sparse_streams;
-  pass.inputs_stride = sparse_inputs_stride;
-  pass.out_stride = streams.out_stride;
-  std::ptrdiff_t s = 0;
-  for (; cols <= sparse_batch_cols && s + sparse_streams <= streams.count; s += sparse_streams) {
-    pass.out = out + s * streams.out_stride;
-    run_pass(pass, x + s * streams.x_stride, streams.x_stride, sparse_pass<sparse_streams>);
-  }
-  for (; s < streams.count; ++s) {
-    sparse(out + s * streams.out_stride, weights, rows, cols, idx, x + s * streams.x_stride);
-  }
+inline void sparse(float* out, const void* weights, int rows, int cols, const int* idx,
+                   const float* x) {
+  sparse_any(out, weights, idx, nullptr, rows, cols, x);
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 //
 //   dot(sums, inputs, weights)   adds to each lane the four products of its bytes
 //   rounded(values)              to nearest even
-//   quantised(x)                 a lane for each input, yet to be saturated by `packed`
+//   quantised<is_bounded>(x)     a lane for each input, yet to be saturated by `packed`; unless
+//                                it is bounded, x86 takes a huge input for a negative one
 //   packed(a, b, c, d)           the lanes of all four as bytes, in order
 //   load_first, store_first      fewer floats than a vector has, touching no others
 #pragma once
@@ -25,6 +26,7 @@ constexpr int lanes = base_set(this_set) == InstructionSet::avx512 ? 16
                       : base_set(this_set) == InstructionSet::avx2 ? 8
                                                                    : 4;
 constexpr bool has_dot_instruction = this_set != base_set(this_set);
+constexpr bool has_masks = lanes == 16;
 /// These add each two products in 16 bits. See `int8::pair_limit`.
 constexpr bool pairs_saturate =
     this_set == InstructionSet::avx2 || this_set == InstructionSet::avx512;
@@ -33,16 +35,6 @@ constexpr bool pairs_saturate =
 using Words [[gnu::vector_size(4 * lanes)]] = std::uint32_t;
 using SignedWords [[gnu::vector_size(4 * lanes)]] = std::int32_t;
 using Reals [[gnu::vector_size(4 * lanes)]] = float;
-
-/// Calls `body` with 0 to `count` - 1, in line, so that arrays of vectors become registers. With
-/// BREAKEVEN_UNROLL on a loop of one turn, g++ 12 would unroll the loop around it.
-template <int count, typename Body>
-[[gnu::always_inline, gnu::flatten]] inline void each(const Body& body) {
-  if constexpr (count > 0) {
-    each<count - 1>(body);
-    body(count - 1);
-  }
-}
 
 template <typename Value>
 [[gnu::always_inline]] inline Value read(const void* from) {
@@ -56,6 +48,13 @@ template <typename Value>
   std::memcpy(to, &value, sizeof value);
 }
 
+/// It may lie past the array, so its address is not formed as a pointer into it.
+template <int cache_level = 1>
+[[gnu::always_inline]] inline void prefetch(const void* array, std::size_t distance) {
+  const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(array) + distance;
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 4 - cache_level);
+}
+
 /// Four inputs in every lane.
 [[gnu::always_inline]] inline Words repeated(const std::uint8_t* inputs) {
   return Words{} + read<std::uint32_t>(inputs);
@@ -64,11 +63,7 @@ template <typename Value>
 #if defined(__AVX512F__)
 
 [[gnu::always_inline]] inline Words dot(Words sums, Words inputs, Words weights) {
-#if defined(__AVX512VNNI__) && !defined(__clang__)
-  // With the intrinsic, g++ 12 keeps each sum twice and runs out of registers.
-  asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(inputs), "vm"(weights));
-  return sums;
-#elif defined(__AVX512VNNI__)
+#if defined(__AVX512VNNI__)
   return Words(_mm512_dpbusd_epi32(__m512i(sums), __m512i(inputs), __m512i(weights)));
 #else
   const __m512i pairs = _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights));
@@ -80,9 +75,11 @@ template <typename Value>
   return Words(_mm512_cvtps_epi32(values));
 }
 
+template <bool is_bounded>
 [[gnu::always_inline]] inline Words quantised(Reals x) {
   const Reals unit = _mm512_set1_ps(127);
-  return rounded(_mm512_min_ps(_mm512_fmadd_ps(x, unit, unit), _mm512_set1_ps(255)));
+  const Reals all = _mm512_fmadd_ps(x, unit, unit);
+  return rounded(is_bounded ? Reals(_mm512_min_ps(all, _mm512_set1_ps(255))) : all);
 }
 
 [[gnu::always_inline]] inline Words packed(Words a, Words b, Words c, Words d) {
@@ -92,11 +89,14 @@ template <typename Value>
                                  3, 7, 11, 15);
 }
 
+// A load has to wait for a masked store near it, so a last group of 8 rows takes none.
 [[gnu::always_inline]] inline Reals load_first(const float* from, int count) {
+  if (count == 8) return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
   return _mm512_maskz_loadu_ps((1U << count) - 1, from);
 }
 
 [[gnu::always_inline]] inline void store_first(float* to, Reals values, int count) {
+  if (count == 8) return _mm256_storeu_ps(to, _mm512_castps512_ps256(values));
   _mm512_mask_storeu_ps(to, (1U << count) - 1, values);
 }
 
@@ -109,10 +109,7 @@ template <typename Value>
 #if defined(__AVX2__)
 
 [[gnu::always_inline]] inline Words dot(Words sums, Words inputs, Words weights) {
-#if defined(__AVXVNNI__) && !defined(__clang__)
-  asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs), "xm"(weights));
-  return sums;
-#elif defined(__AVXVNNI__)
+#if defined(__AVXVNNI__)
   return Words(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
 #else
   const __m256i pairs = _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights));
@@ -124,9 +121,11 @@ template <typename Value>
   return Words(_mm256_cvtps_epi32(values));
 }
 
+template <bool is_bounded>
 [[gnu::always_inline]] inline Words quantised(Reals x) {
   const Reals unit = _mm256_set1_ps(127);
-  return rounded(_mm256_min_ps(_mm256_fmadd_ps(x, unit, unit), _mm256_set1_ps(255)));
+  const Reals all = _mm256_fmadd_ps(x, unit, unit);
+  return rounded(is_bounded ? Reals(_mm256_min_ps(all, _mm256_set1_ps(255))) : all);
 }
 
 [[gnu::always_inline]] inline Words packed(Words a, Words b, Words c, Words d) {
@@ -152,10 +151,11 @@ template <typename Value>
 [[gnu::always_inline]] inline Words rounded(Reals values) { return Words(_mm_cvtps_epi32(values)); }
 
 // The product is exact in float64, so this rounds as a fused multiply-add does.
+template <bool is_bounded>
 [[gnu::always_inline]] inline Words quantised(Reals x) {
   const auto scaled = [](Reals two) { return _mm_cvtpd_ps(_mm_cvtps_pd(two) * 127.0 + 127.0); };
   const Reals all = _mm_movelh_ps(scaled(x), scaled(_mm_movehl_ps(x, x)));
-  return rounded(_mm_min_ps(all, _mm_set1_ps(255)));
+  return rounded(is_bounded ? Reals(_mm_min_ps(all, _mm_set1_ps(255))) : all);
 }
 
 [[gnu::always_inline]] inline Words packed(Words a, Words b, Words c, Words d) {
@@ -180,7 +180,10 @@ template <typename Value>
   return Words(vcvtnq_s32_f32(float32x4_t(values)));
 }
 
-[[gnu::always_inline]] inline Words quantised(Reals x) { return rounded(x * 127.0F); }
+template <bool is_bounded>
+[[gnu::always_inline]] inline Words quantised(Reals x) {
+  return rounded(x * 127.0F);
+}
 
 [[gnu::always_inline]] inline Words packed(Words a, Words b, Words c, Words d) {
   const auto halves = [](Words low, Words high) {
@@ -193,16 +196,18 @@ template <typename Value>
 
 [[gnu::always_inline]] inline Reals load_first(const float* from, int count) {
   Reals values{};
-  each<lanes - 1>([&](int i) {
+  BREAKEVEN_UNROLL
+  for (int i = 0; i < lanes - 1; ++i) {
     if (i < count) values[i] = from[i];
-  });
+  }
   return values;
 }
 
 [[gnu::always_inline]] inline void store_first(float* to, Reals values, int count) {
-  each<lanes - 1>([&](int i) {
+  BREAKEVEN_UNROLL
+  for (int i = 0; i < lanes - 1; ++i) {
     if (i < count) to[i] = values[i];
-  });
+  }
 }
 
 #endif
