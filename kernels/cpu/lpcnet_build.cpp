@@ -16,13 +16,15 @@ namespace {
 // The first build's time as a multiple of the second's. Other load only ever slows a trial, so each
 // counts with its best.
 double time_ratio(const Shape& shape, const std::array<StreamKernels, 2>& builds) {
-  constexpr int rounds = 12;
-  constexpr std::int64_t trial_multiply_adds = 100'000;
+  constexpr int least_trials = 4;
+  constexpr double budget_us = 400;
+  constexpr std::int64_t trial_multiply_adds = 50'000;
   Problem problem(shape);
   const std::array executors{stream_by_stream(problem.matrix(), builds[0]),
                              stream_by_stream(problem.matrix(), builds[1])};
   std::array least_us{HUGE_VAL, HUGE_VAL};
-  for (int trial = 0; trial < 2 * rounds; ++trial) {
+  const Stopwatch total;
+  for (int trial = 0; trial < least_trials || total.elapsed_us() < budget_us; ++trial) {
     const Stopwatch watch;
     for (std::int64_t done = 0; done < trial_multiply_adds; done += shape.nonzeros()) {
       executors[trial % 2]->run(problem.starting_out.data(), problem.x.data());

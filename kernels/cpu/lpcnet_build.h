@@ -7,7 +7,7 @@
 
 namespace breakeven {
 
-/// For float32 and int8, stream by stream. The first float32 one times two builds, for about 3 ms.
+/// For float32 and int8, stream by stream. The first float32 one times two builds, for about 5 ms.
 std::unique_ptr<Executor> make_lpcnet_executor(const Matrix& matrix);
 
 }  // namespace breakeven

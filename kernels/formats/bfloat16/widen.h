@@ -12,10 +12,10 @@ struct Bfloat16 {
   using Stored = std::uint16_t;
 
   [[gnu::always_inline]] static Vector widen(const Stored* weights) {
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
     const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(weights));
     return __m512(_mm512_slli_epi32(_mm512_cvtepu16_epi32(halves), 16));
-#elif defined(__AVX2__)
+#elif BREAKEVEN_VECTOR_BITS == 256
     const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(weights));
     return __m256(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
 #elif defined(__x86_64__)

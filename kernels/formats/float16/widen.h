@@ -13,9 +13,9 @@ struct Float16 {
   using Stored = std::uint16_t;
 
   [[gnu::always_inline]] static Vector widen(const Stored* weights) {
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
     return _mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(weights)));
-#elif defined(__AVX2__)
+#elif BREAKEVEN_VECTOR_BITS == 256
     return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(weights)));
 #elif defined(__x86_64__)
     // As float16::widen, which never computes with a subnormal float32.

@@ -34,7 +34,7 @@ struct Panel {
 [[gnu::always_inline]] inline Words rows_at(const std::int8_t* weights, int v,
                                             std::ptrdiff_t group_bytes,
                                             [[maybe_unused]] std::ptrdiff_t to_second) {
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
   weights += 2 * v * group_bytes;
   return Words(_mm512_inserti64x4(_mm512_castsi256_si512(read<__m256i>(weights)),
                                   read<__m256i>(weights + to_second), 1));

@@ -37,7 +37,7 @@ struct Step {
   return step;
 }
 
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
 
 /// A step of only one block.
 [[gnu::always_inline]] inline Step lone_block(const std::int8_t* weights) {

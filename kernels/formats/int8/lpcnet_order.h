@@ -20,7 +20,7 @@ template <bool is_sparse>
     if (!is_sparse) inputs += block_cols;
     weights += block_bytes;
   };
-  for (const std::int8_t* end = weights + (blocks & -4) * block_bytes; weights != end;) {
+  for (std::ptrdiff_t fours = blocks >> 2; fours != 0; --fours) {
     add_block();
     add_block();
     add_block();

@@ -95,7 +95,7 @@ template <bool is_bounded = true>
     if (cols % block_cols != 0) [[unlikely]]
       write(inputs + cols, std::uint32_t{0});
   }
-#if defined(__AVX2__)
+#if BREAKEVEN_VECTOR_BITS >= 256
   if (pairs_saturate) return is_zero(Words(largest == 255));
 #endif
   return true;

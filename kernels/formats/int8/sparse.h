@@ -35,7 +35,7 @@ constexpr int sparse_step_rows = step_blocks * group_rows;
     add_block();
     --count;
   }
-  for (const int* end = idx + (count & -8); idx != end;) {
+  for (int eights = count >> 3; eights != 0; --eights) {
     add_pair(0);
     add_pair(1);
     add_pair(2);

@@ -16,7 +16,7 @@ constexpr int sparse_batch_cols = 2048;
 constexpr std::ptrdiff_t sparse_inputs_stride = sparse_batch_cols + spare_bytes;
 constexpr std::ptrdiff_t slot_bytes = slot_streams * sparse_inputs_stride;
 
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
 
 constexpr Words lane_numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 

@@ -22,10 +22,8 @@
 namespace breakeven {
 namespace {
 
-constexpr int lanes = base_set(this_set) == InstructionSet::avx512 ? 16
-                      : base_set(this_set) == InstructionSet::avx2 ? 8
-                                                                   : 4;
-constexpr bool has_dot_instruction = this_set != base_set(this_set);
+constexpr int lanes = BREAKEVEN_VECTOR_BITS / 32;
+constexpr bool has_dot_instruction = BREAKEVEN_DOT_PRODUCTS != 0;
 constexpr bool has_masks = lanes == 16;
 /// These add each two products in 16 bits. See `int8::pair_limit`.
 constexpr bool pairs_saturate =
@@ -60,10 +58,10 @@ template <int cache_level = 1>
   return Words{} + read<std::uint32_t>(inputs);
 }
 
-#if defined(__AVX512F__)
+#if BREAKEVEN_VECTOR_BITS == 512
 
 [[gnu::always_inline]] inline Words dot(Words sums, Words inputs, Words weights) {
-#if defined(__AVX512VNNI__)
+#if BREAKEVEN_DOT_PRODUCTS
   return Words(_mm512_dpbusd_epi32(__m512i(sums), __m512i(inputs), __m512i(weights)));
 #else
   const __m512i pairs = _mm512_maddubs_epi16(__m512i(inputs), __m512i(weights));
@@ -106,10 +104,10 @@ template <bool is_bounded>
 
 #else
 
-#if defined(__AVX2__)
+#if BREAKEVEN_VECTOR_BITS == 256
 
 [[gnu::always_inline]] inline Words dot(Words sums, Words inputs, Words weights) {
-#if defined(__AVXVNNI__)
+#if BREAKEVEN_DOT_PRODUCTS
   return Words(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(inputs), __m256i(weights)));
 #else
   const __m256i pairs = _mm256_maddubs_epi16(__m256i(inputs), __m256i(weights));
@@ -168,7 +166,7 @@ template <bool is_bounded>
 [[gnu::always_inline]] inline Words dot(Words sums, Words inputs, Words weights) {
   const auto q = int8x16_t(inputs);
   const auto w = int8x16_t(weights);
-#if defined(__ARM_FEATURE_DOTPROD)
+#if BREAKEVEN_DOT_PRODUCTS
   return Words(vdotq_s32(int32x4_t(sums), q, w));
 #else
   const int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(q), vget_low_s8(w)), vmull_high_s8(q, w));
