@@ -7,7 +7,7 @@
 namespace breakeven {
 namespace {
 
-constexpr int tile_groups = this_set == InstructionSet::sse2 ? 4 : 8 / step_vectors;
+constexpr int tile_groups = 8 / step_vectors;
 
 // AVX2 is bound by the two ports that multiply. An addition that comes half a tile after its
 // products takes one of those less often.

@@ -92,8 +92,9 @@ template <bool is_bounded = true>
         keep(inputs + col, packed(few, few, few, few));
       }
     }
-    if (cols % block_cols != 0) [[unlikely]]
+    if (cols % block_cols != 0) [[unlikely]] {
       write(inputs + cols, std::uint32_t{0});
+    }
   }
 #if BREAKEVEN_VECTOR_BITS >= 256
   if (pairs_saturate) return is_zero(Words(largest == 255));
