@@ -43,25 +43,29 @@ cl_uint exact_dot_product(const cl_uint4& sample, int input_offset) {
 
 }  // namespace
 
-std::vector<std::string> dot_product_candidates(const DeviceInfo& device) {
-  std::vector<std::string> found;
-  if (device.has_extension("cl_khr_integer_dot_product")) found.emplace_back("#define DOT_KHR");
-  if (takes_ptx(device)) found.emplace_back("#define DOT_PTX");
+std::vector<Sources> dot_product_candidates(const DeviceInfo& device) {
+  std::vector<Sources> found;
+  if (device.has_extension("cl_khr_integer_dot_product")) {
+    found.push_back({"#define DOT_KHR"});
+    // Intel's compiler declares the functions only from OpenCL C 2.0 on.
+    if (device.version.starts_with("OpenCL 3."))
+      found.push_back({"#define DOT_KHR", "-cl-std=CL3.0"});
+  }
+  if (takes_ptx(device)) found.push_back({"#define DOT_PTX"});
   if (device.type != "cpu" && device.platform.starts_with("AMD")) {
-    found.insert(found.end(), {"#define DOT_AMD_MIXED", "#define DOT_AMD_SIGNED"});
+    found.push_back({"#define DOT_AMD_MIXED"});
+    found.push_back({"#define DOT_AMD_SIGNED"});
   }
-  if (device.has_extension("cl_arm_integer_dot_product_int8")) {
-    found.emplace_back("#define DOT_ARM");
-  }
+  if (device.has_extension("cl_arm_integer_dot_product_int8")) found.push_back({"#define DOT_ARM"});
   return found;
 }
 
-bool dot_product_works(Runtime& runtime, const std::string& definitions, int input_offset) {
+bool dot_product_works(Runtime& runtime, const Sources& form, int input_offset) {
   const std::vector<cl_uint4> samples = dot_product_samples();
   std::vector<cl_uint4> results = samples;
   try {
     const std::string probe = fmt::format("#define PROBE\n#define INPUT_OFFSET {}", input_offset);
-    Kernel kernel(runtime, runtime.program({"inline.cl", probe, definitions, dot_file}),
+    Kernel kernel(runtime, runtime.program(joined({{"inline.cl", probe}, form, {dot_file}})),
                   "add_dots");
     kernel.set(1, cl_ulong{results.size()});
     kernel.cover(results.size());
@@ -76,8 +80,8 @@ bool dot_product_works(Runtime& runtime, const std::string& definitions, int inp
 
 Sources fastest_dot_product(Runtime& runtime) {
   return runtime.remember("dot product", [&] {
-    for (const std::string& form : dot_product_candidates(runtime.info())) {
-      if (dot_product_works(runtime, form, int8::input_offset)) return Sources{form, dot_file};
+    for (const Sources& form : dot_product_candidates(runtime.info())) {
+      if (dot_product_works(runtime, form, int8::input_offset)) return joined({form, {dot_file}});
     }
     return Sources{dot_file};
   });

@@ -34,10 +34,4 @@ Sources rounding_sources(const WeightFormat& format) {
   return {redefinition("INPUT_OFFSET", int8::input_offset), format_file(format, "rounding.cl")};
 }
 
-Sources joined(const std::vector<Sources>& parts) {
-  Sources all;
-  for (const Sources& part : parts) all.insert(all.end(), part.begin(), part.end());
-  return all;
-}
-
 }  // namespace breakeven::opencl

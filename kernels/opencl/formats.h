@@ -1,9 +1,6 @@
 // The device code of a weight format, which is found by its name under kernels/formats/.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "breakeven/weight_format.h"
 #include "kernels/opencl/runtime/runtime.h"
 
@@ -15,7 +12,5 @@ Sources format_sources(Runtime& runtime, const WeightFormat& format);
 
 /// What a kernel needs to write the input of a layer of this format. Nothing where that is floats.
 Sources rounding_sources(const WeightFormat& format);
-
-Sources joined(const std::vector<Sources>& parts);
 
 }  // namespace breakeven::opencl

@@ -111,38 +111,52 @@ TEST_F(Int8OnDevice, RoundsTiesAndWrapsAroundAsTheHostDoes) {
   }
 }
 
-// AMD's instruction for signed bytes, in plain C, with this way to add.
-std::string imitated_signed_dot(const std::string& add) {
-  return "#define DOT_AMD_SIGNED\n"
-         "#define TERM(a, b, at) (as_char4(a).at * as_char4(b).at)\n"
-         "#define __builtin_amdgcn_sdot4(a, b, sum, clamp) " +
-         add + "(sum, TERM(a, b, x) + TERM(a, b, y) + TERM(a, b, z) + TERM(a, b, w))";
+// AMD's instruction for signed bytes, in plain C, with this way to add the terms to the sum.
+Sources imitated_signed_dot(const std::string& addition) {
+  return {"#define DOT_AMD_SIGNED", "#define ADD(sum, terms) " + addition,
+          "#define TERM(a, b, at) (as_char4(a).at * as_char4(b).at)",
+          "#define TERMS(a, b) (TERM(a, b, x) + TERM(a, b, y) + TERM(a, b, z) + TERM(a, b, w))",
+          "#define __builtin_amdgcn_sdot4(a, b, sum, clamp) ADD(sum, TERMS(a, b))"};
 }
 
 TEST_F(Int8OnDevice, ASignedDotProductServesUnsignedInputs) {
-  EXPECT_TRUE(dot_product_works(
-      runtime(), "#define ADD(a, b) ((a) + (b))\n" + imitated_signed_dot("ADD"), 127));
+  EXPECT_TRUE(dot_product_works(runtime(), imitated_signed_dot("(sum + terms)"), 127));
 }
 
 TEST_F(Int8OnDevice, ThePortableDotProductServesSignedInputs) {
-  EXPECT_TRUE(dot_product_works(runtime(), "#define PORTABLE", 0));
+  EXPECT_TRUE(dot_product_works(runtime(), {}, 0));
 }
 
 TEST_F(Int8OnDevice, ADotProductThatSaturatesOrDoesNotBuildIsRefused) {
-  EXPECT_FALSE(dot_product_works(
-      runtime(), "#define ADD(a, b) add_sat(as_int(a), b)\n" + imitated_signed_dot("ADD"), 127));
-  EXPECT_FALSE(dot_product_works(runtime(), "#error this device lacks it", 127));
+  EXPECT_FALSE(
+      dot_product_works(runtime(), imitated_signed_dot("add_sat(as_int(sum), terms)"), 127));
+  EXPECT_FALSE(dot_product_works(runtime(), {"#error this device lacks it"}, 127));
+}
+
+TEST_F(Int8OnDevice, TakesItsOwnDotProductWhereItHasOne) {
+  const DeviceInfo& device = runtime().info();
+  const Sources taken = fastest_dot_product(runtime());
+  // A vendor's older devices lack its instruction.
+  if (taken.size() == 1 && !device.has_extension("cl_khr_integer_dot_product")) {
+    GTEST_SKIP() << "the device has only the portable dot product";
+  }
+  const Sources form(taken.begin(), taken.end() - 1);
+  EXPECT_THAT(dot_product_candidates(device), testing::Contains(form));
+  for (const int input_offset : {0, 127})
+    EXPECT_TRUE(dot_product_works(runtime(), form, input_offset));
 }
 
 TEST(DotProductCandidates, AreTheExtensionAndThenTheVendorsOwn) {
   const auto of = [](const char* platform, const char* extensions) {
-    return dot_product_candidates({.platform = platform, .type = "gpu", .extensions = extensions});
+    return joined(dot_product_candidates(
+        {.platform = platform, .type = "gpu", .version = "OpenCL 3.0", .extensions = extensions}));
   };
   EXPECT_THAT(of("NVIDIA CUDA", "cl_khr_fp64"), ElementsAre("#define DOT_PTX"));
   EXPECT_THAT(of("AMD Accelerated Parallel Processing", ""),
               ElementsAre("#define DOT_AMD_MIXED", "#define DOT_AMD_SIGNED"));
-  EXPECT_THAT(of("ARM Platform", "cl_arm_integer_dot_product_int8 cl_khr_integer_dot_product"),
-              ElementsAre("#define DOT_KHR", "#define DOT_ARM"));
+  EXPECT_THAT(
+      of("ARM Platform", "cl_arm_integer_dot_product_int8 cl_khr_integer_dot_product"),
+      ElementsAre("#define DOT_KHR", "#define DOT_KHR", "-cl-std=CL3.0", "#define DOT_ARM"));
   EXPECT_THAT(of("rusticl", ""), ElementsAre());
 }
 

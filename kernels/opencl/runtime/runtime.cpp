@@ -22,6 +22,12 @@ std::string_view embedded_source(const std::string& file) {
 
 }  // namespace
 
+Sources joined(const std::vector<Sources>& parts) {
+  Sources all;
+  for (const Sources& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
 Runtime::Runtime(const cl::Device& device, DeviceInfo info, cl::Context context)
     : device_(device), info_(std::move(info)), context_(std::move(context)) {
   if (context_() == nullptr) {
@@ -104,14 +110,19 @@ Device::Build Runtime::try_build(const std::string& source, const std::string& f
 cl::Program Runtime::program(const Sources& sources, const std::string& options) {
   const std::string& name = sources.back();
   return remember(fmt::format("{} {}", fmt::join(sources, " "), options), [&] {
+    // Without -w, PoCL prints a count of warnings about its own headers on standard error.
+    std::string all_options = options.empty() ? "-w" : "-w " + options;
     JoinedSource source;
     for (const std::string& part : sources) {
-      const bool is_file = !part.starts_with('#');
-      source.append(is_file ? part : "definitions", is_file ? embedded_source(part) : part);
+      if (part.starts_with('-')) {
+        all_options += ' ' + part;
+      } else if (part.starts_with('#')) {
+        source.append("definitions", part);
+      } else {
+        source.append(part, embedded_source(part));
+      }
     }
     cl::Program built;
-    // Without -w, PoCL prints a count of warnings about its own headers on standard error.
-    const std::string all_options = options.empty() ? "-w" : "-w " + options;
     const Build outcome = build(built, source, all_options);
     if (outcome.succeeded) return built;
     throw DeviceError(

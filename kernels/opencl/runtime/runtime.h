@@ -14,9 +14,12 @@
 
 namespace breakeven::opencl {
 
-/// The parts of a program in their order: names of embedded .cl files, and lines for the
-/// preprocessor, which start with '#'. The last is a file.
+/// The parts of a program in their order: names of embedded .cl files, lines for the preprocessor,
+/// which start with '#', and build options that a part needs, which start with '-'. The last is a
+/// file.
 using Sources = std::vector<std::string>;
+
+Sources joined(const std::vector<Sources>& parts);
 
 class Runtime : public Device {
  public:
