@@ -3,5 +3,4 @@
 typedef float Weight;
 typedef float4 Quad;
 
-INLINE Quad load_unaligned(global const Weight* address) { return vload4(0, address); }
 INLINE float4 widen(Quad weights) { return weights; }

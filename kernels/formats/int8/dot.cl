@@ -43,13 +43,31 @@ INLINE uint add_dot(uint sum, uint weights, uint inputs) {
 }
 
 #else
-INLINE uint add_dot(uint sum, uint weights, uint inputs) {
-  const int4 terms =
-      convert_int4(as_char4(weights)) *
-      (INPUT_OFFSET != 0 ? convert_int4(as_uchar4(inputs)) : convert_int4(as_char4(inputs)));
-  return sum + (terms.x + terms.y + terms.z + terms.w);
-}
+#define PORTABLE_DOT
+
+// Shifts of whole words, since compilers make slower code of vectors of bytes. The same serves one
+// sum and a vector of them.
+#define SIGNED_BYTE(type, word, at) (as_##type((word) << (24 - 8 * at)) >> 24)
+#if INPUT_OFFSET != 0
+#define INPUT_BYTE(type, word, at) as_##type((word) >> 8 * at & 255)
+#else
+#define INPUT_BYTE SIGNED_BYTE
 #endif
+#define BYTE_PRODUCT(type, at) (SIGNED_BYTE(type, weights, at) * INPUT_BYTE(type, inputs, at))
+#define DOT(type) \
+  (BYTE_PRODUCT(type, 0) + BYTE_PRODUCT(type, 1) + BYTE_PRODUCT(type, 2) + BYTE_PRODUCT(type, 3))
+
+INLINE uint add_dot(uint sum, uint weights, uint inputs) { return sum + as_uint(DOT(int)); }
+#endif
+
+INLINE uint4 add_four_dots(uint4 sums, uint4 weights, uint4 inputs) {
+#ifdef PORTABLE_DOT
+  return sums + as_uint4(DOT(int4));
+#else
+  return (uint4)(add_dot(sums.x, weights.x, inputs.x), add_dot(sums.y, weights.y, inputs.y),
+                 add_dot(sums.z, weights.z, inputs.z), add_dot(sums.w, weights.w, inputs.w));
+#endif
+}
 
 #ifdef PROBE
 // Each element has a sum, weights and inputs.

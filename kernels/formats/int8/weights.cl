@@ -10,13 +10,7 @@ typedef uint4 Word4;
 #define SUM_UNIT 16256.0f
 #define SUM_SCALE 0x1.020408p-14f  // 1 / 128 / 127; a device's division may be inexact
 
-INLINE Quad load_unaligned(global const Weight* address) { return vload4(0, address); }
 INLINE Word4 widen(Quad weights) { return weights; }
-
-INLINE uint4 add_four_dots(uint4 sums, uint4 weights, uint4 inputs) {
-  return (uint4)(add_dot(sums.x, weights.x, inputs.x), add_dot(sums.y, weights.y, inputs.y),
-                 add_dot(sums.z, weights.z, inputs.z), add_dot(sums.w, weights.w, inputs.w));
-}
 
 INLINE Word4 add_rows(Word4 sums, Word4 weights, Word input) {
   return add_four_dots(sums, weights, (uint4)input);

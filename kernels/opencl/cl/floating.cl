@@ -1,10 +1,9 @@
 // The arithmetic of every format whose weights are floating-point numbers. Built after the format's
 // weights.cl, which defines
 //
-//   Weight          what one row stores for one step, which is BLOCK_COLS columns
-//   Quad            the same for four neighbouring rows, as one load gets it
-//   load_unaligned  a Quad that starts at any Weight
-//   widen           a Quad as a Word4; kernels call it late, so that no load waits for another
+//   Weight  what one row stores for one step, which is BLOCK_COLS columns
+//   Quad    the vector of four Weights, for four neighbouring rows
+//   widen   a Quad as a Word4; kernels call it late, so that no load waits for another
 //
 // A quantised format defines the names of this file too.
 

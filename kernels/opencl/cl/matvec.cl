@@ -27,7 +27,12 @@ enum Input { read_directly, kept, rounded_and_kept };
   weights, index, x, out, sums, rows, cols, stride, batch, lanes, slices, accumulate
 
 INLINE Quad load_four(global const Weight* address, enum Layout layout) {
-  return layout == unaligned_columns ? load_unaligned(address) : *(global const Quad*)address;
+  // LLVM would merge a vload4 of shorts with the aligned load, and split both into four.
+  if (sizeof(Weight) < 4 && layout == unaligned_columns) {
+    return (Quad)(address[0], address[1], address[2], address[3]);
+  }
+  return sizeof(Weight) == 4 && layout == unaligned_columns ? vload4(0, address)
+                                                            : *(global const Quad*)address;
 }
 
 // A step is the columns of one block, which for floating-point weights is a single one.

@@ -14,7 +14,6 @@ typedef struct {
 
 #define Weight OWN(Weight)
 #define Quad OWN(Quad)
-#define load_unaligned OWN(load_unaligned)
 #define widen OWN(widen)
 #define Word OWN(Word)
 #define Word4 OWN(Word4)

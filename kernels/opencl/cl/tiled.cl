@@ -57,8 +57,14 @@ INLINE void tiled_product(PRODUCT_PARAMETERS(), const enum Layout layout, const 
     }
 
     if (step >= begin) {
+#ifdef PORTABLE_DOT  // One step is then hundreds of instructions.
+#pragma unroll 1
+      for (int k = 0; k < min(PIECE_STEPS, end - step); ++k)
+#else
 #pragma unroll
-      for (int k = 0; k < PIECE_STEPS; ++k) {
+      for (int k = 0; k < PIECE_STEPS; ++k)
+#endif
+      {
 #pragma unroll
         for (int s = 0; s < stream_runs; ++s) {
           const Word4 in = input_piece[k * input_line + 16 * s + my_streams];

@@ -74,10 +74,12 @@ cl::Program fused_program(Runtime& runtime, const Topology& topology, const Fuse
   }
   const int side_by_side =
       has_quantised_layer(topology) ? std::min(group.streams, 4) : group.streams;
-  return runtime.program(
-      joined({sources, {each_format, "network_fused.cl"}}),
-      fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
-                  group.streams / side_by_side, group.ahead, formats.size()));
+  std::string options = fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
+                                    group.streams / side_by_side, group.ahead, formats.size());
+  if (group.most_registers != 0) {
+    options += fmt::format(" -cl-nv-maxrregcount={}", group.most_registers);
+  }
+  return runtime.program(joined({sources, {each_format, "network_fused.cl"}}), options);
 }
 
 class FusedKernels final : public LaneKernels {
@@ -183,18 +185,20 @@ class FusedKernels final : public LaneKernels {
 // the smaller groups outnumber the compute units.
 std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runtime& runtime) {
   const DeviceInfo& device = runtime.info();
-  // A CPU's driver takes seconds to compile each.
-  if (device.type == "cpu") return {{1, 16}};
+  const bool is_quantised = has_quantised_layer(topology);
+  // A CPU's driver takes seconds to compile each, and longer for many dot products.
+  if (device.type == "cpu") return {{1, 16, is_quantised ? 2 : 8}};
   const int units = streams > 1 ? full_units(runtime) : 1;
   const std::int64_t room = device.local_memory_bytes / fused_local_bytes(topology);
   std::vector<FusedGroup> groups;
   if (streams <= 4 * units || room < 4) groups.push_back({1, 256, 16});
   if (streams > units && room >= 4) groups.push_back({4, 256, 8});
   if (streams > 4 * units && room >= 8) groups.push_back({8, 256, streams > 8 * units ? 4 : 8});
-  // A quantised step is four times as quick, so it takes more streams to hide its weights' loads.
-  // Local memory then has room for the sums of only about 128 work-items.
-  if (streams > 8 * units && room >= 16 && has_quantised_layer(topology)) {
-    groups.insert(groups.end(), {{16, 128, 4}, {16, 128, 2}});
+  // Inputs in bytes leave room for more streams, and then for the sums of about 128 work-items.
+  // With 128 registers each, four such groups share one of NVIDIA's units.
+  if (streams > 8 * units && room >= 16 && is_quantised) {
+    groups.push_back({16, 128, 2});
+    groups.push_back({16, 128, 4, device.has_extension("cl_nv_compiler_options") ? 128 : 0});
   }
   return groups;
 }

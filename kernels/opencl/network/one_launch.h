@@ -14,6 +14,7 @@ struct FusedGroup {
   int size;
   /// The loads that a work-item has in flight. Fewer let more groups share a compute unit.
   int ahead = 8;
+  int most_registers = 0;  ///< for NVIDIA's compiler; 0 leaves it to that
 };
 
 /// Without `group`, the one that is fastest in a short trial.
