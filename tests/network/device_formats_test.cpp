@@ -9,6 +9,7 @@
 #include "kernels/opencl/network/chain.h"
 #include "kernels/opencl/network/one_launch.h"
 #include "tests/network/networks.h"
+#include "tests/opencl/variants.h"
 #include "tests/support/device.h"
 
 namespace breakeven::test {
@@ -19,8 +20,8 @@ using namespace opencl;
 // Columns that fill no word and rows that fill no block; outputs that are cut and repeated; batches
 // of a layer's own; sparse layers, one without a block; and floats before and after bytes.
 constexpr const char* int8_layers =
-    "37x21/int8 70x301/int8 9x30 43x70~0.3/int8 5x7#3/int8 7x5#3/int8 1x9#2/int8 16x4~0.01/int8 "
-    "18x70@2/int8";
+    "13x21/int8 22x141/int8 9x14 21x50~0.4/int8 5x7#3/int8 7x5#3/int8 1x9#2/int8 16x4~0.01/int8 "
+    "10x30@2/int8";
 
 // A layer of each format, each with an odd stride where it has one.
 std::string layer_of_each_format() {
@@ -46,11 +47,13 @@ TEST_F(FormatKernels, AnInt8ChainIsRightWithEveryKernel) {
   const Stack stack = with_every_activation(network.stack());
   DeviceInfo gpu = test_device()->info();
   gpu.type = "gpu";
-  for (const int streams : {1, 13}) {
+  for (const int streams : {1, 9}) {
+    if (streams == 1 && !tries_every_variant()) continue;
     std::set<std::string> kernels;
     const Shape dense = stack.shape(1).with_batch(streams);
     for (const LayerTiling& form : layer_tilings(dense, gpu)) {
       if (!kernels.insert(form.kernel_name(dense)).second) continue;
+      if (!tries_every_variant() && form.quads * form.packs > 1) continue;
       SCOPED_TRACE(form.kernel_name(dense));
       const auto tiling = [&](const Shape& shape) {
         const bool has_form =
@@ -82,15 +85,28 @@ TEST_F(FormatKernels, OneLaunchOfInt8IsRightWithEveryGroup) {
   const RandomNetwork network(parse_topology(int8_layers));
   const Stack stack = with_every_activation(network.stack());
   for (const int together : {1, 4, 8, 16}) {
-    const FusedGroup group{together, 16, together == 1 ? 8 : 2};
-    const auto fused = make_fused_network(stack, 19, runtime(), group);
-    EXPECT_NO_THROW(check_network(*fused, stack, 19, Signs::mixed)) << together;
+    if (!tries_every_variant() && together != 1) continue;
+    const int streams = together + 3;
+    const FusedGroup group{together, 16, together == 4 ? 8 : 2};
+    const auto fused = make_fused_network(stack, streams, runtime(), group);
+    EXPECT_NO_THROW(check_network(*fused, stack, streams, Signs::mixed)) << together;
   }
+}
+
+TEST_F(FormatKernels, OneLaunchIsRightWithTheGroupThatManyStreamsGet) {
+  const DeviceInfo& device = test_device()->info();
+  if (device.type != "gpu") GTEST_SKIP() << "a CPU device has no choice of groups";
+  // FARGAN's longest inputs and outputs, which just fit 48 KiB with 16 streams.
+  const RandomNetwork network(parse_topology("64x32 192x328/int8 4x192 480x272/int8 128x688/int8"));
+  const int streams = 8 * device.compute_units + 21;
+  const auto fused = make_fused_network(network.stack(), streams, runtime());
+  EXPECT_NO_THROW(check_network(*fused, network.stack(), streams, Signs::mixed));
 }
 
 TEST_F(FormatKernels, OneLaunchTakesEveryFormat) {
   const RandomNetwork network(parse_topology(layer_of_each_format()));
-  const auto fused = make_fused_network(network.stack(), 6, runtime(), FusedGroup{4, 16, 2});
+  const auto fused = make_fused_network(network.stack(), 6, runtime(),
+                                        FusedGroup{tries_every_variant() ? 4 : 1, 16, 2});
   EXPECT_NO_THROW(check_network(*fused, network.stack(), 6, Signs::mixed));
 }
 

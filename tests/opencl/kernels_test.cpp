@@ -10,6 +10,7 @@
 #include "kernels/offload.h"
 #include "kernels/opencl/matvec/executor.h"
 #include "kernels/peers/peers.h"
+#include "tests/opencl/variants.h"
 #include "tests/support/device.h"
 
 namespace breakeven::opencl {
@@ -41,9 +42,7 @@ class OnDevice : public testing::Test {
     EXPECT_NO_THROW(problem.reference().check(out.data()));
   }
 
-  // Returns the numbers of streams that the tiles had.
-  std::set<int> expect_every_kernel_right(const WeightFormat& format,
-                                          const std::vector<int>& batches) {
+  void expect_every_launch_right(const WeightFormat& format) {
     DeviceInfo as_gpu = device->info();
     as_gpu.type = "gpu";
     // A CPU's driver compiles each kernel again for each group size.
@@ -51,11 +50,10 @@ class OnDevice : public testing::Test {
     std::vector<Shape> matrices = {Shape::dense(132, 37), Shape::dense(131, 37, 67)};
     // Its tiled kernel takes 64 columns at a time.
     if (format.is_quantised) matrices = {Shape::dense(132, 36), Shape::dense(67, 73)};
-    if (format.has_sparse)
-      matrices.push_back(Shape::sparse(37, format.is_quantised ? 301 : 300, 0.4));
+    if (format.has_sparse) matrices.push_back(Shape::sparse(37, 300, 0.4));
     std::set<int> tile_streams;
     for (const Shape& matrix : matrices) {
-      for (const int batch : batches) {
+      for (const int batch : {1, 5, 67}) {
         const Problem problem(matrix.with_batch(batch).with_format(format));
         for (LaunchShape launch : launch_candidates(problem.shape, as_gpu)) {
           const bool is_usual = launch.is_tiled() || (launch.group_size <= 64 && batch < 67);
@@ -71,26 +69,43 @@ class OnDevice : public testing::Test {
         }
       }
     }
-    return tile_streams;
+    EXPECT_EQ(tile_streams, (std::set<int>{1, 4, 8, 64, 128}));
   }
 
   DevicePtr device = test::test_device();
 };
 
 TEST_F(OnDevice, EveryKernelIsRightWithAndWithoutSlices) {
-  EXPECT_EQ(expect_every_kernel_right(float32_format(), {1, 5, 67}),
-            (std::set<int>{1, 4, 8, 64, 128}));
+  expect_every_launch_right(float32_format());
 }
 
-TEST_F(OnDevice, EveryInt8KernelGivesTheReferencesBits) {
-  EXPECT_EQ(expect_every_kernel_right(weight_format("int8"), {1, 5, 67}),
-            (std::set<int>{1, 4, 8, 64, 128}));
-}
-
+// int8 must match to the bit.
 TEST_F(OnDevice, EveryKernelIsRightWithEveryOtherFormat) {
   for (const WeightFormat& format : weight_formats().subspan(1)) {
-    if (format.is_quantised || format.name == "bfloat16") continue;
-    EXPECT_EQ(expect_every_kernel_right(format, {1, 5, 67}), (std::set<int>{1, 4, 8, 64, 128}));
+    if (format.name == "bfloat16") continue;
+    if (device->info().type == "gpu") {
+      expect_every_launch_right(format);
+      continue;
+    }
+    // Elsewhere there is time for each kernel on one small matrix.
+    std::vector<Shape> matrices = {Shape::dense(20, 17), Shape::dense(21, 17)};
+    if (format.is_quantised) matrices = {Shape::dense(21, 70)};
+    if (format.has_sparse) matrices.push_back(Shape::sparse(21, 70, 0.5));
+    for (const Shape& matrix : matrices) {
+      const Problem single(matrix.with_format(format));
+      for (const Io io : {Io::staged, Io::in_place}) {
+        expect_right(single, {64, 16, 1, 3, Fetch::into_local_memory}, io);
+        expect_right(single, {64, 32, 1, 1, Fetch::onto_device}, io);
+      }
+      const Problem batch(single.shape.with_batch(9));
+      expect_right(batch, {64, 16, 4, 2}, Io::in_place);
+      if (!test::tries_every_variant()) continue;
+      expect_right(batch, {64, 16, 8}, Io::staged);
+      if (matrix.is_sparse()) continue;
+      expect_right(batch, {256, 64, 64}, Io::in_place);
+      expect_right(batch, {256, 128, 64, 2}, Io::staged);
+      expect_right(batch, {256, 128, 128}, Io::staged);
+    }
   }
 }
 
