@@ -27,7 +27,6 @@ constexpr const char* int8_layers =
 std::string layer_of_each_format() {
   std::string layers;
   for (const WeightFormat& format : weight_formats()) {
-    if (format.name == "bfloat16") continue;
     layers += fmt::format("19x13{}/{} ", format.is_quantised ? "" : ":23", format.name);
   }
   return layers;

@@ -82,7 +82,6 @@ TEST_F(OnDevice, EveryKernelIsRightWithAndWithoutSlices) {
 // int8 must match to the bit.
 TEST_F(OnDevice, EveryKernelIsRightWithEveryOtherFormat) {
   for (const WeightFormat& format : weight_formats().subspan(1)) {
-    if (format.name == "bfloat16") continue;
     if (device->info().type == "gpu") {
       expect_every_launch_right(format);
       continue;
