@@ -19,7 +19,7 @@ std::vector<double> tail_factors(const std::vector<Timing>& timings, double peri
 
 HeldStreams held_streams(const std::function<std::optional<PathTime>(int)>& time_at,
                          const std::vector<double>& tails, double period_us) {
-  constexpr int most_searched_streams = 1 << 20;  // Over 30 times the most that a run measures.
+  constexpr int most_searched_streams = 1 << 20;  // Several times the most that a run measures.
   std::map<int, std::optional<PathTime>> times;
   const auto at = [&](int streams) -> const std::optional<PathTime>& {
     const auto [found, is_new] = times.try_emplace(streams);

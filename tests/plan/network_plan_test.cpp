@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "cases/topology.h"
 #include "model/fit/fit.h"
 #include "support/host.h"
@@ -14,13 +16,19 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 // A chain takes 100 µs and a call 500 µs, so a chain pays from about 100,000 multiply-adds.
-Profile chain_profile(const std::string& device, const std::string& type = "gpu") {
+Profile chain_profile(const std::string& device, const std::string& type = "gpu",
+                      const char* other_format = "float32") {
   Results results{.machine = {.cpu = host_cpu_name(), .device = device, .device_type = type}};
+  std::set<Shape> matrices;
   for (const int side : {16, 32, 64, 128, 256, 512}) {
-    const auto network = network_id(std::to_string(side), {{2, {Shape::dense(side, side)}}});
+    for (const char* format : {"float32", other_format})
+      matrices.insert(Shape::dense(side, side).with_format(weight_format(format)));
+  }
+  for (const Shape& matrix : matrices) {
+    const auto network = network_id(matrix.text(), {{2, {matrix}}});
     for (const int streams : {1, 16, 256}) {
-      const Shape shape = Shape::dense(side, side).with_batch(streams);
-      const double cpu_us = 1e-3 * side * side * streams;
+      const Shape shape = matrix.with_batch(streams);
+      const double cpu_us = 1e-3 * static_cast<double>(matrix.nonzeros()) * streams;
       results.measurements.insert(results.measurements.end(),
                                   {{matvec_case("cpu_simd", shape), {cpu_us}},
                                    {matvec_case("cl_copy", shape), {500}},
@@ -94,6 +102,31 @@ TEST_F(NetworkPlans, OffloadAsAChainWhereAdvised) {
   if (!open_device()) GTEST_SKIP() << "there is no OpenCL device";
   EXPECT_EQ(planned_path(chain_profile(open_device()->info().name), 200), "cl_chain");
   EXPECT_THAT(warnings, testing::IsEmpty());
+}
+
+TEST_F(NetworkPlans, RunLayersOfMixedFormatsOnBothSides) {
+  if (!open_device()) GTEST_SKIP() << "there is no OpenCL device";
+  // The first layer is the mean again, in weights of 4/128.
+  const std::vector<std::int8_t> bytes(64UL * 32, 4);
+  const Matrix first =
+      Matrix::of(Shape::dense(64, 32).with_format(weight_format("int8")), bytes.data());
+  std::vector<float> offsets(64);
+  cancel_input_offset(first, offsets.data());
+  const auto path_with = [&](const char* measured_format, int streams) {
+    NetworkPlan plan(chain_profile(open_device()->info().name, "gpu", measured_format),
+                     {{first, offsets.data()}, {{Shape::dense(8, 64), means.data()}}}, streams,
+                     options);
+    const std::vector<float> x(32UL * streams, 0.25F);
+    std::vector<float> out(8UL * streams);
+    plan.run(out.data(), x.data());
+    EXPECT_THAT(out, testing::Each(testing::FloatNear(0.5F, 0.01F))) << plan.path();
+    return plan.path();
+  };
+  EXPECT_EQ(path_with("int8", 3), "cpu_simd");
+  EXPECT_EQ(path_with("int8", 200), "cl_chain");
+  EXPECT_THAT(warnings, testing::IsEmpty());
+  EXPECT_EQ(path_with("float32", 200), "cpu_simd");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("'breakeven run --dtype int8'")));
 }
 
 TEST_F(NetworkPlans, DISABLED_PrintBothPaths) {

@@ -42,12 +42,13 @@ Machine this_machine() {
 }
 
 Profile profile_of(const Machine& machine, const Laws& laws = usual_laws,
-                   double hand_over_us_a_weight = 1e-2) {
+                   double hand_over_us_a_weight = 1e-2,
+                   const WeightFormat& format = float32_format()) {
   Results results{.machine = machine};
   for (const auto& [path, law] : laws) {
     for (const int rows : {16, 64, 256, 1024}) {
       for (const int cols : {16, 128, 512}) {
-        const Shape shape = Shape::dense(rows, cols);
+        const Shape shape = Shape::dense(rows, cols).with_format(format);
         const double time_us = law.fixed_us + law.us_a_weight * rows * cols;
         results.measurements.push_back({matvec_case(path, shape), {time_us}});
         if (!is_offload(path)) continue;
@@ -151,6 +152,12 @@ TEST_F(Plans, RunAShapeThatTheProfileKnowsNothingOf) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("no times for 64x32 density 0.5")));
 }
 
+TEST_F(Plans, RunAFormatThatTheProfileLacksOnTheCpuAndSaySo) {
+  const Shape shape = large_shape.with_format(weight_format("int8"));
+  EXPECT_EQ(planned_path(profile_of(this_machine()), shape), "cpu_simd");
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("'breakeven run --dtype int8'")));
+}
+
 TEST_F(Plans, RefuseWhatMakesNoSense) {
   const Profile profile = profile_of(this_machine());
   EXPECT_THROW(Plan(profile, Matrix{small_shape}), InputError);
@@ -162,6 +169,15 @@ TEST_F(PlansOnADevice, OffloadWhereAdvised) {
   const Profile profile = profile_of(this_machine());
   ASSERT_EQ(advise(profile, large_shape).best.path, "cl_copy");
   EXPECT_EQ(planned_path(profile, large_shape), "cl_copy");
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(PlansOnADevice, RunEveryFormatOnBothSides) {
+  for (const WeightFormat& format : weight_formats()) {
+    const Profile profile = profile_of(this_machine(), usual_laws, 1e-2, format);
+    EXPECT_EQ(planned_path(profile, small_shape.with_format(format)), "cpu_simd") << format.name;
+    EXPECT_EQ(planned_path(profile, large_shape.with_format(format)), "cl_copy") << format.name;
+  }
   EXPECT_THAT(warnings, IsEmpty());
 }
 
@@ -184,15 +200,18 @@ TEST_F(PlansOnADevice, TakeTheNextPathWhereTheDeviceLacksOne) {
 
 TEST_F(PlansOnADevice, FollowChangingWeights) {
   options.weights = Weights::each_call;
-  for (const auto& [hand_over_us, path] : {std::pair{1e-2, "cpu_simd"}, {1e-5, "cl_copy"}}) {
-    Problem problem(large_shape);
-    Plan plan(profile_of(this_machine(), usual_laws, hand_over_us), problem.matrix(), options);
-    expect_right_call(plan, problem);
-    Floats values = problem.values();
-    for (float& weight : values) weight = -weight;
-    problem.set_values(values);
-    expect_right_call(plan, problem);
-    EXPECT_EQ(plan.path(), path);
+  for (const WeightFormat& format : weight_formats()) {
+    for (const auto& [hand_over_us, path] : {std::pair{1e-2, "cpu_simd"}, {1e-5, "cl_copy"}}) {
+      Problem problem(large_shape.with_format(format));
+      Plan plan(profile_of(this_machine(), usual_laws, hand_over_us, format), problem.matrix(),
+                options);
+      expect_right_call(plan, problem);
+      Floats values = problem.values();
+      for (float& weight : values) weight = -weight;
+      problem.set_values(values);
+      expect_right_call(plan, problem);
+      EXPECT_EQ(plan.path(), path) << format.name;
+    }
   }
 }
 
@@ -269,8 +288,9 @@ TEST_F(PlansOnADevice, MayBeFirstOnSeveralThreads) {
 
 // The next test runs this one, in a process whose driver is faulty.
 TEST_F(PlansOnADevice, DISABLED_PrintTheFirstAndLastPath) {
-  const Problem problem(large_shape);
-  Plan plan(profile_of(this_machine()), problem.matrix(), options);
+  const WeightFormat& format = weight_format(std::getenv("PLANNED_FORMAT"));
+  const Problem problem(large_shape.with_format(format));
+  Plan plan(profile_of(this_machine(), usual_laws, 1e-2, format), problem.matrix(), options);
   const std::string first = plan.path();
   for (int call = 0; call < 20; ++call) expect_right_call(plan, problem);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("running on cpu_simd instead of cl_copy")));
@@ -280,15 +300,18 @@ TEST_F(PlansOnADevice, DISABLED_PrintTheFirstAndLastPath) {
 TEST_F(PlansOnADevice, AnswerEveryCallWhileTheDeviceFails) {
   const std::string driver = test::built("libfaulty_driver.so");
   if (!std::filesystem::exists(driver)) GTEST_SKIP() << "the OpenCL loader has no layers";
-  for (const auto& [faults, paths] : {
-           std::pair{"call=clCreateBuffer error=-6", "from cpu_simd to cpu_simd"},
-           {"call=clEnqueueNDRangeKernel ignore", "from cpu_simd to cpu_simd"},
-           {"call=clEnqueueReadBuffer from=10 error=-5", "from cl_copy to cpu_simd"},
+  for (const auto& [faults, format, paths] : {
+           std::tuple{"call=clCreateBuffer error=-6", "float32", "from cpu_simd to cpu_simd"},
+           {"call=clEnqueueNDRangeKernel ignore", "float32", "from cpu_simd to cpu_simd"},
+           {"call=clEnqueueNDRangeKernel ignore", "int8", "from cpu_simd to cpu_simd"},
+           {"call=clEnqueueReadBuffer from=10 error=-5", "float32", "from cl_copy to cpu_simd"},
+           {"call=clEnqueueReadBuffer from=10 error=-5", "int8", "from cl_copy to cpu_simd"},
        }) {
     const test::Outcome outcome =
         test::run_program({test::built("test_plan"), "--gtest_also_run_disabled_tests",
                            "--gtest_filter=*PrintTheFirstAndLastPath"},
-                          {"OPENCL_LAYERS=" + driver, std::string("BREAKEVEN_FAULTS=") + faults});
+                          {"OPENCL_LAYERS=" + driver, std::string("BREAKEVEN_FAULTS=") + faults,
+                           std::string("PLANNED_FORMAT=") + format});
     EXPECT_EQ(outcome.status, 0) << faults << "\n" << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, HasSubstr(paths)) << faults;
   }
