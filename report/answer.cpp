@@ -315,7 +315,9 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
       add_findings(answer, {{Finding::Kind::extrapolated}});
     }
     for (const Finding& finding : overview.advice.findings) {
-      if (finding.kind == Finding::Kind::derived_shapes) add_findings(answer, {finding});
+      if (finding.kind == Finding::Kind::derived_shapes ||
+          (finding.kind == Finding::Kind::too_few_offloads && !conclusion.offload))
+        add_findings(answer, {finding});
     }
   }
   if (overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));

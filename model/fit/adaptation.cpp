@@ -105,6 +105,12 @@ bool is_felt(const Terms& law, int term, const std::vector<Observation>& observa
 
 }  // namespace
 
+bool has_batches(const std::vector<Observation>& observations) {
+  return std::ranges::any_of(observations, [](const Observation& seen) {
+    return seen.terms[breakeven_further_products] > 0;
+  });
+}
+
 // Choosing a term among many uses up more than fitting its coefficient does.
 SpentLaw chosen_law(const Terms& law) {
   return {law, 1.5 * static_cast<double>(
@@ -124,11 +130,8 @@ SpentLaw adapt_law(const Loan& loan, const SpentLaw& own,
     mean.law.at(term) = static_cast<float>(
         std::lerp(scaled.law.at(term), own.law.at(term), only_lent ? 0 : own_share));
   }
-  const auto is_batch = [](const Observation& seen) {
-    return seen.terms[breakeven_further_products] > 0;
-  };
   // The lender's arithmetic says nothing of this format's.
-  if (std::ranges::none_of(observations, is_batch)) {
+  if (!has_batches(observations)) {
     for (const int term : {breakeven_further_products, breakeven_batch_weight_bytes})
       mean.law.at(term) = own.law.at(term);
   }

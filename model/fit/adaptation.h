@@ -13,6 +13,8 @@ struct SpentLaw {
   double parameters = 0;
 };
 
+bool has_batches(const std::vector<Observation>& observations);
+
 /// A law that `fit_law` chose.
 SpentLaw chosen_law(const Terms& law);
 

@@ -174,7 +174,11 @@ void NetworkLaw::fit_laws(const ProfileData& data) {
     const Terms own = fit_law(observations);
     if (loan) {
       loan->to = &format;
-      laws_[&format] = adapt_law(*loan, chosen_law(own), observations).law;
+      Terms& law = laws_[&format] = adapt_law(*loan, chosen_law(own), observations).law;
+      // Each further stream is then taken to cost what the first does.
+      if (!has_batches(observations))
+        law[breakeven_further_products] =
+            static_cast<float>(format.bytes) * law[breakeven_weight_bytes];
       continue;
     }
     loan = {.law = own, .from = &format, .device = traits.device};

@@ -206,6 +206,17 @@ TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
   EXPECT_THAT(advise_network(network_profile(), workload).paths, testing::IsEmpty());
 }
 
+TEST(NetworkAdvice, AFormatThatWasNeverOffloadedGetsTheCommandAndNoTime) {
+  Results results = with_int8({});
+  std::erase_if(results.measurements, [](const Measurement& each) {
+    return is_offload(each.id.path) && each.id.shape && !each.id.shape->is_float32();
+  });
+  const Profile profile = fit_profile(results);
+  const Question question{quantised_workloads().front()};
+  EXPECT_FALSE(Overview(profile, question).conclusion.offload);
+  EXPECT_THAT(answer_text(profile, question), HasSubstr("breakeven run --dtype int8"));
+}
+
 TEST(NetworkValidation, AUsersNetworkOfOneFormatLeavesTheOthersTheirGrid) {
   Results results = with_int8({"8*96x96/int8", "20*1000x900/int8"});
   put_network(results, network_id(quantised_workloads().front()));
