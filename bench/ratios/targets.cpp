@@ -215,7 +215,8 @@ Comparisons compare_with_float32(const Shape& shape, std::initializer_list<const
 }
 
 std::vector<SpeedTarget> int8_cpu_targets() {
-  std::vector<Shape> dense = quantised_shapes();
+  std::vector<Shape> dense = quantised_workload_shapes();
+  std::erase_if(dense, std::mem_fn(&Shape::is_float32));
   std::vector<Shape> sparse = dense;
   std::erase_if(dense, std::mem_fn(&Shape::is_sparse));
   std::erase_if(sparse, std::not_fn(&Shape::is_sparse));

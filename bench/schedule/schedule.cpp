@@ -289,7 +289,8 @@ class Schedule {
   void format_grid(const Formats& formats, int layer, Part part, double share) {
     const bool all_paths = layer == 0 && part == Part::plain && !quick_;
     for (const WeightFormat* format : formats) {
-      const Cases cases = grid_cases(all_paths ? paths_ : format_paths(), layer, *format);
+      Cases cases = grid_cases(all_paths ? paths_ : format_paths(), layer, *format);
+      if (layer == 0) put_hosts_first(cases);  // The device may compile for all of the time.
       measure_sizes(stage_name(fmt::format("Grid {} in {}", layer + 1, format->name), part),
                     part == Part::plain ? contenders(cases) : part_of(cases, part), part, share);
     }
@@ -311,7 +312,7 @@ class Schedule {
   }
 
   void quantised_layers(double share) {
-    std::vector<Shape> shapes = quantised_shapes();
+    std::vector<Shape> shapes = quantised_workload_shapes();
     sort_by_work(shapes);
     measure_sizes("The quantised workloads' layers",
                   contenders(shape_cases(format_paths(), shapes)), Part::plain, share);

@@ -161,14 +161,16 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
 void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
                           double share) {
   const std::array counts = {1, 16, 256, 4, 64, 1024, 8192};
+  Cases cases = network_cases(leading_paths(paths, supervisor.log()), network, counts);
+  put_hosts_first(cases);  // The device may compile for all of the time.
   // A pass of several periods says nothing more about real time.
-  supervisor.measure("The network " + network.name,
-                     network_cases(leading_paths(paths, supervisor.log()), network, counts),
+  supervisor.measure("The network " + network.name, cases,
                      {.repetitions = 3,
                       .seconds = 0.006,
                       .slices = 2,
                       .longest_call_seconds = 0.05,
-                      .counters_in_every_row = false},
+                      .counters_in_every_row = false,
+                      .leads = favourite_paths(paths)},
                      share);
 }
 

@@ -47,12 +47,10 @@ std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightForma
   return held;
 }
 
-std::vector<Shape> quantised_shapes() {
+std::vector<Shape> quantised_workload_shapes() {
   std::vector<Shape> shapes;
   for (const Workload& workload : quantised_workloads()) {
-    for (const Layer& layer : workload.layers) {
-      if (!layer.shape.is_float32()) add_once(shapes, layer.shape);
-    }
+    for (const Layer& layer : workload.layers) add_once(shapes, layer.shape);
   }
   return shapes;
 }

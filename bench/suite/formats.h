@@ -22,7 +22,7 @@ std::string format_names();
 /// Those of `shapes` that the format can hold, in that format.
 std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightFormat& format);
 
-/// Each of the built-in quantised workloads' shapes that is not float32, once.
-std::vector<Shape> quantised_shapes();
+/// Each shape of the built-in quantised workloads, once. A few are float32.
+std::vector<Shape> quantised_workload_shapes();
 
 }  // namespace breakeven

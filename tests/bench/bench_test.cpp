@@ -66,6 +66,18 @@ TEST(Bench, NamedShapesReplaceTheDefaults) {
                   "real_time"));
 }
 
+TEST(Bench, EachTypeGetsTheShapesThatItCanHold) {
+  EXPECT_THAT(
+      listed({"--shape=17x3", "--dtype=int8, bfloat16,int8", "--benchmark_filter=cpu_simd"}),
+      ElementsAre("sgemv_accum8x4/cpu_simd/rows:17/cols:3/batch:1/weights:once/real_time",
+                  "sgemv_accum16/cpu_simd/rows:17/cols:3/stride:17/batch:1/weights:once/"
+                  "dtype:bfloat16/real_time"));
+  EXPECT_THAT(listed({"--dtype=float16,int8", "--benchmark_filter=sparse.*/cpu_simd/rows:1152"}),
+              ElementsAre(HasSubstr("sparse_sgemv_accum8x4/")));
+  EXPECT_THAT(bench({"--sparse=64x8:0.25", "--dtype=float16"}).err, HasSubstr("cannot be sparse"));
+  EXPECT_THAT(bench({"--workload=rnnoise", "--dtype=int8"}).err, HasSubstr("their own types"));
+}
+
 TEST(Bench, SweepAddsDistinctCases) {
   const Words names = listed({"--sweep", "--benchmark_filter=/cpu_simd/"});
   EXPECT_GT(names.size(), 100U);
@@ -105,6 +117,7 @@ TEST(Bench, BadUsageGetsOneLine) {
       {"--shape=99999999999999999999x1", "out of range"},
       {"--sparse=64x64", "DENSITY"},
       {"--sparse=64x64:1.5", "density must be"},
+      {"--dtype=int8,int4", "no weight type 'int4'"},
       {"--batch=1,,2", "not a whole number"},
       {"--streams=0", "at least 1"},
       {"--streams=1000000000", "MiB of host memory"},

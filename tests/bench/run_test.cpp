@@ -54,8 +54,11 @@ class Run : public testing::Test {
 
 TEST_F(Run, MeasuresAWorkloadsOwnShapesAndSaysWhatItLeftOut) {
   folder_.write("layers.csv", "name,rows,cols,batch\nmine,77,33,3\nvast,6000,6000,4000\n");
-  const Outcome outcome = run("", {"--workload", "layers.csv", "--verbose"});
+  const Outcome outcome = run("", {"--workload", "layers.csv", "--verbose", "--dtype=bfloat16"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_FALSE(rows_with(saved(), "sgemv_accum8x4/cpu_simd/").empty());
+  EXPECT_FALSE(rows_with(saved(), "dtype:bfloat16").empty());
+  EXPECT_TRUE(rows_with(saved(), "dtype:float16").empty());
   EXPECT_FALSE(rows_with(saved(), "cpu_simd/rows:77/cols:33/stride:77/batch:3").empty());
   EXPECT_TRUE(rows_with(saved(), "batch:4000").empty());
   EXPECT_THAT(outcome.err, HasSubstr("Left out"));
@@ -176,6 +179,7 @@ TEST_F(Run, BadInputIsRefusedBeforeAnythingIsWritten) {
       {"--workload=vast.csv", "layer 'vast': shape 1000000x1000000 is too large for memory"},
       {"--workload=missing.csv", "missing.csv"},
       {"--device=no such device", "no such device"},
+      {"--dtype=float8", "no weight type 'float8'"},
       {"--seconds=0", "--seconds"},
       {"--output=vast.csv/below", "cannot create the folder"}};
   for (const auto& [flag, message] : mistakes) {
