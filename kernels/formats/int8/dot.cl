@@ -45,24 +45,20 @@ INLINE uint add_dot(uint sum, uint weights, uint inputs) {
 #else
 #define PORTABLE_DOT
 
-// Shifts of whole words, since compilers make slower code of vectors of bytes. The same serves one
-// sum and a vector of them.
-#define SIGNED_BYTE(type, word, at) (as_##type((word) << (24 - 8 * at)) >> 24)
-#if INPUT_OFFSET != 0
-#define INPUT_BYTE(type, word, at) as_##type((word) >> 8 * at & 255)
-#else
-#define INPUT_BYTE SIGNED_BYTE
-#endif
-#define BYTE_PRODUCT(type, at) (SIGNED_BYTE(type, weights, at) * INPUT_BYTE(type, inputs, at))
-#define DOT(type) \
-  (BYTE_PRODUCT(type, 0) + BYTE_PRODUCT(type, 1) + BYTE_PRODUCT(type, 2) + BYTE_PRODUCT(type, 3))
+// Shifts of whole words, since compilers make slower code of vectors of bytes.
+INLINE int4 signed_bytes(uint4 words, int at) { return as_int4(words << (24 - 8 * at)) >> 24; }
 
-INLINE uint add_dot(uint sum, uint weights, uint inputs) { return sum + as_uint(DOT(int)); }
+INLINE int4 byte_products(uint4 weights, uint4 inputs, int at) {
+  return signed_bytes(weights, at) *
+         (INPUT_OFFSET != 0 ? as_int4((inputs >> 8 * at) & 255) : signed_bytes(inputs, at));
+}
 #endif
 
+// The portable form has no scalar version, since LLVM 19 vectorises that into wrong code for x86.
 INLINE uint4 add_four_dots(uint4 sums, uint4 weights, uint4 inputs) {
 #ifdef PORTABLE_DOT
-  return sums + as_uint4(DOT(int4));
+  return sums + as_uint4(byte_products(weights, inputs, 0) + byte_products(weights, inputs, 1) +
+                         byte_products(weights, inputs, 2) + byte_products(weights, inputs, 3));
 #else
   return (uint4)(add_dot(sums.x, weights.x, inputs.x), add_dot(sums.y, weights.y, inputs.y),
                  add_dot(sums.z, weights.z, inputs.z), add_dot(sums.w, weights.w, inputs.w));
@@ -73,6 +69,6 @@ INLINE uint4 add_four_dots(uint4 sums, uint4 weights, uint4 inputs) {
 // Each element has a sum, weights and inputs.
 kernel void add_dots(global uint4* values, ulong count) {
   const size_t i = get_global_id(0);
-  if (i < count) values[i].x = add_dot(values[i].x, values[i].y, values[i].z);
+  if (i < count) values[i] = add_four_dots(values[i].xxxx, values[i].yyyy, values[i].zzzz);
 }
 #endif

@@ -22,23 +22,27 @@ INLINE Word accumulated(Word out, Word sum) {
   return as_uint(convert_float(as_int(whole)) * SUM_SCALE);
 }
 
-#ifdef STREAMS
 #if STREAMS == 1
 typedef uint Words;
-#define ADD_DOTS add_dot
-#define AS_FLOATS(sums) convert_float(as_int(sums))
-#else
-typedef uint4 Words;
-#define ADD_DOTS add_four_dots
-#define AS_FLOATS(sums) convert_float4(as_int4(sums))
-#endif
 
 INLINE void add_quad(Words* sums, Word4 weights, Words input) {
-  sums[0] = ADD_DOTS(sums[0], (Words)weights.x, input);
-  sums[1] = ADD_DOTS(sums[1], (Words)weights.y, input);
-  sums[2] = ADD_DOTS(sums[2], (Words)weights.z, input);
-  sums[3] = ADD_DOTS(sums[3], (Words)weights.w, input);
+  const uint4 four = add_rows((uint4)(sums[0], sums[1], sums[2], sums[3]), weights, input);
+  sums[0] = four.x;
+  sums[1] = four.y;
+  sums[2] = four.z;
+  sums[3] = four.w;
 }
 
-INLINE Streams value_of(Words sums) { return AS_FLOATS(sums) * SUM_SCALE; }
+INLINE Streams value_of(Words sums) { return convert_float(as_int(sums)) * SUM_SCALE; }
+#elif STREAMS == 4
+typedef uint4 Words;
+
+INLINE void add_quad(Words* sums, Word4 weights, Words input) {
+  sums[0] = add_four_dots(sums[0], (uint4)weights.x, input);
+  sums[1] = add_four_dots(sums[1], (uint4)weights.y, input);
+  sums[2] = add_four_dots(sums[2], (uint4)weights.z, input);
+  sums[3] = add_four_dots(sums[3], (uint4)weights.w, input);
+}
+
+INLINE Streams value_of(Words sums) { return convert_float4(as_int4(sums)) * SUM_SCALE; }
 #endif
