@@ -181,13 +181,28 @@ class FusedKernels final : public LaneKernels {
   Kernel single_;
 };
 
+// A CPU's driver takes seconds to compile each group, and longer for many dot products.
+FusedGroup cpu_group(const Topology& topology) {
+  return {1, 16, has_quantised_layer(topology) ? 2 : 8};
+}
+
+// About those of one work-item of that group.
+double cpu_loop_iterations(const Topology& topology) {
+  const FusedGroup group = cpu_group(topology);
+  double iterations = 0;
+  for (const auto& [shape, calls] : topology.layers) {
+    const double weights_each = 4.0 * group.size * group.ahead * shape.format().block_cols;
+    iterations +=
+        (static_cast<double>(shape.nonzeros()) * shape.batch() / weights_each + 16) * calls;
+  }
+  return iterations;
+}
+
 // A group of more streams reads the weights less often, but takes longer. So it can win only where
 // the smaller groups outnumber the compute units.
 std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runtime& runtime) {
   const DeviceInfo& device = runtime.info();
-  const bool is_quantised = has_quantised_layer(topology);
-  // A CPU's driver takes seconds to compile each, and longer for many dot products.
-  if (device.type == "cpu") return {{1, 16, is_quantised ? 2 : 8}};
+  if (device.type == "cpu") return {cpu_group(topology)};
   const int units = streams > 1 ? full_units(runtime) : 1;
   const std::int64_t room = device.local_memory_bytes / fused_local_bytes(topology);
   std::vector<FusedGroup> groups;
@@ -196,7 +211,7 @@ std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runt
   if (streams > 4 * units && room >= 8) groups.push_back({8, 256, streams > 8 * units ? 4 : 8});
   // Inputs in bytes leave room for more streams, and then for the sums of about 128 work-items.
   // With 128 registers each, four such groups share one of NVIDIA's units.
-  if (streams > 8 * units && room >= 16 && is_quantised) {
+  if (streams > 8 * units && room >= 16 && has_quantised_layer(topology)) {
     groups.push_back({16, 128, 2});
     groups.push_back({16, 128, 4, device.has_extension("cl_nv_compiler_options") ? 128 : 0});
   }
@@ -211,9 +226,7 @@ SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
         "its layers need {} bytes of local memory for one stream, over the device's limit of {}",
         fused_local_bytes(topology), device->local_memory_bytes);
   }
-  // A group of 16 takes 1,024 weights in one iteration, and twice as many iterations are safe.
-  if (topology.multiply_adds() / 512 + 16.0 * static_cast<double>(topology.calls()) >
-      static_cast<double>(most_loop_iterations(*device))) {
+  if (cpu_loop_iterations(topology) > static_cast<double>(most_loop_iterations(*device))) {
     return "the driver would end the kernel's loops before the last layer";
   }
   std::int64_t floats = 0;
