@@ -94,13 +94,15 @@ TEST_F(Int8OnDevice, RoundsTiesAndWrapsAroundAsTheHostDoes) {
   block[4] = -127;
   const Shape shape = Shape::dense(2, 1).with_batch(std::ssize(x)).with_format(int8::format);
   const Floats starting_out = outputs_at_edges(shape.output_floats());
-  const auto few_items = [](Runtime& on, const Operands& operands) {
-    return product_with(on, operands, {test::small_tests() ? 2 : 64, 8, 4});
+  const auto make_product = [](Runtime& on, const Operands& operands) {
+    // An emulator would spend its time on work-items that have nothing to do.
+    if (test::small_tests()) return product_with(on, operands, {2, 8, 4});
+    return tuned_product(on, operands);
   };
   for (const Io io : {Io::staged, Io::in_place}) {
     const auto executor = make_launch_executor(Matrix::of(shape, block.data()),
                                                matvec_case("", shape, Weights::once, io), runtime(),
-                                               alloc_host_mode, few_items);
+                                               alloc_host_mode, make_product);
     Floats out = starting_out;
     run_once(*executor, shape, out.data(), x.data());
     for (std::size_t i = 0; i < out.size(); ++i) {
@@ -114,8 +116,8 @@ TEST_F(Int8OnDevice, RoundsTiesAndWrapsAroundAsTheHostDoes) {
 // AMD's instruction for signed bytes, in plain C, with this way to add the terms to the sum.
 Sources imitated_signed_dot(const std::string& addition) {
   return {"#define DOT_AMD_SIGNED", "#define ADD(sum, terms) " + addition,
-          "#define TERM(a, b, at) (as_char4(a).at * as_char4(b).at)",
-          "#define TERMS(a, b) (TERM(a, b, x) + TERM(a, b, y) + TERM(a, b, z) + TERM(a, b, w))",
+          "#define TERM(a, b, at) ((char)((a) >> at) * (char)((b) >> at))",
+          "#define TERMS(a, b) (TERM(a, b, 0) + TERM(a, b, 8) + TERM(a, b, 16) + TERM(a, b, 24))",
           "#define __builtin_amdgcn_sdot4(a, b, sum, clamp) ADD(sum, TERMS(a, b))"};
 }
 
