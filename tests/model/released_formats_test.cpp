@@ -1,5 +1,6 @@
 // Files that a release wrote must keep opening, whole. Never regenerate those in format_1/ and
-// format_2/: the results of each are a few cases of an H100 run, and its profile is their fit.
+// format_2/: the results of each are a few cases of an H100 run (in dtypes/, of a CPU and PoCL),
+// and its profile is their fit.
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
@@ -33,19 +34,34 @@ TEST(Format1, AProfileKeepsItsPredictions) {
   EXPECT_NEAR(advice.best_offload.value().high_us, 28.09, 0.01);
 }
 
-TEST(Format2, ResultsAndTheirProfileHoldEveryCase) {
-  const Results results = read_results({source_file("tests/model/format_2/results.json")});
-  const Profile profile = Profile::load(source_file("tests/model/format_2/profile.json"));
-  EXPECT_EQ(profile.machine().cores, 16);
-  EXPECT_GT(profile.machine().device_memory_bytes, 80e9);
-  EXPECT_TRUE(profile.data().stored_traits.contains("cl_chain"));
-  EXPECT_EQ(results.measurements.size(), 39);
+void expect_every_case(const std::string& folder, std::size_t cases) {
+  const Results results = read_results({source_file(folder + "/results.json")});
+  const Profile profile = Profile::load(source_file(folder + "/profile.json"));
+  EXPECT_EQ(results.measurements.size(), cases);
   for (const Measurement& measurement : results.measurements) {
     const auto kept = profile.data().cases.find(measurement.id);
     ASSERT_NE(kept, profile.data().cases.end()) << case_name(measurement.id);
     EXPECT_NEAR(kept->second.time_us, measurement.median_us(), 1e-3 * kept->second.time_us);
     if (measurement.id.operation != Operation::network) continue;
     EXPECT_EQ(*kept->first.network.topology, *measurement.id.network.topology);
+  }
+}
+
+TEST(Format2, ResultsAndTheirProfileHoldEveryCase) {
+  const Profile profile = Profile::load(source_file("tests/model/format_2/profile.json"));
+  EXPECT_EQ(profile.machine().cores, 16);
+  EXPECT_GT(profile.machine().device_memory_bytes, 80e9);
+  EXPECT_TRUE(profile.data().stored_traits.contains("cl_chain"));
+  expect_every_case("tests/model/format_2", 39);
+  expect_every_case("tests/model/format_2/dtypes", 33);
+}
+
+TEST(Format2, EachWeightFormatKeepsItsPredictions) {
+  const Profile profile = Profile::load(source_file("tests/model/format_2/dtypes/profile.json"));
+  for (const auto& [name, time_us] :
+       {std::pair{"float32", 125.75}, {"float16", 27.50}, {"bfloat16", 25.79}, {"int8", 7.85}}) {
+    const Shape shape = Shape::dense(1000, 700).with_format(weight_format(name));
+    EXPECT_NEAR(advise(profile, shape).best_cpu.time_us, time_us, 0.01) << name;
   }
 }
 
