@@ -31,8 +31,16 @@ class NetworkPath : public testing::TestWithParam<std::string> {
   }
 
   static const DeviceInfo* info() { return test_device() ? &test_device()->info() : nullptr; }
-  static Case case_of(const char* layers, int streams) {
-    return network_case(GetParam(), network_id("test", parse_topology(layers)), streams);
+  // In float32, or else in the path's own format.
+  Case case_of(const char* layers, int streams) const {
+    Topology topology = parse_topology(layers);
+    for (auto& [shape, calls] : topology.layers) {
+      if (entry_.runs(float32_format())) break;
+      if (!shape.is_sparse())
+        shape = Shape::dense(shape.rows(), shape.cols()).with_batch(shape.batch());
+      shape = shape.with_format(weight_format(entry_.formats.front()));
+    }
+    return network_case(GetParam(), network_id("test", topology), streams);
   }
 
   const CatalogEntry& entry_ = *find_entry(catalog_with_peers(), Operation::network, GetParam());
