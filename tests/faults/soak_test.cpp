@@ -49,7 +49,7 @@ TEST(Soak, StopsALeakAndBlamesItsPath) {
 }
 
 TEST(Soak, StopsAFastLeakBeforeTheCallReturns) {
-  const auto outcome = soak_under("call=clCreateBuffer at=800 leak=350000000 hang", {});
+  const auto outcome = soak_under("call=clCreateBuffer at=400 leak=350000000 hang", {});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.json().at("errors"), 1);
   EXPECT_THAT(outcome.err, ContainsRegex("/cl_copy/.*: memory leaks"));
@@ -78,7 +78,7 @@ TEST(Soak, NamesADeviceErrorAndGoesOnWithTheOtherPaths) {
 
 TEST(Soak, KeepsItsSummaryWhenTheDriverCrashesOrHangs) {
   for (const auto& [fault, word] : {std::pair{"crash", "crashed"}, std::pair{"hang", "hung"}}) {
-    const auto outcome = soak_under(std::string("call=clCreateBuffer at=800 ") + fault,
+    const auto outcome = soak_under(std::string("call=clCreateBuffer at=400 ") + fault,
                                     {"--seconds", "300"}, {short_patience()});
     EXPECT_EQ(outcome.status, 1);
     const auto summary = outcome.json();
