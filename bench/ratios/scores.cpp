@@ -66,7 +66,7 @@ bool lost_a_rival(const SpeedTarget& target, const Results& results) {
   for (const Measurement& measurement : results.measurements) ran.insert(measurement.id.path);
   return std::ranges::any_of(target.comparisons, [&](const Comparison& comparison) {
     return std::ranges::any_of(comparison.rivals, [&](const Case& id) {
-      return ran.contains(id.path) && !fastest_of({id}, results);
+      return (target.needs_every_rival || ran.contains(id.path)) && !fastest_of({id}, results);
     });
   });
 }

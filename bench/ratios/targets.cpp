@@ -199,7 +199,8 @@ std::vector<SpeedTarget> float32_targets() {
       {.ours = "best path with a launch, seven shapes",
        .against = "cuBLAS at its best",
        .mean_limit = 1.0,
-       .comparisons = compare_on(seven, launched, best_cublas())},
+       .comparisons = compare_on(seven, launched, best_cublas()),
+       .needs_every_rival = true},
   };
 }
 
@@ -270,11 +271,13 @@ std::vector<SpeedTarget> other_format_targets() {
       {.ours = "best path with a launch, int8, seven shapes",
        .against = "cuBLAS at its best",
        .mean_limit = 0.9,
-       .comparisons = compare_on(seven, launched_modes(), best_cublas())},
+       .comparisons = compare_on(seven, launched_modes(), best_cublas()),
+       .needs_every_rival = true},
       {.ours = "best path with a launch, int8, batches",
        .against = "cuBLAS at its best",
        .each_limit = 1.15,
-       .comparisons = compare_on(batched(seven), launched_modes(), best_cublas())},
+       .comparisons = compare_on(batched(seven), launched_modes(), best_cublas()),
+       .needs_every_rival = true},
       {.ours = "best OpenCL path, 50,000 streams of fargan",
        .against = "a limit for H100, H200",
        .figure = FigureKind::p99,

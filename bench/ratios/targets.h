@@ -34,6 +34,8 @@ struct SpeedTarget {
   std::vector<Comparison> comparisons;
   /// On fewer cores the figure is shown, but not judged.
   int least_cores = 1;
+  /// The rivals are one library's ways, so a run that lacks one has not seen it at its best.
+  bool needs_every_rival = false;
 
   [[nodiscard]] bool is_ratio() const {
     return figure == FigureKind::time_ratio || figure == FigureKind::speed_up;

@@ -174,6 +174,12 @@ TEST_F(RatioScores, ARivalThatFailsOnAShapeDoesNotTurnAMissIntoAWin) {
   EXPECT_EQ(score(over_peers).standing, Standing::incomplete);
 }
 
+TEST_F(RatioScores, CublasIsNotAtItsBestWithCopiesAlone) {
+  remove("cuda_cublas_mapped");
+  EXPECT_EQ(score(over_cublas).standing, Standing::met);
+  EXPECT_EQ(score(over_best_cublas).standing, Standing::incomplete);
+}
+
 TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
   remove("cpu_libxsmm");
   remove("cuda_cublas");
