@@ -54,10 +54,10 @@ Shape Shape::with_batch(std::int64_t batch) const {
 }
 
 Shape Shape::with_format(const WeightFormat& format) const {
-  if (is_sparse() && !format.has_sparse) {
+  if (!can_have(format) && is_sparse()) {
     throw InputError(fmt::format("{} weights cannot be sparse", format.name));
   }
-  if (format.is_quantised && !is_sparse() && stride_ != rows_) {
+  if (!can_have(format)) {
     throw InputError(fmt::format("{} weights are in blocks of {}x{}, and have no stride",
                                  format.name, format.block_rows, format.block_cols));
   }

@@ -6,13 +6,13 @@
 #include <limits>
 
 #include "breakeven/error.h"
-#include "kernels/int8_staging.h"
+#include "kernels/formats/int8/kernels.h"
 
 namespace breakeven {
 namespace {
 
-const Int8Staging& int8_staging() {
-  static const Int8Staging& kernels = table_for<Int8Staging>(best_set());
+const Int8Kernels& int8_kernels() {
+  static const Int8Kernels& kernels = dot_table_for<Int8Kernels>(best_set());
   return kernels;
 }
 
@@ -58,15 +58,15 @@ std::int64_t quantised_input_bytes(const Shape& shape) {
 void quantise_input(void* bytes, const float* x, const Shape& shape) {
   auto* to = static_cast<std::uint8_t*>(bytes);
   const int padded = shape.blocks_across() * shape.format().block_cols;
-  if (padded == shape.cols()) return int8_staging().quantise(to, x, shape.input_floats());
+  if (padded == shape.cols()) return int8_kernels().quantise(to, x, shape.input_floats());
   for (int stream = 0; stream < shape.batch(); ++stream, to += padded, x += shape.cols()) {
-    int8_staging().quantise(to, x, shape.cols());
+    int8_kernels().quantise(to, x, shape.cols());
     std::fill(to + shape.cols(), to + padded, 0);
   }
 }
 
 void accumulate_sums(float* out, const void* sums, const Shape& shape) {
-  int8_staging().accumulate(out, static_cast<const std::int32_t*>(sums), shape.output_floats());
+  int8_kernels().accumulate(out, static_cast<const std::int32_t*>(sums), shape.output_floats());
 }
 
 SkipReason memory_skip_reason(std::initializer_list<std::int64_t> buffer_bytes,

@@ -24,6 +24,8 @@ std::string advised_path(const Profile& profile, const Shape& shape, const PlanO
   const bool changing = options.weights == Weights::each_call;
   std::erase_if(paths, [&](const std::string& path) {
     const PathTraits traits = traits_of(path);
+    // Upstream's int8 loop has other bits than the rest for an input above 1.
+    if (traits.upstream && shape.format().is_quantised) return true;
     // Each thread may keep a copy of its share of the weights.
     return (traits.persistent && !options.persistent) ||
            (traits.threaded && (changing || allowed_cores() == 1));

@@ -166,7 +166,9 @@ std::string memory_text(const Profile& profile, const std::vector<SharingEvidenc
 std::string scope_sentence(const Overview& overview) {
   std::vector<const WeightFormat*> others = overview.profile.data().formats();
   std::erase_if(others, [&](const WeightFormat* format) {
-    return std::ranges::count(overview.formats, format) > 0;
+    const auto cannot_hold = [&](const Layer& layer) { return !layer.shape.can_have(*format); };
+    return std::ranges::count(overview.formats, format) > 0 ||
+           std::ranges::any_of(overview.question.workload.layers, cannot_hold);
   });
   return fmt::format(
       "All of this is for {} with random weights{}.{}", formats_text(overview.formats),
@@ -271,7 +273,7 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
   }
   answer.reason += '.';
   add_findings(answer, shape_findings(profile, shape, ordinary, advice));
-  add_findings(answer, machine_findings(profile));
+  add_findings(answer, machine_findings(profile, shape.format()));
   return answer;
 }
 
@@ -295,7 +297,8 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
   }
   // The layers' own findings repeat that the device is too small.
   if (conclusion.basis != Basis::layers || !overview.network.cpu) add_findings(answer, obstacles);
-  if (!overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
+  if (!overview.has_gpu())
+    add_findings(answer, machine_findings(overview.profile, overview.main_format()));
   add(streams_sentence(overview));
   add(capacity_sentence(overview));
   add(memory_sentence(overview));
@@ -320,7 +323,8 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
         add_findings(answer, {finding});
     }
   }
-  if (overview.has_gpu()) add_findings(answer, machine_findings(overview.profile));
+  if (overview.has_gpu())
+    add_findings(answer, machine_findings(overview.profile, overview.main_format()));
   for (const Finding& finding : more) {
     if (finding.kind != Finding::Kind::inaccurate ||
         std::ranges::count(overview.formats, finding.format) > 0)

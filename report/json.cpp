@@ -108,7 +108,7 @@ Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage,
   answer["best_cpu"] = advice.best_cpu.path;
   answer["best_offload"] = advice.best_offload ? Json(advice.best_offload->path) : Json();
   answer["paths"] = paths_json(profile, shape, usage, advice);
-  answer["not_measured"] = unmeasured_paths(profile, usage, advice);
+  answer["not_measured"] = unmeasured_paths(profile, usage, advice, shape.format());
   answer["breakdown"] = breakdown_json(profile, shape, usage, advice);
   add_shape_crossovers(answer, find_crossovers(profile, shape, usage));
   answer["notes"] = findings_text(shape_findings(profile, shape, usage, advice));
@@ -124,8 +124,8 @@ Json without_persistent_json(const Profile& profile, const Shape& shape, const U
   return answer;
 }
 
-void add_machine(Json& answer, const Profile& profile) {
-  for (const std::string& note : findings_text(machine_findings(profile)))
+void add_machine(Json& answer, const Profile& profile, const WeightFormat& format) {
+  for (const std::string& note : findings_text(machine_findings(profile, format)))
     answer["notes"].push_back(note);
   answer["cpu"] = profile.machine().cpu;
   answer["device"] = profile.machine().device;
@@ -247,7 +247,7 @@ Json networks_json(const NetworkValidation& networks) {
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
   Json answer = shape_json(profile, shape, usage, advise(profile, shape, usage));
   answer["without_resident"] = without_persistent_json(profile, shape, usage);
-  add_machine(answer, profile);
+  add_machine(answer, profile, shape.format());
   fmt::print("{}\n", json_text(answer, 2));
 }
 
@@ -274,7 +274,7 @@ void print_workload_json(const Profile& profile, const Question& question) {
   add_crossovers(answer, {{"streams", &advice.gpu_wins_from}});
   answer["frame"] = frame ? frame_json(profile, *frame) : Json();
   answer["notes"] = findings_text(advice.findings);
-  add_machine(answer, profile);
+  add_machine(answer, profile, overview.main_format());
   answer["layers"] = Json::array();
   const std::string text = json_text(answer);
   fmt::print("{}", text.substr(0, text.rfind(']')));

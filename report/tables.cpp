@@ -104,7 +104,7 @@ void write_shape_tables(const Profile& profile, const Shape& shape, const Usage&
                     time_or_blank(tail.p50_us), time_or_blank(tail.p99_us),
                     time_or_blank(tail.host_cpu_us)});
   }
-  for (const std::string& path : unmeasured_paths(profile, usage, advice)) {
+  for (const std::string& path : unmeasured_paths(profile, usage, advice, shape.format())) {
     rows.push_back({path, std::string(path_summary(path)), "", "", "not measured", "", "", ""});
   }
   page.table(rows);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "breakeven/error.h"
 #include "workloads/built_in.h"
 
 namespace breakeven {
@@ -39,10 +38,7 @@ std::string format_names() {
 std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightFormat& format) {
   std::vector<Shape> held;
   for (const Shape& shape : shapes) {
-    try {
-      held.push_back(shape.with_format(format));
-    } catch (const InputError&) {  // It is sparse, or has a stride.
-    }
+    if (shape.can_have(format)) held.push_back(shape.with_format(format));
   }
   return held;
 }

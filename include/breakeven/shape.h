@@ -26,6 +26,9 @@ class Shape {
   /// The factories give float32. Throws InputError where the format has no sparse form, or no
   /// stride, and this shape needs it.
   [[nodiscard]] Shape with_format(const WeightFormat& format) const;
+  [[nodiscard]] bool can_have(const WeightFormat& format) const {
+    return is_sparse() ? format.has_sparse : !format.is_quantised || stride_ == rows_;
+  }
 
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int cols() const { return cols_; }

@@ -110,18 +110,20 @@ Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usag
 }
 
 std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
-                                          const Advice& advice) {
+                                          const Advice& advice, const WeightFormat& format) {
   const PathSelector selector(profile, usage);
   std::set<std::string> paths;
   for (const Family family : Family::all()) {
-    for (const Candidate& candidate : selector.candidates(family))
-      paths.insert(candidate.key->path);
+    for (const Candidate& candidate : selector.candidates(family)) {
+      const std::string& path = candidate.key->path;
+      if (family.format == &format || !profile.data().traits(path).peer) paths.insert(path);
+    }
   }
   for (const PathTime& time : advice.paths) paths.erase(time.path);
   return {paths.begin(), paths.end()};
 }
 
-Findings machine_findings(const Profile& profile) {
+Findings machine_findings(const Profile& profile, const WeightFormat& format) {
   const ProfileData& data = profile.data();
   Findings findings;
   for (const char* key : {"hidden_gpu", "other_gpus", "no_device", "died"}) {
@@ -133,7 +135,8 @@ Findings machine_findings(const Profile& profile) {
     findings.push_back({Kind::no_offload});
   } else if (profile.device_type() == "cpu") {
     findings.push_back({Kind::device_is_cpu});
-  } else if (!has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
+  } else if (&format == &float32_format() &&
+             !has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
     findings.push_back({Kind::persistent_not_tried});
     for (const auto& [path, reason] : data.unsupported) {
       if (data.traits(path).persistent) findings.back().names = {reason};

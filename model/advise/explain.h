@@ -34,9 +34,11 @@ struct Tail {
 Tail measured_tail(const Profile& profile, const Shape& shape, const Usage& usage,
                    const PathTime& time);
 
-/// The paths that the profile knows of, but that have no data for this advice.
+/// The paths that the profile knows of, but that have no data for this advice. A peer counts only
+/// with the formats that it ran.
 std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& usage,
-                                          const Advice& advice);
+                                          const Advice& advice,
+                                          const WeightFormat& format = float32_format());
 
 /// `usage` without the persistent kernel, which few programs can adopt.
 Usage launches_only(const Profile& profile, Usage usage);
@@ -47,8 +49,8 @@ bool has_persistent(const Profile& profile, const Usage& usage, const WeightForm
 /// Whether it can be advised. It has a time only where uploading the weights is too rare to count.
 bool persistent_competes(const Profile& profile, const Usage& usage, const WeightFormat& format);
 
-/// What holds for every answer of this profile.
-Findings machine_findings(const Profile& profile);
+/// What holds for every answer of this profile in this format.
+Findings machine_findings(const Profile& profile, const WeightFormat& format = float32_format());
 
 /// Where the threaded path was not timed as `usage` would have it.
 Findings threads_findings(const Profile& profile, const Usage& usage);

@@ -66,7 +66,7 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
       continue;
     known.insert(id.path);
     const Topology& timed = *id.network.topology;
-    widest_timed[id.path] = std::max(widest_timed[id.path], timed.widest_floats());
+    widest_timed[id.path] = std::max(widest_timed[id.path], fused_local_bytes(timed));
     // Beside other weights, the network is not as it was timed.
     if (timed.layers == topology.layers &&
         static_cast<double>(usage.working_set) <= topology.weight_bytes()) {
@@ -88,7 +88,7 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
     const auto law = by_key.find(network_law_key(data, path));
     if (law != by_key.end()) laws_[path] = law->second;
     // A fused kernel keeps its vectors in local memory, which is known to hold only what it ran.
-    const bool too_wide = traits.fused && topology.widest_floats() > widest_timed[path];
+    const bool too_wide = traits.fused && fused_local_bytes(topology) > widest_timed[path];
     if (can_run_networks(traits) && !too_wide && is_allowed(data, {path}, usage)) {
       paths_.push_back(path);
     }

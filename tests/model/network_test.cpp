@@ -206,6 +206,23 @@ TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
   EXPECT_THAT(advise_network(network_profile(), workload).paths, testing::IsEmpty());
 }
 
+TEST(NetworkAdvice, AWideInt8LayerProvesNoRoomForAFloat32One) {
+  Results results = with_int8({});
+  for (const char* layers : {"16x30000/int8", "2*64x64"}) {
+    const NetworkId network = network_id(layers, parse_topology(layers));
+    for (const int streams : {1, 4, 16, 64, 256})
+      put_case(results, network_case("cl_fused", network, streams), 50.0 * streams);
+  }
+  const Profile profile = fit_profile(results);
+  const auto can_fuse = [&](int cols) {
+    const Workload workload{.name = "wide", .layers = {{"one", Shape::dense(16, cols)}}};
+    return std::ranges::any_of(advise_network(profile, workload).paths,
+                               [](const auto& each) { return each.time.path == "cl_fused"; });
+  };
+  EXPECT_TRUE(can_fuse(7500));
+  EXPECT_FALSE(can_fuse(30000));
+}
+
 TEST(NetworkAdvice, AFormatThatWasNeverOffloadedGetsTheCommandAndNoTime) {
   Results results = with_int8({});
   std::erase_if(results.measurements, [](const Measurement& each) {

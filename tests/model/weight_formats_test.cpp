@@ -108,11 +108,12 @@ TEST(WeightFormats, APathWithoutItsCasesHasNoTime) {
              [](const Case& id) { return is_offload(id.path) && !id.shape->is_float32(); });
   for (const int side : {64, 256, 1024})
     put_case(results, matvec_case("cl_persistent", Shape::dense(side, side)), 3);
+  put_case(results, matvec_case("cpu_eigen", Shape::dense(64, 64)), 3);
   const Profile profile = fit_profile(results);
   const Shape shape = Shape::dense(4000, 4000).with_format(int8_weights);
   const Advice advice = advise(profile, shape);
   EXPECT_EQ(advice.verdict, Verdict::no_gpu);
-  EXPECT_THAT(unmeasured_paths(profile, {}, advice),
+  EXPECT_THAT(unmeasured_paths(profile, {}, advice, int8_weights),
               testing::ElementsAre("cl_copy", "cl_persistent"));
   EXPECT_THAT(findings_text(shape_findings(profile, shape, {}, advice)),
               Contains(HasSubstr("'breakeven run --dtype int8'")));
@@ -182,8 +183,13 @@ TEST(WeightFormats, AnAnswerSaysWhichItIsFor) {
   EXPECT_THAT(mixed.conclusion, HasSubstr("rnnoise in int8 and float32, 1 stream"));
   EXPECT_THAT(mixed.points, Contains(HasSubstr("One int8 matrix: the GPU wins")));
   EXPECT_THAT(mixed.points, Contains(HasSubstr("densities are training targets")));
+  EXPECT_THAT(mixed.points, Not(Contains(HasSubstr("--persistent"))));
+  const Workload strided{.name = "strided", .layers = {{"one", Shape::dense(64, 64, 80)}}};
+  EXPECT_THAT(workload_answer(Overview(int8_profile(), {strided})).points,
+              Not(Contains(HasSubstr("also answers"))));
   const Answer plain = workload_answer(Overview(int8_profile(), {}));
   EXPECT_THAT(plain.points, Contains(HasSubstr("also answers for int8")));
+  EXPECT_THAT(plain.points, Contains(HasSubstr("--persistent")));
   EXPECT_THAT(plain.points, Not(Contains(HasSubstr("training"))));
 }
 

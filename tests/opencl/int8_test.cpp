@@ -8,7 +8,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/int8_staging.h"
+#include "kernels/formats/int8/kernels.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/opencl/dot_product.h"
 #include "kernels/opencl/matvec/executor.h"
@@ -60,7 +60,7 @@ TEST(Int8Staging, GivesTheReferencesBitsOnEveryInstructionSet) {
   for (int i = 0; i < std::ssize(sums); ++i) sums[i] = (i % 2 == 0 ? 1001 : -1001) * i;
   for (const InstructionSet set : all_instruction_sets) {
     if (!has_set(set)) continue;
-    const auto& staging = table_for<Int8Staging>(set);
+    const auto& staging = dot_table_for<Int8Kernels>(set);
     for (const std::size_t count : {std::size_t{1}, std::size_t{64}, x.size() - 1}) {
       std::vector<std::uint8_t> bytes(x.size(), 42);
       Floats out = starting_out;

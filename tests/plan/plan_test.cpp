@@ -158,6 +158,17 @@ TEST_F(Plans, RunAFormatThatTheProfileLacksOnTheCpuAndSaySo) {
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("'breakeven run --dtype int8'")));
 }
 
+TEST_F(Plans, TakeUpstreamsLoopOnlyWhereItHasTheSameResults) {
+  Laws laws = usual_laws;
+  laws["cpu_lpcnet"] = {1e-3, 1e-9};
+  for (const char* name : {"float32", "int8"}) {
+    const WeightFormat& format = weight_format(name);
+    EXPECT_EQ(planned_path(profile_of(this_machine(), laws, 1e-2, format),
+                           small_shape.with_format(format)),
+              format.is_quantised ? "cpu_simd" : "cpu_lpcnet");
+  }
+}
+
 TEST_F(Plans, RefuseWhatMakesNoSense) {
   const Profile profile = profile_of(this_machine());
   EXPECT_THROW(Plan(profile, Matrix{small_shape}), InputError);

@@ -2,6 +2,7 @@
 #include "kernels/formats/int8/kernels.h"
 
 #include "kernels/formats/int8/dense_batch.h"
+#include "kernels/formats/int8/ends.h"
 #include "kernels/formats/int8/lpcnet_order.h"
 #include "kernels/formats/int8/sparse_batch.h"
 
@@ -23,8 +24,11 @@ constexpr StreamKernels lpcnet_kernels() {
 
 template <>
 const Int8Kernels& compiled_table<Int8Kernels, this_set>() {
-  static constexpr Int8Kernels table{
-      {{dense, sparse}, dense_batch, sparse_batch}, scaled, lpcnet_kernels()};
+  static constexpr Int8Kernels table{{{dense, sparse}, dense_batch, sparse_batch},
+                                     scaled,
+                                     lpcnet_kernels(),
+                                     quantise_all,
+                                     accumulate_all};
   return table;
 }
 

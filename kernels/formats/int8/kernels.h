@@ -1,6 +1,8 @@
 // The int8 kernels of one instruction set: dot_table_for<Int8Kernels>(best_dot_set()).
 #pragma once
 
+#include <cstdint>
+
 #include "kernels/cpu/kernels.h"
 
 namespace breakeven {
@@ -13,6 +15,9 @@ struct Int8Kernels {
                  int cols, const float* x);
   /// LPCNet's loop, in the sets that `lpcnet_int8_set` can name.
   StreamKernels lpcnet;
+  /// `int8::quantise` and `int8::accumulate` for whole arrays.
+  void (*quantise)(std::uint8_t* bytes, const float* x, std::size_t count);
+  void (*accumulate)(float* out, const std::int32_t* sums, std::size_t count);
 };
 
 /// LPCNet's fastest build. Its one chain of sums gains by NEON's dot product, and loses by VNNI's,

@@ -97,12 +97,12 @@ class Int8Product final : public CublasProduct {
   }
 
   void stage_input(void* to, const float* x) const override {
-    const int cols = shape_.cols();
-    for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
-      std::uint8_t* bytes = static_cast<std::uint8_t*>(to) + stream * cols_;
-      quantise_input(bytes, x + stream * cols, one_stream_);
-      for (int col = 0; col < cols; ++col) bytes[col] ^= shift;
+    auto* bytes = static_cast<std::uint8_t*>(to);
+    const Shape& run = cols_ == shape_.cols() ? shape_ : one_stream_;
+    for (std::int64_t stream = 0; stream < shape_.batch(); stream += run.batch()) {
+      quantise_input(bytes + stream * cols_, x + stream * shape_.cols(), run);
     }
+    std::transform(bytes, bytes + cols_ * shape_.batch(), bytes, [](int q) { return q ^ shift; });
   }
 
   void enqueue(const CudaQueue& queue, const void* weights, const void* x,
@@ -118,11 +118,13 @@ class Int8Product final : public CublasProduct {
   }
 
   void add_result(float* out, void* sums) const override {
-    const int rows = shape_.rows();
-    for (std::int64_t stream = 0; stream < shape_.batch(); ++stream) {
-      std::uint32_t* own = static_cast<std::uint32_t*>(sums) + stream * rows_;
-      std::transform(own, own + rows, taken_off_.begin(), own, std::plus<>());
-      accumulate_sums(out + stream * rows, own, one_stream_);
+    auto* all = static_cast<std::uint32_t*>(sums);
+    for (std::uint32_t* own = all; own != all + rows_ * shape_.batch(); own += rows_) {
+      std::transform(taken_off_.begin(), taken_off_.end(), own, own, std::plus<>());
+    }
+    const Shape& run = rows_ == shape_.rows() ? shape_ : one_stream_;
+    for (std::int64_t stream = 0; stream < shape_.batch(); stream += run.batch()) {
+      accumulate_sums(out + stream * shape_.rows(), all + stream * rows_, run);
     }
   }
 
