@@ -19,7 +19,8 @@ inline Results generated_run() {
       {"cpu_threads", 5},      {"cpu_avx512_vnni", 1},    {"cpu_avx2", 3.2},   {"cpu_onednn", 4},
       {"cpu_onednn_amx", 2.5}, {"cuda_cublas_mapped", 15}};
   Results results{.machine = {.cpu = "Some CPU", .device = "Some GPU", .device_type = "gpu"}};
-  for (const Case& id : ratio_cases([](const Case&) { return true; }, true)) {
+  static const std::vector<Case> all = ratio_cases([](const Case&) { return true; }, true);
+  for (const Case& id : all) {
     double time_us = (times_us.contains(id.path) ? times_us.at(id.path) : 25) * bytes_share(id);
     if (id.operation == Operation::launch) time_us /= 2;
     if (id.operation == Operation::read_memory) time_us = static_cast<double>(id.bytes) / 4e6;
