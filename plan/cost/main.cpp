@@ -110,8 +110,8 @@ void print_plan_cost(const Profile& profile) {
     std::vector<Contestant> fixed;
     for (const std::string& path : runnable_paths(shape, options.device.get())) {
       if (traits_of(path).persistent) continue;  // A plan takes it only when allowed to.
-      std::shared_ptr executor = make_executor(path, problem.matrix(), options.device);
-      fixed.push_back(contestant(path, std::move(executor), problem, reference, out));
+      const std::shared_ptr executor = make_executor(path, problem.matrix(), options.device);
+      fixed.push_back(contestant(path, executor, problem, reference, out));
     }
     race(plan, fixed);
 
