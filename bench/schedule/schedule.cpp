@@ -106,6 +106,11 @@ class Schedule {
     Catalog hosts = paths_;
     std::erase_if(hosts, [](const CatalogEntry& entry) { return is_offload(entry.path); });
     measure_grid_networks(*supervisor_, hosts, {1, 16, 256}, true, 0.2);
+    for (const WeightFormat* format : others_) {  // A CPU's times need no compiling.
+      measure_sizes(fmt::format("Grid 1 in {}", format->name),
+                    contenders(grid_cases(hosts, 0, *format)), Part::plain, 0.12);
+      measure_grid_networks(*supervisor_, hosts, {1, 16}, true, 0.06, *format);
+    }
     measure_frame_ladder(*supervisor_, paths_, true, 0.3);  // It may have to build a large kernel.
     measure_grid_networks(*supervisor_, paths_, {1, 16, 256}, true, 0.35);  // So may this.
     format_grid(others_, 0, Part::plain, 0.3);
