@@ -21,6 +21,8 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_threads", "threaded favourite", "all cores"},
     {"cpu_split", "threaded alias_of=cpu_threads", "all cores, call by call"},
     {"cpu_lpcnet", "upstream", "LPCNet's loop"},
+    {"cpu_lpcnet_fma", "upstream alias_of=cpu_lpcnet", "LPCNet's loop with FMA"},
+    {"cpu_lpcnet_no_fma", "upstream alias_of=cpu_lpcnet", "LPCNet's loop without FMA"},
     {"cpu_scalar", "scalar", "plain C"},
     {"cpu_sse2", "alias_of=cpu_simd", "one core, SSE2"},
     {"cpu_avx2", "alias_of=cpu_simd", "one core, AVX2"},

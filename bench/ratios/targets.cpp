@@ -120,7 +120,7 @@ PathList best_cublas() { return {"cuda_cublas", "cuda_cublas_mapped"}; }
 std::vector<SpeedTarget> float32_targets() {
   const std::vector<Shape> seven = lpcnet_dense_shapes();
   const PathList simd = {"cpu_simd"};
-  const PathList lpcnet = {"cpu_lpcnet"};
+  const PathList lpcnet = {"cpu_lpcnet", "cpu_lpcnet_fma", "cpu_lpcnet_no_fma"};
   const PathList peers = {"cpu_eigen", "cpu_openblas", "cpu_libxsmm"};
   const PathList cublas = {"cuda_cublas"};
   const PathList standard = standard_modes();
@@ -135,7 +135,8 @@ std::vector<SpeedTarget> float32_targets() {
        .figure = FigureKind::speed_up,
        .mean_limit = 1.5,
        .each_limit = 1 / 1.05,
-       .comparisons = compare_on(seven, simd, lpcnet)},
+       .comparisons = compare_on(seven, simd, lpcnet),
+       .needs_every_rival = true},
       {.ours = "cpu_simd, seven dense shapes",
        .against = fastest_peer,
        .mean_limit = 1.0,
@@ -153,7 +154,8 @@ std::vector<SpeedTarget> float32_targets() {
       {.ours = "cpu_simd, the sparse layer",
        .against = "cpu_lpcnet",
        .each_limit = 0.85,
-       .comparisons = compare_on({lpcnet_sparse_shape()}, simd, lpcnet)},
+       .comparisons = compare_on({lpcnet_sparse_shape()}, simd, lpcnet),
+       .needs_every_rival = true},
       {.ours = "cpu_simd, batch 16 to 256",
        .against = fastest_peer,
        .mean_limit = 1.1,

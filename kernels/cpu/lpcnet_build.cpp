@@ -56,4 +56,9 @@ std::unique_ptr<Executor> make_lpcnet_executor(const Matrix& matrix) {
   return stream_by_stream(matrix, float32_build);
 }
 
+std::unique_ptr<Executor> make_lpcnet_build(const Matrix& matrix, bool fused) {
+  const CpuKernels& kernels = table_for<CpuKernels>(lpcnet_set());
+  return stream_by_stream(matrix, fused ? kernels.lpcnet_fused : kernels.lpcnet_unfused);
+}
+
 }  // namespace breakeven

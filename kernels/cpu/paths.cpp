@@ -24,6 +24,10 @@ void add_cpu_paths(Catalog& entries) {
     };
     add("cpu_scalar", make_scalar_executor, every_format);
     add("cpu_lpcnet", make_lpcnet_executor, {"float32", "int8"});
+    for (const bool fused : {true, false}) {
+      const auto make = [fused](const Matrix& matrix) { return make_lpcnet_build(matrix, fused); };
+      add(fused ? "cpu_lpcnet_fma" : "cpu_lpcnet_no_fma", make, {"float32"});
+    }
     add(
         "cpu_simd", [](const Matrix& matrix) { return make_simd_executor(matrix); }, every_format);
     for (const InstructionSet set : all_instruction_sets) add_set(set, every_format);
