@@ -1,0 +1,73 @@
+// The stages that a run is made of: which cases each measures, and with what effort.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "bench/suite/formats.h"
+#include "bench/supervise/supervisor.h"
+#include "breakeven/workload.h"
+
+namespace breakeven {
+
+/// Each stage may take a share of the time that is left, so a slow start shortens all of them
+/// alike, and what a stage does not use goes to the later ones.
+class Stages {
+ public:
+  /// The variants are `weights:each_call` and `io:in_place`. The plain cases compete for the
+  /// verdict, so those of a shape are timed together.
+  enum class Part { plain, variants };
+
+  Stages(Supervisor& supervisor, const Workload& workload, Formats asked, bool quick);
+
+  [[nodiscard]] const Catalog& paths() const { return paths_; }
+  /// Beside float32: the formats that the user or the workload asks for, and all.
+  [[nodiscard]] const Formats& asked_formats() const { return asked_; }
+  [[nodiscard]] const Formats& other_formats() const { return others_; }
+  [[nodiscard]] std::vector<NetworkId> built_in_networks() const;
+
+  void lpcnet_layers(Part part, double share);
+  void quantised_layers(double share);
+  void workload_layers(double share);
+  void workload_network(double share);
+  void stream_limits(int steps, double share);
+  void grid(int layer, Part part, double share);
+  void format_grid(const Formats& formats, int layer, Part part, double share);
+  void format_networks(double cold_share, double networks_share);
+  void host_formats(double grid_share, double networks_share);
+  void probes(double share);
+  void more_transfers(double share);
+  void slow_starters(double share);
+  void paced(double share);
+  void crossings(double share);
+  /// What the earlier stages left out, for as long as there is time.
+  void remaining_cases();
+
+  /// Prints the sentence, and keeps it in the results.
+  void tell(const std::string& key, const std::string& sentence);
+
+ private:
+  [[nodiscard]] std::set<std::string> lead_paths() const;
+  [[nodiscard]] Catalog format_paths() const;
+  [[nodiscard]] Effort grid_effort(Part part) const;
+  [[nodiscard]] Effort layer_effort(Part part) const;
+  [[nodiscard]] Cases by_speed(const Shape& shape, bool offload) const;
+  void measure_sizes(const std::string& stage, Cases cases, Part part, double share);
+
+  Supervisor* supervisor_;
+  const Workload* workload_;
+  std::vector<Layer> layers_;
+  NetworkId network_;
+  Formats asked_;
+  Formats others_;
+  bool quick_;
+  Catalog paths_;
+  Catalog slow_starters_;
+  bool has_offload_ = false;
+};
+
+/// The paths that do not offload.
+Catalog host_paths(Catalog paths);
+
+}  // namespace breakeven
