@@ -16,7 +16,12 @@ int main(int argc, char** argv) {
       write_file_atomically(root / fuzzer / std::to_string(++count), seed);
   };
 
+  const auto name_in = [](const char* format, const Shape& shape) {
+    return case_name(matvec_case("cpu_simd", shape.with_format(weight_format(format))));
+  };
   std::vector<SampleRow> rows = {
+      {name_in("int8", Shape::dense(64, 32).with_batch(4)), "2"},
+      {name_in("float16", Shape::dense(64, 32)), "3"},
       {"launch/cl_copy/min_time:0.1/real_time_median", "9000", "ns", "NaN"},
       {"transfer/cl_copy/to_host/bytes:4096/real_time", "12"},
       {"sharing/cl_host_ptr/bytes:4096/real_time", "12"},
@@ -41,8 +46,7 @@ int main(int argc, char** argv) {
   for (const int size : {16, 64, 256, 1024}) {
     rows.push_back({dense_name(size), std::to_string(size), "ns"});
     rows.push_back({dense_name(size, "cl_copy"), std::to_string(20000 + size), "ns"});
-    const Shape narrow = Shape::dense(size, 16).with_format(weight_format("int8"));
-    rows.push_back({case_name(matvec_case("cpu_simd", narrow)), std::to_string(size / 2), "ns"});
+    rows.push_back({name_in("int8", Shape::dense(size, 16)), std::to_string(size / 2), "ns"});
   }
   write("profile",
         {profile_json(fit_profile(parse_results(benchmark_json(rows, context), "seed")))});

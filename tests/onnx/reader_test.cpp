@@ -108,6 +108,25 @@ TEST(Model, DamageIsNamed) {
   }
 }
 
+TEST(Model, AnOperandWithTooFewDimensionsLeavesTheSizesAfterItUnknown) {
+  for (const int opset : {3, 9, 17}) {
+    for (const std::string op : {"GRU", "LSTM", "RNN", "MaxUnpool"}) {
+      for (const char* too_few : {"", "4"}) {
+        Graph graph = Graph().input("x", "1,1,4,4").input("low", too_few);
+        if (op == "MaxUnpool") {
+          graph.node(op, "x,low", "out", {{"kernel_shape", Ints{1, 1}}});
+        } else {
+          graph.node(op, "low,x,x", "out", {{"hidden_size", 4}});
+        }
+        const ModelLayers model =
+            read_model_layers(graph.dense("out", "y", 3, 4).model(opset).SerializeAsString());
+        EXPECT_EQ(layers_in(model), "y 3x4") << op << opset;
+        EXPECT_THAT(model.unsized_layers, testing::SizeIs(1)) << op << opset;
+      }
+    }
+  }
+}
+
 TEST(Model, ACutAnywhereIsRefused) {
   const std::string bytes =
       Graph().input("x", "20").dense("x", "y", 20, 20).model().SerializeAsString();

@@ -41,15 +41,20 @@ bool asks_for_too_high_a_rank(const Node& node) {
          });
 }
 
+// The library reads these operands' dimensions without counting them.
+bool has_required_ranks(const Node& node) {
+  const auto rank = [&](std::size_t index) { return node.required(index).dims->size(); };
+  if (is_among(node.op, {"GRU", "LSTM", "RNN"})) return rank(0) == 3;
+  if (node.op.starts_with("Conv") || node.op == "MaxUnpool") return rank(0) == rank(1);
+  return true;
+}
+
 bool has_usable_shapes(const Node& node) {
   if (asks_for_too_high_a_rank(node)) return false;
   // A Reshape is where a lost shape can be found again.
   const auto first = node.inputs.begin() + (node.op == "Reshape" && !node.inputs.empty() ? 1 : 0);
-  if (!std::all_of(first, node.inputs.end(), [](const Tensor* t) { return !t || t->dims; })) {
-    return false;
-  }
-  return !node.op.starts_with("Conv") ||
-         node.required(0).dims->size() == node.required(1).dims->size();
+  return std::all_of(first, node.inputs.end(), [](const Tensor* t) { return !t || t->dims; }) &&
+         has_required_ranks(node);
 }
 
 // ONNX 1.12 counts the frames as if the window were as short as its one-sided spectrum.
