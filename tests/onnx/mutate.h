@@ -16,8 +16,8 @@ inline void mutate(onnx::GraphProto& graph, const std::vector<std::string>& ops,
   static const Ints numbers = {0,  1,  1,  2,       3,        4,         8,
                                -1, -2, -9, 1 << 20, 1L << 32, INT64_MAX, INT64_MIN};
   static const std::vector<std::string> keys = listed(
-      "axis,axes,blocksize,dilations,group,k,keepdims,kernel_shape,layout,output_padding,"
-      "output_shape,pads,perm,split,start,strides,to,transA,transB");
+      "axis,axes,batch_dims,blocksize,dilations,group,k,keepdims,kernel_shape,layout,"
+      "output_padding,output_shape,pads,perm,split,start,strides,to,transA,transB");
   const auto change = [&](auto& list) {
     const auto choice = random() % 4;
     if (list.empty() || choice == 0) return list.Add(any(numbers));
@@ -47,7 +47,7 @@ inline void mutate(onnx::GraphProto& graph, const std::vector<std::string>& ops,
       const std::string& key = any(keys);
       const bool is_list = key.ends_with("shape") || key.ends_with("ing") || key == "perm" ||
                            key == "split" ||
-                           (key.ends_with('s') && key != "axis" && key != "keepdims");
+                           (key.ends_with('s') && key != "axis" && !key.ends_with("dims"));
       *node.add_attribute() = (is_list ? Attribute(key.c_str(), Ints(random() % 4, any(numbers)))
                                        : Attribute(key.c_str(), any(numbers)))
                                   .proto;

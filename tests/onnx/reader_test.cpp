@@ -99,6 +99,10 @@ TEST(Model, DamageIsNamed) {
       refusal_of(
           input().weights("w", {2, 4, 3}).node("Conv", "x,w", "y", {{"strides", Ints{0}}}).model()),
       HasSubstr("has impossible strides"));
+  EXPECT_THAT(refusal_of(input().node("DepthToSpace", "x", "y", {{"blocksize", 1L << 32}}).model()),
+              HasSubstr("has impossible blocksize"));
+  EXPECT_THAT(refusal_of(input().node("GatherND", "x,x", "y", {{"batch_dims", -9}}).model()),
+              HasSubstr("has impossible batch_dims"));
   EXPECT_THAT(refusal_of(input().weights("w", {2, 4}).node("Conv", "x,w", "y").model()),
               HasSubstr("do not fit a convolution"));
   for (const std::int64_t rows : {4, 400}) {
@@ -125,6 +129,12 @@ TEST(Model, AnOperandWithTooFewDimensionsLeavesTheSizesAfterItUnknown) {
       }
     }
   }
+}
+
+TEST(Model, ASplitIntoEmptyPartsLeavesTheLayersWhole) {
+  Graph graph = Graph().input("x", "2,4").scalar("zero", 0);
+  graph.node("SplitToSequence", "x,zero", "parts").dense("x", "y", 3, 4);
+  EXPECT_EQ(layers_in(read_graph(graph)), "y 3x4 batch 2");
 }
 
 TEST(Model, ACutAnywhereIsRefused) {

@@ -23,13 +23,16 @@ const onnx::OpSchema* schema_of(const Node& node, int opset) {
 }
 
 // The library divides by these, and indexes with them, unchecked.
-void check_window(const Node& node) {
+void check_attributes(const Node& node) {
+  const auto check = [&](const char* key, std::int64_t value, std::int64_t least) {
+    if (value < least || value > 1 << 20) node.refuse(std::string("has impossible ") + key);
+  };
   for (const char* key : {"strides", "dilations", "kernel_shape"}) {
     const Dims sizes = *node.integers(key);
-    if (!sizes.empty() && (std::ranges::min(sizes) < 1 || std::ranges::max(sizes) > 1 << 20)) {
-      node.refuse(std::string("has impossible ") + key);
-    }
+    for (const std::int64_t size : sizes) check(key, size, 1);
   }
+  check("blocksize", node.integer("blocksize", 1), 1);
+  check("batch_dims", node.integer("batch_dims", 0), 0);
 }
 
 // The library makes a dimension for each element of an operand that is a shape, however many.
@@ -141,8 +144,10 @@ std::optional<Dims> dims_in(const onnx::TypeProto::Tensor& type) {
 Shapes infer_shapes(const Node& node, int opset) {
   if (keeps_shape(node)) return Shapes(node.outputs, node.required(0).dims);
   if (node.op == "STFT") return {spectrum_shape(node)};
-  check_window(node);
+  check_attributes(node);
   Shapes shapes(node.outputs);
+  // A sequence has no shape, and the library divides by this one's second operand unchecked.
+  if (node.op == "SplitToSequence") return shapes;
   const onnx::OpSchema* schema = schema_of(node, opset);
   if (schema == nullptr || !has_usable_shapes(node)) return shapes;
   std::optional<onnx::GraphProto> graph = graph_of(node, *schema);
