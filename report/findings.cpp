@@ -26,6 +26,12 @@ std::string finding_text(const Finding& finding) {
     case persistent_not_tried:
       return "A persistent kernel, which needs no launch for each call, was not tried: " +
              (names.empty() ? "'breakeven run --persistent' does" : printable(names[0]));
+    case threads_had_one_core:
+      return fmt::format(
+          "The threads shared one core, though the run counted {}, so the CPU can do more than "
+          "this "
+          "says. Measure again",
+          finding.values.at(0));
     case noisy:
       return fmt::format(
           "The machine was too noisy to trust: repetitions of a case typically differ by {}. Close "

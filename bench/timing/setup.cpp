@@ -58,7 +58,6 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   const DeviceInfo* device = setup.device_info();
   context["cpu"] = host_cpu_name();
   context["instruction_set"] = best_instruction_set();
-  context["allowed_cores"] = std::to_string(allowed_cores());
   context["device"] = device != nullptr ? device->name : "none";
   context["device_type"] = device != nullptr ? device->type : "none";
   context["driver"] = device != nullptr ? device->driver : "none";
@@ -82,6 +81,8 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
     }
   }
   for (const auto& [entry, skip_reason] : refused) note_unsupported(setup, *entry, skip_reason);
+  // What the cases will get, now that the driver and every library are loaded.
+  context["allowed_cores"] = std::to_string(allowed_cores());
   for (auto& [key, value] : context) value = printable(value);
   return setup;
 }

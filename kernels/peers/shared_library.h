@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <sched.h>
 
 #include <initializer_list>
 #include <string>
@@ -13,9 +14,14 @@ class SharedLibrary {
  public:
   /// Loads the first of these files that can be loaded.
   explicit SharedLibrary(std::initializer_list<std::string> files) {
+    // Under OMP_PROC_BIND or OMP_PLACES, OpenMP pins the thread that loads it. Our threads and the
+    // driver's would then all get that one core.
+    cpu_set_t cores;
+    const bool knows_cores = sched_getaffinity(0, sizeof cores, &cores) == 0;
     for (const std::string& file : files) {
       if (handle_ == nullptr) handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     }
+    if (knows_cores) sched_setaffinity(0, sizeof cores, &cores);
     if (handle_ == nullptr) missing_ = *files.begin() + " cannot be loaded";
   }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/predict/selector.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -60,6 +61,19 @@ Kind why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
   };
   if (has_offload_at(Usage{}.reuse)) return Kind::upload_not_measured;
   return has_offload_at(1) ? Kind::only_each_call_measured : Kind::too_few_offloads;
+}
+
+// In a call of a millisecond every thread has work, and even two use nearly twice its time.
+bool threads_had_one_core(const ProfileData& data) {
+  constexpr std::size_t least_cases = 10;
+  std::vector<double> busy_cores;
+  for (const auto& [id, timing] : data.cases) {
+    if (timing.time_us > 1000 && timing.host_cpu_us > 0 && id.cores == 0 &&
+        data.traits(id.path).threaded) {
+      busy_cores.push_back(timing.host_cpu_us / timing.time_us);
+    }
+  }
+  return data.machine.cores > 1 && busy_cores.size() >= least_cases && median(busy_cores) < 1.25;
 }
 
 }  // namespace
@@ -129,6 +143,8 @@ Findings machine_findings(const Profile& profile, const WeightFormat& format) {
   for (const char* key : {"hidden_gpu", "other_gpus", "no_device", "died"}) {
     if (data.notes.contains(key)) findings.push_back({Kind::run_note, {data.notes.at(key)}});
   }
+  if (threads_had_one_core(data))
+    findings.push_back({Kind::threads_had_one_core, {}, {1.0 * data.machine.cores}});
   if (data.has_offload() && profile.device_type() == "unknown")
     findings.push_back({Kind::unknown_device_type});
   if (!data.has_offload()) {

@@ -17,6 +17,7 @@ struct Finding {
     no_offload,
     device_is_cpu,
     persistent_not_tried,  ///< the skip reason, if any
+    threads_had_one_core,  ///< the cores that the run counted
     noisy,                 ///< the spread of repetitions
     inaccurate,            ///< the median error; has a format
     // Of the question.

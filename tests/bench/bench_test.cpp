@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "breakeven/case.h"
+#include "support/host.h"
 #include "support/statistics.h"
 #include "tests/bench/rows.h"
 #include "tests/support/program.h"
@@ -105,6 +106,15 @@ TEST(Bench, SetsACaseUpOnceAndNeverForAList) {
   };
   EXPECT_EQ(set_ups({"--benchmark_list_tests=true"}), 0);
   EXPECT_EQ(set_ups({"--benchmark_repetitions=4", "--benchmark_enable_random_interleaving"}), 1);
+}
+
+TEST(Bench, NoLibraryTakesCoresFromTheThreads) {
+  for (const Words& environment : {Words{}, {"OMP_PROC_BIND=true"}, {"OMP_PLACES=cores"}}) {
+    const Outcome outcome = bench(
+        {"--shape=8x8", "--benchmark_filter=cpu_simd", "--benchmark_format=json"}, environment);
+    EXPECT_EQ(json::parse(outcome.out).at("context").at("allowed_cores"),
+              std::to_string(allowed_cores()));
+  }
 }
 
 TEST(Bench, BadUsageGetsOneLine) {

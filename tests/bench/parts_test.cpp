@@ -22,6 +22,12 @@
 namespace breakeven::test {
 namespace {
 
+TEST(Catalog, NoPeerTurnsOnOpenMpBinding) {
+  for (const CatalogEntry& entry : catalog_with_peers()) path_skip_reason(entry, nullptr);
+  const bool was_given = contents("/proc/self/environ").find("OMP_PROC_BIND=") != std::string::npos;
+  EXPECT_EQ(std::getenv("OMP_PROC_BIND") != nullptr, was_given);
+}
+
 TEST(Catalog, TheModelKnowsWhichPathsRefuseOverlappingColumns) {
   const DeviceInfo roomy{.global_memory_bytes = 1 << 30, .max_allocation_bytes = 1 << 30};
   for (const CatalogEntry& entry : catalog_with_peers()) {

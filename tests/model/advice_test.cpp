@@ -194,6 +194,22 @@ TEST(Advice, TheSameCodeUnderAnotherNameIsNoRival) {
   EXPECT_EQ(best_with("cpu_threads", 3.5), "cpu_threads");
 }
 
+TEST(Advice, WarnsOfThreadsThatSharedOneCore) {
+  const auto notes_with = [](int allowed, double busy_cores) {
+    Results results = plain_results();
+    results.machine.cores = allowed;
+    for (int batch = 100; batch < 110; ++batch) {
+      put_case(results, matvec_case("cpu_threads", condition.with_batch(batch)), 2000,
+               {{"host_cpu_us", 2000 * busy_cores}});
+    }
+    return findings_text(machine_findings(Profile::parse(profile_json(fit_profile(results)))));
+  };
+  const auto warns = Contains(HasSubstr("The threads shared one core"));
+  EXPECT_THAT(notes_with(16, 1.02), warns);
+  EXPECT_THAT(notes_with(2, 1.9), testing::Not(warns));
+  EXPECT_THAT(notes_with(1, 1), testing::Not(warns));
+}
+
 TEST(Advice, APathOfALaterVersionIsKnownByItsStoredTraits) {
   Results results = plain_results();
   put_case(results, matvec_case("cpu_later", condition), 1);

@@ -6,6 +6,7 @@
 #include "breakeven/error.h"
 #include "kernels/cpu/executor_of.h"
 #include "kernels/peers/cpu/entries.h"
+#include "kernels/peers/cpu/temporary_variable.h"
 
 namespace breakeven {
 namespace {
@@ -39,6 +40,8 @@ SkipReason libxsmm_skip_reason(const Case& id, const DeviceInfo* device) {
 CatalogEntry libxsmm_entry() {
   CatalogEntry entry = host_entry(Operation::dense, "cpu_libxsmm", make_libxsmm_executor);
   entry.needs = [](const DeviceInfo*) {
+    // It starts here. Where this is not set, it would turn it on for every OpenMP library to come.
+    const TemporaryVariable binding("OMP_PROC_BIND", "false");
     const bool has_avx = libxsmm_get_target_archid() >= LIBXSMM_X86_AVX;
     return has_avx ? "" : "LIBXSMM writes kernels only for processors with AVX";
   };

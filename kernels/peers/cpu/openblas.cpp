@@ -2,33 +2,17 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <vector>
 
 #include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/peers/cpu/entries.h"
+#include "kernels/peers/cpu/temporary_variable.h"
 #include "kernels/peers/shared_library.h"
 
 namespace breakeven {
 namespace {
-
-// Sets an environment variable for as long as it lives.
-class TemporaryVariable {
- public:
-  TemporaryVariable(const char* name, const char* value) : name_(name) {
-    if (const char* before = std::getenv(name)) before_ = before;
-    setenv(name, value, 1);
-  }
-  TemporaryVariable(const TemporaryVariable&) = delete;
-  TemporaryVariable& operator=(const TemporaryVariable&) = delete;
-  ~TemporaryVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 // OpenBLAS's names for the processors that have our instruction set. The first is the one to ask
 // for; the others have the same float32 kernels. Empty where any will do.
