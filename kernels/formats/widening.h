@@ -13,7 +13,7 @@ namespace {
 constexpr int widening_vectors = 8;
 
 // `rows` is as in a Tile.
-template <typename Format, int vectors>
+template <typename Format, int vectors, bool is_far>
 [[gnu::always_inline]] inline void widening_tile(float* out, const typename Format::Stored* weights,
                                                  int rows, int cols, std::ptrdiff_t col_stride,
                                                  const float* x) {
@@ -27,21 +27,24 @@ template <typename Format, int vectors>
           const Vector column = Format::widen(weights + first_row<vectors>(tile, v));
           set[0][v] = xsimd::fma(column, factor, set[0][v]);
         }
+        if (is_far) prefetch<(vectors + 1) / 2, 1>(weights, 8 * line_bytes);
         weights += col_stride;
       });
   sums.finish(tile);
 }
 
-// All rows, at least a vector of them, of a few columns.
-template <typename Format>
+// All rows, at least a vector of them, of a few columns. Far weights are asked for ahead, and more
+// evenly in short tiles.
+template <typename Format, bool is_far = false>
 [[gnu::noinline]] void widening_band(float* out, const typename Format::Stored* weights, int rows,
-                                     int cols, int col_stride, const float* x) {
-  constexpr int tile_rows = widening_vectors * lanes;
+                                     int cols, std::ptrdiff_t col_stride, const float* x) {
+  constexpr int most = is_far ? widening_vectors / 2 : widening_vectors;
+  constexpr int tile_rows = most * lanes;
   for (; rows >= tile_rows + lanes; rows -= tile_rows, out += tile_rows, weights += tile_rows) {
-    widening_tile<Format, widening_vectors>(out, weights, tile_rows, cols, col_stride, x);
+    widening_tile<Format, most, is_far>(out, weights, tile_rows, cols, col_stride, x);
   }
-  with_constant<1, widening_vectors + 1>(vectors_for(rows), [&](auto vectors) {
-    widening_tile<Format, vectors>(out, weights, rows, cols, col_stride, x);
+  with_constant<1, most + 1>(vectors_for(rows), [&](auto vectors) {
+    widening_tile<Format, vectors, is_far>(out, weights, rows, cols, col_stride, x);
   });
 }
 
@@ -74,10 +77,23 @@ void widening_dense(float* out, const void* data, int rows, int cols, int col_st
                     const float* x) {
   const auto* weights = static_cast<const typename Format::Stored*>(data);
   if (rows < lanes) return widening_few_rows<Format>(out, weights, rows, cols, col_stride, x);
-  // Wide bands load and store `out` least often, but the prefetcher follows only a few columns.
-  const bool is_near = std::int64_t{rows} * cols < beyond_l2_floats;
-  const int width = rows <= (widening_vectors + 1) * lanes ? cols : is_near ? 32 : 8;
-  for (std::ptrdiff_t col = 0; col < cols; col += width) {
+  const bool is_short = rows <= (widening_vectors + 1) * lanes;
+  std::ptrdiff_t col = 0;
+  // Beyond the L2 cache each band takes a column from each part of the matrix, which is so read in
+  // a few unbroken runs.
+  if (!is_short && std::int64_t{rows} * cols >= beyond_l2_floats) {
+    constexpr int runs = 8;
+    const std::ptrdiff_t run_cols = cols / runs;
+    for (; col < run_cols; ++col) {
+      float factors[runs];
+      for (int run = 0; run < runs; ++run) factors[run] = x[run * run_cols + col];
+      widening_band<Format, true>(out, weights + col * col_stride, rows, runs,
+                                  run_cols * col_stride, factors);
+    }
+    col = runs * run_cols;
+  }
+  // Wide bands load and store `out` least often, but the prefetcher follows only so many columns.
+  for (const int width = is_short ? cols : 32; col < cols; col += width) {
     widening_band<Format>(out, weights + col * col_stride, rows, std::min<int>(width, cols - col),
                           col_stride, x + col);
   }

@@ -54,6 +54,10 @@ TEST_P(cpu_int8, takes_more_columns_and_streams_than_its_buffers) {
 }
 
 // With AVX2, two inputs of 255 and a pair of weights at its limit do not fit 16 bits.
+TEST_P(cpu_int8, is_right_just_past_the_l2_cache) {
+  EXPECT_TRUE(is_right(Problem(int8_dense(1053, 2001))));
+}
+
 TEST_P(cpu_int8, saturates_its_inputs_and_never_its_sums) {
   for (const Shape& shape :
        {int8_dense(70, 83), int8_dense(64, 600, 7), int8_dense(8, 8200), int8_sparse(40, 83, 0.6),

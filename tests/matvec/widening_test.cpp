@@ -41,7 +41,8 @@ TEST(cpu_widening, is_right_across_bands_and_panels) {
     const auto make = [&](const Matrix& matrix) { return make_simd_executor(matrix, set); };
     for (const Shape& shape : {Shape::dense(3, 40, 2), Shape::dense(3, 1600, 2).with_batch(2),
                                Shape::dense(145, 35, 150), Shape::dense(67, 100, 70).with_batch(3),
-                               Shape::dense(515, 510, 1).with_batch(2)}) {
+                               Shape::dense(515, 510, 1).with_batch(2), Shape::dense(515, 515, 517),
+                               Shape::dense(53000, 5)}) {
       EXPECT_TRUE(
           GuardedCall(shape.with_format(format)).check(make, {.fence = Placement::Fence::after}));
     }

@@ -84,8 +84,16 @@ template <int groups>
   return row;
 }
 
+// Intel's L2 cache keeps more of a matrix that is a little too large for it, if it is read in fewer
+// runs. One from main memory needs them all.
+[[gnu::always_inline]] inline bool just_outgrows_l2(std::int64_t rows, std::int64_t cols) {
+  return rows * cols > 2 << 20 && rows * cols < 4 << 20;
+}
+
 [[gnu::noinline]] inline void dense_pass(const Pass& pass) {
-  std::ptrdiff_t row = dense_tiles<tile_groups>(pass, 0);
+  std::ptrdiff_t row = just_outgrows_l2(pass.rows, pass.cols)
+                           ? dense_tiles<tile_groups / 2>(pass, 0)
+                           : dense_tiles<tile_groups>(pass, 0);
   // Only the last tile may end inside a vector.
   if constexpr (step_blocks > 1) row = dense_tiles<step_blocks>(pass, row);
   dense_tiles<1>(pass, row);
@@ -96,7 +104,7 @@ template <int groups>
                                         int rows, int cols, const float* x) {
   alignas(line_bytes) std::uint8_t inputs[pass_cols + spare_bytes];
   const Pass pass = whole_pass(out, weights, nullptr, scale, rows, cols, inputs);
-  if (cols > pass_cols || !quantise(pass, x, 0)) [[unlikely]] {
+  if (cols > pass_cols || just_outgrows_l2(rows, cols) || !quantise(pass, x, 0)) [[unlikely]] {
     return run_passes(whole_pass(out, weights, nullptr, scale, rows, cols, inputs), pass_cols, x, 0,
                       dense_pass);
   }
