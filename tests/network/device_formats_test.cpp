@@ -83,7 +83,7 @@ TEST_F(FormatKernels, AChainTakesEveryFormat) {
 TEST_F(FormatKernels, OneLaunchOfInt8IsRightWithEveryGroup) {
   const RandomNetwork network(parse_topology(int8_layers));
   const Stack stack = with_every_activation(network.stack());
-  for (const int together : {1, 4, 8, 16}) {
+  for (const int together : {1, 4, 8}) {
     if (!tries_every_variant() && together != 1) continue;
     const int streams = together + 3;
     const FusedGroup group{together, 16, together == 4 ? 8 : 2};
@@ -95,7 +95,7 @@ TEST_F(FormatKernels, OneLaunchOfInt8IsRightWithEveryGroup) {
 TEST_F(FormatKernels, OneLaunchIsRightWithTheGroupThatManyStreamsGet) {
   const DeviceInfo& device = test_device()->info();
   if (device.type != "gpu") GTEST_SKIP() << "a CPU device has no choice of groups";
-  // FARGAN's longest inputs and outputs, which just fit 48 KiB with 16 streams.
+  // FARGAN's longest inputs and outputs.
   const RandomNetwork network(parse_topology("64x32 192x328/int8 4x192 480x272/int8 128x688/int8"));
   const int streams = 8 * device.compute_units + 21;
   const auto fused = make_fused_network(network.stack(), streams, runtime());

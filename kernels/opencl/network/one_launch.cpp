@@ -208,13 +208,16 @@ std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runt
   std::vector<FusedGroup> groups;
   if (streams <= 4 * units || room < 4) groups.push_back({1, 256, 16});
   if (streams > units && room >= 4) groups.push_back({4, 256, 8});
-  if (streams > 4 * units && room >= 8) groups.push_back({8, 256, streams > 8 * units ? 4 : 8});
-  // Inputs in bytes leave room for more streams, and then for the sums of about 128 work-items.
-  // With 128 registers each, four such groups share one of NVIDIA's units.
-  if (streams > 8 * units && room >= 16 && has_quantised_layer(topology)) {
-    groups.push_back({16, 128, 2});
-    groups.push_back({16, 128, 4, device.has_extension("cl_nv_compiler_options") ? 128 : 0});
+  if (streams <= 8 * units) {
+    if (streams > 4 * units && room >= 8) groups.push_back({8, 256, 8});
+    return groups;
   }
+  // With several groups on each unit, smaller ones idle less at their barriers and in short layers.
+  // The cap lets five of them share one of NVIDIA's units.
+  const int registers =
+      has_quantised_layer(topology) && device.has_extension("cl_nv_compiler_options") ? 96 : 0;
+  if (room >= 4) groups.push_back({4, 128, 8});
+  if (room >= 8) groups.insert(groups.end(), {{8, 256, 4, registers}, {8, 128, 4, registers}});
   return groups;
 }
 

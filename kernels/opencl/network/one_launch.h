@@ -10,7 +10,7 @@
 namespace breakeven::opencl {
 
 struct FusedGroup {
-  int streams;  ///< 1, 4 or 8; with a quantised layer also 16
+  int streams;  ///< 1, 4 or 8
   int size;
   /// The loads that a work-item has in flight. Fewer let more groups share a compute unit.
   int ahead = 8;
