@@ -18,6 +18,19 @@ double log_batch_of(const Case& id) {
   return id.shape ? std::log(id.shape->batch()) : 0;
 }
 
+// It makes the float64 reference of up to three streams, and compares every call's outputs.
+double network_check_seconds(const Case& id) {
+  constexpr double seconds_a_product = 1e-9;
+  constexpr double seconds_an_output = 1e-9;
+  const Topology& topology = *id.network.topology;
+  double outputs = 0;
+  for (const auto& [shape, calls] : topology.layers) {
+    outputs += static_cast<double>(shape.output_floats()) * calls;
+  }
+  return topology.multiply_adds() * std::min(id.streams, 3) * seconds_a_product +
+         outputs * id.streams * seconds_an_output;
+}
+
 Case without_size(Case id) {
   if (id.shape) id.shape = Shape::dense(1, 1).with_format(id.shape->format());
   id.user.n = id.bytes = id.working_set = id.streams = id.pace_us = id.cores = 0;
@@ -68,12 +81,7 @@ double CostModel::set_up_seconds(const Case& id) const {
   double overhead = nearest.size() < 2 ? 0 : HUGE_VAL;
   for (const Known& known : nearest) overhead = std::min(overhead, known.overhead_seconds);
   constexpr double first_touch_seconds_a_byte = 0.3e-9;
-  // A network's check makes the float64 reference of up to three streams.
-  constexpr double reference_seconds_a_product = 1e-9;
-  const double check = id.network.topology
-                           ? id.network.topology->multiply_adds() * std::min(id.streams, 3) *
-                                 reference_seconds_a_product
-                           : 0;
+  const double check = id.network.topology ? network_check_seconds(id) : 0;
   return calls_in_set_up * call_seconds(id) + 1e-3 +
          std::max(overhead, check + footprint_bytes(id) * first_touch_seconds_a_byte);
 }

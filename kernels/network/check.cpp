@@ -6,8 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <string_view>
-#include <unordered_map>
+#include <vector>
 
 #include "breakeven/error.h"
 #include "kernels/problem.h"
@@ -19,12 +18,15 @@ using Limits = std::numeric_limits<float>;
 
 // The reference of a large network is slow, so its streams take turns with a few inputs. Their
 // number is odd, so that no tile or share of the streams is a multiple of it.
-Floats check_input(const Stack& stack, int streams) {
+int distinct_streams(const Stack& stack, int streams) {
   constexpr double affordable_multiply_adds = 2e7;
   const double affordable = affordable_multiply_adds / stack.topology().multiply_adds();
-  const int distinct = static_cast<int>(std::clamp(affordable, 3.0, 1001.0)) | 1;
+  return std::min(streams, static_cast<int>(std::clamp(affordable, 3.0, 1001.0)) | 1);
+}
+
+Floats check_input(const Stack& stack, int streams, int distinct) {
   Floats x(streams * stack.input_floats());
-  const std::int64_t drawn = std::min(streams, distinct) * stack.input_floats();
+  const std::int64_t drawn = distinct * stack.input_floats();
   Random random(3);
   std::generate_n(x.begin(), drawn, [&] { return random.symmetric(); });
   repeat_to_fill(x.data(), drawn, std::ssize(x));
@@ -62,43 +64,67 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
   }
 }
 
-std::string_view stream_bits(const float* all, int stream, std::int64_t length) {
-  return {reinterpret_cast<const char*>(all + stream * length), length * sizeof(float)};
-}
-
-void check_call(const Stack& stack, std::size_t call, int streams, const float* x, const float* out,
-                Signs signs) {
-  const std::int64_t inputs = stack.shape(call).input_floats();
-  const std::int64_t outputs = stack.shape(call).output_floats();
-  std::unordered_map<std::string_view, std::string_view> right_outputs;
-  for (int stream = 0; stream < streams; ++stream) {
-    std::string_view& right = right_outputs[stream_bits(x, stream, inputs)];
-    if (right == stream_bits(out, stream, outputs)) continue;
-    try {
-      check_stream(stack.layer(call), x + stream * inputs, out + stream * outputs, signs);
-    } catch (const WrongAnswer& error) {
-      throw WrongAnswer(fmt::format("wrong answer: in call {} ({}) of stream {}, {}", call + 1,
-                                    stack.shape(call).text(), stream, error.what()));
+// The streams in classes that have had the same bits in every call so far, so that one of each
+// needs the reference and the others only a comparison.
+class StreamClasses {
+ public:
+  StreamClasses(const Floats& x, std::int64_t length, int distinct)
+      : inputs_(x.begin(), x.begin() + distinct * length), class_of_(x.size() / length) {
+    for (std::size_t stream = 0; stream < class_of_.size(); ++stream) {
+      class_of_[stream] = static_cast<int>(stream % distinct);
     }
-    right = stream_bits(out, stream, outputs);
   }
-}
+
+  void check_call(const Stack& stack, std::size_t call, const float* out, Signs signs) {
+    const std::int64_t inputs = stack.shape(call).input_floats();
+    const std::int64_t outputs = stack.shape(call).output_floats();
+    // A path may round one input in several ways, by its place in a tile, which splits its class.
+    std::vector<std::vector<int>> splits(inputs_.size() / inputs);
+    std::vector<const float*> right_outputs;
+    for (std::size_t stream = 0; stream < class_of_.size(); ++stream, out += outputs) {
+      std::vector<int>& known = splits[class_of_[stream]];
+      auto same = std::ranges::find_if(known, [&](int each) {
+        return std::memcmp(right_outputs[each], out, outputs * sizeof(float)) == 0;
+      });
+      if (same == known.end()) {
+        try {
+          check_stream(stack.layer(call), &inputs_[class_of_[stream] * inputs], out, signs);
+        } catch (const WrongAnswer& error) {
+          throw WrongAnswer(fmt::format("wrong answer: in call {} ({}) of stream {}, {}", call + 1,
+                                        stack.shape(call).text(), stream, error.what()));
+        }
+        same = known.insert(same, static_cast<int>(right_outputs.size()));
+        right_outputs.push_back(out);
+      }
+      class_of_[stream] = *same;
+    }
+    const std::int64_t passed = stack.passed_floats(call);
+    inputs_.resize(right_outputs.size() * passed);
+    for (std::size_t each = 0; each < right_outputs.size(); ++each) {
+      fit_streams(&inputs_[each * passed], passed, right_outputs[each], outputs, 1);
+    }
+  }
+
+ private:
+  Floats inputs_;  // of each class
+  std::vector<int> class_of_;
+};
 
 }  // namespace
 
 void check_network(NetworkExecutor& executor, const Stack& stack, int streams, Signs signs) {
-  const Floats x = check_input(stack, streams);
+  const int distinct = distinct_streams(stack, streams);
+  const Floats x = check_input(stack, streams, distinct);
   // The ordinary run comes first, so that it cannot pass on what the observed one left behind.
   Floats out(streams * stack.output_floats(), Limits::quiet_NaN());
   executor.run(out.data(), x.data());
 
-  Floats passed = x;
+  StreamClasses classes(x, stack.input_floats(), distinct);
+  Floats last;
   std::size_t seen = 0;
   executor.observe(x.data(), [&](std::size_t call, const float* outputs) {
-    check_call(stack, call, streams, passed.data(), outputs, signs);
-    passed.resize(streams * stack.passed_floats(call));
-    fit_streams(passed.data(), stack.passed_floats(call), outputs,
-                stack.shape(call).output_floats(), streams);
+    classes.check_call(stack, call, outputs, signs);
+    if (call + 1 == stack.calls()) last.assign(outputs, outputs + out.size());
     ++seen;
   });
   if (seen != stack.calls()) {
@@ -106,7 +132,7 @@ void check_network(NetworkExecutor& executor, const Stack& stack, int streams, S
   }
   if (!executor.is_repeatable()) return;
   const auto [ordinary, observed] = std::ranges::mismatch(
-      out, passed, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
+      out, last, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
   if (ordinary == out.end()) return;
   const std::int64_t at = ordinary - out.begin();
   throw WrongAnswer(
