@@ -52,6 +52,7 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
 void full_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
+  stages.compile_ahead(0.12);  // One after another, the kernels would take a third of the run.
   stages.lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
   measure_sharing(supervisor, paths);
   stages.grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
@@ -68,7 +69,7 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.format_networks(0.04, 0.1);
   stages.quantised_layers(0.04);
   for (const NetworkId& network : stages.built_in_networks()) {
-    measure_short_ladder(supervisor, paths, network, 0.04);
+    measure_short_ladder(supervisor, paths, network, 0.05);
   }
   stages.more_transfers(0.04);                   // The answer for plain bytes rests on them.
   measure_fewer_cores(supervisor, paths, 0.02);  // A dozen short cases.

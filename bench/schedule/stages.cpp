@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
+#include "bench/schedule/memory_modes.h"
 #include "bench/schedule/program_costs.h"
 #include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
@@ -146,6 +148,28 @@ Effort Stages::layer_effort(Part part) const {
   effort.longest_call_seconds = quick_ ? 0.3 : 2;
   effort.counters_in_every_row = true;
   return effort;
+}
+
+// A case for each program that the later stages build, those that take longest first. The memory
+// modes share their programs, and a network's depend only on its formats and the streams.
+void Stages::compile_ahead(double share) {
+  Catalog offloads = with_best_memory_mode(paths_, supervisor_->log());
+  std::erase_if(offloads, [](const CatalogEntry& entry) { return !is_offload(entry.path); });
+  Catalog on_device = offloads;
+  std::erase_if(on_device, [](const CatalogEntry& entry) { return entry.traits().memory_mode; });
+  Cases cases = frame_cases(on_device, std::array{1024});
+  std::vector<NetworkId> networks = {grid_networks().front()};
+  std::vector<Shape> shapes = {Shape::dense(256, 256), Shape::dense(256, 256).with_batch(1024)};
+  for (const std::vector<Shape> floats = shapes; const WeightFormat* format : others_) {
+    networks.push_back(grid_networks(*format).front());
+    for (const Shape& shape : floats) shapes.push_back(shape.with_format(*format));
+  }
+  if (const auto mixed = built_in_networks(); !mixed.empty()) networks.push_back(mixed.front());
+  append(cases, contenders(shape_cases(offloads, shapes)));
+  for (const NetworkId& network : networks) {
+    append(cases, network_cases(on_device, network, std::array{2048, 1024, 256, 4, 1}));
+  }
+  supervisor_->compile_ahead(cases, share);
 }
 
 // The host's cases lead, so that there is something to fit however long a driver compiles.

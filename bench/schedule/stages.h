@@ -27,6 +27,7 @@ class Stages {
   [[nodiscard]] const Formats& other_formats() const { return others_; }
   [[nodiscard]] std::vector<NetworkId> built_in_networks() const;
 
+  void compile_ahead(double share);
   void lpcnet_layers(Part part, double share);
   void quantised_layers(double share);
   void workload_layers(double share);

@@ -8,8 +8,10 @@
 
 #include "bench/suite/footprint.h"
 #include "bench/supervise/left_out.h"
+#include "bench/supervise/prebuild.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
+#include "support/host.h"
 #include "support/process/clock.h"
 
 namespace breakeven {
@@ -71,6 +73,26 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
     release();
   }
   ignores_time_ = false;
+}
+
+void Supervisor::compile_ahead(const Cases& cases, double share) {
+  // A child takes up to a third of this, on the host and on the device.
+  constexpr std::int64_t child_bytes = std::int64_t{2} << 30;
+  constexpr int most_children = 12;
+  constexpr int least_children = 3;  // Fewer would hardly repay opening the device again.
+  const ContextKeys& context = log_.context();
+  if (cases.empty() || context.at("device_type") == "cpu") return;
+  const std::int64_t bytes =
+      std::min<std::int64_t>(host_memory_bytes(), std::stoll(context.at("device_memory_bytes")));
+  const auto children = static_cast<int>(
+      std::min<std::int64_t>({allowed_cores(), bytes / child_bytes, most_children}));
+  if (children < least_children) return;
+  progress_.stage("Compiling the kernels");
+  const double end = now_seconds() + share * seconds_left();
+  prebuild(cases, options_.device, options_.persistent, children, [&] {
+    progress_.tick();
+    return stopped() || now_seconds() > end;
+  });
 }
 
 // Sets up each of the first `size` cases that there is time for, and takes its first slice.

@@ -45,6 +45,10 @@ class Supervisor {
   /// that are predicted not to fit are left out, the costliest first, so let small sizes lead.
   void measure(const std::string& stage, Cases cases, const Effort& effort, double share = 1);
 
+  /// Lets the driver compile these cases' kernels on several cores at once, in `share` of the time
+  /// that is left. It does nothing where the device is a CPU, or there are few cores.
+  void compile_ahead(const Cases& cases, double share);
+
   /// Blames a case that `Effort::cut_off` has ended.
   void fail(const Case& id, const std::string& reason);
 

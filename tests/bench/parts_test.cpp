@@ -10,6 +10,7 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "bench/supervise/costs.h"
+#include "bench/supervise/prebuild.h"
 #include "bench/supervise/results_log.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
@@ -21,6 +22,15 @@
 
 namespace breakeven::test {
 namespace {
+
+TEST(Prebuild, SetsUpEveryCaseThatCanRunUnlessCalledOff) {
+  Cases cases = {matvec_case("cl_copy", Shape::dense(8, 8))};
+  for (int rows = 1; rows <= 5; ++rows)
+    cases.push_back(matvec_case("cpu_simd", Shape::dense(rows, 8)));
+  EXPECT_EQ(prebuild(cases, "none", false, 3, [] { return false; }), 5);
+  EXPECT_EQ(prebuild(cases, "none", false, 3, [] { return true; }), 0);
+  EXPECT_EQ(prebuild(cases, "no such device", false, 2, [] { return false; }), 0);
+}
 
 TEST(Catalog, NoPeerTurnsOnOpenMpBinding) {
   for (const CatalogEntry& entry : catalog_with_peers()) path_skip_reason(entry, nullptr);
