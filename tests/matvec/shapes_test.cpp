@@ -42,6 +42,7 @@ std::vector<Shape> every_tile(bool sparse) {
     return sparse ? Shape::sparse(rows, cols, 0.6) : Shape::dense(rows, cols);
   };
   std::vector<Shape> shapes;
+  for (int cols = 1; cols < 200; cols += 9) shapes.push_back(shape(1, cols));
   for (int rows = 1; rows < 700; rows += rows < 34 ? 1 : 7) {
     shapes.push_back(shape(rows, 1 + rows % 19));
   }

@@ -44,9 +44,29 @@ template <int vectors>
       });
 }
 
+// A single row with no gaps, as a gain or a voice detector has, fills whole vectors.
+[[gnu::noinline]] inline void dense_one_row(float* out, const float* weights, int cols,
+                                            const float* x) {
+  Vector sums[4] = {Vector(0.0F), Vector(0.0F), Vector(0.0F), Vector(0.0F)};
+  in_turn(
+      sums, cols / lanes, [&](Vector & sum) __attribute__((always_inline)) {
+        sum = xsimd::fma(load(weights), load(x), sum);
+        weights += lanes;
+        x += lanes;
+      });
+  float parts[lanes];
+  store(parts, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+  float total = 0;
+  for (int col = 0; col < cols % lanes; ++col) total += weights[col] * x[col];
+  for (int i = 0; i < lanes; i += 4)
+    total += (parts[i] + parts[i + 2]) + (parts[i + 1] + parts[i + 3]);
+  *out += total;
+}
+
 // Fewer rows than a vector has. Whole vectors are read, and their spare lanes are dropped.
 [[gnu::noinline]] inline void dense_few_rows(float* out, const float* weights, int rows, int cols,
                                              int col_stride, const float* x) {
+  if (rows == 1 && col_stride == 1) return dense_one_row(out, weights, cols, x);
   const int whole = whole_columns(rows, cols, col_stride);
   float sums[lanes] = {};
   dense_panel<1>(sums, weights, lanes, whole, col_stride, x);
