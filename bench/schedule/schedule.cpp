@@ -52,7 +52,7 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
 void full_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
-  stages.compile_ahead(0.12);  // One after another, the kernels would take a third of the run.
+  stages.compile_ahead(0.12);              // Else a cold driver compiles in the stages' own time.
   stages.lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
   measure_sharing(supervisor, paths);
   stages.grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
@@ -61,26 +61,26 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.workload_network(0.25);
   stages.probes(0.06);                // Short calls at three sizes.
   stages.grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
-  measure_frame_ladder(supervisor, paths, false, 0.12);  // Frames take milliseconds.
-  measure_cold_weights(supervisor, paths, false, 0.1);   // Mostly the copying of weights.
-  measure_grid_networks(supervisor, paths, {1, 16, 256}, false, 0.27);  // Mostly checks.
+  measure_frame_ladder(supervisor, paths, false, 0.1);  // Frames take milliseconds.
+  measure_cold_weights(supervisor, paths, false, 0.1);  // Mostly the copying of weights.
+  measure_grid_networks(supervisor, paths, {1, 16, 256}, false, 0.23);  // Mostly checks.
   stages.format_grid(others, 0, Part::plain, 0.08);  // With the building of its kernels.
   stages.format_grid(others, 1, Part::plain, 0.07);
   stages.format_networks(0.04, 0.1);
   stages.quantised_layers(0.04);
   for (const NetworkId& network : stages.built_in_networks()) {
-    measure_short_ladder(supervisor, paths, network, 0.05);
+    measure_short_ladder(supervisor, paths, network, 0.06);
   }
   stages.more_transfers(0.04);                   // The answer for plain bytes rests on them.
   measure_fewer_cores(supervisor, paths, 0.02);  // A dozen short cases.
   stages.lpcnet_layers(Part::variants, 0.06);    // Only --reuse and --in-place need the variants.
   stages.grid(0, Part::variants, 0.06);
   stages.format_grid(others, 0, Part::variants, 0.03);
-  stages.slow_starters(0.35);        // Enough for one build of the library.
-  stages.grid(2, Part::plain, 0.3);  // The largest matrices, past every cache.
+  stages.slow_starters(0.35);         // Enough for one build of the library.
+  stages.grid(2, Part::plain, 0.27);  // The largest matrices, past every cache.
   stages.format_grid(others, 2, Part::plain, 0.15);
-  measure_grid_networks(supervisor, paths, {4, 64, 1024}, false, 0.22);
-  stages.paced(0.18);            // Mostly sleep: 0.3 s a case.
+  measure_grid_networks(supervisor, paths, {4, 64, 1024}, false, 0.18);
+  stages.paced(0.25);            // Mostly sleep: 0.3 s a case.
   stages.stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
   for (const NetworkId& network : stages.built_in_networks()) {
     measure_stream_limits(supervisor, paths, network_case("", network, 1), 2, 0.2);

@@ -107,7 +107,7 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
   // A frame of several times its 10 ms says nothing more about real time.
   supervisor.measure("Whole LPCNet frames", cases,
                      {.repetitions = quick ? 3 : 5,
-                      .seconds = quick ? 0.01 : 0.03,
+                      .seconds = quick ? 0.01 : 0.02,
                       .slices = 6,
                       .longest_call_seconds = quick ? 0.04 : 0.08,
                       .leads = leads},
@@ -160,7 +160,8 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
 
 void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
                           double share) {
-  const std::array counts = {1, 16, 256, 4, 64, 1024, 8192};
+  // The ends come early, since the streams held in real time are read off the last of them.
+  const std::array counts = {1, 16, 64, 1024, 8192, 256, 32768, 4};
   Cases cases = network_cases(leading_paths(paths, supervisor.log()), network, counts);
   put_hosts_first(cases);  // The device may compile for all of the time.
   // A pass of several periods says nothing more about real time.
