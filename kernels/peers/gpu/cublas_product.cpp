@@ -4,7 +4,12 @@
 #include <cstring>
 #include <functional>
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 #include "cases/formats/int8.h"
+#include "kernels/cpu/instruction_set.h"
 #include "kernels/offload.h"
 #include "kernels/peers/int8_layout.h"
 
@@ -24,6 +29,19 @@ constexpr auto floating_types = std::to_array<FloatingType>({{"float32", CUDA_R_
 
 std::int64_t words_for(std::int64_t bytes) { return (bytes + 3) / 4; }
 
+#if defined(__x86_64__)
+// A program would convert with this instruction, which no compiler finds in the format's own loop.
+// Returns how many it has done.
+[[gnu::target("avx,f16c")]] std::int64_t convert_to_halves(void* to, const float* x,
+                                                           std::int64_t count) {
+  for (std::int64_t i = 0; i < count / 8; ++i) {
+    _mm_storeu_si128(static_cast<__m128i*>(to) + i,
+                     _mm256_cvtps_ph(_mm256_loadu_ps(x + 8 * i), _MM_FROUND_TO_NEAREST_INT));
+  }
+  return count / 8 * 8;
+}
+#endif
+
 class FloatingProduct final : public CublasProduct {
  public:
   explicit FloatingProduct(const Matrix& matrix)
@@ -40,11 +58,18 @@ class FloatingProduct final : public CublasProduct {
   void stage_weights(void* to) override { std::memcpy(to, matrix_.data(), shape_.weight_bytes()); }
 
   void stage_input(void* to, const float* x) const override {
+    const std::int64_t count = shape_.input_floats();
     if (shape_.is_float32()) {
-      std::copy_n(x, shape_.input_floats(), static_cast<float*>(to));
-    } else {
-      shape_.format().encode(to, x, shape_.input_floats());
+      std::copy_n(x, count, static_cast<float*>(to));
+      return;
     }
+    std::int64_t done = 0;
+#if defined(__x86_64__)
+    if (type_.type == CUDA_R_16F && has_set(InstructionSet::avx2)) {
+      done = convert_to_halves(to, x, count);
+    }
+#endif
+    shape_.format().encode(static_cast<std::uint16_t*>(to) + done, x + done, count - done);
   }
 
   void enqueue(const CudaQueue& queue, const void* weights, const void* x,
