@@ -16,6 +16,7 @@
 #include "breakeven/plan.h"
 #include "breakeven/workload.h"
 #include "cases/paths.h"
+#include "kernels/caller.h"
 #include "kernels/problem.h"
 #include "plan/surroundings.h"
 #include "support/files.h"
@@ -50,15 +51,20 @@ struct Contestant {
   [[nodiscard]] double time_us() const { return median(times_us); }
 };
 
-// Checks the runner's answer. The contestants of a shape all use the same arrays.
+// Checks the runner's answer. The contestants of a shape all use the same arrays, which the caller
+// touches between calls, as in the profile's times.
 template <typename Runner>
-Contestant contestant(std::string path, const std::shared_ptr<Runner>& runner,
-                      const Problem& problem, const Reference& reference, Floats& out) {
+Contestant contestant(std::string path, const std::shared_ptr<Runner>& runner, Problem& problem,
+                      const Reference& reference, Floats& out) {
   std::copy(problem.starting_out.begin(), problem.starting_out.end(), out.begin());
   runner->run(out.data(), problem.x.data());
   reference.check(out.data());
-  return {std::move(path), [runner, sums = out.data(), x = problem.x.data()](int calls) {
-            for (int i = 0; i < calls; ++i) runner->run(sums, x);
+  return {std::move(path), [runner, &out, &x = problem.x](int calls) {
+            for (int i = 0; i < calls; ++i) {
+              claim_lines(x);
+              runner->run(out.data(), x.data());
+              claim_lines(out);
+            }
           }};
 }
 
@@ -102,7 +108,7 @@ void print_plan_cost(const Profile& profile) {
   const std::set<Shape> shapes = shapes_to_time();
   std::map<std::string, std::vector<double>> log_ratios;  // to each shape's best, by contestant
   for (const Shape& shape : shapes) {
-    const Problem problem(shape);
+    Problem problem(shape);
     const Reference reference = problem.reference();
     Floats out(shape.output_floats());
     const auto planned = std::make_shared<Plan>(profile, problem.matrix(), options);
