@@ -301,6 +301,7 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
     add_findings(answer, machine_findings(overview.profile, overview.main_format()));
   add(streams_sentence(overview));
   add(capacity_sentence(overview));
+  add_findings(answer, overview.stream_findings());
   add(memory_sentence(overview));
   if (overview.has_gpu()) {
     if (conclusion.basis != Basis::network) add(size_sentence(overview));

@@ -111,6 +111,9 @@ std::string finding_text(const Finding& finding) {
     case network_undoes_winner:
       return "Call by call, the winner of the layers' totals does not hold where they run as a "
              "network";
+    case only_round_trips_timed:
+      return "The GPU was timed only with a round trip for each layer. With all layers kept on it, "
+             "it may win and hold far more streams; a full 'breakeven run' measures that";
     case hot_loops_only:
       return fmt::format(
           "This profile has only times of hot loops, with one matrix in the caches. A program "

@@ -18,6 +18,7 @@ using Part = Stages::Part;
 void quick_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
+  stages.compile_ahead(0.3);
   // The answer's own cases come first, since a cold driver may compile for half of the time.
   stages.lpcnet_layers(Part::plain, 0.8);
   measure_sharing(supervisor, paths);
@@ -29,8 +30,8 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
   measure_cold_weights(supervisor, paths, true, 0.25);  // It decides any large network.
   const Catalog hosts = host_paths(paths);
   measure_grid_networks(supervisor, hosts, {1, 16, 256}, true, 0.2);
-  stages.host_formats(0.12, 0.06);                     // A CPU's times need no compiling.
-  measure_frame_ladder(supervisor, paths, true, 0.3);  // It may have to build a large kernel.
+  stages.host_formats(0.12, 0.06);                      // A CPU's times need no compiling.
+  measure_frame_ladder(supervisor, paths, true, 0.45);  // It may have to build a large kernel.
   measure_grid_networks(supervisor, paths, {1, 16, 256}, true, 0.35);  // So may this.
   stages.format_grid(others, 0, Part::plain, 0.3);
   stages.format_networks(0.15, 0.2);

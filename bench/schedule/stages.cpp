@@ -157,18 +157,19 @@ void Stages::compile_ahead(double share) {
   std::erase_if(offloads, [](const CatalogEntry& entry) { return !is_offload(entry.path); });
   Catalog on_device = offloads;
   std::erase_if(on_device, [](const CatalogEntry& entry) { return entry.traits().memory_mode; });
-  Cases cases = frame_cases(on_device, std::array{1024});
+  Cases cases = frame_cases(on_device, std::array{quick_ ? 1 : 1024});
   std::vector<NetworkId> networks = {grid_networks().front()};
   std::vector<Shape> shapes = {Shape::dense(256, 256), Shape::dense(256, 256).with_batch(1024)};
   for (const std::vector<Shape> floats = shapes; const WeightFormat* format : others_) {
     networks.push_back(grid_networks(*format).front());
     for (const Shape& shape : floats) shapes.push_back(shape.with_format(*format));
   }
-  if (const auto mixed = built_in_networks(); !mixed.empty()) networks.push_back(mixed.front());
+  if (const auto mixed = built_in_networks(); !mixed.empty() && !quick_)
+    networks.push_back(mixed.front());
   append(cases, contenders(shape_cases(offloads, shapes)));
-  for (const NetworkId& network : networks) {
-    append(cases, network_cases(on_device, network, std::array{2048, 1024, 256, 4, 1}));
-  }
+  const auto counts = quick_ ? std::vector{256, 1} : std::vector{2048, 1024, 256, 4, 1};
+  for (const NetworkId& network : networks)
+    append(cases, network_cases(on_device, network, counts));
   supervisor_->compile_ahead(cases, share);
 }
 

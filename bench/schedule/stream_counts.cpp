@@ -63,6 +63,17 @@ Catalog leading_paths(const Catalog& paths, const ResultsLog& log) {
   return leading;
 }
 
+// The host comes first, since the device may compile for all of the time, but it gets only half.
+void measure_each_side(Supervisor& supervisor, const std::string& stage, Cases cases,
+                       const Effort& effort, double share) {
+  const auto offloads =
+      std::ranges::stable_partition(cases, [](const Case& id) { return !is_offload(id.path); });
+  const double host_share = offloads.empty() ? share : share / 2;
+  supervisor.measure(stage, {cases.begin(), offloads.begin()}, effort, host_share);
+  supervisor.measure(stage, {offloads.begin(), offloads.end()}, effort,
+                     (share - host_share) / (1 - host_share));
+}
+
 }  // namespace
 
 std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step) {
@@ -102,16 +113,15 @@ void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool qui
       if (!between || leads.contains(id.path)) cases.push_back(id);
     }
   }
-  // Compiling the fused kernel can take all the time that a quick run has left.
-  if (quick) put_hosts_first(cases);
+  const std::string stage = "Whole LPCNet frames";
   // A frame of several times its 10 ms says nothing more about real time.
-  supervisor.measure("Whole LPCNet frames", cases,
-                     {.repetitions = quick ? 3 : 5,
+  const Effort effort{.repetitions = quick ? 3 : 5,
                       .seconds = quick ? 0.01 : 0.02,
                       .slices = 6,
                       .longest_call_seconds = quick ? 0.04 : 0.08,
-                      .leads = leads},
-                     share);
+                      .leads = leads};
+  if (quick) return measure_each_side(supervisor, stage, cases, effort, share);
+  supervisor.measure(stage, cases, effort, share);
 }
 
 void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
@@ -161,18 +171,17 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
 void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
                           double share) {
   // The ends come early, since the streams held in real time are read off the last of them.
-  const std::array counts = {1, 16, 64, 1024, 8192, 256, 32768, 4};
-  Cases cases = network_cases(leading_paths(paths, supervisor.log()), network, counts);
-  put_hosts_first(cases);  // The device may compile for all of the time.
+  const std::array counts = {1, 16, 64, 1024, 8192, 32768, 256, 4};
+  const Cases cases = network_cases(leading_paths(paths, supervisor.log()), network, counts);
   // A pass of several periods says nothing more about real time.
-  supervisor.measure("The network " + network.name, cases,
-                     {.repetitions = 3,
-                      .seconds = 0.006,
-                      .slices = 2,
-                      .longest_call_seconds = 0.05,
-                      .counters_in_every_row = false,
-                      .leads = favourite_paths(paths)},
-                     share);
+  measure_each_side(supervisor, "The network " + network.name, cases,
+                    {.repetitions = 3,
+                     .seconds = 0.006,
+                     .slices = 2,
+                     .longest_call_seconds = 0.05,
+                     .counters_in_every_row = false,
+                     .leads = favourite_paths(paths)},
+                    share);
 }
 
 void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const Case& like,

@@ -44,6 +44,7 @@ struct Finding {
     pace_undoes_winner,  ///< the CPU and the offload paced, then both in a hot loop
     only_a_mix_pays,     ///< the mix, and the CPU
     network_undoes_winner,
+    only_round_trips_timed,
     hot_loops_only,  ///< the bytes of weights
     derived_shapes,
     networks_not_timed,  ///< has a format

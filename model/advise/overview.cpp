@@ -1,6 +1,7 @@
 #include "model/advise/overview.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/advise/explain.h"
 #include "workloads/built_in.h"
@@ -97,6 +98,19 @@ std::optional<StreamCurve> Overview::best_for_many(bool offload) const {
     if (!best || curve.held->streams > best->held->streams) best = curve;
   }
   return best;
+}
+
+Findings Overview::stream_findings() const {
+  const auto stays_on_device = [&](const StreamCurve& curve) {
+    const PathTraits traits = profile.data().traits(curve.path);
+    return traits.fused || traits.chain;
+  };
+  const bool asks_for_all = question.usage.paths.empty() && std::isinf(ordinary.reuse);
+  if (conclusion.basis == Conclusion::Basis::layers || !conclusion.offload || !has_gpu() ||
+      !asks_for_all || std::ranges::any_of(stream_curves(), stays_on_device)) {
+    return {};
+  }
+  return {{Finding::Kind::only_round_trips_timed}};
 }
 
 WayTimes Overview::ways(const Shape& shape) const {

@@ -83,6 +83,8 @@ struct Overview {
   [[nodiscard]] std::vector<StreamCurve> stream_curves() const;
   /// The path of one side that holds the most streams.
   [[nodiscard]] std::optional<StreamCurve> best_for_many(bool offload) const;
+  /// What those curves leave out.
+  [[nodiscard]] Findings stream_findings() const;
   [[nodiscard]] WayTimes ways(const Shape& shape) const;
   /// What is said of matrices in general is said of this format.
   [[nodiscard]] const WeightFormat& main_format() const { return *formats.front(); }

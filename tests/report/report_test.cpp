@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 #include <set>
 
 #include "breakeven/workload.h"
@@ -107,6 +108,18 @@ class Report : public testing::Test {
 
   ScratchFolder scratch_;
 };
+
+TEST_F(Report, SaysWhereOnlyRoundTripsSpeakForTheGpu) {
+  const auto answer_of = [&](const std::string& results) {
+    const std::string folder = run_folder("run", results);
+    EXPECT_EQ(report_with("cat > /dev/null", {folder}).status, 0);
+    return contents(folder + "/report.md");
+  };
+  const auto says_so = HasSubstr("timed only with a round trip for each layer");
+  const std::string results = law_results("gpu");
+  EXPECT_THAT(answer_of(results), Not(says_so));
+  EXPECT_THAT(answer_of(std::regex_replace(results, std::regex("cl_fused"), "cl_copy")), says_so);
+}
 
 TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
   const std::string name = R"(<b>$\frac{$ *x* [a](b) | 層 )" + std::string(150, 'W');
