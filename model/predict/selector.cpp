@@ -342,8 +342,9 @@ Verdict compare_times(const PathTime& cpu, const PathTime& offload) {
 
 // The threaded path runs the one-core kernel, unless a split was a fifth faster in its own trial.
 // A peer changes its kernel from shape to shape, so its small leads seldom hold.
+// LPCNet's loop leads ours only by nanoseconds, on tiny shapes, and is far slower on a single row.
 double handicap(const PathTraits& traits) {
-  if (!traits.alias_of.empty()) return 2;
+  if (!traits.alias_of.empty() || traits.upstream) return 2;
   return traits.threaded || traits.peer ? 1.1 : 1;
 }
 

@@ -190,6 +190,7 @@ TEST(Advice, TheSameCodeUnderAnotherNameIsNoRival) {
   };
   EXPECT_EQ(best_with("cpu_simd", 5), "cpu_simd");
   EXPECT_EQ(best_with("cpu_avx512", 4), "cpu_simd");
+  EXPECT_EQ(best_with("cpu_lpcnet", 4), "cpu_simd");
   EXPECT_EQ(best_with("cpu_threads", 4.8), "cpu_simd");
   EXPECT_EQ(best_with("cpu_threads", 3.5), "cpu_threads");
 }
