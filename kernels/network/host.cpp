@@ -169,10 +169,11 @@ std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int st
   auto own = make_own_streams_network(stack, streams, threads);
   if (threads == 1 || streams >= plenty_of_streams * threads) return own;
   auto shared = make_shared_layers_network(stack, streams, threads);
-  // A core that is busy elsewhere holds up every layer, so sharing gets a second trial.
+  // A core that is busy elsewhere can spoil either trial, so the loser gets a second.
   const double shared_us = least_run_us(*shared, stack, streams);
   const double own_us = least_run_us(*own, stack, streams);
-  const bool sharing_wins = shared_us < own_us || least_run_us(*shared, stack, streams) < own_us;
+  const bool sharing_wins = shared_us < own_us ? shared_us < least_run_us(*own, stack, streams)
+                                               : least_run_us(*shared, stack, streams) < own_us;
   return sharing_wins ? std::move(shared) : std::move(own);
 }
 
