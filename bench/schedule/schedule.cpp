@@ -27,11 +27,12 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
   stages.format_grid(stages.asked_formats(), 0, Part::plain, 0.3);  // The same for these.
   stages.workload_layers(0.3);  // What the user asked about outranks all that follows.
   stages.workload_network(0.4);
+  if (stages.sets_frames_against_a_gpu()) measure_frame_ladder(supervisor, paths, true, 0.5);
   measure_cold_weights(supervisor, paths, true, 0.25);  // It decides any large network.
   const Catalog hosts = host_paths(paths);
   measure_grid_networks(supervisor, hosts, {1, 16, 256}, true, 0.2);
-  stages.host_formats(0.12, 0.06);                      // A CPU's times need no compiling.
-  measure_frame_ladder(supervisor, paths, true, 0.45);  // It may have to build a large kernel.
+  stages.host_formats(0.12, 0.06);                     // A CPU's times need no compiling.
+  measure_frame_ladder(supervisor, paths, true, 0.3);  // It may have to build a large kernel.
   measure_grid_networks(supervisor, paths, {1, 16, 256}, true, 0.35);  // So may this.
   stages.format_grid(others, 0, Part::plain, 0.3);
   stages.format_networks(0.15, 0.2);

@@ -278,6 +278,11 @@ std::vector<NetworkId> Stages::built_in_networks() const {
   return networks;
 }
 
+bool Stages::sets_frames_against_a_gpu() const {
+  return workload_->is_lpcnet && has_offload_ &&
+         supervisor_->log().context().at("device_type") != "cpu";
+}
+
 void Stages::probes(double share) {
   Effort effort = grid_effort(Part::plain);
   effort.leads.clear();  // Sharing is told from all modes beside a copy.

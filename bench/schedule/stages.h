@@ -26,6 +26,8 @@ class Stages {
   [[nodiscard]] const Formats& asked_formats() const { return asked_; }
   [[nodiscard]] const Formats& other_formats() const { return others_; }
   [[nodiscard]] std::vector<NetworkId> built_in_networks() const;
+  /// Whether the answer is to compare LPCNet's whole frames on the CPU and on a GPU.
+  [[nodiscard]] bool sets_frames_against_a_gpu() const;
 
   void compile_ahead(double share);
   void lpcnet_layers(Part part, double share);
