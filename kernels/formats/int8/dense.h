@@ -84,8 +84,8 @@ template <int groups>
   return row;
 }
 
-// Intel's L2 cache keeps more of a matrix that is a little too large for it, if it is read in fewer
-// runs. One from main memory needs them all.
+// A matrix from the L3 cache is mostly read a few percent faster in fewer runs. One from main
+// memory needs them all.
 [[gnu::always_inline]] inline bool just_outgrows_l2(std::int64_t rows, std::int64_t cols) {
   return rows * cols > 2 << 20 && rows * cols < 4 << 20;
 }
