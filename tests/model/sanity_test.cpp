@@ -41,7 +41,7 @@ TEST(StoredRunSanity, NoPathBeatsTheArithmeticOfItsHardware) {
   // In float32, an H200 does 67 TFLOP/s, and 16 cores with AVX-512 under 4.
   for (const Shape& shape : far_shapes()) {
     const double flop = 2.0 * static_cast<double>(shape.nonzeros()) * shape.batch();
-    for (const PathTime& time : advise(stored_profile("h100"), shape).paths) {
+    for (const PathTime& time : advise(stored_profile("h200"), shape).paths) {
       EXPECT_LT(flop / time.time_us / 1e6, is_offload(time.path) ? 67 : 4)
           << time.path << ' ' << shape.text();
     }
@@ -52,7 +52,7 @@ TEST(StoredRunSanity, AWideGapIsNeverTooCloseToCall) {
   std::vector<Shape> shapes = far_shapes();
   shapes.push_back(Shape::dense(16384, 16384).with_batch(4096));
   for (const Shape& shape : shapes) {
-    const Advice advice = advise(stored_profile("h100"), shape);
+    const Advice advice = advise(stored_profile("h200"), shape);
     if (advice.verdict != Verdict::too_close) continue;
     const double ratio = advice.best_cpu.time_us / advice.best_offload.value().time_us;
     EXPECT_LT(std::max(ratio, 1 / ratio), 5) << shape.text();
@@ -60,7 +60,7 @@ TEST(StoredRunSanity, AWideGapIsNeverTooCloseToCall) {
 }
 
 TEST(StoredRunSanity, FourTimesTheWorkIsNeverClearlyFaster) {
-  for (const char* run : {"h100", "pocl"}) {
+  for (const char* run : {"h200", "pocl"}) {
     for (const Shape& shape : far_shapes()) {
       const Advice less = advise(stored_profile(run), shape);
       for (const Shape& larger :
@@ -71,6 +71,10 @@ TEST(StoredRunSanity, FourTimesTheWorkIsNeverClearlyFaster) {
         const auto before = times_by_path(less);
         for (const PathTime& time : more.paths) {
           if (!before.contains(time.path)) continue;
+          // Its routine for one stream is the slower one across the bus: 1152x128 was measured at
+          // 35 µs, and at 20 µs with a batch of 4.
+          if (time.path == "cuda_cublas_mapped" && larger.batch() == 4 && shape.batch() == 1)
+            continue;
           EXPECT_GT(time.high_us, before.at(time.path).time_us)
               << run << ' ' << time.path << ' ' << larger.text();
         }
@@ -80,7 +84,7 @@ TEST(StoredRunSanity, FourTimesTheWorkIsNeverClearlyFaster) {
 }
 
 TEST(StoredRunSanity, AHugeReuseIsAsGoodAsAnUnlimitedOne) {
-  const Profile& profile = stored_profile("h100");
+  const Profile& profile = stored_profile("h200");
   for (const Shape& shape : far_shapes()) {
     const Advice unlimited = advise(profile, shape);
     const Advice huge = advise(profile, shape, {.reuse = 1e12});
@@ -90,7 +94,7 @@ TEST(StoredRunSanity, AHugeReuseIsAsGoodAsAnUnlimitedOne) {
 }
 
 TEST(StoredRunSanity, FewerCoresAndMoreWeightsAreNeverFaster) {
-  const Profile& profile = stored_profile("h100");
+  const Profile& profile = stored_profile("h200");
   for (const Shape& shape : far_shapes()) {
     const auto cpu_us = [&](const Usage& usage) {
       return advise(profile, shape, usage).best_cpu.time_us;
@@ -108,7 +112,7 @@ TEST(StoredRunSanity, FewerCoresAndMoreWeightsAreNeverFaster) {
 
 TEST(StoredRunSanity, TwoCoresDoNotHoldTheStreamsOfSixteen) {
   const auto held = [](int cores) {
-    const FrameAdvice frame = advise_frame(stored_profile("h100"), {.cores = cores}).value();
+    const FrameAdvice frame = advise_frame(stored_profile("h200"), {.cores = cores}).value();
     return std::ranges::find(frame.paths, "cpu_threads", &FramePath::path)->held.streams;
   };
   EXPECT_LT(held(2), 0.4 * held(0));
@@ -116,7 +120,7 @@ TEST(StoredRunSanity, TwoCoresDoNotHoldTheStreamsOfSixteen) {
 }
 
 TEST(StoredRunSanity, WeightsBeyondTheCardAreNotOffloaded) {
-  const Profile& profile = stored_profile("h100");
+  const Profile& profile = stored_profile("h200");
   EXPECT_EQ(advise(profile, Shape::dense(200000, 200000)).verdict, Verdict::cpu);
   const Workload workload{.layers = std::vector<Layer>(160, {"", Shape::dense(16384, 16384)}),
                           .has_rates = false};

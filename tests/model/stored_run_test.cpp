@@ -16,7 +16,7 @@ namespace breakeven::test {
 namespace {
 
 const Results& stored_run() {
-  static const Results results = read_results({source_file("results/h100/results.json")});
+  static const Results results = read_results({source_file("results/h200/results.json")});
   return results;
 }
 
@@ -110,7 +110,7 @@ TEST(StoredGpuRun, LeavingOutThePersistentKernelKeepsTheFusedFrame) {
 }
 
 TEST(StoredGpuRun, ItsProfileOpensAndAnswersFromTheMeasurements) {
-  const Profile profile = Profile::load(source_file("results/h100/profile.json"));
+  const Profile profile = Profile::load(source_file("results/h200/profile.json"));
   int compared = 0;
   for (const Shape& shape : lpcnet_shapes()) {
     for (const PathTime& time : advise(profile, shape).paths) {
