@@ -79,14 +79,16 @@ void Supervisor::compile_ahead(const Cases& cases, double share) {
   // A child takes up to a third of this, on the host and on the device.
   constexpr std::int64_t child_bytes = std::int64_t{2} << 30;
   constexpr int most_children = 12;
-  constexpr int least_children = 3;  // Fewer would hardly repay opening the device again.
+  // Less would hardly repay opening the device again.
+  constexpr int least_children = 3;
+  constexpr double least_seconds = 4;
   const ContextKeys& context = log_.context();
   if (cases.empty() || context.at("device_type") == "cpu") return;
   const std::int64_t bytes =
       std::min<std::int64_t>(host_memory_bytes(), std::stoll(context.at("device_memory_bytes")));
   const auto children = static_cast<int>(
       std::min<std::int64_t>({allowed_cores(), bytes / child_bytes, most_children}));
-  if (children < least_children) return;
+  if (children < least_children || share * seconds_left() < least_seconds) return;
   progress_.stage("Compiling the kernels");
   const double end = now_seconds() + share * seconds_left();
   prebuild(cases, options_.device, options_.persistent, children, [&] {

@@ -46,7 +46,7 @@ class Supervisor {
   void measure(const std::string& stage, Cases cases, const Effort& effort, double share = 1);
 
   /// Lets the driver compile these cases' kernels on several cores at once, in `share` of the time
-  /// that is left. It does nothing where the device is a CPU, or there are few cores.
+  /// that is left. It does nothing where the device is a CPU, or cores or time are short.
   void compile_ahead(const Cases& cases, double share);
 
   /// Blames a case that `Effort::cut_off` has ended.
