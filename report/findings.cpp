@@ -29,8 +29,7 @@ std::string finding_text(const Finding& finding) {
     case threads_had_one_core:
       return fmt::format(
           "The threads shared one core, though the run counted {}, so the CPU can do more than "
-          "this "
-          "says. Measure again",
+          "this says. Measure again",
           finding.values.at(0));
     case noisy:
       return fmt::format(
