@@ -50,7 +50,7 @@ Shape asked_shape(const AdviseOptions& options) {
 }
 
 // `tables` writes what --verbose adds.
-void print_answer(const Answer& answer, bool verbose, const std::function<void(Page&)>& tables) {
+void print_answer(const Wording& answer, bool verbose, const std::function<void(Page&)>& tables) {
   if (!verbose) return fmt::print("{}", short_answer_text(answer, "All the tables: --verbose"));
   Page page;
   page.paragraph(answer.machine);

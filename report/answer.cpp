@@ -57,7 +57,7 @@ std::string how_text(const Overview& overview, const std::string& path) {
                                                    : "with all layers in one GPU kernel";
 }
 
-void add_findings(Answer& answer, const Findings& findings) {
+void add_findings(Wording& answer, const Findings& findings) {
   for (std::string& sentence : findings_text(findings))
     answer.points.push_back(std::move(sentence));
 }
@@ -180,7 +180,7 @@ std::string scope_sentence(const Overview& overview) {
           : fmt::format(" 'breakeven advise --dtype' also answers for {}.", formats_text(others)));
 }
 
-void add_shape_crossovers(Answer& answer, const Crossovers& crossovers, const Shape& shape) {
+void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const Shape& shape) {
   const Crossover& scale = crossovers.scale;
   const auto size_text = [&](double factor) {
     return fmt::format("about {}x{}",
@@ -242,15 +242,15 @@ std::string memory_sentence(const Overview& overview) {
   return memory_text(overview.profile, overview.sharing, overview.heaviest_layers(1).at(0)->advice);
 }
 
-Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
+Wording shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
   const Usage ordinary = ordinary_usage(profile, usage);
   const Advice advice = advise(profile, shape, ordinary);
   const PathTime& cpu = advice.best_cpu;
   const std::string subject = fmt::format(
       "{}, {}{}{}", shape.with_format(float32_format()).text(), shape.format().name,
       shape.is_sparse() ? " in blocks of " + block_text(shape.format()) : "", usage_text(usage));
-  Answer answer{machine_text(profile), conclusion_text(subject, advice.verdict),
-                fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
+  Wording answer{machine_text(profile), conclusion_text(subject, advice.verdict),
+                 fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
     answer.reason += ", and " + offloaded_text(offload, cpu, advice.verdict,
@@ -277,7 +277,7 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
   return answer;
 }
 
-Answer workload_answer(const Overview& overview, const Findings& more) {
+Wording workload_answer(const Overview& overview, const Findings& more) {
   const auto& [workload, usage, streams] = overview.question;
   const Conclusion& conclusion = overview.conclusion;
   const std::string subject = fmt::format(
@@ -285,9 +285,9 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
       overview.formats == std::vector{&float32_format()} ? ""
                                                          : " in " + formats_text(overview.formats),
       counted_text(streams, "stream"), usage_text(usage));
-  Answer answer{machine_text(overview.profile),
-                conclusion_text(subject, conclusion.verdict, conclusion.mixed),
-                reason_text(overview)};
+  Wording answer{machine_text(overview.profile),
+                 conclusion_text(subject, conclusion.verdict, conclusion.mixed),
+                 reason_text(overview)};
   const auto add = [&](std::string sentence) {
     if (!sentence.empty()) answer.points.push_back(std::move(sentence));
   };
@@ -335,12 +335,12 @@ Answer workload_answer(const Overview& overview, const Findings& more) {
   return answer;
 }
 
-void write_answer(const Answer& answer, Page& page) {
+void write_answer(const Wording& answer, Page& page) {
   page.paragraph(answer.reason, answer.conclusion);
   page.bullets(answer.points);
 }
 
-std::string short_answer_text(Answer answer, const std::string& footer) {
+std::string short_answer_text(Wording answer, const std::string& footer) {
   constexpr int most_lines = 25;
   for (int dropped = 0;; ++dropped, answer.points.pop_back()) {
     Page page;

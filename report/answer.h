@@ -9,7 +9,7 @@
 
 namespace breakeven {
 
-struct Answer {
+struct Wording {
   std::string machine;
   /// "LPCNet, 1 stream: stay on the CPU."
   std::string conclusion;
@@ -19,10 +19,10 @@ struct Answer {
 };
 
 /// Throws as `advise` does.
-Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage);
+Wording shape_answer(const Profile& profile, const Shape& shape, const Usage& usage);
 
 /// `more` are findings on the run that its profile does not hold.
-Answer workload_answer(const Overview& overview, const Findings& more = {});
+Wording workload_answer(const Overview& overview, const Findings& more = {});
 
 // Sentences of the answer that also are the titles of plots.
 std::string streams_sentence(const Overview& overview);
@@ -31,9 +31,9 @@ std::string size_sentence(const Overview& overview);
 std::string memory_sentence(const Overview& overview);
 
 /// All but the machine.
-void write_answer(const Answer& answer, Page& page);
+void write_answer(const Wording& answer, Page& page);
 
 /// At most 25 lines, the last being `footer`.
-std::string short_answer_text(Answer answer, const std::string& footer);
+std::string short_answer_text(Wording answer, const std::string& footer);
 
 }  // namespace breakeven

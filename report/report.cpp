@@ -84,7 +84,7 @@ ReportedRun judge(const FittedRun& run, const ReportOptions& options) {
   if (options.launches_only) question.usage = launches_only(run.profile, question.usage);
   try {
     Overview overview(run.profile, question);
-    Answer answer =
+    Wording answer =
         workload_answer(overview, run.validation ? run.validation->findings : Findings());
     return {run, std::move(overview), std::move(answer)};
   } catch (const InputError& error) {

@@ -33,7 +33,7 @@ struct ReportedRun {
   const FittedRun& fitted;
   /// Empty where the run has too little data to judge the workload.
   std::optional<Overview> overview;
-  Answer answer;
+  Wording answer;
 };
 
 struct ReportOptions {

@@ -36,6 +36,7 @@ enum class Verdict {
   offload,
   too_close,  ///< the gap between the two sides is within the uncertainty of their times
   no_gpu,     ///< no offload was measured, or the device is a CPU
+  depends,    ///< something that the user knows decides, such as a size; the answer says what
 };
 enum class Source { measured, model, extrapolated };
 

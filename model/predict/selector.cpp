@@ -370,7 +370,7 @@ void throw_no_cpu_path(const Shape& shape) {
 }
 
 std::string_view name_of(Verdict verdict) {
-  constexpr std::array names = {"cpu", "offload", "too_close", "no_gpu"};
+  constexpr std::array names = {"cpu", "offload", "too_close", "no_gpu", "depends"};
   return names.at(static_cast<std::size_t>(verdict));
 }
 

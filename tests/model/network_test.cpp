@@ -77,7 +77,7 @@ const Workload& fargan = reference_networks().at(0);
 const Workload& distilgpt2 = reference_networks().at(2);
 
 std::string answer_text(const Profile& profile, const Question& question) {
-  const Answer answer = workload_answer(Overview(profile, question));
+  const Wording answer = workload_answer(Overview(profile, question));
   return answer.conclusion + answer.reason + testing::PrintToString(answer.points);
 }
 

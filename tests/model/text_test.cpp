@@ -35,25 +35,25 @@ Results contested_results() {
   return results;
 }
 
-Answer answer_of(const Results& results, int streams = 1) {
+Wording answer_of(const Results& results, int streams = 1) {
   return workload_answer(Overview(fit_profile(results), {.streams = streams}));
 }
 
 TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
-  const Answer one = answer_of(contested_results());
+  const Wording one = answer_of(contested_results());
   EXPECT_EQ(one.conclusion, "LPCNet, 1 stream: stay on the CPU.");
   EXPECT_THAT(
       one.reason,
       HasSubstr(
           "500 µs on one core, and 3.20 ms with the whole frame in one GPU kernel (6.4x slower)"));
   EXPECT_THAT(one.points.at(0), HasSubstr("the GPU wins from about 7 streams"));
-  const Answer many = answer_of(contested_results(), 64);
+  const Wording many = answer_of(contested_results(), 64);
   EXPECT_EQ(many.conclusion, "LPCNet, 64 streams: offload.");
   EXPECT_THAT(short_answer_text(many, ""), Not(HasSubstr("stay on the CPU")));
 }
 
 TEST(Answer, LeadsWithALaunchAndNamesThePersistentKernelSecond) {
-  const Answer answer =
+  const Wording answer =
       shape_answer(fit_profile(contested_results()), Shape::dense(1152, 128), {.cores = 1});
   EXPECT_EQ(answer.conclusion, "1152x128, float32, 1 core: stay on the CPU.");
   EXPECT_THAT(answer.reason, Not(HasSubstr("persistent")));
@@ -90,7 +90,7 @@ TEST(Answer, ACpuDeviceNeverReadsAsAGpu) {
 }
 
 TEST(Answer, KeepsTo25LinesAndSaysWhatItDropped) {
-  Answer answer = answer_of(contested_results());
+  Wording answer = answer_of(contested_results());
   answer.points.resize(40, std::string(50, 'x') + ' ' + std::string(60, 'y'));
   const std::string text = short_answer_text(answer, "More: --verbose");
   EXPECT_THAT(line_ends(text), AllOf(testing::Ge(24), testing::Le(25)));

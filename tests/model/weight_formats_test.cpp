@@ -179,7 +179,7 @@ TEST(WeightFormats, AnAnswerSaysWhichItIsFor) {
   const Shape sparse = Shape::sparse(1152, 384, 0.1).with_format(int8_weights);
   EXPECT_EQ(shape_answer(int8_profile(), sparse, {}).conclusion,
             "1152x384 density 0.1, int8 in blocks of 8x4: stay on the CPU.");
-  const Answer mixed = workload_answer(Overview(int8_profile(), {quantised_workloads().at(1)}));
+  const Wording mixed = workload_answer(Overview(int8_profile(), {quantised_workloads().at(1)}));
   EXPECT_THAT(mixed.conclusion, HasSubstr("rnnoise in int8 and float32, 1 stream"));
   EXPECT_THAT(mixed.points, Contains(HasSubstr("One int8 matrix: the GPU wins")));
   EXPECT_THAT(mixed.points, Contains(HasSubstr("densities are training targets")));
@@ -187,7 +187,7 @@ TEST(WeightFormats, AnAnswerSaysWhichItIsFor) {
   const Workload strided{.name = "strided", .layers = {{"one", Shape::dense(64, 64, 80)}}};
   EXPECT_THAT(workload_answer(Overview(int8_profile(), {strided})).points,
               Not(Contains(HasSubstr("also answers"))));
-  const Answer plain = workload_answer(Overview(int8_profile(), {}));
+  const Wording plain = workload_answer(Overview(int8_profile(), {}));
   EXPECT_THAT(plain.points, Contains(HasSubstr("also answers for int8")));
   EXPECT_THAT(plain.points, Contains(HasSubstr("--persistent")));
   EXPECT_THAT(plain.points, Not(Contains(HasSubstr("training"))));
