@@ -9,7 +9,7 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "report/kernel_answer.h"
+#include "report/size_report.h"
 
 namespace breakeven {
 namespace {
@@ -80,10 +80,10 @@ int make_report(const ReportArguments& arguments) {
   runs.reserve(arguments.folders.size());
   for (const std::string& folder : arguments.folders) {
     Results results = load_results({folder});
-    if (const auto kernel = advise_kernel(results)) {
+    if (const auto sizes = answer_sizes(results)) {
       if (arguments.folders.size() > 1)
-        throw InputError(folder + " is from time-kernel, whose runs are reported one at a time");
-      return show_report(write_kernel_report(*kernel, report_folder(arguments), arguments.svg));
+        throw InputError(folder + " times two versions of one work, and is reported by itself");
+      return show_report(write_size_report(*sizes, report_folder(arguments), arguments.svg));
     }
     runs.push_back(fit_folder(folder, arguments.folders, std::move(results)));
   }

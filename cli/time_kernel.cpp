@@ -6,16 +6,14 @@
 #include <memory>
 #include <sstream>
 
-#include "bench/schedule/run_folder.h"
 #include "bench/user/binding.h"
 #include "bench/user/function_build.h"
-#include "bench/user/size_sweep.h"
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "cli/kernel_build.h"
+#include "cli/sweep.h"
 #include "kernels/user/device.h"
-#include "report/kernel_answer.h"
 #include "support/files.h"
 #include "support/process/clock.h"
 #include "support/process/temporary_folder.h"
@@ -27,14 +25,11 @@ struct KernelRequest {
   std::string kernel_file;
   std::string function_file;
   std::string kernel;
-  std::string sizes = "256..4M";
   CallFlags call;
   std::string options;
   std::string cflags;
   std::string device;
-  std::string folder;
-  bool quick = false;
-  bool json = false;
+  SweepFlags sweep;
 };
 
 std::string chosen_kernel(const KernelRequest& request, const std::vector<std::string>& kernels) {
@@ -64,60 +59,41 @@ user::Description asked_kernel(const KernelRequest& request) {
                     request.call);
 }
 
-void note_request(ResultsLog& log, const user::Description& kernel, const std::string& cpu_build,
-                  std::int64_t last_size) {
-  log.note(kernel_note::cpu_build, cpu_build);
-  log.note(kernel_note::last_size, std::to_string(last_size));
+void note_request(ResultsLog& log, const user::Description& kernel, const std::string& cpu_build) {
+  log.note(size_note::cpu_build, cpu_build);
   std::vector<std::string> both_ways;
   for (const user::Parameter& parameter : kernel.parameters) {
     if (parameter.role == user::Role::both) both_ways.push_back(parameter.name);
   }
   if (!both_ways.empty())
-    log.note(kernel_note::both_ways, fmt::format("{}", fmt::join(both_ways, ", ")));
+    log.note(size_note::both_ways, fmt::format("{}", fmt::join(both_ways, ", ")));
 }
 
 int time_kernel(const KernelRequest& request) {
   const double start = now_seconds();
-  SizeRange range(request.sizes);
-  const std::int64_t last_size = range.sizes.back();
+  SizeRange range(request.sweep.sizes.empty() ? "256..4M" : request.sweep.sizes);
   const FunctionSource function(request.function_file, request.cflags);
   // Ctrl-C must not leave the temporary folder behind.
   const InterruptCatcher interrupt;
   fmt::print(stderr, "Building the kernel and the function\n");
   user::Description kernel = asked_kernel(request);
-  fit_to_memory(range, kernel);
+  const SweptWork work{
+      .name = kernel.name,
+      .cpu_side = "The CPU function " + kernel.name,
+      .offload_side = "The kernel " + kernel.name,
+      .bytes = [&](std::int64_t n) { return user::Sizes(kernel, n).total_bytes(); }};
+  fit_to_memory(range, work);
   const TemporaryFolder scratch;
   kernel.library = scratch.path() / "function.so";
   const std::string cpu_build = function.build(kernel);
   write_file_atomically(scratch.path() / "kernel", kernel.packed());
 
-  SupervisorOptions options = kernel_time_limits(request.quick, now_seconds() - start);
+  SupervisorOptions options = sweep_time_limits(request.sweep.quick, now_seconds() - start);
   options.device = request.device;
   options.user_kernel = scratch.path() / "kernel";
   Supervisor supervisor(options);
-  if (supervisor.interrupted())
-    throw std::runtime_error("interrupted before anything was measured");
-  ResultsLog& log = supervisor.log();
-  const RunFolder files(!request.folder.empty()
-                            ? request.folder
-                            : fmt::format("results/{}-{}", folder_word(kernel.name),
-                                          folder_word(log.context().at("device"))));
-  note_request(log, kernel, cpu_build, last_size);
-  log.mirror_to(files.partial_file());
-  const auto advice = measure_kernel(supervisor, kernel, range, request.quick);
-  supervisor.finish();
-  const bool failed = supervisor.failed() || !advice;
-  const std::filesystem::path folder = files.save(log, failed);
-  if (!advice) {
-    if (!supervisor.failed()) fmt::print(stderr, "breakeven: no size was timed on both sides\n");
-    return 1;
-  }
-
-  const WrittenReport report = write_kernel_report(*advice, folder);
-  if (!report.warning.empty()) fmt::print(stderr, "warning: {}\n", report.warning);
-  if (request.json) fmt::print(stderr, "Report: {}\n", printable(report.file.string()));
-  fmt::print("{}", request.json ? kernel_json(*advice) : report.summary);
-  return report.plots_failed || failed ? 1 : 0;
+  note_request(supervisor.log(), kernel, cpu_build);
+  return sweep_and_answer(supervisor, work, range, request.sweep);
 }
 
 }  // namespace
@@ -141,8 +117,7 @@ void add_time_kernel(Command parent) {
                  "C or C++ source with a function of the kernel's name and parameters",
                  Command::Need::required);
   command.option("--kernel", request->kernel, "Its name, where the file has several");
-  command.option("--sizes", request->sizes,
-                 "Values of n: FIRST..LAST, or a list (default: 256..4M)");
+  request->sweep.declare(command, "256..4M");
   each("--length", "NAME=EXPR", call.lengths, "An array's elements, such as x=n+63 (default: n)");
   each("--value", "NAME=VALUE", call.values,
        "A parameter that is no array; an integer n gets the size");
@@ -156,10 +131,6 @@ void add_time_kernel(Command parent) {
   command.option("--cflags", request->cflags, "Flags for $CC or $CXX, after -O3 -march=native");
   command.option("--options", request->options, "Options for the OpenCL compiler");
   command.option("--device", request->device, device_option_help);
-  command.flag("--quick", request->quick, "Take at most 15 seconds instead of 60");
-  command.option("-o,--output", request->folder,
-                 "The folder for results.json and the report (default: results/<kernel>-<device>)");
-  command.flag("--json", request->json, "Print one JSON value");
   command.action([request] { return time_kernel(*request); });
 }
 

@@ -30,7 +30,7 @@ int prebuild(const Cases& cases, const std::string& device, bool persistent, int
   };
   // All are forked before there is a second thread.
   std::deque<Worker> workers;
-  for (int i = 0; i < children; ++i) workers.emplace_back(device, persistent, "");
+  for (int i = 0; i < children; ++i) workers.emplace_back(bench_command(device, persistent, ""));
   std::vector<std::future<int>> counts;
   counts.reserve(workers.size());
   for (Worker& worker : workers) {

@@ -87,8 +87,12 @@ void ResultsLog::set_context(std::string library, ContextKeys context) {
 }
 
 void ResultsLog::note(const std::string& key, const std::string& sentence) {
-  context_["note:" + key] = without_folders(printable(sentence));
-  rewrite_mirror();
+  describe({{"note:" + key, sentence}});
+}
+
+void ResultsLog::describe(const ContextKeys& context) {
+  for (const auto& [key, value] : context) context_[key] = without_folders(printable(value));
+  if (!context.empty()) rewrite_mirror();
 }
 
 void ResultsLog::add(const Case& id, Repetition repetition, bool counters_in_every_row) {

@@ -45,6 +45,8 @@ class ResultsLog {
   void set_context(std::string library, ContextKeys context);
   /// Sets "note:<key>" to a sentence.
   void note(const std::string& key, const std::string& sentence);
+  /// Sets these keys, of which any may be a note.
+  void describe(const ContextKeys& context);
   void add(const Case& id, Repetition repetition, bool counters_in_every_row);
   void fail(const Case& id, const std::string& error);
 

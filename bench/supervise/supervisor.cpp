@@ -40,6 +40,11 @@ double Supervisor::seconds_left() const {
   return std::max(0.0, deadline_ - delay - now_seconds());
 }
 
+// A user's runtime may compile on either side.
+double Supervisor::first_call_seconds(bool offload) const {
+  return hang_seconds(!options_.server.empty() ? 30 : offload ? 15 : 5);
+}
+
 double Supervisor::slowdown() const { return std::max(1.0, one_core_wall_us_ / one_core_cpu_us_); }
 
 bool Supervisor::stopped() const {
@@ -50,6 +55,7 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
                          double share) {
   progress_.clear();
   if (!std::exchange(introduced_, true)) print_skip_reasons(log_.context());
+  last_refusal_.clear();
   remove_repeats(cases);
   if (!effort.again)
     std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });
@@ -192,7 +198,8 @@ bool Supervisor::take_slice(const Case& id, const Effort& effort) {
                       patience(costs_.repetition_seconds(id, effort), false, effort.cut_off));
   if (!accept(id, reply, started)) return false;
   failures_in_a_row_.erase({id.operation, id.path});
-  if (!is_offload(id.path) && !traits_of(id.path).threaded && id.pace_us == 0) {
+  if (!is_offload(id.path) && !traits_of(id.path).threaded && id.pace_us == 0 &&
+      options_.server.empty()) {
     one_core_wall_us_ += reply.repetition.real_us * static_cast<double>(reply.repetition.calls);
     one_core_cpu_us_ += reply.repetition.cpu_us * static_cast<double>(reply.repetition.calls);
   }
@@ -234,11 +241,42 @@ void Supervisor::release() {
   count_lost(started);
 }
 
+// Loading a user's model takes what it takes, and leaves the measuring a few seconds at least.
+bool Supervisor::start_server() {
+  constexpr double least_seconds = 6;
+  const bool first = paths_.empty();
+  worker_.emplace(options_.server);
+  ignores_time_ = first;
+  Patience loading = patience(0, true, false);
+  loading.idle_seconds = 2 * hang_seconds_;
+  Reply reply = worker_->greeting(loading);
+  ignores_time_ = false;
+  if (reply.kind == Reply::Kind::done) {
+    if (!first) return true;
+    paths_ = std::move(reply.paths);
+    log_.describe(reply.context);
+    deadline_ = std::max(deadline_, now_seconds() + least_seconds);
+    return true;
+  }
+  drop_worker();
+  if (reply.kind == Reply::Kind::called_off) return false;
+  const std::string reason =
+      reply.kind == Reply::Kind::died
+          ? fmt::format("{} {} as it started", options_.server[0], reply.reason)
+          : reply.reason;
+  if (first && reply.kind == Reply::Kind::refused) throw InputError(reason);
+  if (first) throw std::runtime_error(reason);
+  tell_failure("died", reason);
+  deadline_ = 0;
+  return false;
+}
+
 bool Supervisor::start_worker() {
+  if (!options_.server.empty()) return start_server();
   while (true) {
     const bool with_device = !device_lost_ && options_.device != "none";
-    worker_.emplace(with_device ? options_.device : "none", options_.persistent,
-                    options_.user_kernel);
+    worker_.emplace(bench_command(with_device ? options_.device : "none", options_.persistent,
+                                  options_.user_kernel));
     Patience opening = patience(0, false, false);
     // Loading the libraries and waking a GPU take long however short the limit for a hang is.
     opening.idle_seconds = 2 * hang_seconds_;
@@ -282,11 +320,13 @@ Patience Supervisor::patience(double predicted_seconds, bool may_compile, bool c
 }
 
 bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
+  log_.describe(reply.context);
   if (reply.kind == Reply::Kind::done) return true;
   progress_.clear();
   const std::string name = case_name(id);
   if (reply.kind == Reply::Kind::refused) {
     refusals_.add(id, reply.reason);
+    last_refusal_ = reply.reason;
     return false;
   }
   if (reply.kind == Reply::Kind::called_off) {

@@ -26,6 +26,8 @@ struct SupervisorOptions {
   double seconds_after = 0;
   /// The file that describes a user's kernel, whose paths then replace all others.
   std::string user_kernel;
+  /// A program that takes bench's place, and times the user's own runtime.
+  std::vector<std::string> server;
   /// The other devices get runs of their own, so they are not named as left out.
   bool one_of_all_devices = false;
 };
@@ -51,6 +53,11 @@ class Supervisor {
 
   /// Blames a case that `Effort::cut_off` has ended.
   void fail(const Case& id, const std::string& reason);
+
+  /// Why the latest `measure` was last refused a case; empty where it was not.
+  [[nodiscard]] const std::string& last_refusal() const { return last_refusal_; }
+  /// How long a side's first call may take before it counts as hung.
+  [[nodiscard]] double first_call_seconds(bool offload) const;
 
   /// Ends the child, and says in the results and on standard error what was left out.
   void finish();
@@ -80,6 +87,7 @@ class Supervisor {
   bool prepare(const Case& id, const Effort& effort);
   void release();
   bool start_worker();
+  bool start_server();
   void drop_worker();
   [[nodiscard]] Patience patience(double predicted_seconds, bool may_compile, bool cut_off);
   bool accept(const Case& id, const Reply& reply, double started);
@@ -104,6 +112,7 @@ class Supervisor {
   std::set<Case> left_out_;
   std::string cut_short_;
   Refusals refusals_;
+  std::string last_refusal_;
   /// For each operation and path, the failures since its last good case.
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;

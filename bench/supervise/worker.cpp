@@ -4,10 +4,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "cases/topology.h"
+#include "support/files.h"
 
 namespace breakeven {
 namespace {
@@ -21,31 +24,33 @@ std::string bench_program() {
       fmt::format("breakeven-bench is missing from {}: build or install it", folder.string()));
 }
 
-std::function<int(Channel&)> become_bench(const std::string& device, bool persistent,
-                                          const std::string& user_kernel) {
-  return [program = bench_program(), device, persistent, user_kernel](const Channel& channel) {
-    // In a group of its own it gets no Ctrl-C, which would read as a crash.
-    setpgid(0, 0);
-    // What a driver prints is no result.
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    fcntl(channel.descriptor(), F_SETFD, 0);
-    execl(program.c_str(), program.c_str(),
-          fmt::format("--supervisor={}", channel.descriptor()).c_str(),
-          fmt::format("--device={}", device).c_str(),
-          fmt::format("--persistent={}", persistent).c_str(),
-          fmt::format("--user-kernel={}", user_kernel).c_str(), nullptr);
-    std::perror(program.c_str());
-    return 127;
-  };
+int become_server(std::vector<std::string>& command, const Channel& channel) {
+  // In a group of its own it gets no Ctrl-C, which would read as a crash.
+  setpgid(0, 0);
+  // What a driver or a user's code prints is no result.
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  fcntl(channel.descriptor(), F_SETFD, 0);
+  command.push_back(fmt::format("--supervisor={}", channel.descriptor()));
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  execvp(words[0], words.data());
+  const std::string reason = fmt::format("cannot run {}: {}", words[0], std::strerror(errno));
+  channel.send(nlohmann::json{{"refused", printable(reason)}}.dump());
+  return 127;
+}
+
+nlohmann::json request_for(const char* step, const Case& id) {
+  return {{"do", step}, {"case", case_name(id)}, {"path", id.path}, {"n", id.user.n}};
 }
 
 Reply read_reply(const std::string& text) {
   const auto message = nlohmann::json::parse(text);
-  if (message.contains("refused")) return {Reply::Kind::refused, message.at("refused")};
-  if (message.contains("error")) return {Reply::Kind::failed, message.at("error")};
+  const ContextKeys context = message.value("context", ContextKeys());
+  if (message.contains("refused")) return {Reply::Kind::refused, message.at("refused"), context};
+  if (message.contains("error")) return {Reply::Kind::failed, message.at("error"), context};
   Reply reply{
-      .library_context = message.value("library", ""),
-      .context = message.value("context", ContextKeys()),
+      .context = context,
+      .library_context = message.value("library", "{}"),
       .call_seconds = message.value("call_seconds", 0.0),
       .problem_seconds = message.value("problem_seconds", 0.0),
       .repetition = {.calls = message.value("calls", std::int64_t{0}),
@@ -62,18 +67,26 @@ Reply read_reply(const std::string& text) {
       reply.paths.back().formats.push_back(weight_format(name).name);
     }
   }
+  for (const std::string path : message.value("user_paths", nlohmann::json::array()))
+    reply.paths.push_back({.operation = Operation::user, .path = path});
   return reply;
 }
 
 }  // namespace
 
-Worker::Worker(const std::string& device, bool persistent, const std::string& user_kernel)
-    : child_(become_bench(device, persistent, user_kernel)) {}
+std::vector<std::string> bench_command(const std::string& device, bool persistent,
+                                       const std::string& user_kernel) {
+  return {bench_program(), "--device=" + device, fmt::format("--persistent={}", persistent),
+          "--user-kernel=" + user_kernel};
+}
+
+Worker::Worker(std::vector<std::string> command)
+    : child_([&](const Channel& channel) { return become_server(command, channel); }) {}
 
 Reply Worker::greeting(const Patience& patience) { return await(patience); }
 
 Reply Worker::prepare(const Case& id, const Patience& patience) {
-  nlohmann::json request = {{"do", "prepare"}, {"case", case_name(id)}};
+  nlohmann::json request = request_for("prepare", id);
   if (id.network.topology) request["layers"] = topology_text(*id.network.topology);
   child_.send(request.dump());
   return await(patience);
@@ -81,9 +94,9 @@ Reply Worker::prepare(const Case& id, const Patience& patience) {
 
 Reply Worker::repeat(const Case& id, double seconds, std::int64_t least_calls,
                      const Patience& patience) {
-  child_.send(nlohmann::json{
-      {"do", "repeat"}, {"case", case_name(id)}, {"seconds", seconds}, {"least_calls", least_calls}}
-                  .dump());
+  nlohmann::json request = request_for("repeat", id);
+  request.update({{"seconds", seconds}, {"least_calls", least_calls}});
+  child_.send(request.dump());
   return await(patience);
 }
 

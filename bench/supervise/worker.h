@@ -1,8 +1,9 @@
-// bench as a child process that takes one step at a time (the other side is bench/timing/serve.h).
+// A child process that times one step at a time. bench/timing/serve.h is the other side in bench.
 #pragma once
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "bench/supervise/results_log.h"
 #include "kernels/catalog.h"
@@ -33,9 +34,10 @@ struct Reply {
   Kind kind = Kind::done;
   std::string reason;
 
+  // What any reply adds to the results' context.
+  ContextKeys context;
   // Of `greeting`. The paths have no factories.
   std::string library_context;
-  ContextKeys context;
   Catalog paths;
   // Of `prepare`: one call, and making the data and reference that a shape's cases share.
   double call_seconds = 0;
@@ -44,11 +46,15 @@ struct Reply {
   Repetition repetition;
 };
 
+/// The bench that stands beside this program, with its flags. Throws where there is none.
+std::vector<std::string> bench_command(const std::string& device, bool persistent,
+                                       const std::string& user_kernel);
+
 /// After a step that died or was called off, it is of no further use.
 class Worker {
  public:
-  /// Starts the bench that stands beside this program. Throws where there is none.
-  Worker(const std::string& device, bool persistent, const std::string& user_kernel);
+  /// Runs `command`, with the channel's descriptor in a last word `--supervisor=N`.
+  explicit Worker(std::vector<std::string> command);
 
   /// Comes first: it waits until the device is open.
   Reply greeting(const Patience& patience);

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "bench/suite/footprint.h"
 #include "bench/user/binding.h"
@@ -27,124 +28,158 @@ std::int64_t listed_size(std::string_view text) {
   throw InputError(fmt::format("a size must be from 1 to 2^40, not {}", size));
 }
 
-Case user_case(const std::string& path, const user::Description& kernel, std::int64_t n) {
-  return {.operation = Operation::user,
-          .path = path,
-          .user = {kernel.name, n, user::Sizes(kernel, n).total_bytes()}};
+Case user_case(const std::string& path, const SweptWork& work, std::int64_t n) {
+  return {.operation = Operation::user, .path = path, .user = {work.name, n, work.bytes(n)}};
 }
 
 class SizeSweep {
  public:
-  SizeSweep(Supervisor& supervisor, const user::Description& kernel, SizeRange range, bool quick)
-      : supervisor_(&supervisor), kernel_(&kernel), range_(std::move(range)), quick_(quick) {
+  SizeSweep(Supervisor& supervisor, const SweptWork& work, SizeRange range, bool quick)
+      : supervisor_(&supervisor), work_(&work), range_(std::move(range)), quick_(quick) {
     for (const CatalogEntry& entry : supervisor.paths()) paths_.push_back(entry.path);
   }
 
-  std::optional<KernelAdvice> run() {
+  void run() {
     climb();
-    if (range_.sizes.empty()) return {};
+    if (range_.sizes.empty()) return;
     // The range costs several times the climb; the rounds after it measure few cases.
-    supervisor_->measure("Every memory mode", cases_of(range_.sizes, paths_), effort(0.002), 0.5);
+    supervisor_->measure("Every path", cases_of(range_.sizes, paths_), effort(1), 0.5);
     // The first round corrects a guess from sizes a doubling apart. The others gather repetitions
     // over a few seconds, since a shared machine's speed wanders.
     for (int round = 0; round < (quick_ ? 3 : 10) && !supervisor_->stopped(); ++round)
       refine(round == 0 ? 1.4 : 1.2);
-    return advice_so_far();
   }
 
  private:
-  [[nodiscard]] const std::string& function_path() const { return paths_.front(); }
+  enum class Step { timed, refused, ended };
 
-  [[nodiscard]] std::optional<KernelAdvice> advice_so_far() const {
-    return advise_kernel(parse_results(supervisor_->log().text(), "this run"));
+  // Empty where the side has no path.
+  [[nodiscard]] std::string first_path(bool offload) const {
+    const auto found = std::ranges::find(paths_, offload, is_offload);
+    return found != paths_.end() ? *found : "";
+  }
+
+  [[nodiscard]] std::optional<SizeAnswer> answer_so_far() const {
+    return answer_sizes(parse_results(supervisor_->log().text(), "this run"));
   }
 
   [[nodiscard]] Cases cases_of(const std::vector<std::int64_t>& sizes,
                                const std::vector<std::string>& paths) const {
     Cases cases;
     for (const std::int64_t n : sizes) {
-      for (const std::string& path : paths) cases.push_back(user_case(path, *kernel_, n));
+      for (const std::string& path : paths) cases.push_back(user_case(path, *work_, n));
     }
     return cases;
   }
 
-  [[nodiscard]] Effort effort(double seconds) const {
+  [[nodiscard]] Effort effort(double factor) const {
     return {.repetitions = quick_ ? 3 : 5,
-            .seconds = quick_ ? seconds : 2 * seconds,
+            .seconds = (quick_ ? 1 : 2) * factor * work_->repetition_seconds,
             .slices = 4,
             .again = true,
-            .leads = {function_path(), plain_offload_path()}};
+            .leads = {first_path(false), first_path(true)}};
   }
 
-  // The function runs alone first, since every other path needs its results and would share the
-  // blame for its crash. Then one mode speaks for the kernel, so that a fault is told once.
+  // The CPU runs alone first, since every other path needs its results and would share the blame
+  // for its crash. Then one path speaks for the offload, so that a fault is told once.
   void climb() {
+    const double seconds = supervisor_->seconds_left();
     // A cold driver may compile for much of a quick run.
-    const double end = now_seconds() + (quick_ ? 0.6 : 0.4) * supervisor_->seconds_left();
-    const auto first_bad = std::ranges::find_if_not(range_.sizes, [&](std::int64_t n) {
-      return (n == range_.sizes.front() || now_seconds() < end) && works(function_path(), n) &&
-             works(plain_offload_path(), n);
-    });
-    range_.sizes.erase(first_bad, range_.sizes.end());
+    const double end = now_seconds() + (quick_ ? 0.6 : 0.4) * seconds;
+    ResultsLog& log = supervisor_->log();
+    log.note(size_note::last_size, std::to_string(range_.sizes.back()));
+    for (const std::int64_t n : std::exchange(range_.sizes, {})) {
+      const bool is_first = range_.sizes.empty();
+      if (!is_first && (now_seconds() > end || (range_.is_open && is_high_enough(seconds)))) return;
+      Step step = check(first_path(false), n);
+      if (step == Step::refused && is_first) continue;  // A model may have a smallest input.
+      while (step == Step::timed && !first_path(true).empty()) {
+        step = check(first_path(true), n);
+        if (step != Step::refused || !is_first) break;
+        std::erase(paths_, first_path(true));
+        step = Step::timed;
+      }
+      if (step == Step::refused) {
+        log.note(size_note::last_size, std::to_string(range_.sizes.back()));
+        log.note(size_note::left_out + "sizes",
+                 fmt::format("Sizes from {}: {}", n, supervisor_->last_refusal()));
+      }
+      if (step != Step::timed) return;
+      range_.sizes.push_back(n);
+    }
   }
 
-  bool works(const std::string& path, std::int64_t n) {
+  // Longer calls are worth their time only while the offload is there, and not well ahead.
+  [[nodiscard]] bool is_high_enough(double seconds) const {
+    const auto call_seconds = [&](bool offload) {
+      const CaseRecord* record =
+          supervisor_->log().timed(user_case(first_path(offload), *work_, range_.sizes.back()));
+      return record != nullptr ? record->median_us() * 1e-6 : 0;
+    };
+    const double cpu = call_seconds(false);
+    const double offload = call_seconds(true);
+    return std::max(cpu, offload) > seconds / (cpu > 2 * offload ? 400 : 100);
+  }
+
+  Step check(const std::string& path, std::int64_t n) {
     // Ten times the last size's covers work that grows with the cube. A driver may compile anew.
-    const double patience = hang_seconds(is_offload(path) ? 15 : 5) + 10 * last_seconds_[path];
+    const double patience =
+        supervisor_->first_call_seconds(is_offload(path)) + 10 * last_seconds_[path];
     const double limit = std::min(patience, supervisor_->seconds_left() * 0.8);
-    const Case id = user_case(path, *kernel_, n);
+    const Case id = user_case(path, *work_, n);
     const double start = now_seconds();
     supervisor_->measure("Checking each size", {id}, {.repetitions = 1, .cut_off = true},
                          limit / std::max(supervisor_->seconds_left(), 1e-9));
     const double taken = now_seconds() - start;
     ResultsLog& log = supervisor_->log();
     if (log.timed(id) != nullptr) {
-      last_seconds_[path] = n == range_.sizes.front() ? 0 : taken;
-      return true;
+      last_seconds_[path] = range_.sizes.empty() ? 0 : taken;
+      return Step::timed;
     }
     if (!log.records().contains(id)) {
-      if (supervisor_->interrupted() || taken < patience / 3) return false;
+      if (!supervisor_->last_refusal().empty()) return Step::refused;
+      if (supervisor_->interrupted() || taken < std::min(patience / 3, 5.0)) return Step::ended;
       supervisor_->fail(id, fmt::format("hung, or is too slow (no answer for {:.1f} s)", taken));
     }
-    const std::string& error = log.records().at(id).error;
-    log.note(kernel_note::failure,
-             fmt::format("The {} {} failed at n = {}: {}",
-                         is_offload(path) ? "kernel" : "CPU function", kernel_->name, n, error));
-    return false;
+    log.note(size_note::failure,
+             fmt::format("{} failed at n = {}: {}",
+                         is_offload(path) ? work_->offload_side : work_->cpu_side, n,
+                         log.records().at(id).error));
+    return Step::ended;
   }
 
   void refine(double factor) {
     constexpr std::size_t most_places = 3;
-    const std::optional<KernelAdvice> advice = advice_so_far();
-    if (!advice) return;
+    const std::optional<SizeAnswer> answer = answer_so_far();
+    if (!answer || !answer->best_offload) return;
     std::vector<double> places;
-    for (const SizeCrossing& crossing : advice->crossings) places.push_back(crossing.n);
+    for (const Crossing& crossing : answer->crossings) places.push_back(crossing.at);
     // Where the CPU always wins, its narrowest lead decides whether that is true.
-    if (places.empty() && std::abs(std::log2(advice->closest().speedup())) < 1)
-      places.push_back(static_cast<double>(advice->closest().n));
+    if (places.empty() && std::abs(std::log2(answer->closest().speedup())) < 1)
+      places.push_back(static_cast<double>(answer->closest().n));
     places.resize(std::min(places.size(), most_places));
     Cases cases;
     for (const double place : places) {
       std::vector<std::int64_t> sizes = range_.near(place, factor);
-      if (sizes.empty()) sizes = {advice->nearest(place).n};
-      append(cases, cases_of(sizes, contenders(*advice, place)));
+      if (sizes.empty()) sizes = {answer->nearest(place).n};
+      append(cases, cases_of(sizes, contenders(*answer, place)));
     }
-    supervisor_->measure("Near the crossing", cases, effort(0.004), 0.6);
+    supervisor_->measure("Near the crossing", cases, effort(2), 0.6);
   }
 
-  // A mode that is further behind than this will not catch up within a round's sizes.
-  [[nodiscard]] std::vector<std::string> contenders(const KernelAdvice& advice, double n) const {
-    const double limit_us = 1.25 * fastest_at(advice.curves, true, n)->time_us;
-    std::vector<std::string> paths = {function_path()};
-    for (const SizeCurve& curve : advice.curves) {
-      if (is_offload(curve.path) && curve.at(n).time.time_us <= limit_us)
-        paths.push_back(curve.path);
+  // A path that is further behind than this will not catch up within a round's sizes.
+  [[nodiscard]] static std::vector<std::string> contenders(const SizeAnswer& answer, double n) {
+    std::vector<std::string> paths;
+    for (const SizeCurve& curve : answer.curves) {
+      const double best_us = fastest_at(answer.curves, is_offload(curve.path), n)->time_us;
+      if (curve.at(n).time.time_us <= 1.25 * best_us) paths.push_back(curve.path);
     }
+    std::ranges::stable_partition(paths, std::not_fn(is_offload));
     return paths;
   }
 
   Supervisor* supervisor_;
-  const user::Description* kernel_;
+  const SweptWork* work_;
   SizeRange range_;
   bool quick_;
   std::vector<std::string> paths_;
@@ -186,9 +221,9 @@ std::vector<std::int64_t> SizeRange::near(double middle, double factor) const {
   return found;
 }
 
-void fit_to_memory(SizeRange& range, const user::Description& kernel) {
+void fit_to_memory(SizeRange& range, const SweptWork& work) {
   const auto too_large = std::ranges::find_if(range.sizes, [&](std::int64_t n) {
-    return footprint_bytes(user_case(plain_offload_path(), kernel, n)) >
+    return footprint_bytes(user_case(plain_offload_path(), work, n)) >
            static_cast<double>(host_memory_bytes()) / 2;
   });
   if (too_large == range.sizes.begin()) {
@@ -200,7 +235,7 @@ void fit_to_memory(SizeRange& range, const user::Description& kernel) {
 }
 
 // The sums leave a second or two of the promised 15 and 60.
-SupervisorOptions kernel_time_limits(bool quick, double seconds_used) {
+SupervisorOptions sweep_time_limits(bool quick, double seconds_used) {
   constexpr double plot_seconds = 2.5;
   // A compiler that takes very long is not made up for by measuring nothing.
   constexpr double least_seconds = 6;
@@ -208,9 +243,9 @@ SupervisorOptions kernel_time_limits(bool quick, double seconds_used) {
           .seconds_after = plot_seconds};
 }
 
-std::optional<KernelAdvice> measure_kernel(Supervisor& supervisor, const user::Description& kernel,
-                                           const SizeRange& range, bool quick) {
-  return SizeSweep(supervisor, kernel, range, quick).run();
+void sweep_sizes(Supervisor& supervisor, const SweptWork& work, const SizeRange& range,
+                 bool quick) {
+  SizeSweep(supervisor, work, range, quick).run();
 }
 
 }  // namespace breakeven

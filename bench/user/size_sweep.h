@@ -1,13 +1,13 @@
-// Which sizes of a user's kernel are measured, and for how long.
+// Which sizes of a user's own work are measured, and for how long.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "bench/supervise/supervisor.h"
-#include "kernels/user/description.h"
-#include "model/advise/kernel_advice.h"
+#include "model/advise/size_answer.h"
 
 namespace breakeven {
 
@@ -23,18 +23,32 @@ struct SizeRange {
   /// Ascending.
   std::vector<std::int64_t> sizes;
   bool is_list = false;
+  /// The user named no end, so the sweep ends where calls become too long to repeat.
+  bool is_open = false;
+};
+
+/// The work that a supervisor's child times, on each of its paths.
+struct SweptWork {
+  /// As in the cases' names: on one line, and without a slash.
+  std::string name;
+  /// Each side in a message, such as "The kernel fir".
+  std::string cpu_side;
+  std::string offload_side;
+  /// Of all arrays at a size; 0 where the child minds its own memory.
+  std::function<std::int64_t(std::int64_t)> bytes = [](std::int64_t) { return 0; };
+  /// Of one repetition in a quick run. A runtime with threads of its own needs longer to settle.
+  double repetition_seconds = 0.002;
 };
 
 /// Drops the sizes that this machine's memory cannot hold. Throws InputError where that leaves
 /// none, or a flag makes no sense at one of the others.
-void fit_to_memory(SizeRange& range, const user::Description& kernel);
+void fit_to_memory(SizeRange& range, const SweptWork& work);
 
 /// For a command that has already taken `seconds_used`.
-SupervisorOptions kernel_time_limits(bool quick, double seconds_used);
+SupervisorOptions sweep_time_limits(bool quick, double seconds_used);
 
-/// Goes up the range until the function or the kernel fails, times every path below that, and then
-/// spends its time near the crossings. Empty where no size was timed on both sides.
-std::optional<KernelAdvice> measure_kernel(Supervisor& supervisor, const user::Description& kernel,
-                                           const SizeRange& range, bool quick);
+/// Goes up the range until either side's first path fails, times every path below that, and then
+/// spends its time near the crossings. The times and notes go to the supervisor's log.
+void sweep_sizes(Supervisor& supervisor, const SweptWork& work, const SizeRange& range, bool quick);
 
 }  // namespace breakeven

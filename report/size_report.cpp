@@ -1,0 +1,356 @@
+#include "report/size_report.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "breakeven/error.h"
+#include "report/plots/plotter.h"
+#include "report/words.h"
+#include "support/files.h"
+#include "support/statistics.h"
+
+namespace breakeven {
+namespace {
+
+std::string size_text(const SizeResult& size) { return count_text(static_cast<double>(size.n)); }
+
+std::string rough_size_text(double n) { return count_text(std::round(significant(n, 2))); }
+
+std::string size_name(const SizeAnswer& answer) {
+  return shortened(answer.note(size_note::size_name, "n"), 40);
+}
+
+// A CPU that runs a GPU's code is never called a GPU.
+std::string device_word(const SizeAnswer& answer) {
+  return answer.verdict == Verdict::no_gpu ? answer.note(size_note::runtime, "OpenCL") : "the GPU";
+}
+
+bool is_uncertain(const SizeResult& size) {
+  return size.verdict == Verdict::too_close && std::max(size.speedup(), 1 / size.speedup()) > 1.25;
+}
+
+std::string size_lead_text(const SizeResult& size) {
+  if (!is_uncertain(size)) return against_text(*size.offload, size.cpu, size.verdict);
+  return "perhaps " + against_text(*size.offload, size.cpu, Verdict::cpu);
+}
+
+bool wins_from_the_start(const SizeAnswer& answer) {
+  return answer.break_even->at <= static_cast<double>(answer.sizes.front().n);
+}
+
+std::string size_finding(const SizeAnswer& answer) {
+  const SizeResult& best = answer.best_for_offload();
+  const std::string name = size_name(answer);
+  if (!best.offload || answer.sizes.size() == 1) {
+    const std::string where = answer.notes.contains(size_note::one_size)
+                                  ? ""
+                                  : fmt::format(" at {} = {}", name, size_text(best));
+    return best.offload
+               ? fmt::format("{} is {}{}", device_word(answer), size_lead_text(best), where)
+               : fmt::format("a call takes {}{}", time_text(best.cpu.time_us), where);
+  }
+  if (!answer.break_even) {
+    return fmt::format("{} never {}wins, up to {} = {}", device_word(answer),
+                       best.verdict == Verdict::cpu ? "" : "clearly ", name,
+                       size_text(answer.sizes.back()));
+  }
+  if (wins_from_the_start(answer)) {
+    return fmt::format("{} wins from {} = {}, the smallest size tried", device_word(answer), name,
+                       size_text(answer.sizes.front()));
+  }
+  return fmt::format("{} wins from about {} = {}", device_word(answer), name,
+                     rough_size_text(answer.break_even->at));
+}
+
+// Its ends are rounded outwards, so that it never shrinks to a point.
+std::string crossing_interval_text(const Crossing& crossing) {
+  const auto unit = [](double n) {
+    return std::pow(10, std::max(0.0, std::floor(std::log10(n)) - 1));
+  };
+  return fmt::format(
+      "{} to {}", count_text(std::floor(crossing.low / unit(crossing.low)) * unit(crossing.low)),
+      count_text(std::ceil(crossing.high / unit(crossing.high)) * unit(crossing.high)));
+}
+
+std::string size_headline(const SizeAnswer& answer) {
+  const bool has_interval = answer.break_even && !wins_from_the_start(answer);
+  const std::string finding =
+      size_finding(answer) +
+      (has_interval ? " (" + crossing_interval_text(*answer.break_even) + ")" : "");
+  const std::string name = printable(answer.name);
+  if (answer.verdict == Verdict::offload) return fmt::format("{}: {}.", name, finding);
+  if (answer.verdict == Verdict::no_gpu)
+    return fmt::format("{}: cannot tell, since no GPU was measured. On this CPU, {}.", name,
+                       finding);
+  if (answer.verdict == Verdict::depends)
+    return fmt::format("{}: it depends on {}; {}.", name, size_name(answer), finding);
+  const bool uncertain =
+      answer.verdict == Verdict::too_close && is_uncertain(answer.best_for_offload());
+  return fmt::format("{}: {}; {}.", name, uncertain ? "uncertain" : verdict_text(answer.verdict),
+                     finding);
+}
+
+std::ptrdiff_t paths_of_side(const SizeAnswer& answer, bool offload) {
+  return std::ranges::count(answer.curves, offload,
+                            [](const SizeCurve& curve) { return is_offload(curve.path); });
+}
+
+// Another mode is named only where it is clearly faster, and by enough to matter.
+void add_mode_point(std::vector<std::string>& points, const SizeAnswer& answer) {
+  std::vector<const SizeResult*> sizes;
+  for (const SizeResult& size : answer.sizes) {
+    if (size.verdict == Verdict::offload) sizes.push_back(&size);
+  }
+  if (sizes.empty() || paths_of_side(answer, true) == 1) return;
+  const auto loss = [](const SizeCurve& curve, const SizeResult* size) {
+    return std::max(1.0,
+                    curve.at(static_cast<double>(size->n)).time.time_us / size->offload->time_us);
+  };
+  points.push_back(fmt::format("Use {}.", explained_path_text(answer.mode)));
+  const SizeCurve& curve = *std::ranges::find(answer.curves, answer.mode, &SizeCurve::path);
+  const SizeResult* worst =
+      std::ranges::max(sizes, {}, [&](const SizeResult* size) { return loss(curve, size); });
+  const PathTime own = curve.at(static_cast<double>(worst->n)).time;
+  if (loss(curve, worst) < 1.2 || own.low_us <= worst->offload->high_us) return;
+  points.back() += fmt::format(" At {} = {}, {} is {}.", size_name(answer), size_text(*worst),
+                               worst->offload->path, against_text(*worst->offload, own));
+}
+
+void add_trend_point(std::vector<std::string>& points, const SizeAnswer& answer) {
+  const auto& cost = answer.marginal;
+  if (!cost || answer.sizes.back().verdict != Verdict::cpu) return;
+  const std::string costs =
+      fmt::format("Each further element costs {} {} and the CPU {}", device_word(answer),
+                  time_text(cost->offload_us), time_text(cost->cpu_us));
+  points.push_back(cost->meet_at_n
+                       ? fmt::format("{}, so it may win from about {} = {}: try larger sizes.",
+                                     costs, size_name(answer), rough_size_text(*cost->meet_at_n))
+                       : costs + ", so the gap only grows.");
+}
+
+void add_time_point(std::vector<std::string>& points, const SizeResult& size) {
+  if (!size.phases) return;
+  const auto& [upload_us, kernel_us, download_us] = *size.phases;
+  const auto share = [all_us = upload_us + kernel_us + download_us](double part_us) {
+    return std::lround(100 * part_us / all_us);
+  };
+  points.push_back(
+      fmt::format("There the upload takes {}% of its time, the launch and kernel {}%, and the "
+                  "download {}%.",
+                  share(upload_us), share(kernel_us), share(download_us)));
+}
+
+void add_warm_up_point(std::vector<std::string>& points, const SizeAnswer& answer) {
+  if (!answer.warm_up) return;
+  const double calls = answer.warm_up->repaid_after_calls.value_or(0);
+  points.push_back(fmt::format(
+      "Its first call takes {}{}.", time_text(answer.warm_up->first_call_us),
+      calls > 0 ? fmt::format(", which {} of that size repay{}",
+                              counted_text(significant(calls, 2), "call"), calls > 1 ? "" : "s")
+                : ""));
+}
+
+std::vector<std::string> comparison_points(const SizeAnswer& answer) {
+  std::vector<std::string> points;
+  std::vector<std::string> later;
+  for (const Crossing& crossing : answer.crossings) {
+    if (crossing.at <= answer.break_even->at) continue;
+    later.push_back(fmt::format("{} again from about {}", crossing.offload_wins ? "wins" : "loses",
+                                rough_size_text(crossing.at)));
+  }
+  if (!later.empty()) points.push_back(fmt::format("It {}.", fmt::join(later, ", and ")));
+  add_mode_point(points, answer);
+  const SizeResult& best = answer.best_for_offload();
+  if (answer.sizes.size() > 1) {
+    points.push_back(fmt::format("At best {} is {}, at {} = {}.", device_word(answer),
+                                 size_lead_text(best), size_name(answer), size_text(best)));
+  }
+  add_time_point(points, best);
+  add_warm_up_point(points, answer);
+  add_trend_point(points, answer);
+  if (answer.break_even && answer.notes.contains(size_note::cpu_build))
+    points.emplace_back(
+        "A faster function, with SIMD or threads, would raise the break-even size.");
+  return points;
+}
+
+std::vector<std::string> size_points(const SizeAnswer& answer) {
+  std::vector<std::string> points;
+  if (answer.best_offload) points = comparison_points(answer);
+  if (answer.notes.contains(size_note::next_step))
+    points.push_back(answer.note(size_note::next_step));
+  return points;
+}
+
+std::vector<std::string> size_caveats(const SizeAnswer& answer) {
+  std::vector<std::string> caveats;
+  caveats.reserve(answer.assumed.size() + answer.left_out.size());
+  for (const std::string& sentence : answer.assumed) caveats.push_back("Assumed: " + sentence);
+  for (const std::string& sentence : answer.left_out) caveats.push_back("Left out: " + sentence);
+  return caveats;
+}
+
+// `most` of them at even steps, with the one nearest to the break-even.
+std::vector<const SizeResult*> shown_sizes(const SizeAnswer& answer, int most) {
+  std::set<const SizeResult*> shown = {&answer.best_for_offload()};
+  if (answer.break_even) shown.insert(&answer.nearest(answer.break_even->at));
+  const auto first = static_cast<double>(answer.sizes.front().n);
+  const double span = static_cast<double>(answer.sizes.back().n) / first;
+  for (int i = 0; i < most; ++i)
+    shown.insert(&answer.nearest(first * std::pow(span, i / (most - 1.0))));
+  return {shown.begin(), shown.end()};
+}
+
+Page::Row size_header(const SizeAnswer& answer) {
+  return {size_name(answer),           "CPU",         "threads", "offload",
+          device_word(answer) + " is", "fastest path"};
+}
+
+// A table leaves out a column whose cells are all empty.
+Page::Row size_row(const SizeAnswer& answer, const SizeResult& size) {
+  const bool threaded =
+      std::ranges::any_of(answer.sizes, [](const SizeResult& any) { return any.cpu.threads > 1; });
+  return {answer.notes.contains(size_note::one_size) ? "" : size_text(size),
+          time_text(size.cpu.time_us),
+          threaded ? count_text(size.cpu.threads.value_or(1)) : "",
+          size.offload ? time_text(size.offload->time_us) : "",
+          size.offload ? size_lead_text(size) : "",
+          paths_of_side(answer, true) > 1 ? size.offload->path : ""};
+}
+
+std::string size_machine_text(const SizeAnswer& answer) {
+  std::string cpu = answer.machine.cpu.empty() ? "A CPU" : shortened(answer.machine.cpu, 60);
+  const std::string device = shortened(answer.machine.device, 60);
+  if (device.empty() || !answer.best_offload) return cpu;
+  return answer.verdict == Verdict::no_gpu
+             ? fmt::format("{}, {} on the CPU ({})", cpu, device_word(answer), device)
+             : cpu + " with " + device;
+}
+
+Figure sweep_figure(const SizeAnswer& answer) {
+  Panel times{.title = "One call",
+              .x = {.label = size_name(answer), .scale = "count"},
+              .y = {.label = "time (µs)"}};
+  // Earlier series lie on top.
+  std::vector<SizeCurve> curves = answer.curves;
+  std::ranges::stable_partition(curves, [&](const SizeCurve& curve) {
+    return !is_offload(curve.path) || curve.path == answer.mode;
+  });
+  for (const SizeCurve& curve : curves) {
+    Series& series = add_path_series(times, traits_of(curve.path), curve.path);
+    const bool stands_out = !is_offload(curve.path) || curve.path == answer.mode;
+    series.size = stands_out ? 0.9 : 0.5;
+    series.line = stands_out ? "-" : ":";
+    for (const auto& [n, timing] : curve.points) {
+      series.points.push_back({static_cast<double>(n), timing.time_us});
+      if (stands_out)
+        series.band.push_back({static_cast<double>(n), timing.low_us, timing.high_us});
+    }
+    series.curve = series.points;
+  }
+  for (const Crossing& crossing : answer.crossings)
+    times.rules.push_back({"crossing at " + rough_size_text(crossing.at), "x", crossing.at});
+
+  Panel shares{
+      .title = "Where the fastest offload's time goes",
+      .x = {.label = "share of the three steps (%)", .scale = "percent"},
+      .y = {.label = size_name(answer), .scale = "rows"},
+      .areas = {{"upload", "#E69F00"}, {"launch and kernel", "#009E73"}, {"download", "#56B4E9"}}};
+  for (const SizeResult* size : shown_sizes(answer, 8)) {
+    if (!size->phases) continue;
+    const std::array parts = {size->phases->upload_us, size->phases->kernel_us,
+                              size->phases->download_us};
+    const auto row = static_cast<double>(shares.y.rows.size());
+    double left = 0;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      const double right = left + 100 * parts.at(part) / (parts[0] + parts[1] + parts[2]);
+      shares.areas[part].boxes.push_back({left, right, row - 0.35, row + 0.35});
+      left = right;
+    }
+    shares.y.rows.push_back(size_text(*size));
+    shares.y.row_ends.push_back(time_text(size->offload->time_us));
+  }
+  PanelGroup group{size_machine_text(answer), {times}};
+  if (!shares.y.rows.empty()) group.panels.push_back(shares);
+  return {
+      "kernel", fmt::format("{}: {}", shortened(answer.name, 40), size_finding(answer)), {group}};
+}
+
+std::string size_markdown(const SizeAnswer& answer, const Figure& figure,
+                          std::string_view no_plot) {
+  Page page(Page::Format::markdown);
+  page.heading(1, "breakeven: " + size_machine_text(answer));
+  page.heading(2, size_headline(answer));
+  page.bullets(size_points(answer));
+  no_plot.empty() ? page.image(figure.title, figure.name + ".png") : page.paragraph(no_plot);
+  page.bullets(size_caveats(answer));
+
+  page.heading(2, "Each size");
+  if (answer.best_for_offload().phases) {
+    page.paragraph(
+        "Times are medians of calls in a hot loop, from and to ordinary memory. The three steps "
+        "are timed apart, each with a wait of its own, so they add up to more than the call.");
+  }
+  Page::Rows rows = {size_header(answer)};
+  rows[0].insert(rows[0].end(), {"upload", "launch and kernel", "download"});
+  for (const SizeResult& size : answer.sizes) {
+    const Phases phases = size.phases.value_or(Phases());
+    Page::Row& row = rows.emplace_back(size_row(answer, size));
+    for (const double part_us : {phases.upload_us, phases.kernel_us, phases.download_us})
+      row.push_back(size.phases ? time_text(part_us) : "");
+  }
+  page.table(rows);
+
+  page.heading(2, "Each path");
+  rows = {{size_name(answer)}};
+  for (const SizeCurve& curve : answer.curves) rows[0].push_back(curve.path);
+  for (const SizeResult& size : answer.sizes) {
+    Page::Row& row = rows.emplace_back(Page::Row{size_text(size)});
+    for (const SizeCurve& curve : answer.curves)
+      row.push_back(curve.points.contains(size.n) ? time_text(curve.points.at(size.n).time_us)
+                                                  : "");
+  }
+  page.table(rows);
+  return page.text();
+}
+
+}  // namespace
+
+std::string size_answer_text(const SizeAnswer& answer) {
+  Page::Rows rows = {size_header(answer)};
+  for (const SizeResult* size : shown_sizes(answer, 4)) rows.push_back(size_row(answer, *size));
+  Page page;
+  page.paragraph(size_headline(answer), size_machine_text(answer));
+  page.bullets(size_points(answer));
+  page.table(rows);
+  page.bullets(size_caveats(answer));
+  return page.text();
+}
+
+WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
+                                bool svg) {
+  std::error_code error;
+  if (std::filesystem::create_directories(folder, error); error)
+    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
+  const Figure figure = sweep_figure(answer);
+  // The text comes first, so that it is there whatever becomes of the plot.
+  WrittenReport written{.file = folder / "report.md"};
+  written.summary =
+      fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(written.file.string()));
+  write_file_atomically(written.file, size_markdown(answer, figure, ""));
+  const Drawn drawn = draw_figures({figure}, folder, svg);
+  if (drawn.outcome == Drawn::Outcome::done) return written;
+  written.warning = "the report has no plot: " + drawn.message;
+  written.plots_failed = drawn.outcome == Drawn::Outcome::failed;
+  write_file_atomically(
+      written.file,
+      size_markdown(answer, figure,
+                    "The plot is missing; 'breakeven report' on this folder says why."));
+  return written;
+}
+
+}  // namespace breakeven
