@@ -11,6 +11,8 @@ option(BREAKEVEN_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Targets.cmake)
 
+add_subdirectory(support)
+add_subdirectory(support/input)
 add_subdirectory(cases)
 add_subdirectory(kernels)
 add_subdirectory(model)

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 # Which cases to measure, and which of them fit in memory together.
 breakeven_library(suite suite)
-target_link_libraries(breakeven_suite PUBLIC breakeven::kernels)
+target_link_libraries(breakeven_suite PUBLIC breakeven::kernels breakeven::workloads)
 
 # Watching over a child process that calls the drivers.
 breakeven_library(supervise supervise)
@@ -27,4 +27,3 @@ breakeven_defaults(bench)
 target_link_libraries(bench PRIVATE breakeven::timing breakeven::peers)
 
 add_subdirectory(soak)
-target_link_libraries(breakeven_timing PRIVATE breakeven::workloads)

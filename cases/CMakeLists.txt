@@ -1,2 +1,2 @@
-# Programs link this library by name, so it also holds what the kernels need of two other folders.
-breakeven_library(cases . ../support ../workloads)
+breakeven_library(cases .)
+target_link_libraries(breakeven_cases PUBLIC breakeven::support)

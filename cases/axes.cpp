@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {

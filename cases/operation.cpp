@@ -5,9 +5,9 @@
 
 #include "breakeven/workload.h"
 #include "cases/axes.h"
+#include "cases/lpcnet.h"
 #include "cases/paths.h"
-#include "cases/topology.h"
-#include "workloads/lpcnet.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {
@@ -43,15 +43,9 @@ Footprint product_footprint(const Case& id) {
 }
 
 Work frame_work(const Case& id) {
-  static const double each_second = [] {
-    double sum = 0;
-    for (const Layer& layer : lpcnet_workload().layers) {
-      sum += static_cast<double>(layer.shape.nonzeros()) * layer.calls_per_second;
-    }
-    return sum;
-  }();
+  static const double each_frame = lpcnet_workload().multiply_adds();
   const double seconds = id.streams * lpcnet_frame_us * 1e-6;
-  return {.multiply_adds = each_second * seconds,
+  return {.multiply_adds = each_frame * id.streams,
           .real_time_seconds = seconds,
           .size = static_cast<double>(id.streams),
           .seconds_each = 2e-3};
@@ -64,30 +58,30 @@ Footprint frame_footprint(const Case& id) {
 }
 
 Work network_work(const Case& id) {
-  if (!id.network.topology) return {};
-  const Topology& topology = *id.network.topology;
-  const double multiply_adds = topology.multiply_adds() * id.streams;
+  if (!id.network.workload) return {};
+  const Workload& workload = *id.network.workload;
+  const double multiply_adds = workload.multiply_adds() * id.streams;
   return {.multiply_adds = multiply_adds,
-          .bytes = topology.weight_bytes(),
-          .real_time_seconds = id.streams * topology.period_us * 1e-6,
+          .bytes = workload.weight_bytes(),
+          .real_time_seconds = id.streams * workload.period_us * 1e-6,
           .size = multiply_adds};
 }
 
 // All paths share the weights. An offload or a threaded path has a copy, and call by call it has
 // buffers for each layer, on both sides.
 Footprint network_footprint(const Case& id) {
-  if (!id.network.topology) return {};
-  const Topology& topology = *id.network.topology;
+  if (!id.network.workload) return {};
+  const Workload& workload = *id.network.workload;
   const Approach approach = approach_of(traits_of(id.path));
-  double each_stream = 8 * bytes_of_floats(topology.widest_floats());
+  double each_stream = 8 * bytes_of_floats(workload.widest_floats());
   if (approach == Approach::call_by_call) {
-    for (const Topology::Node& layer : topology.layers) {
+    for (const Step& layer : workload.steps) {
       each_stream += 2 * bytes_of_floats(layer.shape.input_floats() + layer.shape.output_floats());
     }
   }
   const double copy =
-      approach == Approach::cpu && !traits_of(id.path).threaded ? 0 : topology.weight_bytes();
-  return {topology.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
+      approach == Approach::cpu && !traits_of(id.path).threaded ? 0 : workload.weight_bytes();
+  return {workload.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
 }
 
 Work user_work(const Case& id) { return {.size = static_cast<double>(id.user.n)}; }
@@ -162,7 +156,7 @@ const OperationTraits& traits_of(const Case& id) {
 
 std::vector<const WeightFormat*> formats_of(const Case& id) {
   if (id.shape) return {&id.shape->format()};
-  return id.network.topology ? id.network.topology->formats() : std::vector<const WeightFormat*>{};
+  return id.network.workload ? id.network.workload->formats() : std::vector<const WeightFormat*>{};
 }
 
 }  // namespace breakeven

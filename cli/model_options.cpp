@@ -7,10 +7,10 @@
 
 #include "bench/schedule/run_folder.h"
 #include "breakeven/error.h"
+#include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
 #include "workloads/files/load.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "cases/formats/int8.h"
-#include "workloads/lpcnet.h"
+#include "cases/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -1,12 +1,9 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(ICU REQUIRED GLOBAL COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 
-breakeven_library(model . io fit predict advise export ../support/input)
-target_sources(breakeven_model PRIVATE ../workloads/files/csv_workload.cpp
-                                       ../workloads/files/layer_reader.cpp)
-target_link_libraries(breakeven_model PUBLIC breakeven::cases)
-target_link_libraries(breakeven_model PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:Eigen3::Eigen>
+breakeven_library(model io fit predict advise export)
+target_link_libraries(breakeven_model PUBLIC breakeven::cases breakeven::input)
+target_link_libraries(breakeven_model PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
                                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Otherwise g++ inlines no public function of position-independent code, as PathSelector::leaders needs.
 target_compile_options(breakeven_model PRIVATE -fno-semantic-interposition)

@@ -44,7 +44,7 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
   const std::vector<std::string> on_host = runnable_network_paths(layers_, streams, nullptr);
   const Stack stack = stack_of(layers_);
   const Usage usage{.cores = cores_, .working_set = options.working_set};
-  std::vector<NetworkTime> times = NetworkModel(profile, usage, stack.topology()).times(streams);
+  std::vector<NetworkTime> times = NetworkModel(profile, usage, stack.workload()).times(streams);
   // The library links no peer.
   std::erase_if(
       times, [&](const NetworkTime& each) { return profile.data().traits(each.time.path).peer; });
@@ -54,7 +54,7 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
   if (cpu_path_.empty()) {
     cpu_path_ = one_core_path();
     warn_(fmt::format("the profile has no times for this network; running on {}{}", cpu_path_,
-                      how_to_measure(profile, stack.topology().formats())));
+                      how_to_measure(profile, stack.workload().formats())));
   } else if (is_offload(path_)) {
     try {
       const std::shared_ptr<Device> device = device_for(profile, options, warn_);

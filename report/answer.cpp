@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "report/words.h"
 #include "support/input/text.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -166,9 +166,9 @@ std::string memory_text(const Profile& profile, const std::vector<SharingEvidenc
 std::string scope_sentence(const Overview& overview) {
   std::vector<const WeightFormat*> others = overview.profile.data().formats();
   std::erase_if(others, [&](const WeightFormat* format) {
-    const auto cannot_hold = [&](const Layer& layer) { return !layer.shape.can_have(*format); };
+    const auto cannot_hold = [&](const Step& layer) { return !layer.shape.can_have(*format); };
     return std::ranges::count(overview.formats, format) > 0 ||
-           std::ranges::any_of(overview.question.workload.layers, cannot_hold);
+           std::ranges::any_of(overview.question.workload.steps, cannot_hold);
   });
   return fmt::format(
       "All of this is for {} with random weights{}.{}", formats_text(overview.formats),

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "model/advise/sharing.h"
 #include "report/words.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -196,7 +196,7 @@ Json frame_json(const Profile& profile, const FrameAdvice& frame) {
 
 Json own_layer_json(const LayerAdvice& layer) {
   Json answer = {{"name", layer.layer.name},
-                 {"calls_per_second", layer.layer.calls_per_second},
+                 {"calls_per_second", layer.layer.calls},
                  {"working_set", layer.working_set}};
   if (const auto& paced = layer.paced) {
     answer["paced"] = {{"pace_us", paced->pace_us},

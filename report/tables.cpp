@@ -35,13 +35,13 @@ void add_crossover_rows(Rows& rows, const std::string& name, const Profile& prof
   }
 }
 
-void write_crossovers(const Profile& profile, const std::vector<Layer>& layers, const Usage& usage,
+void write_crossovers(const Profile& profile, const std::vector<Step>& layers, const Usage& usage,
                       Page& page) {
   std::vector<std::pair<std::string, Usage>> usages = {{"", ordinary_usage(profile, usage)}};
   if (usage.cores != 1) usages.emplace_back("against one core", usages[0].second).second.cores = 1;
   Rows rows = {{"layer", "", "batch", "factor on rows and cols", "calls for each upload",
                 "fixed cost of a call"}};
-  for (const Layer& layer : layers) {
+  for (const Step& layer : layers) {
     auto own = usages;
     if (persistent_competes(profile, usage, layer.shape.format()) &&
         without_persistent(profile, usage))
@@ -128,7 +128,7 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
   std::map<Shape, double> rates;
   for (const LayerAdvice& layer : overview.advice.layers) {
     names[layer.layer.shape].push_back(layer.layer.name);
-    rates[layer.layer.shape] += layer.layer.calls_per_second;
+    rates[layer.layer.shape] += layer.layer.calls;
   }
   for (const LayerAdvice* each : overview.heaviest_layers(most)) {
     const auto& [layer, in_program, paced, working_set] = *each;
@@ -180,7 +180,7 @@ void write_streams_table(const Overview& overview, Page& page) {
 }
 
 void write_crossover_table(const Overview& overview, Page& page) {
-  std::vector<Layer> layers;
+  std::vector<Step> layers;
   for (const LayerAdvice* layer : overview.heaviest_layers(3)) layers.push_back(layer->layer);
   write_crossovers(overview.profile, layers, overview.question.usage, page);
 }

@@ -143,7 +143,7 @@ std::string way_text(const Profile& profile, way::Index index) {
 
 std::string_view verdict_text(Verdict verdict) {
   constexpr std::array texts = {"stay on the CPU", "offload", "too close to call",
-                                "no GPU measured"};
+                                "no GPU measured", "it depends"};
   return texts.at(static_cast<std::size_t>(verdict));
 }
 

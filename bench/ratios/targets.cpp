@@ -6,9 +6,9 @@
 #include <functional>
 
 #include "bench/suite/formats.h"
-#include "cases/topology.h"
+#include "cases/lpcnet.h"
+#include "cases/workload.h"
 #include "workloads/built_in.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -48,9 +48,9 @@ bool any_inconclusive(const ResultsLog& log) {
 // Of a second's calls. Infinite where a layer has no time.
 double lpcnet_layers_us(const ResultsLog& log, const std::string& path) {
   double sum_us = 0;
-  for (const Layer& layer : lpcnet_workload().layers) {
+  for (const Step& layer : lpcnet_workload().steps) {
     const CaseRecord* record = log.timed(matvec_case(path, layer.shape));
-    sum_us += record != nullptr ? record->median_us() * layer.calls_per_second : HUGE_VAL;
+    sum_us += record != nullptr ? record->median_us() * layer.calls : HUGE_VAL;
   }
   return sum_us;
 }

@@ -8,7 +8,7 @@
 #include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {
@@ -101,7 +101,7 @@ SupervisorOptions run_time_limits(bool quick) {
 }
 
 void require_memory(const Workload& workload) {
-  for (const Layer& layer : workload.layers) {
+  for (const Step& layer : workload.steps) {
     try {
       require_memory(matvec_case("", layer.shape));
     } catch (const InputError& error) {

@@ -13,13 +13,13 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/lpcnet.h"
+#include "cases/workload.h"
 #include "model/advise/crossovers.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
 #include "support/host.h"
 #include "workloads/built_in.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -36,14 +36,14 @@ constexpr std::size_t most_results_bytes = (33 << 20) / 10;
 constexpr double most_grid_case_bytes = 1 << 30;
 
 // One layer for each shape, those with the most work in a second first.
-std::vector<Layer> heaviest_layers(const Workload& workload) {
-  std::vector<Layer> layers = workload.layers;
-  std::stable_sort(layers.begin(), layers.end(), [](const Layer& a, const Layer& b) {
-    return work_of(a.shape) * a.calls_per_second > work_of(b.shape) * b.calls_per_second;
+std::vector<Step> heaviest_layers(const Workload& workload) {
+  std::vector<Step> layers = workload.steps;
+  std::stable_sort(layers.begin(), layers.end(), [](const Step& a, const Step& b) {
+    return work_of(a.shape) * a.calls > work_of(b.shape) * b.calls;
   });
   std::set<Shape> seen;
-  std::vector<Layer> distinct;
-  for (const Layer& layer : layers) {
+  std::vector<Step> distinct;
+  for (const Step& layer : layers) {
     if (seen.insert(layer.shape).second) distinct.push_back(layer);
   }
   return distinct;
@@ -192,7 +192,7 @@ void Stages::workload_layers(double share) {
   }
   std::vector<Shape> shapes;
   shapes.reserve(layers_.size());
-  for (const Layer& layer : layers_) shapes.push_back(layer.shape);
+  for (const Step& layer : layers_) shapes.push_back(layer.shape);
   sort_by_work(shapes);
   Cases cases = shape_cases(paths_, shapes);
   Effort effort = layer_effort(Part::plain);
@@ -216,7 +216,7 @@ void Stages::workload_network(double share) {
 }
 
 void Stages::stream_limits(int steps, double share) {
-  const bool has_period = network_.topology && network_.topology->period_us > 0;
+  const bool has_period = network_.workload && network_.workload->period_us > 0;
   const Case like =
       has_period ? network_case("", network_, 1) : Case{.operation = Operation::lpcnet_frame};
   measure_stream_limits(*supervisor_, paths_, like, steps, share);
@@ -331,10 +331,10 @@ Cases Stages::by_speed(const Shape& shape, bool offload) const {
 }
 
 void Stages::paced(double share) {
-  if (!workload_->has_rates) return;
+  if (workload_->period_us == 0) return;
   Cases cases;
-  for (const Layer& layer : layers_) {
-    const double pace_us = std::clamp(std::round(1e6 / layer.calls_per_second), 1.0, 1e9);
+  for (const Step& layer : layers_) {
+    const double pace_us = std::clamp(std::round(workload_->period_us / layer.calls), 1.0, 1e9);
     for (const bool offload : {false, true}) {
       for (const Case& id : by_speed(layer.shape, offload)) {
         cases.emplace_back(id).pace_us = static_cast<int>(pace_us);

@@ -60,7 +60,7 @@ class Stages {
 
   Supervisor* supervisor_;
   const Workload* workload_;
-  std::vector<Layer> layers_;
+  std::vector<Step> layers_;
   NetworkId network_;
   Formats asked_;
   Formats others_;

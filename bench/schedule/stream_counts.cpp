@@ -5,10 +5,10 @@
 
 #include "bench/schedule/memory_modes.h"
 #include "bench/suite/grid.h"
-#include "cases/topology.h"
+#include "cases/lpcnet.h"
+#include "cases/workload.h"
 #include "model/advise/capacity.h"
 #include "support/statistics.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -27,7 +27,7 @@ struct CountSample {
 };
 
 double period_us_of(const Case& id) {
-  return id.network.topology ? id.network.topology->period_us : lpcnet_frame_us;
+  return id.network.workload ? id.network.workload->period_us : lpcnet_frame_us;
 }
 
 // One unlucky p99 would end the search at half of the limit, so none counts above the usual tail.
@@ -51,7 +51,7 @@ std::vector<CountSample> count_samples(const ResultsLog& log, const Case& like) 
 // Each work-group of a fused path reads all the weights, which pays only while a cache holds them.
 bool is_hopeless(const Case& id) {
   constexpr double most_fused_bytes = 40e6;
-  return traits_of(id.path).fused && id.network.topology->weight_bytes() > most_fused_bytes;
+  return traits_of(id.path).fused && id.network.workload->weight_bytes() > most_fused_bytes;
 }
 
 // Ours on one core, on all and on the device; the best memory mode; and the device's peer.
@@ -85,7 +85,7 @@ std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, b
   if (within == samples.rend()) return {};
   const auto over = within.base();
   const int low = within->id.streams;
-  const int most_streams = like.network.topology ? most_network_streams : most_frame_streams;
+  const int most_streams = like.network.workload ? most_network_streams : most_frame_streams;
   double guess = 0;
   if (over == samples.end()) {
     guess = std::min<double>(1.25 * low * period_us / within->p99_us, most_streams);
@@ -133,7 +133,7 @@ void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
   const Catalog leading = leading_paths(paths, supervisor.log());
   Cases cases;
   for (int index = 0; const NetworkId& network : grid_networks(format)) {
-    if (quick && network.topology->weight_bytes() > most_quick_bytes) break;
+    if (quick && network.workload->weight_bytes() > most_quick_bytes) break;
     const bool all =
         std::ranges::count(on_every_path, index++) > 0 && !quick && stream_counts.front() == 1;
     append(cases, network_cases(all ? paths : leading, network, stream_counts));

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "breakeven/error.h"
+#include "cases/lpcnet.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/peers/peers.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "support/files.h"
 
 namespace breakeven {
 
 bool describe_case(ContextKeys& context, const Case& id) {
-  if (!id.network.topology) return false;
+  if (!id.network.workload) return false;
   const auto [entry, is_new] =
       context.try_emplace(fmt::format("{}{}", workload_key_prefix, id.network.name));
-  if (is_new) entry->second = topology_text(*id.network.topology);
+  if (is_new) entry->second = steps_text(*id.network.workload);
   return is_new;
 }
 

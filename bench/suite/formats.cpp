@@ -24,7 +24,7 @@ void add_formats(Formats& formats, const std::string& list) {
 }
 
 void add_formats(Formats& formats, const Workload& workload) {
-  for (const Layer& layer : workload.layers) add_once(formats, &layer.shape.format());
+  for (const Step& layer : workload.steps) add_once(formats, &layer.shape.format());
 }
 
 std::string format_names() {
@@ -46,7 +46,7 @@ std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightForma
 std::vector<Shape> quantised_workload_shapes() {
   std::vector<Shape> shapes;
   for (const Workload& workload : quantised_workloads()) {
-    for (const Layer& layer : workload.layers) add_once(shapes, layer.shape);
+    for (const Step& layer : workload.steps) add_once(shapes, layer.shape);
   }
   return shapes;
 }

@@ -1,8 +1,10 @@
 #include "bench/suite/grid.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {
@@ -82,10 +84,10 @@ std::vector<NetworkId> grid_networks(const WeightFormat& format) {
   const auto add = [&](const char* name, int blocks, const std::string& block) {
     std::string layers;
     for (int i = 0; i < blocks; ++i) layers += block + ' ';
-    Topology topology = parse_topology(layers);
-    for (Topology::Node& layer : topology.layers) layer.shape = layer.shape.with_format(format);
-    const std::string suffix = is_float32 ? "" : "_" + std::string(format.name);
-    networks.push_back(network_id(std::string(grid_network_prefix) + name + suffix, topology));
+    Workload workload = parse_steps(layers);
+    for (Step& layer : workload.steps) layer.shape = layer.shape.with_format(format);
+    const std::string suffix = is_float32 ? "" : fmt::format("_{}", format.name);
+    networks.push_back(network_id(std::string(grid_network_prefix) + name + suffix, workload));
   };
   add("tiny", 1, "96x48 288x96@2 288x96@2 96x96@2 24x96@2");
   add("recurrent", 1,

@@ -6,7 +6,7 @@
 #include "bench/suite/formats.h"
 #include "bench/suite/grid.h"
 #include "cases/operation.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {

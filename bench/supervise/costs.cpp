@@ -5,7 +5,7 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "cases/operation.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr int calls_in_set_up = 5;
 
 double log_batch_of(const Case& id) {
-  if (id.network.topology) return 2 * std::log(id.streams);  // Few streams wait for memory instead.
+  if (id.network.workload) return 2 * std::log(id.streams);  // Few streams wait for memory instead.
   return id.shape ? std::log(id.shape->batch()) : 0;
 }
 
@@ -22,12 +22,14 @@ double log_batch_of(const Case& id) {
 double network_check_seconds(const Case& id) {
   constexpr double seconds_a_product = 1e-9;
   constexpr double seconds_an_output = 1e-9;
-  const Topology& topology = *id.network.topology;
+  const Workload& workload = *id.network.workload;
   double outputs = 0;
-  for (const auto& [shape, calls] : topology.layers) {
+  for (const Step& step : workload.steps) {
+    const Shape& shape = step.shape;
+    const double calls = step.calls;
     outputs += static_cast<double>(shape.output_floats()) * calls;
   }
-  return topology.multiply_adds() * std::min(id.streams, 3) * seconds_a_product +
+  return workload.multiply_adds() * std::min(id.streams, 3) * seconds_a_product +
          outputs * id.streams * seconds_an_output;
 }
 
@@ -65,7 +67,7 @@ double CostModel::call_seconds(const Case& id) const {
   if (nearest.empty()) return work_of(id).size * work_of(id).seconds_each;
   const double size = std::exp(nearest[0].log_work);
   const double in_proportion = nearest[0].call_seconds * work_of(id).size / size;
-  if (id.streams == 0 || id.network.topology || nearest.size() < 2 || work_of(id).size <= size ||
+  if (id.streams == 0 || id.network.workload || nearest.size() < 2 || work_of(id).size <= size ||
       nearest[0].log_work == nearest[1].log_work)
     return in_proportion;
   // An offloaded frame is mostly fixed cost, so it follows the line through two counts.
@@ -81,7 +83,7 @@ double CostModel::set_up_seconds(const Case& id) const {
   double overhead = nearest.size() < 2 ? 0 : HUGE_VAL;
   for (const Known& known : nearest) overhead = std::min(overhead, known.overhead_seconds);
   constexpr double first_touch_seconds_a_byte = 0.3e-9;
-  const double check = id.network.topology ? network_check_seconds(id) : 0;
+  const double check = id.network.workload ? network_check_seconds(id) : 0;
   return calls_in_set_up * call_seconds(id) + 1e-3 +
          std::max(overhead, check + footprint_bytes(id) * first_touch_seconds_a_byte);
 }

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -87,7 +87,7 @@ Reply Worker::greeting(const Patience& patience) { return await(patience); }
 
 Reply Worker::prepare(const Case& id, const Patience& patience) {
   nlohmann::json request = request_for("prepare", id);
-  if (id.network.topology) request["layers"] = topology_text(*id.network.topology);
+  if (id.network.workload) request["layers"] = steps_text(*id.network.workload);
   child_.send(request.dump());
   return await(patience);
 }

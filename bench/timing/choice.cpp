@@ -7,8 +7,8 @@
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
+#include "cases/lpcnet.h"
 #include "support/host.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -78,7 +78,8 @@ Shape flag_shape(std::string text, bool sparse) {
 void add_workload(Text name_or_file, std::vector<NetworkId>& networks) {
   const NetworkId network = network_id(load_workload(name_or_file));
   const auto namesake = std::ranges::find(networks, network);
-  if (namesake != networks.end() && *namesake->topology != *network.topology) {
+  if (namesake != networks.end() &&
+      steps_text(*namesake->workload) != steps_text(*network.workload)) {
     throw InputError(fmt::format("another workload is called {} too; rename one", network.name));
   }
   networks.push_back(network);

@@ -10,7 +10,7 @@
 #include "bench/timing/setup.h"
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "kernels/user/paths.h"
 #include "support/files.h"
 #include "support/host.h"
@@ -63,7 +63,7 @@ class Server {
     Case id = parse_case_name(request.at("case").get<std::string>()).value();
     if (request.contains("layers")) {
       id.network =
-          network_id(id.network.name, parse_topology(request.at("layers").get<std::string>()));
+          network_id(id.network.name, parse_steps(request.at("layers").get<std::string>()));
     }
     if (request.at("do") == "prepare") return prepare(id);
     return repeat(timers_.at(id), request.at("seconds"), request.at("least_calls"));

@@ -51,6 +51,8 @@ struct PathTime {
   double low_us = 0;  ///< `low_us` and `high_us` bound 90%
   double high_us = 0;
   Source source = Source::model;
+  /// Of single periods of a workload that was timed; otherwise 0.
+  double p99_us = 0;
 };
 
 struct Advice {

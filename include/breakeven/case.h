@@ -30,13 +30,13 @@ enum class Weights { once, each_call };
 enum class Io { staged, in_place };
 enum class Direction { to_device, to_host };
 
-struct Topology;
+struct Workload;
 
 /// The workload of a `network` case. As in the case's name, only `name` counts in a comparison.
 struct NetworkId {
   std::string name;
-  /// Its layers. Null after `parse_case_name`, but never in what `read_results` returns.
-  std::shared_ptr<const Topology> topology;
+  /// Null after `parse_case_name`, but never in what `read_results` returns.
+  std::shared_ptr<const Workload> workload;
 
   bool operator==(const NetworkId& other) const { return name == other.name; }
   auto operator<=>(const NetworkId& other) const { return name <=> other.name; }

@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "breakeven/case.h"
+#include "breakeven/workload.h"
 
 namespace breakeven {
 
@@ -49,6 +51,8 @@ struct Results {
   std::vector<std::string> warnings;
   /// What kind of path each is, by path: the context's "traits:<path>" keys. Older files have none.
   std::map<std::string, std::string> traits;
+  /// What the run was made for, where the results tell.
+  std::optional<Workload> workload;
 };
 
 /// Reads and merges Google Benchmark files, JSON or CSV. Throws InputError for a file that cannot

@@ -1,6 +1,7 @@
-// The matrix products that a program makes in one second of its work.
+// A program's work: its steps, what crosses the bus, and how long it may wait.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -8,21 +9,44 @@
 
 namespace breakeven {
 
-struct Layer {
+/// A matrix product with weights of its own.
+struct Step {
   std::string name;
+  /// Of one stream. With N streams, the batch is N times this one's.
   Shape shape;
-  double calls_per_second = 1;
-  /// For a workload without rates: how often one pass calls it, as for the steps of a GRU.
-  int calls_per_pass = 1;
+  /// In one period. It may be a fraction, where the step does not run in every period.
+  double calls = 1;
+  /// What the host sends before each call, and takes after it, for one stream. Where no step has
+  /// either, the steps of each rate upload their first input and download their last output.
+  double upload_bytes = 0;
+  double download_bytes = 0;
 };
 
 struct Workload {
   std::string name;
-  std::vector<Layer> layers;
-  /// Whether the rates came from the user; without them real time has no meaning.
-  bool has_rates = true;
-  /// The built-in workload, whose whole frame can be measured too.
+  /// In the order in which they run.
+  std::vector<Step> steps;
+  /// One round trip to the device serves this long. 0 is one pass, without a deadline.
+  double period_us = 0;
+  /// Sentences that its reader passes on to the answer.
+  std::vector<std::string> assumed;
+  std::vector<std::string> left_out;
+  /// LPCNet itself, whose whole frame is measured, with its activations and sampling.
   bool is_lpcnet = false;
+
+  /// 1 for a single pass.
+  [[nodiscard]] double periods_per_second() const { return period_us > 0 ? 1e6 / period_us : 1; }
+  [[nodiscard]] double weight_bytes() const;
+  /// Each once, the one with the most multiply-adds first.
+  [[nodiscard]] std::vector<const WeightFormat*> formats() const;
+  /// The longest input or output of one stream.
+  [[nodiscard]] std::int64_t widest_floats() const;
+
+  // For one stream in one period.
+  [[nodiscard]] double calls() const;
+  [[nodiscard]] double multiply_adds() const;
+  [[nodiscard]] double upload_bytes() const;
+  [[nodiscard]] double download_bytes() const;
 };
 
 /// LPCNet's nine layers: seven distinct dense shapes and one sparse.

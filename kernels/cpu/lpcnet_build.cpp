@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "cases/lpcnet.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/formats/int8/kernels.h"
 #include "kernels/problem.h"
 #include "kernels/stopwatch.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "breakeven/kernels.h"
 #include "breakeven/workload.h"
+#include "cases/lpcnet.h"
 #include "kernels/lpcnet/frame_kernels.h"
 #include "kernels/lpcnet/frame_trial.h"
 #include "kernels/lpcnet/stream_signal.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -208,7 +208,7 @@ SkipReason call_by_call_skip_reason(const Case& id, const DeviceInfo* device) {
   std::int64_t weight_bytes = 0;
   std::int64_t stream_bytes = 0;
   std::int64_t longest_bytes = 0;
-  for (const Layer& layer : lpcnet_workload().layers) {
+  for (const Step& layer : lpcnet_workload().steps) {
     const std::int64_t bytes = sizeof(float) * (layer.shape.rows() + layer.shape.cols());
     weight_bytes += static_cast<std::int64_t>(sizeof(float)) * layer.shape.weight_floats();
     stream_bytes += bytes;

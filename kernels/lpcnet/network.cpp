@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "cases/lpcnet.h"
 #include "kernels/problem.h"
 #include "kernels/random.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

@@ -20,7 +20,7 @@ using Limits = std::numeric_limits<float>;
 // number is odd, so that no tile or share of the streams is a multiple of it.
 int distinct_streams(const Stack& stack, int streams) {
   constexpr double affordable_multiply_adds = 2e7;
-  const double affordable = affordable_multiply_adds / stack.topology().multiply_adds();
+  const double affordable = affordable_multiply_adds / stack.workload().multiply_adds();
   return std::min(streams, static_cast<int>(std::clamp(affordable, 3.0, 1001.0)) | 1);
 }
 

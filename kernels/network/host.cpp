@@ -106,7 +106,7 @@ class SharedLayersNetwork final : public NetworkExecutor {
  public:
   SharedLayersNetwork(const Stack& stack, int streams, int threads)
       : steps_(stack), streams_(streams), buffers_(buffers_for(steps_, streams)) {
-    const bool weights_stay_near = stack.topology().weight_bytes() <= threads * near_cache_bytes;
+    const bool weights_stay_near = stack.workload().weight_bytes() <= threads * near_cache_bytes;
     for (const NetworkLayer& layer : stack.layers) {
       const Split split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
       layers_.push_back({slabs_of(layer.matrix, split), split.streams});

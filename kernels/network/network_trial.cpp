@@ -16,10 +16,24 @@ Floats scaled_floats(std::int64_t count, float scale, Random& random) {
   return values;
 }
 
+// The step of each call of one period. A step's calls are evenly spread, and steps that are due
+// together run in the workload's order.
+std::vector<int> call_order(const Workload& workload) {
+  std::vector<std::pair<double, int>> due;
+  for (int step = 0; step < std::ssize(workload.steps); ++step) {
+    const auto count = static_cast<int>(std::ceil(workload.steps[step].calls));
+    for (int call = 0; call < count; ++call) due.emplace_back(1.0 * call / count, step);
+  }
+  std::ranges::sort(due);
+  std::vector<int> order(due.size());
+  std::ranges::transform(due, order.begin(), [](const auto& call) { return call.second; });
+  return order;
+}
+
 class NetworkTrial : public Trial {
  public:
   NetworkTrial(const NetworkFactory& make, const Case& id, const DevicePtr& device)
-      : network_(shared_network(*id.network.topology)),
+      : network_(shared_network(*id.network.workload)),
         streams_(id.streams),
         executor_(make(network_->stack(), id, device)),
         out_(streams_ * network_->stack().output_floats()) {
@@ -46,15 +60,15 @@ class NetworkTrial : public Trial {
 
 }  // namespace
 
-RandomNetwork::RandomNetwork(const Topology& topology)
-    : arrays_(topology.layers.size()), stack_{.order = topology.call_order()} {
+RandomNetwork::RandomNetwork(const Workload& workload)
+    : arrays_(workload.steps.size()), stack_{.order = call_order(workload)} {
   // At this gain a signal neither dies away nor sticks to the bounds, where it would hide a wrong
   // sum: about a fifth of the outputs are clamped.
   constexpr double gain = 1.2;
   constexpr float bias_scale = 0.1F;
   Random random(1);
   for (std::size_t i = 0; i < arrays_.size(); ++i) {
-    const Shape& shape = topology.layers[i].shape;
+    const Shape& shape = workload.steps[i].shape;
     Arrays& arrays = arrays_[i];
     const double terms = std::max(1.0, static_cast<double>(shape.nonzeros()) / shape.rows());
     if (shape.is_sparse()) arrays.idx = random_sparse_index(shape, random);
@@ -70,12 +84,12 @@ RandomNetwork::RandomNetwork(const Topology& topology)
   }
 }
 
-std::shared_ptr<const RandomNetwork> shared_network(const Topology& topology) {
+std::shared_ptr<const RandomNetwork> shared_network(const Workload& workload) {
   thread_local std::map<std::string, std::weak_ptr<const RandomNetwork>> alive;
   std::erase_if(alive, [](const auto& known) { return known.second.expired(); });
-  auto& known = alive[topology_text(topology)];
+  auto& known = alive[steps_text(workload)];
   auto network = known.lock();
-  if (!network) known = network = std::make_shared<const RandomNetwork>(topology);
+  if (!network) known = network = std::make_shared<const RandomNetwork>(workload);
   return network;
 }
 

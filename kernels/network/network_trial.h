@@ -9,10 +9,10 @@
 
 namespace breakeven {
 
-/// Seeded weights and biases for a topology, with each output clamped to [-1, 1].
+/// Seeded weights and biases for a workload, with each output clamped to [-1, 1].
 class RandomNetwork {
  public:
-  explicit RandomNetwork(const Topology& topology);
+  explicit RandomNetwork(const Workload& workload);
   RandomNetwork(const RandomNetwork&) = delete;
   RandomNetwork& operator=(const RandomNetwork&) = delete;
 
@@ -28,8 +28,8 @@ class RandomNetwork {
   Stack stack_;
 };
 
-/// One for all who hold this topology's at the same time.
-std::shared_ptr<const RandomNetwork> shared_network(const Topology& topology);
+/// One for all who hold this workload's at the same time.
+std::shared_ptr<const RandomNetwork> shared_network(const Workload& workload);
 
 std::unique_ptr<Trial> make_network_trial(const NetworkFactory& make, const Case& id,
                                           const DevicePtr& device);

@@ -88,8 +88,8 @@ void add_call_by_call_networks(Catalog& entries) {
 }
 
 SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) {
-  const Topology& topology = *id.network.topology;
-  for (const Topology::Node& layer : topology.layers) {
+  const Workload& workload = *id.network.workload;
+  for (const Step& layer : workload.steps) {
     if (std::int64_t{layer.shape.batch()} * id.streams <= Shape::max_dimension) continue;
     return fmt::format("the batch of {} is over the limit of {} with {} streams",
                        layer.shape.text(), Shape::max_dimension, id.streams);
@@ -97,10 +97,10 @@ SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) 
   const Footprint footprint = footprint_of(id);
   double host_bytes = footprint.shared + footprint.own;
   if (is_offload(id.path)) {
-    SkipReason reason = too_large_for("device", network_device_bytes(topology, id.streams),
+    SkipReason reason = too_large_for("device", network_device_bytes(workload, id.streams),
                                       device->global_memory_bytes);
     if (!reason.empty()) return reason;
-    if (!device->unified_memory) host_bytes -= topology.weight_bytes();
+    if (!device->unified_memory) host_bytes -= workload.weight_bytes();
   }
   static const std::int64_t host_limit_bytes = host_memory_bytes();
   return too_large_for("host", host_bytes, host_limit_bytes);
@@ -109,7 +109,7 @@ SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) 
 SkipReason layers_skip_reason(const Case& id, const DeviceInfo* device,
                               const decltype(CatalogEntry::refuses)& refuses) {
   SkipReason reason = network_memory_skip_reason(id, device);
-  for (const Topology::Node& layer : id.network.topology->layers) {
+  for (const Step& layer : id.network.workload->steps) {
     if (!reason.empty()) break;
     const Shape shape = layer.shape.with_batch(std::int64_t{layer.shape.batch()} * id.streams);
     reason = refuses(matvec_case(id.path, shape), device);

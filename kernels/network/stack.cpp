@@ -36,11 +36,15 @@ void check_link(const NetworkLayer& layer, const NetworkLayer* before) {
 
 }  // namespace
 
-Topology Stack::topology() const {
-  Topology topology;
-  for (const NetworkLayer& each : layers) topology.layers.push_back({each.matrix.shape, 0});
-  for (const int index : order) ++topology.layers[index].calls;
-  return topology;
+Workload Stack::workload() const {
+  Workload workload;
+  for (const NetworkLayer& each : layers) workload.steps.push_back({"", each.matrix.shape, 0});
+  for (const int index : order) ++workload.steps[index].calls;
+  Step& first = workload.steps[order.front()];
+  Step& last = workload.steps[order.back()];
+  first.upload_bytes = sizeof(float) * static_cast<double>(input_floats()) / first.calls;
+  last.download_bytes = sizeof(float) * static_cast<double>(output_floats()) / last.calls;
+  return workload;
 }
 
 Stack stack_of(const std::vector<NetworkLayer>& calls) {
@@ -64,7 +68,7 @@ Stack stack_of(const std::vector<NetworkLayer>& calls) {
 
 Case stack_case(std::string path, const Stack& stack, int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
-  return network_case(std::move(path), network_id("own", stack.topology()), streams);
+  return network_case(std::move(path), network_id("own", stack.workload()), streams);
 }
 
 Response response_of(const NetworkLayer& layer) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "breakeven/network.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "kernels/network/activation.h"
 
 namespace breakeven {
@@ -25,9 +25,9 @@ struct Stack {
   [[nodiscard]] std::int64_t passed_floats(std::size_t call) const {
     return call + 1 < calls() ? shape(call + 1).input_floats() : output_floats();
   }
-  [[nodiscard]] std::int64_t widest_floats() const { return topology().widest_floats(); }
+  [[nodiscard]] std::int64_t widest_floats() const { return workload().widest_floats(); }
 
-  [[nodiscard]] Topology topology() const;
+  [[nodiscard]] Workload workload() const;
 };
 
 /// Throws InputError, naming the layer, for layers that make no sense.

@@ -61,26 +61,20 @@ Crossover network_crossover(const Profile& profile, const NetworkModel& model, i
 
 NetworkAdvice advise_network(const Profile& profile, const Workload& workload, const Usage& usage,
                              int streams) {
-  Topology topology;
-  try {
-    topology = topology_of(workload);
-  } catch (const InputError& error) {
-    return {.findings = {{Finding::Kind::network_refused, {error.what()}}}};
-  }
   const ProfileData& data = profile.data();
-  const NetworkModel model(profile, usage, topology);
-  NetworkAdvice advice{.period_us = topology.period_us, .is_calibrated = model.is_calibrated()};
+  const NetworkModel model(profile, usage, workload);
+  NetworkAdvice advice{.period_us = workload.period_us, .is_calibrated = model.is_calibrated()};
   const bool has_gpu = profile.device_type() != "cpu" && data.has_offload();
   if (!model.fits_host(streams)) {
     advice.findings.push_back(
         {Finding::Kind::exceeds_host,
          {},
-         {topology.weight_bytes(), static_cast<double>(profile.machine().host_memory_bytes)}});
+         {workload.weight_bytes(), static_cast<double>(profile.machine().host_memory_bytes)}});
     return advice;
   }
   if (has_gpu && !model.fits_device(streams)) {
     advice.verdict = Verdict::cpu;
-    advice.findings.push_back(exceeds_device_finding(profile, topology.weight_bytes()));
+    advice.findings.push_back(exceeds_device_finding(profile, workload.weight_bytes()));
   }
   if (model.is_calibrated() && !model.knows_format()) {
     advice.findings.push_back(

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cases/workload.h"
 #include "model/advise/explain.h"
-#include "workloads/built_in.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
@@ -58,7 +57,7 @@ Usage ordinary_usage(const Profile& profile, const Usage& usage) {
 Overview::Overview(const Profile& of, const Question& asked)
     : profile(of),
       question(asked),
-      formats(formats_by_work(asked.workload)),
+      formats(asked.workload.formats()),
       ordinary(ordinary_usage(of, asked.usage)),
       one_core(on_one_core(ordinary)),
       advice(advise_workload(of, asked.workload, ordinary, asked.streams)),
@@ -71,7 +70,7 @@ Overview::Overview(const Profile& of, const Question& asked)
   temper_totals(advice, network.call_by_call_pays);
   // Each layer would need a kernel of its own, all on the device at once.
   constexpr std::size_t most_persistent_layers = 16;
-  if (asked.workload.layers.size() <= most_persistent_layers &&
+  if (asked.workload.steps.size() <= most_persistent_layers &&
       persistent_competes(of, asked.usage, main_format()) &&
       !persistent_competes(of, ordinary, main_format())) {
     persistent = advise_workload(of, asked.workload, asked.usage, asked.streams);
@@ -130,8 +129,7 @@ WayTimes Overview::ways(const Shape& shape) const {
   for (const Candidate& candidate : asked_.candidates(Family::of(shape))) {
     const PathTraits traits = profile.data().traits(candidate.key->path);
     if (traits.persistent && persistent) take(way::persistent, Entry{&candidate});
-    if (traits.upstream && (question.workload.is_lpcnet || has_derived_shapes(question.workload)))
-      take(way::upstream, Entry{&candidate});
+    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{&candidate});
   }
   return times;
 }
@@ -154,7 +152,7 @@ std::vector<const LayerAdvice*> Overview::heaviest_layers(std::size_t most) cons
   std::vector<const LayerAdvice*> layers;
   for (const LayerAdvice& layer : advice.layers) {
     if (!times_us.contains(layer.layer.shape)) layers.push_back(&layer);
-    times_us[layer.layer.shape] += layer.advice.best_cpu.time_us * layer.layer.calls_per_second;
+    times_us[layer.layer.shape] += layer.advice.best_cpu.time_us * layer.layer.calls;
   }
   std::ranges::stable_sort(layers, std::greater(), [&](const LayerAdvice* layer) {
     return times_us.at(layer->layer.shape);

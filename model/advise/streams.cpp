@@ -6,9 +6,9 @@
 
 #include "breakeven/error.h"
 #include "breakeven/workload.h"
+#include "cases/lpcnet.h"
 #include "model/predict/selector.h"
 #include "model/predict/size_curve.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {
@@ -94,12 +94,12 @@ std::optional<double> sum_of_layers(const Profile& profile, const std::string& p
 
   const int batch = profile.data().traits(path).upstream ? 1 : streams;
   double sum_us = 0;
-  for (const Layer& layer : lpcnet_workload().layers) {
+  for (const Step& layer : lpcnet_workload().steps) {
     if (batch > largest_batch(layer.shape)) return {};
     const std::optional<Entry> entry =
         selector.entry(layer.shape.with_batch(batch), {.path = path});
     if (!entry) return {};
-    sum_us += entry->time_us * layer.calls_per_second * lpcnet_frame_us / 1e6;
+    sum_us += entry->time_us * layer.calls;
   }
   return sum_us * streams / batch;
 }

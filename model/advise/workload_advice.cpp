@@ -9,7 +9,6 @@
 #include "model/predict/breakdown.h"
 #include "model/predict/network_layers.h"
 #include "support/files.h"
-#include "workloads/built_in.h"
 
 namespace breakeven {
 namespace {
@@ -54,13 +53,13 @@ PacedCases paced_cases(const PathSelector& selector) {
 }
 
 // The case that was paced most like the layer, and within a factor of two.
-std::optional<PacedTimes> paced_like(const PacedCases& cases, const Layer& layer) {
+std::optional<PacedTimes> paced_like(const PacedCases& cases, const Step& layer) {
   std::optional<PacedTimes> best;
   double least = 1;
   for (auto next = cases.lower_bound({layer.shape, 0});
        next != cases.end() && next->first.first == layer.shape; ++next) {
     const PacedTimes& times = next->second;
-    const double off = std::abs(std::log2(times.pace_us * layer.calls_per_second / 1e6));
+    const double off = std::abs(std::log2(times.pace_us * layer.calls / 1e6));
     if (times.cpu.path.empty() || times.offload.path.empty() || off > least) continue;
     best = times;
     least = off;
@@ -72,8 +71,8 @@ void weigh_pacing(WorkloadAdvice& whole) {
   Total cpu;
   Total offloaded;
   for (const auto& [layer, advice, paced, working_set] : whole.layers) {
-    add_calls(cpu, paced ? paced->cpu : advice.best_cpu, layer.calls_per_second);
-    add_calls(offloaded, paced ? paced->offload : *advice.best_offload, layer.calls_per_second);
+    add_calls(cpu, paced ? paced->cpu : advice.best_cpu, layer.calls);
+    add_calls(offloaded, paced ? paced->offload : *advice.best_offload, layer.calls);
   }
   if ((offloaded.time_us < cpu.time_us) == (whole.offloaded->time_us < whole.cpu.time_us)) return;
   whole.slower_at_real_pace = offloaded.time_us >= cpu.time_us;
@@ -139,22 +138,22 @@ double empty_trip_us(const ProfileData& data, const std::string& path) {
 
 // The layers of one rate make a step, which takes the path on which it costs least.
 std::optional<double> one_trip_bound(const WorkloadAdvice& whole, const PathSelector& selector) {
-  struct Step {
+  struct Trip {
     double trip_us = 0;
     double kernels_us = 0;
     std::size_t layers = 0;
   };
   std::map<double, std::size_t> layers_by_rate;
-  std::map<double, std::map<std::pair<std::string, Io>, Step>> steps;
+  std::map<double, std::map<std::pair<std::string, Io>, Trip>> steps;
   for (const auto& [layer, advice, paced, working_set] : whole.layers) {
-    ++layers_by_rate[layer.calls_per_second];
+    ++layers_by_rate[layer.calls];
     const PathSelector own = in_working_set(selector, working_set);
     for (const PathTime& time : advice.paths) {
       if (!is_offload(time.path)) continue;
       const auto parts = break_down(*own.entry(layer.shape, time), layer.shape);
       if (!parts) continue;
-      const auto [step, is_new] = steps[layer.calls_per_second].try_emplace({time.path, time.io});
-      Step& sums = step->second;
+      const auto [step, is_new] = steps[layer.calls].try_emplace({time.path, time.io});
+      Trip& sums = step->second;
       if (is_new) sums.trip_us = empty_trip_us(selector.data(), time.path);
       sums.trip_us = std::min(sums.trip_us, parts->fixed_us);
       sums.kernels_us += parts->kernel_us + parts->weights_us;
@@ -177,8 +176,8 @@ Crossover streams_crossover(const WorkloadAdvice& whole, const Workload& workloa
   const Lead asked{std::log2(whole.cpu.time_us / whole.offloaded->time_us)};
   std::map<std::pair<std::int64_t, Shape>, double> rates;
   for (std::size_t i = 0; i < whole.layers.size(); ++i) {
-    const Layer& layer = workload.layers[i];
-    rates[{whole.layers[i].working_set, layer.shape}] += layer.calls_per_second;
+    const Step& layer = workload.steps[i];
+    rates[{whole.layers[i].working_set, layer.shape}] += layer.calls;
   }
   double most = Shape::max_dimension;
   for (const auto& [key, rate] : rates) {
@@ -218,22 +217,24 @@ void temper_totals(WorkloadAdvice& advice, std::optional<bool> pays_as_a_network
   advice.findings.push_back({Finding::Kind::network_undoes_winner});
 }
 
-WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload, const Usage& usage,
+WorkloadAdvice advise_workload(const Profile& profile, const Workload& asked, const Usage& usage,
                                int streams) {
+  Workload workload = asked;
+  for (Step& step : workload.steps) step.calls *= asked.periods_per_second();
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
-  if (workload.layers.empty()) throw InputError("the workload has no layer");
+  if (workload.steps.empty()) throw InputError("the workload has no layer");
   const PathSelector selector(profile, usage);
   const PacedCases paced = paced_cases(selector);
   WorkloadAdvice whole{.name = workload.name,
-                       .has_rates = workload.has_rates,
+                       .has_rates = workload.period_us > 0,
                        .streams = streams,
                        .offloaded = Total{}};
-  whole.layers.reserve(workload.layers.size());
+  whole.layers.reserve(workload.steps.size());
   std::map<double, double> bytes_by_rate;
   double weight_bytes = 0;
-  for (const Layer& layer : workload.layers) {
+  for (const Step& layer : workload.steps) {
     const auto bytes = static_cast<double>(layer.shape.weight_bytes());
-    bytes_by_rate[layer.calls_per_second] += bytes;
+    bytes_by_rate[layer.calls] += bytes;
     weight_bytes += bytes;
   }
   const std::map<double, double> sets = working_sets(bytes_by_rate);
@@ -241,9 +242,9 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
   const bool fits_device =
       selector.reuse() == 1 || weight_bytes <= selector.conditions().device.memory_bytes;
   PathSelector own = selector;
-  for (Layer layer : workload.layers) {
+  for (Step layer : workload.steps) {
     const std::int64_t working_set = std::max(
-        usage.working_set, static_cast<std::int64_t>(fits_device ? sets.at(layer.calls_per_second)
+        usage.working_set, static_cast<std::int64_t>(fits_device ? sets.at(layer.calls)
                                                                  : std::min(weight_bytes, 0x1p62)));
     own.set_working_set(working_set);
     Advice advice;
@@ -254,11 +255,11 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
       throw InputError(fmt::format("layer {} ({}): {}", whole.layers.size() + 1,
                                    printable(layer.name), error.what()));
     }
-    add_calls(whole.cpu, advice.best_cpu, layer.calls_per_second);
-    add_calls(whole.mixed, advice.best, layer.calls_per_second);
+    add_calls(whole.cpu, advice.best_cpu, layer.calls);
+    add_calls(whole.mixed, advice.best, layer.calls);
     if (!advice.best_offload) whole.offloaded.reset();
-    if (whole.offloaded) add_calls(*whole.offloaded, *advice.best_offload, layer.calls_per_second);
-    auto at_pace = workload.has_rates ? paced_like(paced, layer) : std::nullopt;
+    if (whole.offloaded) add_calls(*whole.offloaded, *advice.best_offload, layer.calls);
+    auto at_pace = workload.period_us > 0 ? paced_like(paced, layer) : std::nullopt;
     // A paced case has the caches to itself, and says little of a layer that others push out.
     constexpr double clearly_colder = 1.25;
     if (at_pace &&
@@ -279,11 +280,10 @@ WorkloadAdvice advise_workload(const Profile& profile, const Workload& workload,
   if (!whole.offloaded && whole.verdict == Verdict::cpu)
     whole.findings.push_back(exceeds_device_finding(profile, weight_bytes));
   if (lacks_cold_weights(profile, weight_bytes) &&
-      (workload.layers.size() > 1 || usage.working_set > 0))
+      (workload.steps.size() > 1 || usage.working_set > 0))
     whole.findings.push_back({Finding::Kind::hot_loops_only, {}, {weight_bytes}});
   add_layer_findings(whole, selector, usage);
   for (const Finding& finding : threads_findings(profile, usage)) whole.findings.push_back(finding);
-  if (has_derived_shapes(workload)) whole.findings.push_back({Kind::derived_shapes});
   return whole;
 }
 

@@ -20,7 +20,7 @@ struct PacedTimes {
 };
 
 struct LayerAdvice {
-  Layer layer;  ///< its batch is multiplied by the streams
+  Step layer;  ///< its batch is multiplied by the streams
   Advice advice;
   std::optional<PacedTimes> paced;
   /// As `Usage::working_set`: what the workload goes through between two of its calls.

@@ -6,9 +6,9 @@
 #include <span>
 
 #include "breakeven/error.h"
+#include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "model/predict/selector.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {

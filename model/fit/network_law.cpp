@@ -113,7 +113,7 @@ std::optional<Terms> with_own_kernels(Terms law, const ProfileData& data, const 
 }  // namespace
 
 std::optional<NetworkPoint> network_point(const ProfileData& data, const NetworkLayers& layers,
-                                          const Topology& topology, const std::string& path,
+                                          const Workload& workload, const std::string& path,
                                           int streams) {
   NetworkPoint point;
   point.path = path;
@@ -127,7 +127,7 @@ std::optional<NetworkPoint> network_point(const ProfileData& data, const Network
   // Batches have kernels of their own, so 1 lies further from 2 than 2 from 4.
   point.place = {std::log2(64 + sum_of(breakeven_weight_bytes) / sum_of(breakeven_fixed)),
                  std::log2(streams) + (streams > 1 ? 1 : 0),
-                 std::log2(64 + topology.weight_bytes())};
+                 std::log2(64 + workload.weight_bytes())};
   const PathTraits traits = data.traits(path);
   if (!runs_layer_by_layer(traits)) {
     const Timing* launch =

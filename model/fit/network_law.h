@@ -23,7 +23,7 @@ struct NetworkPoint {
 
 /// Empty where a path that runs layers one by one has no time for one of them.
 std::optional<NetworkPoint> network_point(const ProfileData& data, const NetworkLayers& layers,
-                                          const Topology& topology, const std::string& path,
+                                          const Workload& workload, const std::string& path,
                                           int streams);
 
 /// Paths with the same key share a law: those on one core, and those that offload call by call.

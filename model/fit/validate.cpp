@@ -7,11 +7,11 @@
 #include <set>
 
 #include "breakeven/error.h"
+#include "cases/lpcnet.h"
 #include "model/fit/fit.h"
 #include "model/predict/network_layers.h"
 #include "model/predict/selector.h"
 #include "support/statistics.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

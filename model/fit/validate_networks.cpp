@@ -36,7 +36,7 @@ void add_question(Regret& regret, const MeasuredTimes& times, Verdict verdict, b
 }
 
 // The totals name no one path, so each side is taken at its best. Only `offload` leaves the CPU.
-void judge_totals(Regret& regret, const Profile& profile, const Topology& topology, int streams,
+void judge_totals(Regret& regret, const Profile& profile, const Workload& workload, int streams,
                   MeasuredTimes times, std::optional<bool> pays_as_a_network) {
   std::erase_if(times, [&](const auto& item) {
     const PathTraits traits = profile.data().traits(item.first);
@@ -45,9 +45,6 @@ void judge_totals(Regret& regret, const Profile& profile, const Topology& topolo
   if (std::isinf(fastest_of_side(times, true) + fastest_of_side(times, false))) return;
   Usage usage;
   for (const auto& [path, time_us] : times) usage.paths.push_back(path);
-  Workload workload{.has_rates = false};
-  for (const auto& [shape, calls] : topology.layers)
-    workload.layers.push_back({"", shape, static_cast<double>(calls), calls});
   WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
   if (!advice.offloaded) return;
   temper_totals(advice, pays_as_a_network);
@@ -57,7 +54,7 @@ void judge_totals(Regret& regret, const Profile& profile, const Topology& topolo
 
 void hold_out_network(NetworkValidation& validation, const Profile& profile,
                       const TimedNetwork& network, const std::set<std::string>& hidden) {
-  const NetworkModel model(profile, {}, *network.id.topology, hidden);
+  const NetworkModel model(profile, {}, *network.id.workload, hidden);
   if (!model.is_calibrated()) return;
   validation.names.push_back(network.id.name);
   for (auto [streams, measured] : network.by_streams) {
@@ -75,7 +72,7 @@ void hold_out_network(NetworkValidation& validation, const Profile& profile,
     const bool offloads = offload->time.time_us < cpu->time.time_us;
     add_question(validation.answer, measured, compare_network_times(cpu->time, offload->time),
                  offloads, measured.at((offloads ? offload : cpu)->time.path));
-    judge_totals(validation.call_by_call, profile, *network.id.topology, streams, measured,
+    judge_totals(validation.call_by_call, profile, *network.id.workload, streams, measured,
                  call_by_call_pays(profile.data(), times));
   }
 }
@@ -101,11 +98,11 @@ std::optional<NetworkValidation> validate_networks(const Results& results) {
   const Profile profile = fit_profile(any_device);
   std::set<const WeightFormat*> users_formats;
   for (const std::string& name : users)
-    users_formats.insert(&main_format(*networks.at(name).id.topology));
+    users_formats.insert(&main_format(*networks.at(name).id.workload));
   NetworkValidation validation;
   for (const auto& [name, network] : networks) {
     const bool together = users.size() < networks.size() &&
-                          users_formats.contains(&main_format(*network.id.topology));
+                          users_formats.contains(&main_format(*network.id.workload));
     if (together && !users.contains(name)) continue;
     hold_out_network(validation, profile, network, together ? users : std::set{name});
   }

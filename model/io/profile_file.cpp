@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
 #include "model/predict/far_slopes.h"
@@ -114,7 +114,7 @@ class ProfileReader {
     std::map<std::string, NetworkId> networks;
     if (root.contains("workloads")) {
       for (const auto& [name, layers] : texts(root, "workloads")) {
-        networks[name] = {name, std::make_shared<const Topology>(parse_topology(layers))};
+        networks[name] = {name, std::make_shared<const Workload>(parse_steps(layers))};
       }
     }
     data_.unsupported = texts(root, "unsupported");
@@ -125,7 +125,7 @@ class ProfileReader {
       if (!id) throw InputError(fmt::format("'{:.200}' is not the name of a case", item.key()));
       if (id->operation == Operation::network) {
         id->network = networks[id->network.name];
-        if (!id->network.topology) {
+        if (!id->network.workload) {
           throw InputError(fmt::format("'workloads' lacks the layers of '{:.200}'", item.key()));
         }
       }
@@ -335,8 +335,8 @@ std::string profile_json(const Profile& profile) {
   nlohmann::json others = nlohmann::json::object();
   std::map<std::string, std::string> workloads;
   for (const auto& [id, timing] : data.cases) {
-    if (id.network.topology && !workloads.contains(id.network.name)) {
-      workloads[id.network.name] = topology_text(*id.network.topology);
+    if (id.network.workload && !workloads.contains(id.network.name)) {
+      workloads[id.network.name] = steps_text(*id.network.workload);
     }
     if (is_hot_product(id)) {
       curves[data.find(CurveKey::of(id)) - data.curves.data()]["measured"].push_back(

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/io/benchmark_file.h"
 #include "model/io/results.h"
 #include "support/files.h"
@@ -98,11 +98,12 @@ class ResultsMerger {
   void add_network(const std::string& name, const std::string& layers, const std::string& source) {
     NetworkId network{name};
     try {
-      network.topology = std::make_shared<const Topology>(parse_topology(layers));
+      network.workload = std::make_shared<const Workload>(parse_steps(layers));
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: workload {}: {}", source, excerpt(name), error.what()));
     }
-    if (*networks_.try_emplace(name, network).first->second.topology == *network.topology) return;
+    const NetworkId& first = networks_.try_emplace(name, network).first->second;
+    if (steps_text(*first.workload) == steps_text(*network.workload)) return;
     throw InputError(fmt::format(
         "{}: workload {} has other layers here than in an earlier run; rename one workload's file "
         "and time it again",

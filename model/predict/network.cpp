@@ -27,11 +27,11 @@ SamplesByLaw network_samples(const Profile& profile, const std::set<std::string>
     if (id.operation != Operation::network || !is_plain_loop(id) ||
         hidden.contains(id.network.name))
       continue;
-    const Topology& topology = *id.network.topology;
+    const Workload& workload = *id.network.workload;
     const NetworkLayers& own =
-        layers.try_emplace(id.network.name, selector, topology).first->second;
+        layers.try_emplace(id.network.name, selector, workload).first->second;
     if (id.streams > own.most_streams()) continue;
-    if (auto point = network_point(data, own, topology, id.path, id.streams)) {
+    if (auto point = network_point(data, own, workload, id.path, id.streams)) {
       samples[network_law_key(data, id.path)].push_back({std::move(*point), timing.time_us});
     }
   }
@@ -46,17 +46,17 @@ bool can_run_networks(const PathTraits& traits) {
 
 }  // namespace
 
-NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology,
+NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Workload& workload,
                            const std::set<std::string>& hidden)
     : profile_(profile),
-      topology_(topology),
+      workload_(workload),
       cores_(usage.cores),
       one_core_share_(one_core_share(profile.data(), std::max(usage.cores, 0))),
-      layers_(PathSelector(profile, {.working_set = usage.working_set}), topology) {
+      layers_(PathSelector(profile, {.working_set = usage.working_set}), workload) {
   const ProfileData& data = profile.data();
   const PathSelector asked(
       profile, {.reuse = usage.reuse, .cores = usage.cores, .working_set = usage.working_set});
-  if (std::isfinite(usage.reuse)) reloaded_.emplace(asked, topology);
+  if (std::isfinite(usage.reuse)) reloaded_.emplace(asked, workload);
 
   std::set<std::string> known;
   for (const Curve& curve : data.curves) known.insert(curve.key.path);
@@ -65,11 +65,11 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
     if (id.operation != Operation::network || id.pace_us != 0 || hidden.contains(id.network.name))
       continue;
     known.insert(id.path);
-    const Topology& timed = *id.network.topology;
+    const Workload& timed = *id.network.workload;
     widest_timed[id.path] = std::max(widest_timed[id.path], fused_local_bytes(timed));
     // Beside other weights, the network is not as it was timed.
-    if (timed.layers == topology.layers &&
-        static_cast<double>(usage.working_set) <= topology.weight_bytes()) {
+    if (steps_text(timed) == steps_text(workload) &&
+        static_cast<double>(usage.working_set) <= workload.weight_bytes()) {
       measured_[{id.path, id.cores}].emplace(id.streams, timing);
     }
   }
@@ -88,7 +88,7 @@ NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Top
     const auto law = by_key.find(network_law_key(data, path));
     if (law != by_key.end()) laws_[path] = law->second;
     // A fused kernel keeps its vectors in local memory, which is known to hold only what it ran.
-    const bool too_wide = traits.fused && fused_local_bytes(topology) > widest_timed[path];
+    const bool too_wide = traits.fused && fused_local_bytes(workload) > widest_timed[path];
     if (can_run_networks(traits) && !too_wide && is_allowed(data, {path}, usage)) {
       paths_.push_back(path);
     }
@@ -105,24 +105,24 @@ std::map<std::int64_t, Timing> NetworkModel::measured(const std::string& path) c
 bool NetworkModel::fits_host(double streams) const {
   const auto memory = static_cast<double>(profile_.machine().host_memory_bytes);
   const double vectors =
-      2 * sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
-  return streams <= most_streams() && (memory == 0 || topology_.weight_bytes() + vectors <= memory);
+      2 * sizeof(float) * streams * static_cast<double>(workload_.widest_floats());
+  return streams <= most_streams() && (memory == 0 || workload_.weight_bytes() + vectors <= memory);
 }
 
 bool NetworkModel::fits_device(double streams) const {
   const DeviceLimits limits = device_limits(profile_.data());
-  const double vector = sizeof(float) * streams * static_cast<double>(topology_.widest_floats());
-  const auto too_large = [&](const Topology::Node& layer) {
+  const double vector = sizeof(float) * streams * static_cast<double>(workload_.widest_floats());
+  const auto too_large = [&](const Step& layer) {
     return static_cast<double>(layer.shape.weight_bytes()) > limits.buffer_bytes;
   };
-  return topology_.weight_bytes() + 2 * vector <= limits.memory_bytes &&
-         vector <= limits.buffer_bytes && std::ranges::none_of(topology_.layers, too_large);
+  return workload_.weight_bytes() + 2 * vector <= limits.memory_bytes &&
+         vector <= limits.buffer_bytes && std::ranges::none_of(workload_.steps, too_large);
 }
 
 std::optional<PathTime> NetworkModel::predicted(const std::string& path, int streams) const {
   const auto law = laws_.find(path);
   if (law != laws_.end()) {
-    const auto point = network_point(profile_.data(), layers_, topology_, path, streams);
+    const auto point = network_point(profile_.data(), layers_, workload_, path, streams);
     if (auto time = point ? law->second->time(*point) : std::nullopt) return time;
   }
   std::optional<PathTime> sum = layers_.sum(path, streams);

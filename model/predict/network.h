@@ -8,7 +8,7 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/workload.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/predict/network_layers.h"
 
 namespace breakeven {
@@ -28,7 +28,7 @@ class NetworkModel {
   /// Fits a law for each kind of path to the profile's `network` cases. Without any, a network
   /// takes the sum of its layers, on the paths that run it call by call. Throws InputError where
   /// `usage` makes no sense. The cases of the workloads named in `hidden` are not used.
-  NetworkModel(const Profile& profile, const Usage& usage, const Topology& topology,
+  NetworkModel(const Profile& profile, const Usage& usage, const Workload& workload,
                const std::set<std::string>& hidden = {});
 
   /// Whether networks were timed, and not only single layers.
@@ -57,7 +57,7 @@ class NetworkModel {
   [[nodiscard]] std::optional<double> upload_us(const std::string& path, int streams) const;
 
   Profile profile_;
-  Topology topology_;
+  Workload workload_;
   int cores_;
   double one_core_share_;
   NetworkLayers layers_;

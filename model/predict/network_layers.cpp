@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workloads/formats.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 namespace {
@@ -44,26 +44,23 @@ std::map<double, double> working_sets(const std::map<double, double>& bytes_by_r
   return sets;
 }
 
-const WeightFormat& main_format(const Topology& topology) {
-  Workload workload;
-  for (const auto& [shape, calls] : topology.layers)
-    workload.layers.push_back({"", shape, static_cast<double>(calls)});
-  return *formats_by_work(workload).front();
-}
+const WeightFormat& main_format(const Workload& workload) { return *workload.formats().front(); }
 
 const WeightFormat& main_format(const Case& id) {
-  if (id.network.topology) return main_format(*id.network.topology);
+  if (id.network.workload) return main_format(*id.network.workload);
   return id.shape ? id.shape->format() : float32_format();
 }
 
-NetworkLayers::NetworkLayers(const PathSelector& selector, const Topology& topology)
-    : end_bytes_(4.0 * static_cast<double>(topology.layers.front().shape.input_floats() +
-                                           topology.layers.back().shape.output_floats())),
-      main_format_(&breakeven::main_format(topology)) {
+NetworkLayers::NetworkLayers(const PathSelector& selector, const Workload& workload)
+    : end_bytes_(4.0 * static_cast<double>(workload.steps.front().shape.input_floats() +
+                                           workload.steps.back().shape.output_floats())),
+      main_format_(&breakeven::main_format(workload)) {
   std::map<double, double> bytes;
   std::map<double, std::map<Shape, double>> calls;
-  Representatives representatives(topology.layers.size());
-  for (const auto& [shape, count] : topology.layers) {
+  Representatives representatives(workload.steps.size());
+  for (const Step& step : workload.steps) {
+    const Shape& shape = step.shape;
+    const double count = step.calls;
     bytes[count] += static_cast<double>(shape.weight_bytes());
     calls[count][representatives.of(shape)] += count;
     const std::int64_t batch =

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/predict/selector.h"
 
 namespace breakeven {
@@ -18,14 +18,14 @@ std::map<double, double> working_sets(const std::map<double, double>& bytes_by_r
 using TermsByFormat = std::map<const WeightFormat*, Terms>;
 
 /// The format with the most multiply-adds.
-const WeightFormat& main_format(const Topology& topology);
+const WeightFormat& main_format(const Workload& workload);
 /// The same of a network, a product's own, and float32 for any other case.
 const WeightFormat& main_format(const Case& id);
 
 class NetworkLayers {
  public:
   /// `selector` gives the profile and the reuse; its working set is the least that a layer has.
-  NetworkLayers(const PathSelector& selector, const Topology& topology);
+  NetworkLayers(const PathSelector& selector, const Workload& workload);
 
   /// Empty where the path has no time for some layer.
   [[nodiscard]] std::optional<PathTime> sum(const std::string& path, double streams) const;

@@ -90,7 +90,7 @@ void race(Contestant& plan, std::vector<Contestant>& fixed) {
 
 std::set<Shape> shapes_to_time() {
   std::set<Shape> shapes{Shape::dense(1024, 1024), Shape::dense(2048, 2048)};
-  for (const Layer& layer : lpcnet_workload().layers) {
+  for (const Step& layer : lpcnet_workload().steps) {
     for (const int batch : {1, 16, 256}) shapes.insert(layer.shape.with_batch(batch));
   }
   return shapes;

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
+#include "cases/lpcnet.h"
 #include "report/plots/panels.h"
 #include "report/words.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven {
 namespace {

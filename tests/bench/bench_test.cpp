@@ -4,11 +4,11 @@
 #include <sstream>
 
 #include "breakeven/case.h"
+#include "cases/lpcnet.h"
 #include "support/host.h"
 #include "support/statistics.h"
 #include "tests/bench/rows.h"
 #include "tests/support/program.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

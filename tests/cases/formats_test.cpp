@@ -5,7 +5,7 @@
 
 #include "breakeven/weight_format.h"
 #include "cases/formats/int8.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "tests/input/refusal.h"
 
 namespace breakeven::test {
@@ -66,10 +66,10 @@ TEST(WeightFormat, AnUnknownOneIsRefusedByName) {
 
 TEST(WeightFormat, IsPartOfAStoredNetwork) {
   const std::string text = "64x32 2*384x128@4/int8 96x96~0.1#8/int8 8x8:16/bfloat16";
-  const Topology topology = parse_topology(text);
-  EXPECT_EQ(topology_text(topology), text);
-  EXPECT_EQ(topology.formats().size(), 3);
-  EXPECT_EQ(topology.weight_bytes(), 64 * 32 * 4 + 2 * 384 * 128 + 29 * 32 + 120 * 2);
+  const Workload workload = parse_steps(text);
+  EXPECT_EQ(steps_text(workload), text);
+  EXPECT_EQ(workload.formats().size(), 3);
+  EXPECT_EQ(workload.weight_bytes(), 64 * 32 * 4 + 2 * 384 * 128 + 29 * 32 + 120 * 2);
 }
 
 }  // namespace

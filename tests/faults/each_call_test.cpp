@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "breakeven/error.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "kernels/catalog.h"
 #include "tests/faults/faulty.h"
 
@@ -51,7 +51,7 @@ std::vector<Case> short_cases(const CatalogEntry& entry) {
       id.streams = 1;
       return {id};
     case Operation::network:
-      return {network_case(entry.path, network_id("two", parse_topology("8x8 8x8")), 1)};
+      return {network_case(entry.path, network_id("two", parse_steps("8x8 8x8")), 1)};
     case Operation::launch:
       return {id};
     default:

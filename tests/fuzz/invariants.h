@@ -34,8 +34,8 @@ inline bool results_are_refused_or_valid(std::string_view bytes) try {
 
 inline bool workload_is_refused_or_valid(std::string_view bytes) try {
   std::vector<std::string> warnings;
-  const std::vector<Layer> layers = parse_workload(bytes, "workload", &warnings).layers;
-  return !layers.empty() && std::all_of(layers.begin(), layers.end(), [](const Layer& layer) {
+  const std::vector<Step> layers = parse_workload(bytes, "workload", &warnings).layers;
+  return !layers.empty() && std::all_of(layers.begin(), layers.end(), [](const Step& layer) {
     return is_positive(layer.calls_per_second) && !layer.name.empty() &&
            printable(layer.name) == layer.name;
   });

@@ -1,1 +1,1 @@
-breakeven_test(input breakeven::model)
+breakeven_test(input breakeven::workloads)

@@ -124,7 +124,7 @@ TEST(WorkloadProperty, AnyStyleGivesTheLayersThatWereWritten) {
       }
     };
     add_row({"Name", "rows", "COLS", "density", "calls per second"});
-    std::vector<Layer> layers;
+    std::vector<Step> layers;
     for (std::size_t count = 1 + below(6); count > 0; --count) {
       const int rows = static_cast<int>(1 + below(20000));
       const int cols = static_cast<int>(1 + below(20)) * 1000;
@@ -140,7 +140,7 @@ TEST(WorkloadProperty, AnyStyleGivesTheLayersThatWereWritten) {
     }
     const Workload read = parse_workload(text, "w.csv");
     RC_ASSERT(std::equal(layers.begin(), layers.end(), read.layers.begin(), read.layers.end(),
-                         [](const Layer& a, const Layer& b) {
+                         [](const Step& a, const Step& b) {
                            return a.name == b.name && a.shape == b.shape &&
                                   a.calls_per_second == b.calls_per_second;
                          }));

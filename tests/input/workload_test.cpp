@@ -12,7 +12,7 @@ namespace {
 std::string layers_of(const std::string& bytes) {
   std::string text;
   const std::string outcome = refusal([&] {
-    for (const Layer& layer : parse_workload(bytes, "w.csv").layers) {
+    for (const Step& layer : parse_workload(bytes, "w.csv").layers) {
       text += fmt::format("{}: {} at {}\n", layer.name, layer.shape.text(), layer.calls_per_second);
     }
   });
@@ -203,10 +203,10 @@ TEST(Workload, WarnsOfUnusedColumnsAndMissingRates) {
 TEST(Workload, APassMayCallALayerSeveralTimes) {
   const Workload workload = parse_workload("rows,cols,calls_per_pass\n4,4,25\n8,8,\n", "w.csv");
   EXPECT_FALSE(workload.has_rates);
-  ASSERT_EQ(workload.layers.size(), 2U);
-  EXPECT_EQ(workload.layers[0].calls_per_pass, 25);
-  EXPECT_EQ(workload.layers[0].calls_per_second, 25);
-  EXPECT_EQ(workload.layers[1].calls_per_pass, 1);
+  ASSERT_EQ(workload.steps.size(), 2U);
+  EXPECT_EQ(workload.steps[0].calls_per_pass, 25);
+  EXPECT_EQ(workload.steps[0].calls_per_second, 25);
+  EXPECT_EQ(workload.steps[1].calls_per_pass, 1);
   EXPECT_THAT(layers_of("rows,cols,calls_per_pass\n4,4,0.5\n"),
               testing::HasSubstr("calls_per_pass '0.5' is not a whole number"));
 }

@@ -1,7 +1,7 @@
 // Every path against the float64 reference, on chosen shapes.
+#include "cases/lpcnet.h"
 #include "kernels/matvec_trial.h"
 #include "tests/matvec/path_test.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

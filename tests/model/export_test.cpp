@@ -4,11 +4,11 @@
 
 #include <sstream>
 
+#include "cases/lpcnet.h"
 #include "model/export/c_header.h"
 #include "model/fit/fit.h"
 #include "tests/model/machines.h"
 #include "tests/support/program.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

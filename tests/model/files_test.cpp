@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "breakeven/error.h"
+#include "cases/lpcnet.h"
 #include "kernels/cpu/paths.h"
 #include "model/advise/crossovers.h"
 #include "model/export/c_header.h"
@@ -14,7 +15,6 @@
 #include "support/host.h"
 #include "tests/model/machines.h"
 #include "tests/support/program.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "breakeven/error.h"
+#include "cases/lpcnet.h"
 #include "model/advise/crossovers.h"
 #include "model/fit/parameters.h"
 #include "model/fit/validate.h"
 #include "report/words.h"
 #include "support/statistics.h"
 #include "tests/model/machines.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

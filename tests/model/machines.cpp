@@ -8,8 +8,8 @@
 #include <random>
 #include <set>
 
+#include "cases/lpcnet.h"
 #include "model/fit/fit.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
+#include "cases/workload.h"
 #include "model/fit/fit.h"
 #include "model/fit/validate.h"
 #include "report/answer.h"
 #include "report/words.h"
 #include "tests/model/machines.h"
 #include "workloads/built_in.h"
-#include "workloads/formats.h"
 
 namespace breakeven::test {
 namespace {
@@ -21,15 +21,17 @@ double cold_us_a_byte(double working_set) {
   return 9e-5 * std::clamp(std::log2(working_set / (1 << 20)), 0.0, 1.0);
 }
 
-double true_network_us(const Topology& topology, const std::string& path, int streams) {
+double true_network_us(const Workload& workload, const std::string& path, int streams) {
   double time_us = path == "cl_chain" ? 20 : 0;
-  for (const auto& [shape, calls] : topology.layers) {
+  for (const Step& step : workload.steps) {
+    const Shape& shape = step.shape;
+    const double calls = step.calls;
     const Case id = matvec_case(path == "cpu_simd" ? path : "cl_copy", shape.with_batch(streams));
     const auto bytes = static_cast<double>(shape.weight_bytes());
     double call_us = discrete_card.time_us(id);
     // A hot loop already pays for the size of its own weights.
     if (path == "cpu_simd")
-      call_us += bytes * (cold_us_a_byte(topology.weight_bytes()) - cold_us_a_byte(bytes));
+      call_us += bytes * (cold_us_a_byte(workload.weight_bytes()) - cold_us_a_byte(bytes));
     if (path == "cl_chain") call_us = 5 + bytes / 900e3 + bytes / 2 * streams / 8000e3;
     time_us += calls * call_us;
   }
@@ -39,7 +41,7 @@ double true_network_us(const Topology& topology, const std::string& path, int st
 void put_network(Results& results, const NetworkId& network, double factor = 1) {
   for (const char* path : {"cpu_simd", "cl_copy", "cl_chain"}) {
     for (const int streams : {1, 4, 16, 64, 256}) {
-      const double time_us = factor * true_network_us(*network.topology, path, streams);
+      const double time_us = factor * true_network_us(*network.workload, path, streams);
       put_case(results, network_case(path, network, streams), time_us, {{"p99_us", 1.1 * time_us}});
     }
   }
@@ -62,7 +64,7 @@ const Results& network_results() {
     }
     for (const std::string layers :
          {"6*96x96", "9*200x300", "12*400x400", "40*320x320", "20*1000x900", "90*700x700"})
-      put_network(results, network_id("grid_" + layers, parse_topology(layers)));
+      put_network(results, network_id("grid_" + layers, parse_steps(layers)));
     return results;
   }();
   return all;
@@ -83,7 +85,7 @@ std::string answer_text(const Profile& profile, const Question& question) {
 
 Workload equal_layers(int count, int side) {
   return {.name = "equal",
-          .layers = std::vector<Layer>(count, {"", Shape::dense(side, side)}),
+          .layers = std::vector<Step>(count, {"", Shape::dense(side, side)}),
           .has_rates = false};
 }
 
@@ -97,10 +99,10 @@ TEST(NetworkAdvice, GivesOneConclusionOverAllApproaches) {
 
 TEST(NetworkAdvice, TakesTheTimesOfANetworkThatWasTimed) {
   Results results = network_results();
-  put_network(results, network_id("any name", topology_of(fargan)), 1.5);
+  put_network(results, network_id("any name", fargan), 1.5);
   const NetworkAdvice advice = advise_network(fit_profile(results), fargan, {}, 16);
   const NetworkPath& chain = advice.offload.value();
-  const double timed_us = 1.5 * true_network_us(topology_of(fargan), "cl_chain", 16);
+  const double timed_us = 1.5 * true_network_us(fargan, "cl_chain", 16);
   EXPECT_EQ(chain.time.source, Source::measured);
   EXPECT_NEAR(chain.time.time_us, timed_us, 1);
   EXPECT_NEAR(chain.p99_us.value(), 1.1 * timed_us, 1);
@@ -110,7 +112,7 @@ TEST(NetworkAdvice, HoldsTheStreamsWhoseTailFitsThePeriod) {
   const NetworkAdvice advice = advise_network(network_profile(), fargan);
   EXPECT_EQ(advice.period_us, 10000);
   const HeldStreams held = advice.cpu.value().held.value();
-  EXPECT_NEAR(1.1 * true_network_us(topology_of(fargan), "cpu_simd", held.streams), 10000, 1500);
+  EXPECT_NEAR(1.1 * true_network_us(fargan, "cpu_simd", held.streams), 10000, 1500);
   EXPECT_LT(held.low, held.streams);
   EXPECT_GT(held.high, held.streams);
   EXPECT_FALSE(advise_network(network_profile(), distilgpt2).cpu.value().held);
@@ -118,7 +120,7 @@ TEST(NetworkAdvice, HoldsTheStreamsWhoseTailFitsThePeriod) {
 
 TEST(NetworkAdvice, AWorkloadsTotalsPayForItsOwnWorkingSet) {
   const Workload workload = equal_layers(100, 300);
-  const double true_us = true_network_us(topology_of(workload), "cpu_simd", 1);
+  const double true_us = true_network_us(workload, "cpu_simd", 1);
   EXPECT_NEAR(advise_workload(network_profile(), workload).cpu.time_us, true_us, 0.1 * true_us);
   EXPECT_THAT(answer_text(network_profile(), {workload}), Not(HasSubstr("hot loops")));
 }
@@ -156,14 +158,14 @@ Results with_int8(std::initializer_list<const char*> networks) {
       put_case(results, matvec_case(path, shape), discrete_card.time_us(matvec_case(path, shape)));
   }
   for (const std::string layers : networks)
-    put_network(results, network_id("grid_" + layers, parse_topology(layers)));
+    put_network(results, network_id("grid_" + layers, parse_steps(layers)));
   return results;
 }
 
 Workload half_in_int8() {
   Workload workload = equal_layers(40, 800);
-  for (std::size_t i = 0; i < workload.layers.size(); i += 2)
-    workload.layers[i].shape = Shape::dense(1200, 1200).with_format(weight_format("int8"));
+  for (std::size_t i = 0; i < workload.steps.size(); i += 2)
+    workload.steps[i].shape = Shape::dense(1200, 1200).with_format(weight_format("int8"));
   return workload;
 }
 
@@ -172,7 +174,7 @@ void expect_true_times(const Profile& profile, const Workload& workload, double 
     const NetworkAdvice advice = advise_network(profile, workload, {}, streams);
     ASSERT_EQ(advice.paths.size(), 3);
     for (const NetworkPath& path : advice.paths) {
-      const double true_us = true_network_us(topology_of(workload), path.time.path, streams);
+      const double true_us = true_network_us(workload, path.time.path, streams);
       EXPECT_NEAR(path.time.time_us, true_us, tolerance * true_us)
           << workload.name << ' ' << path.time.path << ' ' << streams;
       EXPECT_NE(path.time.source, Source::measured);
@@ -209,7 +211,7 @@ TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
 TEST(NetworkAdvice, AWideInt8LayerProvesNoRoomForAFloat32One) {
   Results results = with_int8({});
   for (const char* layers : {"16x30000/int8", "2*64x64"}) {
-    const NetworkId network = network_id(layers, parse_topology(layers));
+    const NetworkId network = network_id(layers, parse_steps(layers));
     for (const int streams : {1, 4, 16, 64, 256})
       put_case(results, network_case("cl_fused", network, streams), 50.0 * streams);
   }

@@ -5,7 +5,7 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/predict/profile_data.h"
 #include "tests/support/program.h"
 
@@ -43,7 +43,7 @@ void expect_every_case(const std::string& folder, std::size_t cases) {
     ASSERT_NE(kept, profile.data().cases.end()) << case_name(measurement.id);
     EXPECT_NEAR(kept->second.time_us, measurement.median_us(), 1e-3 * kept->second.time_us);
     if (measurement.id.operation != Operation::network) continue;
-    EXPECT_EQ(*kept->first.network.topology, *measurement.id.network.topology);
+    EXPECT_EQ(*kept->first.network.workload, *measurement.id.network.workload);
   }
 }
 

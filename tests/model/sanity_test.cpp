@@ -122,7 +122,7 @@ TEST(StoredRunSanity, TwoCoresDoNotHoldTheStreamsOfSixteen) {
 TEST(StoredRunSanity, WeightsBeyondTheCardAreNotOffloaded) {
   const Profile& profile = stored_profile("h200");
   EXPECT_EQ(advise(profile, Shape::dense(200000, 200000)).verdict, Verdict::cpu);
-  const Workload workload{.layers = std::vector<Layer>(160, {"", Shape::dense(16384, 16384)}),
+  const Workload workload{.layers = std::vector<Step>(160, {"", Shape::dense(16384, 16384)}),
                           .has_rates = false};
   const Overview overview(profile, {workload});
   EXPECT_EQ(overview.advice.verdict, Verdict::cpu);

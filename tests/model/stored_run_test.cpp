@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
+#include "cases/lpcnet.h"
 #include "model/advise/explain.h"
 #include "model/advise/sharing.h"
 #include "model/advise/streams.h"
@@ -10,7 +11,6 @@
 #include "model/fit/validate.h"
 #include "report/words.h"
 #include "tests/support/program.h"
-#include "workloads/lpcnet.h"
 
 namespace breakeven::test {
 namespace {

@@ -42,7 +42,7 @@ class FormatKernels : public testing::Test {
 };
 
 TEST_F(FormatKernels, AnInt8ChainIsRightWithEveryKernel) {
-  const RandomNetwork network(parse_topology(int8_layers));
+  const RandomNetwork network(parse_steps(int8_layers));
   const Stack stack = with_every_activation(network.stack());
   DeviceInfo gpu = test_device()->info();
   gpu.type = "gpu";
@@ -75,13 +75,13 @@ TEST_F(FormatKernels, AnInt8ChainIsRightWithEveryKernel) {
 }
 
 TEST_F(FormatKernels, AChainTakesEveryFormat) {
-  const RandomNetwork network(parse_topology(layer_of_each_format()));
+  const RandomNetwork network(parse_steps(layer_of_each_format()));
   const auto chain = make_chain(network.stack(), 6, runtime());
   EXPECT_NO_THROW(check_network(*chain, network.stack(), 6, Signs::mixed));
 }
 
 TEST_F(FormatKernels, OneLaunchOfInt8IsRightWithEveryGroup) {
-  const RandomNetwork network(parse_topology(int8_layers));
+  const RandomNetwork network(parse_steps(int8_layers));
   const Stack stack = with_every_activation(network.stack());
   for (const int together : {1, 4, 8}) {
     if (!tries_every_variant() && together != 1) continue;
@@ -96,14 +96,14 @@ TEST_F(FormatKernels, OneLaunchIsRightWithTheGroupThatManyStreamsGet) {
   const DeviceInfo& device = test_device()->info();
   if (device.type != "gpu") GTEST_SKIP() << "a CPU device has no choice of groups";
   // FARGAN's longest inputs and outputs.
-  const RandomNetwork network(parse_topology("64x32 192x328/int8 4x192 480x272/int8 128x688/int8"));
+  const RandomNetwork network(parse_steps("64x32 192x328/int8 4x192 480x272/int8 128x688/int8"));
   const int streams = 8 * device.compute_units + 21;
   const auto fused = make_fused_network(network.stack(), streams, runtime());
   EXPECT_NO_THROW(check_network(*fused, network.stack(), streams, Signs::mixed));
 }
 
 TEST_F(FormatKernels, OneLaunchTakesEveryFormat) {
-  const RandomNetwork network(parse_topology(layer_of_each_format()));
+  const RandomNetwork network(parse_steps(layer_of_each_format()));
   const auto fused = make_fused_network(network.stack(), 6, runtime(),
                                         FusedGroup{tries_every_variant() ? 4 : 1, 16, 2});
   EXPECT_NO_THROW(check_network(*fused, network.stack(), 6, Signs::mixed));
@@ -113,8 +113,8 @@ TEST_F(FormatKernels, OneLaunchKeepsInt8InputsAsBytes) {
   const DeviceInfo& device = test_device()->info();
   const auto most_cols = device.local_memory_bytes - drivers_local_bytes - 16 * 4;
   const auto case_with = [](std::int64_t cols) {
-    const Topology topology = parse_topology(fmt::format("2x{}/int8 2x2", cols));
-    return network_case("cl_fused", network_id("wide", topology), 1);
+    const Workload workload = parse_steps(fmt::format("2x{}/int8 2x2", cols));
+    return network_case("cl_fused", network_id("wide", workload), 1);
   };
   const CatalogEntry entry = fused_network_entry();
   EXPECT_THAT(case_skip_reason(entry, case_with(most_cols + 1), &device),

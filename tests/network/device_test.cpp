@@ -31,7 +31,7 @@ class NetworkKernels : public testing::Test {
 };
 
 TEST_F(NetworkKernels, AChainIsRightWithEveryKernel) {
-  const RandomNetwork network(parse_topology("37x21 70x300 40x70~0.3 1x9#2 6x5"));
+  const RandomNetwork network(parse_steps("37x21 70x300 40x70~0.3 1x9#2 6x5"));
   const Stack stack = with_every_activation(network.stack());
   for (const int streams : {1, 21}) {
     std::set<std::string> kernels;
@@ -59,7 +59,7 @@ TEST_F(NetworkKernels, AChainIsRightWithEveryKernel) {
 }
 
 TEST_F(NetworkKernels, AChainIsRightInSeveralLanes) {
-  const RandomNetwork network(parse_topology(mixed_layers));
+  const RandomNetwork network(parse_steps(mixed_layers));
   // The last lane has one stream, which is not packed.
   const auto chain = make_chain(network.stack(), 17, runtime_of(test_device()), {.lanes = 3});
   EXPECT_NO_THROW(check_network(*chain, network.stack(), 17, Signs::mixed));
@@ -67,7 +67,7 @@ TEST_F(NetworkKernels, AChainIsRightInSeveralLanes) {
 
 TEST_F(NetworkKernels, OneLaunchIsRightWithEveryGroup) {
   for (const char* layers : {dense_layers, mixed_layers}) {
-    const RandomNetwork network(parse_topology(layers));
+    const RandomNetwork network(parse_steps(layers));
     const Stack stack = with_every_activation(network.stack());
     for (const int together : {1, 4, 8}) {
       const auto fused =
@@ -81,7 +81,7 @@ TEST_F(NetworkKernels, OneLaunchRunsOnlyWhatFitsLocalMemory) {
   const DeviceInfo& device = test_device()->info();
   const auto most_cols = (device.local_memory_bytes - drivers_local_bytes) / 4 - 16;
   const auto case_with = [](std::int64_t cols) {
-    return network_case("cl_fused", network_id("wide", {{{Shape::dense(2, cols)}}}), 1);
+    return network_case("cl_fused", network_id("wide", {.steps = {{"", Shape::dense(2, cols)}}}), 1);
   };
   const CatalogEntry entry = fused_network_entry();
   EXPECT_THAT(case_skip_reason(entry, case_with(most_cols + 1), &device),

@@ -9,13 +9,13 @@ namespace breakeven::test {
 namespace {
 
 TEST(HostFormats, EveryHostPathRunsAMixedNetwork) {
-  const Topology topology = parse_topology(
+  const Workload workload = parse_steps(
       "37x21/int8 30x30@2/float16 48x19:64/bfloat16 40x37~0.3@2/int8 16x48 5x7#3/int8 "
       "7x5#3/float16 33x20~0.5#2/int8 16x4~0.01/int8 3x150/bfloat16 9x6/int8");
   for (const char* path : {"cpu_simd", "cpu_threads", "cpu_split"}) {
     for (const int streams : {1, 11}) {
       const CatalogEntry& entry = *find_entry(catalog(), Operation::network, path);
-      const Case id = network_case(path, network_id("test", topology), streams);
+      const Case id = network_case(path, network_id("test", workload), streams);
       EXPECT_NO_THROW(prepare_trial(entry, id, nullptr)->check()) << path << ", " << streams;
     }
   }
@@ -23,7 +23,7 @@ TEST(HostFormats, EveryHostPathRunsAMixedNetwork) {
 
 // Without a clamp, some inputs of the int8 layers are beyond [-1, 1].
 TEST(HostFormats, AreRightWhereLayersAreSplit) {
-  const RandomNetwork network(parse_topology(
+  const RandomNetwork network(parse_steps(
       "300x500/float16 1030x700/int8 90x400#3/bfloat16 1100x900~0.8/int8 200x900 30x2000/int8"));
   const Stack stack = with_every_activation(network.stack());
   for (const auto make : {make_own_streams_network, make_shared_layers_network}) {

@@ -33,14 +33,15 @@ class NetworkPath : public testing::TestWithParam<std::string> {
   static const DeviceInfo* info() { return test_device() ? &test_device()->info() : nullptr; }
   // In float32, or else in the path's own format.
   Case case_of(const char* layers, int streams) const {
-    Topology topology = parse_topology(layers);
-    for (auto& [shape, calls] : topology.layers) {
+    Workload workload = parse_steps(layers);
+    for (Step& step : workload.steps) {
+      Shape& shape = step.shape;
       if (entry_.runs(float32_format())) break;
       if (!shape.is_sparse())
         shape = Shape::dense(shape.rows(), shape.cols()).with_batch(shape.batch());
       shape = shape.with_format(weight_format(entry_.formats.front()));
     }
-    return network_case(GetParam(), network_id("test", topology), streams);
+    return network_case(GetParam(), network_id("test", workload), streams);
   }
 
   const CatalogEntry& entry_ = *find_entry(catalog_with_peers(), Operation::network, GetParam());
@@ -65,7 +66,7 @@ TEST_P(NetworkPath, IsRightBeforeAndAfterTimedRuns) {
 
 TEST_P(NetworkPath, HasEveryActivation) {
   if (entry_.traits().peer) GTEST_SKIP() << "only the programs link the peers";
-  const RandomNetwork network(parse_topology(dense_layers));
+  const RandomNetwork network(parse_steps(dense_layers));
   const Stack stack = with_every_activation(network.stack());
   for (const int streams : {1, 3}) {
     const auto executor =
@@ -106,8 +107,7 @@ INSTANTIATE_TEST_SUITE_P(, NetworkPath, testing::ValuesIn(network_paths()),
 
 TEST(HostNetwork, IsRightInBothWaysOnAnyNumberOfThreads) {
   // Large enough that layers are split, by rows and by streams.
-  const RandomNetwork network(
-      parse_topology("300x500 520x700 90x400#3 1100x600~0.4 200x900 30x2000"));
+  const RandomNetwork network(parse_steps("300x500 520x700 90x400#3 1100x600~0.4 200x900 30x2000"));
   const Stack stack = with_every_activation(network.stack());
   for (const auto make : {make_own_streams_network, make_shared_layers_network}) {
     for (const auto& [streams, threads] : {std::pair(1, 5), {9, 16}, {40, 3}}) {
@@ -118,7 +118,7 @@ TEST(HostNetwork, IsRightInBothWaysOnAnyNumberOfThreads) {
 }
 
 TEST(HostNetwork, AThreadTakesSeveralBlocksOfStreams) {
-  const RandomNetwork network(parse_topology(mixed_layers));
+  const RandomNetwork network(parse_steps(mixed_layers));
   constexpr int streams = 1100;
   EXPECT_NO_THROW(check_network(*make_own_streams_network(network.stack(), streams, 2),
                                 network.stack(), streams, Signs::mixed));
@@ -156,7 +156,7 @@ class Spoiled : public NetworkExecutor {
 };
 
 TEST(NetworkCheck, FindsOneWrongOutputInAnyCallAlsoOfAStreamThatRepeatsAnother) {
-  const RandomNetwork network(parse_topology("20x9 3x7@2 12x30"));
+  const RandomNetwork network(parse_steps("20x9 3x7@2 12x30"));
   const Stack& stack = network.stack();
   constexpr int streams = 1010;
   for (std::size_t call = 0; call <= stack.calls(); ++call) {
@@ -172,7 +172,7 @@ TEST(NetworkCheck, FindsOneWrongOutputInAnyCallAlsoOfAStreamThatRepeatsAnother) 
 }
 
 TEST(NetworkCheck, ItsSignalNeitherDiesNorSticksToTheBounds) {
-  const RandomNetwork network(parse_topology("200*96x96"));
+  const RandomNetwork network(parse_steps("200*96x96"));
   const std::vector<float> x(96, 0.5F);
   std::vector<float> out(96);
   make_own_streams_network(network.stack(), 1, 1)->run(out.data(), x.data());

@@ -11,7 +11,7 @@ namespace breakeven::test {
 /// measured.
 inline bool reads_back(std::vector<ModelLayer> layers) {
   for (ModelLayer& layer : layers) layer.dtype = "float32";
-  const std::vector<Layer> read = parse_workload(layers_csv(layers), "layers").layers;
+  const std::vector<Step> read = parse_workload(layers_csv(layers), "layers").layers;
   auto next = read.begin();
   for (const ModelLayer& layer : layers) {
     for (int copy = 0; copy < layer.count; ++copy, ++next) {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "model/fit/fit.h"
 #include "support/host.h"
 #include "tests/support/program.h"
@@ -25,7 +25,7 @@ Profile chain_profile(const std::string& device, const std::string& type = "gpu"
       matrices.insert(Shape::dense(side, side).with_format(weight_format(format)));
   }
   for (const Shape& matrix : matrices) {
-    const auto network = network_id(matrix.text(), {{2, {matrix}}});
+    const auto network = network_id(matrix.text(), {.steps = {2, {"", matrix}}});
     for (const int streams : {1, 16, 256}) {
       const Shape shape = matrix.with_batch(streams);
       const double cpu_us = 1e-3 * static_cast<double>(matrix.nonzeros()) * streams;

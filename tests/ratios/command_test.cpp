@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "cases/topology.h"
+#include "cases/workload.h"
 #include "tests/ratios/generated.h"
 #include "tests/support/program.h"
 
@@ -18,9 +18,9 @@ std::string as_json(const Results& results) {
   std::vector<std::string> rows;
   std::set<std::string> networks;
   for (const Measurement& measurement : results.measurements) {
-    if (const NetworkId& network = measurement.id.network; network.topology) {
+    if (const NetworkId& network = measurement.id.network; network.workload) {
       networks.insert(
-          fmt::format(R"("workload:{}": "{}", )", network.name, topology_text(*network.topology)));
+          fmt::format(R"("workload:{}": "{}", )", network.name, steps_text(*network.workload)));
     }
     for (const double time_us : measurement.times_us) {
       rows.push_back(fmt::format(R"({{"name": "{}", "real_time": {}, "time_unit": "us"}})",

@@ -32,7 +32,7 @@ std::string law_results(const std::string& device_type, const std::string& devic
     rows.push_back({case_name(id), time, "us", time});
   };
   std::set<Shape> shapes;
-  for (const Layer& layer : lpcnet_workload().layers) shapes.insert(layer.shape);
+  for (const Step& layer : lpcnet_workload().steps) shapes.insert(layer.shape);
   for (int side = 16; side <= 4096; side *= 2) shapes.insert(Shape::dense(side, side));
   for (const Shape& shape : shapes) {
     for (const int batch : {1, 8, 64}) {

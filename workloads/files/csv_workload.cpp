@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "breakeven/error.h"
+#include "cases/workload.h"
 #include "support/files.h"
 #include "support/input/csv.h"
 #include "support/input/numbers.h"
@@ -148,10 +149,24 @@ class Totals {
   std::array<Sum, kinds> sums_;
 };
 
+// `workload` has the calls of a second, or of a pass. `period_us` is 0 where none was given.
+Workload in_periods(Workload workload, bool has_rates, double period_us) {
+  if (has_rates) workload.period_us = 1e6;
+  if (has_rates && period_us == 0) {
+    const Step& fastest = *std::ranges::max_element(workload.steps, {}, &Step::calls);
+    period_us = std::max(1e6 / fastest.calls, 1e-3);
+    workload.assumed.push_back(fmt::format(
+        "One round trip serves {:.3g} ms, the interval of the fastest row ({}); give --period "
+        "where the program may wait longer.",
+        period_us / 1e3, excerpt(fastest.name)));
+  }
+  return period_us > 0 ? with_period(std::move(workload), period_us) : workload;
+}
+
 }  // namespace
 
 Workload parse_workload(std::string_view bytes, const std::string& source,
-                        std::vector<std::string>* warnings) {
+                        std::vector<std::string>* warnings, double period_us) {
   const std::string text = decode_text(bytes, source, warnings);
   std::optional<CsvTable> table = CsvTable::find(text, source, is_workload_header);
   if (!table) throw_no_header(text, source);
@@ -165,27 +180,52 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   Totals totals;
   std::size_t line_without_rate = 0;
   bool any_rate = false;
+  bool any_bytes = false;
+  double own_period_us = 0;
   for (const LayerRow& row : rows) {
     try {
       if (totals.take(row, reader)) continue;
-      const Layer layer = reader.layer(row);
+      const Step layer = reader.layer(row);
       totals.add(layer.shape);
       const auto copies = row.cells[field::copies].empty() ? 1 : reader.size(row, field::copies);
-      if (std::ssize(workload.layers) + copies > max_workload_rows) {
+      if (std::ssize(workload.steps) + copies > max_workload_rows) {
         throw InputError(fmt::format("the counts add up to more than the limit of {},{:03} layers",
                                      max_workload_rows / 1000, max_workload_rows % 1000));
       }
-      workload.layers.insert(workload.layers.end(), copies, layer);
+      workload.steps.insert(workload.steps.end(), copies, layer);
       const bool has_rate = !row.cells[field::rate].empty();
       any_rate = any_rate || has_rate;
       if (!has_rate && line_without_rate == 0) line_without_rate = row.line;
+      any_bytes = any_bytes || !(row.cells[field::upload] + row.cells[field::download]).empty();
+      if (row.cells[field::period].empty()) continue;
+      const double row_period_us = 1e3 * reader.positive(row, field::period);
+      if (own_period_us > 0 && row_period_us != own_period_us)
+        throw InputError("period_ms differs from an earlier row's; a workload has one period");
+      own_period_us = row_period_us;
     } catch (const InputError& error) {
       const std::string& name = row.cells[field::name];
       throw InputError(fmt::format("{}: row {}{}: {}", source, row.line,
                                    name.empty() ? "" : " (" + excerpt(name) + ")", error.what()));
     }
   }
-  workload.has_rates = line_without_rate == 0;
+  if (any_bytes && workload.upload_bytes() + workload.download_bytes() == 0) {
+    throw InputError(source +
+                     ": upload_bytes and download_bytes are all 0, but an offload must move "
+                     "something; leave them empty for the default");
+  }
+  if (!any_bytes) {
+    workload.assumed.emplace_back(
+        "Each rate uploads its first row's input and downloads its last row's output, since no row "
+        "has upload_bytes or download_bytes.");
+  }
+  const bool has_rates = line_without_rate == 0;
+  if (period_us == 0) period_us = own_period_us;
+  if (any_rate && !has_rates && period_us > 0) {
+    throw InputError(
+        fmt::format("{}: row {} has no calls_per_second, so its calls in a period are not known",
+                    source, line_without_rate));
+  }
+  workload = in_periods(with_transfers(std::move(workload)), has_rates, period_us);
   if (warnings == nullptr) return workload;
   const auto hashed = std::ranges::find_if(
       rows, [](const LayerRow& row) { return row.cells[field::name].starts_with('#'); });
@@ -197,7 +237,7 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   if (const std::string ignored = ignored_columns(*table, columns); !ignored.empty()) {
     warnings->push_back(fmt::format("{}: columns that are not used: {}", source, ignored));
   }
-  if (!workload.has_rates && any_rate) {
+  if (!has_rates && any_rate) {
     warnings->push_back(fmt::format(
         "{}: row {} has no calls_per_second; such a layer counts as one call, and real time is not "
         "judged",

@@ -11,8 +11,9 @@ namespace breakeven {
 
 inline constexpr int max_workload_rows = 100000;
 
-/// Throws InputError with a message that starts with `source`, the file's name.
+/// A `period_us` above 0 replaces the file's own. Throws InputError with a message that starts with
+/// `source`, the file's name.
 Workload parse_workload(std::string_view bytes, const std::string& source,
-                        std::vector<std::string>* warnings = nullptr);
+                        std::vector<std::string>* warnings = nullptr, double period_us = 0);
 
 }  // namespace breakeven

@@ -7,15 +7,15 @@
 #include <cmath>
 
 #include "breakeven/error.h"
+#include "cases/workload.h"
 #include "support/files.h"
 #include "support/input/text.h"
-#include "workloads/formats.h"
 
 namespace breakeven {
 namespace {
 
-constexpr std::array whole_fields = {field::rows,  field::cols,   field::stride,
-                                     field::batch, field::copies, field::calls};
+constexpr std::array whole_fields = {field::rows,   field::cols,  field::stride, field::batch,
+                                     field::copies, field::calls, field::upload, field::download};
 
 // Keeps the readings that `fits` allows, unless that leaves none: the value is then refused later.
 template <typename Fits>
@@ -125,32 +125,37 @@ LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool
       by_sense.learn(sensible(size, is_whole));
     }
     decimal_.learn(density_readings(row.cells[field::density]));
-    decimal_.learn(read_number(row.cells[field::rate]));
+    for (const auto index : {field::rate, field::period})
+      decimal_.learn(read_number(row.cells[index]));
   }
   if (!decimal_.seen()) decimal_ = by_sense;
 }
 
-Layer LayerReader::layer(const LayerRow& row) const {
+Step LayerReader::layer(const LayerRow& row) const {
   const Shape shape = read_shape(row).with_format(read_format(row));
   check_block(row, shape);
-  Layer layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
+  Step layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
   if (is_marked(layer.name)) layer.name.erase(0, 1);
   if (layer.name.empty()) layer.name = shape.text();
-  if (!row.cells[field::calls].empty()) {
-    layer.calls_per_pass = static_cast<int>(size(row, field::calls));
-    layer.calls_per_second = layer.calls_per_pass;
-  }
-  if (!row.cells[field::rate].empty()) {
-    layer.calls_per_second = number(row, field::rate, read_number(row.cells[field::rate]));
-    if (layer.calls_per_second <= 0) refuse(row, field::rate, "must be above 0");
-    if (layer.calls_per_second < min_calls_per_second ||
-        layer.calls_per_second > max_calls_per_second) {
-      refuse(row, field::rate,
-             fmt::format("is outside the limits of {:g} to {:g}", min_calls_per_second,
-                         max_calls_per_second));
-    }
-  }
+  const auto count = [&](field::Index index, int least) {
+    return static_cast<double>(row.cells[index].empty() ? least : size(row, index, least));
+  };
+  layer.calls = count(field::calls, 1);
+  if (!row.cells[field::rate].empty()) layer.calls = positive(row, field::rate);
+  layer.upload_bytes = count(field::upload, 0);
+  layer.download_bytes = count(field::download, 0);
   return layer;
+}
+
+double LayerReader::positive(const LayerRow& row, field::Index index) const {
+  const double value = number(row, index, read_number(row.cells[index]));
+  if (value <= 0) refuse(row, index, "must be above 0");
+  if (value < min_calls_per_second || value > max_calls_per_second) {
+    refuse(row, index,
+           fmt::format("is outside the limits of {:g} to {:g}", min_calls_per_second,
+                       max_calls_per_second));
+  }
+  return value;
 }
 
 Readings LayerReader::density_readings(std::string_view cell) const {
@@ -175,7 +180,7 @@ double LayerReader::number(const LayerRow& row, field::Index index, const Readin
                      spelling));
 }
 
-std::int64_t LayerReader::size(const LayerRow& row, field::Index index) const {
+std::int64_t LayerReader::size(const LayerRow& row, field::Index index, int least) const {
   if (row.cells[index].empty()) {
     throw InputError(fmt::format("{} has no value", field_names[index][0]));
   }
@@ -184,7 +189,7 @@ std::int64_t LayerReader::size(const LayerRow& row, field::Index index) const {
   const bool fraction = decimal_.mark() == '.' && read.with_point;
   const double value = number(row, index, fraction ? read : sensible(read, is_whole));
   if (!is_whole(value)) refuse(row, index, "is not a whole number");
-  if (value < 1) refuse(row, index, "must be at least 1");
+  if (value < least) refuse(row, index, fmt::format("must be at least {}", least));
   if (value > Shape::max_dimension) {
     refuse(row, index, fmt::format("is over the limit of {}", Shape::max_dimension));
   }

@@ -25,6 +25,9 @@ enum Index : std::size_t {
   block,
   copies,
   calls,
+  upload,
+  download,
+  period,
   count
 };
 }  // namespace field
@@ -42,6 +45,9 @@ inline constexpr std::array<std::array<std::string_view, 4>, field::count> field
     {"block", "blocksize", "blockshape"},
     {"count"},
     {"calls_per_pass"},
+    {"upload_bytes"},
+    {"download_bytes"},
+    {"period_ms"},
 }};
 
 inline constexpr double min_calls_per_second = 1e-12;
@@ -66,9 +72,12 @@ class LayerReader {
   /// `percent_column` says that the header gives the density in percent.
   LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool percent_column);
 
-  [[nodiscard]] Layer layer(const LayerRow& row) const;
+  /// Its `calls` are those of a second where the row has a rate, and otherwise those of a pass.
+  [[nodiscard]] Step layer(const LayerRow& row) const;
+  /// A cell that must be a number from 10^-12 to 10^12.
+  [[nodiscard]] double positive(const LayerRow& row, field::Index index) const;
   /// A cell that must be a whole number within Shape's limits.
-  [[nodiscard]] std::int64_t size(const LayerRow& row, field::Index index) const;
+  [[nodiscard]] std::int64_t size(const LayerRow& row, field::Index index, int least = 1) const;
 
  private:
   [[nodiscard]] Readings density_readings(std::string_view cell) const;

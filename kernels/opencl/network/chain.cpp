@@ -43,7 +43,7 @@ struct ChainWeights {
       layers.push_back({runtime.constant_buffer(layer_image(layer, WeightOrder::quad_by_quad)),
                         image_layout(layer.matrix)});
     }
-    for (const WeightFormat* format : stack.topology().formats()) {
+    for (const WeightFormat* format : stack.workload().formats()) {
       rounding = joined({rounding, rounding_sources(*format)});
     }
     // A small network is in a GPU's L2 cache already. Of a large layer only a part is fetched, so
@@ -51,7 +51,7 @@ struct ChainWeights {
     constexpr double cached_bytes = 8e6;
     constexpr std::int64_t most_floats = 3 << 20;
     const bool gains =
-        runtime.info().type != "cpu" && stack.topology().weight_bytes() > cached_bytes;
+        runtime.info().type != "cpu" && stack.workload().weight_bytes() > cached_bytes;
     most_warmed_floats = gains ? most_floats : 0;
   }
 

@@ -31,8 +31,8 @@ int format_number(const WeightFormat& format) {
   return static_cast<int>(&format - weight_formats().data());
 }
 
-bool has_quantised_layer(const Topology& topology) {
-  return std::ranges::any_of(topology.formats(), &WeightFormat::is_quantised);
+bool has_quantised_layer(const Workload& workload) {
+  return std::ranges::any_of(workload.formats(), &WeightFormat::is_quantised);
 }
 
 // All layers in one buffer.
@@ -60,10 +60,10 @@ struct FusedWeights {
   cl::Buffer buffer;
 };
 
-cl::Program fused_program(Runtime& runtime, const Topology& topology, const FusedGroup& group) {
+cl::Program fused_program(Runtime& runtime, const Workload& workload, const FusedGroup& group) {
   Sources sources = {"inline.cl", "network_response.cl", "network_call.cl"};
   std::string each_format = "#define EACH_FORMAT(APPLY)";
-  const std::vector<const WeightFormat*> formats = topology.formats();
+  const std::vector<const WeightFormat*> formats = workload.formats();
   for (const WeightFormat* format : formats) {
     const int number = format_number(*format);
     sources = joined({sources,
@@ -73,7 +73,7 @@ cl::Program fused_program(Runtime& runtime, const Topology& topology, const Fuse
     each_format += fmt::format(" APPLY({})", number);
   }
   const int side_by_side =
-      has_quantised_layer(topology) ? std::min(group.streams, 4) : group.streams;
+      has_quantised_layer(workload) ? std::min(group.streams, 4) : group.streams;
   std::string options = fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
                                     group.streams / side_by_side, group.ahead, formats.size());
   if (group.most_registers != 0) {
@@ -182,15 +182,17 @@ class FusedKernels final : public LaneKernels {
 };
 
 // A CPU's driver takes seconds to compile each group, and longer for many dot products.
-FusedGroup cpu_group(const Topology& topology) {
-  return {1, 16, has_quantised_layer(topology) ? 2 : 8};
+FusedGroup cpu_group(const Workload& workload) {
+  return {1, 16, has_quantised_layer(workload) ? 2 : 8};
 }
 
 // About those of one work-item of that group.
-double cpu_loop_iterations(const Topology& topology) {
-  const FusedGroup group = cpu_group(topology);
+double cpu_loop_iterations(const Workload& workload) {
+  const FusedGroup group = cpu_group(workload);
   double iterations = 0;
-  for (const auto& [shape, calls] : topology.layers) {
+  for (const Step& step : workload.steps) {
+    const Shape& shape = step.shape;
+    const double calls = step.calls;
     const double weights_each = 4.0 * group.size * group.ahead * shape.format().block_cols;
     iterations +=
         (static_cast<double>(shape.nonzeros()) * shape.batch() / weights_each + 16) * calls;
@@ -200,11 +202,11 @@ double cpu_loop_iterations(const Topology& topology) {
 
 // A group of more streams reads the weights less often, but takes longer. So it can win only where
 // the smaller groups outnumber the compute units.
-std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runtime& runtime) {
+std::vector<FusedGroup> fused_groups(const Workload& workload, int streams, Runtime& runtime) {
   const DeviceInfo& device = runtime.info();
-  if (device.type == "cpu") return {cpu_group(topology)};
+  if (device.type == "cpu") return {cpu_group(workload)};
   const int units = streams > 1 ? full_units(runtime) : 1;
-  const std::int64_t room = device.local_memory_bytes / fused_local_bytes(topology);
+  const std::int64_t room = device.local_memory_bytes / fused_local_bytes(workload);
   std::vector<FusedGroup> groups;
   if (streams <= 4 * units || room < 4) groups.push_back({1, 256, 16});
   if (streams > units && room >= 4) groups.push_back({4, 256, 8});
@@ -215,25 +217,25 @@ std::vector<FusedGroup> fused_groups(const Topology& topology, int streams, Runt
   // With several groups on each unit, smaller ones idle less at their barriers and in short layers.
   // The cap lets five of them share one of NVIDIA's units.
   const int registers =
-      has_quantised_layer(topology) && device.has_extension("cl_nv_compiler_options") ? 96 : 0;
+      has_quantised_layer(workload) && device.has_extension("cl_nv_compiler_options") ? 96 : 0;
   if (room >= 4) groups.push_back({4, 128, 8});
   if (room >= 8) groups.insert(groups.end(), {{8, 256, 4, registers}, {8, 128, 4, registers}});
   return groups;
 }
 
 SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
-  const Topology& topology = *id.network.topology;
+  const Workload& workload = *id.network.workload;
   if (SkipReason reason = device_network_skip_reason(id, device); !reason.empty()) return reason;
-  if (fused_local_bytes(topology) > device->local_memory_bytes) {
+  if (fused_local_bytes(workload) > device->local_memory_bytes) {
     return fmt::format(
         "its layers need {} bytes of local memory for one stream, over the device's limit of {}",
-        fused_local_bytes(topology), device->local_memory_bytes);
+        fused_local_bytes(workload), device->local_memory_bytes);
   }
-  if (cpu_loop_iterations(topology) > static_cast<double>(most_loop_iterations(*device))) {
+  if (cpu_loop_iterations(workload) > static_cast<double>(most_loop_iterations(*device))) {
     return "the driver would end the kernel's loops before the last layer";
   }
   std::int64_t floats = 0;
-  for (const Topology::Node& layer : topology.layers) floats += image_layout(layer.shape).floats;
+  for (const Step& layer : workload.steps) floats += image_layout(layer.shape).floats;
   return memory_skip_reason({floats * std::int64_t{sizeof(float)}}, *device);
 }
 
@@ -244,14 +246,14 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
                                                     const std::optional<FusedGroup>& group) {
   const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
   const auto make = [&](const FusedGroup& chosen) {
-    const cl::Program program = fused_program(runtime, stack.topology(), chosen);
+    const cl::Program program = fused_program(runtime, stack.workload(), chosen);
     return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
                       [&](const Lane& lane) {
                         return std::make_unique<FusedKernels>(weights, lane, chosen, program);
                       });
   };
   const std::vector<FusedGroup> groups =
-      group ? std::vector{*group} : fused_groups(stack.topology(), streams, runtime);
+      group ? std::vector{*group} : fused_groups(stack.workload(), streams, runtime);
   if (groups.size() == 1) return make(groups.front());
 
   std::unique_ptr<NetworkExecutor> best;

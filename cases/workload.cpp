@@ -1,0 +1,242 @@
+#include "cases/workload.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "breakeven/error.h"
+#include "support/files.h"
+#include "support/statistics.h"
+
+namespace breakeven {
+namespace {
+
+constexpr std::string_view period_word = "period_us=";
+
+std::string step_text(const Step& step) {
+  const Shape& shape = step.shape;
+  std::string text = fmt::format("{}x{}", shape.rows(), shape.cols());
+  if (shape.is_sparse()) {
+    text += fmt::format("~{}", shape.density());
+  } else if (shape.stride() != shape.rows()) {
+    text += fmt::format(":{}", shape.stride());
+  }
+  if (shape.batch() > 1) text += fmt::format("#{}", shape.batch());
+  if (step.calls != 1) text += fmt::format("@{}", step.calls);
+  if (step.upload_bytes > 0) text += fmt::format(">{}", step.upload_bytes);
+  if (step.download_bytes > 0) text += fmt::format("<{}", step.download_bytes);
+  if (!shape.is_float32()) text += fmt::format("/{}", shape.format().name);
+  return text;
+}
+
+// Takes `mark` and a positive number off the front of `word`; 0 where the mark is not there.
+template <typename Number = int>
+Number take_marked(std::string_view& word, std::string_view mark) {
+  if (!word.starts_with(mark)) return 0;
+  Number value{};
+  const auto read = std::from_chars(word.data() + mark.size(), word.data() + word.size(), value);
+  if (read.ec != std::errc{} || !(value > 0) || !std::isfinite(static_cast<double>(value))) {
+    throw InputError("a network's layers hold a bad number");
+  }
+  word.remove_prefix(read.ptr - word.data());
+  return value;
+}
+
+Step take_step(std::string_view& word) {
+  const int rows = take_marked(word, "");
+  const int cols = take_marked(word, "x");
+  const int stride = take_marked(word, ":");
+  const auto density = take_marked<double>(word, "~");
+  const Shape shape = density > 0 ? Shape::sparse(rows, cols, density)
+                                  : Shape::dense(rows, cols, stride > 0 ? stride : rows);
+  const int batch = take_marked(word, "#");
+  const auto calls = take_marked<double>(word, "@");
+  const auto upload_bytes = take_marked<double>(word, ">");
+  const auto download_bytes = take_marked<double>(word, "<");
+  const WeightFormat& format =
+      word.starts_with('/') ? weight_format(std::exchange(word, {}).substr(1)) : float32_format();
+  return {"", shape.with_batch(std::max(1, batch)).with_format(format), calls > 0 ? calls : 1,
+          upload_bytes, download_bytes};
+}
+
+template <typename Each>
+double sum_over(const std::vector<Step>& steps, Each each) {
+  double sum = 0;
+  for (const Step& step : steps) sum += each(step);
+  return sum;
+}
+
+double step_multiply_adds(const Step& step) {
+  return static_cast<double>(step.shape.nonzeros()) * step.shape.batch() * step.calls;
+}
+
+double vector_bytes(std::int64_t floats) { return sizeof(float) * static_cast<double>(floats); }
+
+bool declares_transfers(const Workload& workload) {
+  return workload.upload_bytes() + workload.download_bytes() > 0;
+}
+
+}  // namespace
+
+void require_few_calls(double calls) {
+  if (calls <= max_calls_per_period) return;
+  throw InputError(
+      fmt::format("the network makes {:.0f} calls in one period, over the limit of {},{:03}", calls,
+                  max_calls_per_period / 1000, max_calls_per_period % 1000));
+}
+
+double Workload::weight_bytes() const {
+  return sum_over(steps,
+                  [](const Step& step) { return static_cast<double>(step.shape.weight_bytes()); });
+}
+
+double Workload::calls() const {
+  return sum_over(steps, [](const Step& step) { return step.calls; });
+}
+
+double Workload::multiply_adds() const { return sum_over(steps, step_multiply_adds); }
+
+double Workload::upload_bytes() const {
+  return sum_over(steps, [](const Step& step) { return step.calls * step.upload_bytes; });
+}
+
+double Workload::download_bytes() const {
+  return sum_over(steps, [](const Step& step) { return step.calls * step.download_bytes; });
+}
+
+std::vector<const WeightFormat*> Workload::formats() const {
+  std::map<const WeightFormat*, double> work;
+  for (const Step& step : steps) work[&step.shape.format()] += step_multiply_adds(step);
+  std::vector<const WeightFormat*> used;
+  used.reserve(work.size());
+  for (const auto& item : work) used.push_back(item.first);
+  std::ranges::stable_sort(used, std::greater(),
+                           [&](const WeightFormat* format) { return work.at(format); });
+  return used;
+}
+
+std::int64_t Workload::widest_floats() const {
+  std::int64_t widest = 0;
+  for (const Step& step : steps) {
+    widest = std::max({widest, step.shape.input_floats(), step.shape.output_floats()});
+  }
+  return widest;
+}
+
+Workload with_transfers(Workload workload) {
+  if (declares_transfers(workload)) return workload;
+  std::map<double, Step*> last_of_rate;
+  for (Step& step : workload.steps) {
+    if (std::exchange(last_of_rate[step.calls], &step) == nullptr)
+      step.upload_bytes = vector_bytes(step.shape.input_floats());
+  }
+  for (const auto& [calls, step] : last_of_rate)
+    step->download_bytes = vector_bytes(step->shape.output_floats());
+  return workload;
+}
+
+Workload with_period(Workload workload, double period_us) {
+  if (std::clamp(period_us, 1e-3, 1e18) != period_us) {
+    throw InputError(fmt::format("a period must be from 1 ns to 1e12 s, not {} µs", period_us));
+  }
+  const double factor = workload.period_us > 0 ? period_us / workload.period_us : 1;
+  // A third of a second is written with few digits, and must still hold whole calls.
+  for (Step& step : workload.steps) step.calls = significant(step.calls * factor, 9);
+  workload.is_lpcnet = workload.is_lpcnet && factor == 1;
+  workload.period_us = period_us;
+  return workload;
+}
+
+Workload with_format(Workload workload, const WeightFormat& format) {
+  for (std::size_t i = 0; i < workload.steps.size(); ++i) {
+    Step& step = workload.steps[i];
+    // The frame that is measured has the layers as they were.
+    if (&step.shape.format() != &format) workload.is_lpcnet = false;
+    try {
+      step.shape = step.shape.with_format(format);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("layer {} ({}): {}", i + 1, printable(step.name), error.what()));
+    }
+  }
+  return workload;
+}
+
+std::string block_text(const WeightFormat& format) {
+  return fmt::format("{}x{}", format.block_rows, format.block_cols);
+}
+
+std::string steps_text(const Workload& workload) {
+  std::vector<std::string> words;
+  if (workload.period_us > 0) words.push_back(fmt::format("{}{}", period_word, workload.period_us));
+  for (auto first = workload.steps.begin(); first != workload.steps.end();) {
+    const std::string word = step_text(*first);
+    const auto last = std::find_if(first + 1, workload.steps.end(),
+                                   [&](const Step& step) { return step_text(step) != word; });
+    words.push_back(last - first > 1 ? fmt::format("{}*{}", last - first, word) : word);
+    first = last;
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+Workload parse_steps(std::string_view text) {
+  Workload workload{.period_us = take_marked<double>(text, period_word)};
+  std::vector<Step>& steps = workload.steps;
+  std::istringstream words{std::string(text)};
+  for (std::string whole; words >> whole;) {
+    std::string_view word = whole;
+    const bool several = word.find('*') != std::string_view::npos;
+    const int copies = several ? take_marked(word, "") : 1;
+    if (word.starts_with('*')) word.remove_prefix(1);
+    const Step step = take_step(word);
+    if (!word.empty()) throw InputError("a network's layer is not ROWSxCOLS");
+    require_few_calls(static_cast<double>(steps.size()) + copies);
+    steps.insert(steps.end(), copies, step);
+  }
+  if (steps.empty()) throw InputError("a network has no layer");
+  if (declares_transfers(workload)) return workload;
+  Step& first = steps.front();
+  Step& last = *std::max_element(steps.rbegin(), steps.rend(),
+                                 [](const Step& a, const Step& b) { return a.calls < b.calls; });
+  first.upload_bytes = vector_bytes(first.shape.input_floats()) / first.calls;
+  last.download_bytes = vector_bytes(last.shape.output_floats()) / last.calls;
+  return workload;
+}
+
+std::int64_t fused_local_bytes(const Workload& workload) {
+  std::int64_t input = 0;
+  std::int64_t output = 0;
+  for (const Step& step : workload.steps) {
+    const Shape& shape = step.shape;
+    // The four columns of a quantised block are bytes, and take the room of one float.
+    input = std::max(input, std::int64_t{shape.blocks_across()} * shape.batch());
+    output = std::max(
+        output, std::int64_t{(shape.rows() - 1) / block_rows + 1} * block_rows * shape.batch());
+  }
+  return (input + output) * std::int64_t{sizeof(float)} + drivers_local_bytes;
+}
+
+double network_device_bytes(const Workload& workload, int streams) {
+  constexpr double buffers = 4;  // The input, the output, and two between the layers.
+  return workload.weight_bytes() +
+         buffers * sizeof(float) * streams * static_cast<double>(workload.widest_floats());
+}
+
+NetworkId network_id(std::string_view name, Workload workload) {
+  if (workload.steps.empty()) throw InputError("the workload has no layer");
+  require_few_calls(workload.calls());
+  std::string kept = name.empty() ? "_" : printable(name);
+  const auto is_foreign = [](unsigned char c) {
+    return c < 0x80 && std::isalnum(c) == 0 && c != '-' && c != '.';
+  };
+  std::ranges::replace_if(kept, is_foreign, '_');
+  return {kept, std::make_shared<const Workload>(with_transfers(std::move(workload)))};
+}
+
+}  // namespace breakeven
