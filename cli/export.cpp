@@ -10,7 +10,7 @@
 #include "model/export/c_header.h"
 #include "model/predict/profile_data.h"
 #include "report/words.h"
-#include "support/files.h"
+#include "support/own_files.h"
 
 namespace breakeven {
 
@@ -27,9 +27,7 @@ void add_export(Command parent) {
   options->profile.declare(command);
   command.option("-o,--output", options->output, "The header to write (default: standard output)");
   command.action([options] {
-    const std::filesystem::path file = options->profile.path();
-    refuse_overwriting(options->output, {file.string()});
-    const Profile profile = Profile::load(file);
+    const Profile profile = Profile::load(options->profile.path());
     const Usage usage = options->profile.usage(profile);
     const WeightFormat& format = options->profile.format();
     const std::string header = c_header(profile, usage, format);
@@ -49,7 +47,7 @@ void add_export(Command parent) {
     if (options->output.empty()) {
       fmt::print("{}", header);
     } else {
-      write_file_atomically(options->output, header);
+      write_own_file(options->output, FileKind::header, header);
     }
     return 0;
   });

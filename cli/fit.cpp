@@ -10,6 +10,7 @@
 #include "report/model_tables.h"
 #include "report/tables.h"
 #include "report/words.h"
+#include "support/own_files.h"
 
 namespace breakeven {
 
@@ -27,7 +28,7 @@ void add_fit(Command parent) {
                  Command::Need::required);
   command.option("-o,--output", options->output, "The profile to write (default: profile.json)");
   command.action([options] {
-    refuse_overwriting(options->output, options->files);
+    require_replaceable(options->output, FileKind::profile);
     const Profile profile = fit_profile(load_results(options->files));
     save_profile(profile, options->output);
     Page page;

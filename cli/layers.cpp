@@ -6,8 +6,8 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "support/files.h"
 #include "support/input/text.h"
+#include "support/own_files.h"
 #include "workloads/onnx/model_file.h"
 
 namespace breakeven {
@@ -50,12 +50,11 @@ void add_layers(Command parent) {
   command.option("-o,--output", options->output, "The file to write (default: standard output)");
   command.action([options] {
     if (options->rate && *options->rate <= 0) throw InputError("--rate must be above 0");
-    refuse_overwriting(options->output, {options->model});
     const std::string text = model_as_csv(options->model, options->sizes, options->rate);
     if (options->output.empty()) {
       fmt::print("{}", text);
     } else {
-      write_file_atomically(options->output, text);
+      write_own_file(options->output, FileKind::layers, text);
     }
     return 0;
   });

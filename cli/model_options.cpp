@@ -26,17 +26,6 @@ void print_warnings(const std::vector<std::string>& warnings) {
   }
 }
 
-void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::is_regular_file(output, missing) &&
-        std::filesystem::equivalent(output, file_or_within(input, "results.json"), missing)) {
-      throw InputError(
-          fmt::format("-o {} would replace the input {}; choose another name", output, input));
-    }
-  }
-}
-
 int checked_count(const char* option, std::int64_t value) {
   if (value < 1 || value > Shape::max_dimension) {
     throw InputError(fmt::format("{} must be from 1 to the limit of {}, not {}", option,

@@ -19,9 +19,6 @@ Results load_results(const std::vector<std::string>& files);
 
 void print_warnings(const std::vector<std::string>& warnings);
 
-/// Throws InputError where writing `output` would replace one of the `inputs`.
-void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
-
 /// Throws InputError, naming the option, for a count below 1 or above 2^30.
 int checked_count(const char* option, std::int64_t value);
 

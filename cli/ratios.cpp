@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "model/io/results.h"
 #include "support/files.h"
+#include "support/own_files.h"
 
 namespace breakeven {
 namespace {
@@ -37,6 +38,7 @@ int print_stored_ratios(const RatiosOptions& options) {
 }
 
 int measure_ratios(const RatiosOptions& options) {
+  require_replaceable(options.output, FileKind::results);
   // The limit is far more than a run needs, so that no comparison is left out for lack of time.
   Supervisor supervisor(
       {.device = options.device, .persistent = options.persistent, .seconds = 300});
@@ -45,6 +47,7 @@ int measure_ratios(const RatiosOptions& options) {
   std::error_code missing;
   const bool replaces = std::filesystem::is_regular_file(options.output, missing);
   const std::string file = replaces ? options.output + ".partial" : options.output;
+  require_replaceable(file, FileKind::results);
   if (replaces) set_aside(file);
   if (!file.empty()) log.mirror_to(file);
 
@@ -66,6 +69,7 @@ int measure_ratios(const RatiosOptions& options) {
     fmt::print(stderr, "The earlier run in {} is kept, since this one failed. This one is in {}.\n",
                printable(options.output), printable(file));
   } else if (replaces) {
+    require_replaceable(options.output, FileKind::results);
     write_file_atomically(options.output, log.text());
     std::filesystem::remove(file);
   }

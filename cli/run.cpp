@@ -54,7 +54,8 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
     throw std::runtime_error("interrupted before anything was measured");
 
   ResultsLog& log = supervisor.log();
-  const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder);
+  const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder,
+                        fitted_run_files());
   log.mirror_to(files.partial_file());
   measure_machine(supervisor, workload, request.formats, request.quick);
   supervisor.finish();
@@ -128,15 +129,21 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
   if (names.empty()) return run_on_device(request, workload, "", request.folder).failed ? 1 : 0;
 
   const std::filesystem::path top = request.folder;
-  std::vector<FittedRun> runs;
+  const std::filesystem::path comparison = top.empty() ? default_run_folder("all") : top;
+  if (names.size() > 1) RunFolder::check(comparison, fitted_run_files());
+  std::vector<std::filesystem::path> folders;
   std::set<std::string> words;
+  for (const std::string& name : names) {
+    std::string word = folder_word(name);
+    if (!words.insert(word).second) word = fmt::format("{}-{}", folders.size(), word);
+    folders.push_back(top.empty() ? default_run_folder(word) : top / word);
+    RunFolder::check(folders.back(), fitted_run_files());
+  }
+  std::vector<FittedRun> runs;
   bool failed = false;
   for (std::size_t index = 0; index < names.size(); ++index) {
     fmt::print(stderr, "Device {}: {}\n", index, printable(names[index]));
-    std::string word = folder_word(names[index]);
-    if (!words.insert(word).second) word = fmt::format("{}-{}", index, word);
-    RunOutcome outcome = run_on_device(request, workload, std::to_string(index),
-                                       top.empty() ? default_run_folder(word) : top / word);
+    RunOutcome outcome = run_on_device(request, workload, std::to_string(index), folders[index]);
     if (outcome.interrupted) return 1;
     failed = failed || outcome.failed;
     if (outcome.fitted) runs.push_back(std::move(*outcome.fitted));
@@ -144,7 +151,7 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
     std::fflush(stdout);
   }
   if (runs.size() > 1) {
-    const RunFolder folder(top.empty() ? default_run_folder("all") : top);
+    const RunFolder folder(comparison, fitted_run_files());
     failed = report_runs(runs, folder.make_room(failed), workload, false) || failed;
   }
   return failed ? 1 : 0;

@@ -13,8 +13,6 @@
 #include "report/plots/plotter.h"
 #include "report/tables.h"
 #include "report/words.h"
-#include "support/files.h"
-#include "support/input/text.h"
 
 namespace breakeven {
 namespace {
@@ -172,19 +170,6 @@ std::string report_text(const std::vector<ReportedRun>& runs, const std::vector<
   return page.text();
 }
 
-// Only what the earlier report showed is ours to remove.
-void remove_stale_plots(const std::filesystem::path& folder, const std::string& earlier_text,
-                        const std::vector<Figure>& figures) {
-  for (const ReportSection& section : report_sections) {
-    if (figure_of(section, figures) != nullptr) continue;
-    if (earlier_text.find(fmt::format("]({}.png)", section.name)) == std::string::npos) continue;
-    for (const char* extension : {"png", "svg"}) {
-      std::error_code ignored;
-      std::filesystem::remove(folder / fmt::format("{}.{}", section.name, extension), ignored);
-    }
-  }
-}
-
 std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesystem::path& file,
                          bool verbose) {
   const std::string footer = "Report, with plots and all the tables: " + file.string();
@@ -226,33 +211,24 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
   judged.reserve(runs.size());
   for (const FittedRun& run : runs) judged.push_back(judge(run, options));
   const std::vector<Figure> figures = figures_of(judged);
-  std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error) {
-    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
-  }
-  // The text comes first, so that it is there whatever becomes of the plots.
-  WrittenReport written{folder / "report.md",
-                        summary_text(judged, folder / "report.md", options.verbose)};
-  const std::string earlier_text =
-      std::filesystem::is_regular_file(written.file, error) ? read_file(written.file) : "";
-  write_file_atomically(written.file, report_text(judged, figures, ""));
-  remove_stale_plots(folder, earlier_text, figures);
+  const Drawn drawn = write_with_plots(folder, figures, options.svg, [&](const Drawn& plots) {
+    if (plots.outcome == Drawn::Outcome::done) return report_text(judged, figures, "");
+    // The cause of a failure may hold a local path, and the report is for sharing.
+    return report_text(judged, figures,
+                       plots.outcome == Drawn::Outcome::failed
+                           ? "drawing them failed; 'breakeven report' on this folder says why."
+                           : plots.message + ".");
+  });
+  return {folder / "report.md", summary_text(judged, folder / "report.md", options.verbose),
+          drawn.outcome == Drawn::Outcome::done ? "" : "the report has no plots: " + drawn.message,
+          drawn.outcome == Drawn::Outcome::failed};
+}
 
-  // An earlier report's SVG plots are drawn again, and not left to contradict the new ones.
-  const bool svg =
-      options.svg || std::any_of(figures.begin(), figures.end(), [&](const Figure& figure) {
-        return std::filesystem::exists(folder / (figure.name + ".svg"), error);
-      });
-  const Drawn drawn = draw_figures(figures, folder, svg);
-  if (drawn.outcome == Drawn::Outcome::done) return written;
-  written.warning = "the report has no plots: " + drawn.message;
-  written.plots_failed = drawn.outcome == Drawn::Outcome::failed;
-  // The cause of a failure may hold a local path, and the report is for sharing.
-  const std::string why = written.plots_failed
-                              ? "drawing them failed; 'breakeven report' on this folder says why"
-                              : drawn.message;
-  write_file_atomically(written.file, report_text(judged, figures, why + "."));
-  return written;
+std::vector<std::string> fitted_run_files() {
+  std::vector<std::string> names = {"profile.json", "report.md"};
+  for (const ReportSection& section : report_sections)
+    names.push_back(fmt::format("{}.png", section.name));
+  return names;
 }
 
 }  // namespace breakeven

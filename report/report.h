@@ -61,4 +61,7 @@ struct WrittenReport {
 WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
                            const ReportOptions& options = {});
 
+/// The files that `run` may write beside results.json.
+std::vector<std::string> fitted_run_files();
+
 }  // namespace breakeven

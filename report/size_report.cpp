@@ -7,7 +7,6 @@
 #include <cmath>
 #include <set>
 
-#include "breakeven/error.h"
 #include "report/plots/plotter.h"
 #include "report/words.h"
 #include "support/files.h"
@@ -333,24 +332,16 @@ std::string size_answer_text(const SizeAnswer& answer) {
 
 WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
                                 bool svg) {
-  std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error)
-    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
   const Figure figure = sweep_figure(answer);
-  // The text comes first, so that it is there whatever becomes of the plot.
-  WrittenReport written{.file = folder / "report.md"};
-  written.summary =
-      fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(written.file.string()));
-  write_file_atomically(written.file, size_markdown(answer, figure, ""));
-  const Drawn drawn = draw_figures({figure}, folder, svg);
-  if (drawn.outcome == Drawn::Outcome::done) return written;
-  written.warning = "the report has no plot: " + drawn.message;
-  written.plots_failed = drawn.outcome == Drawn::Outcome::failed;
-  write_file_atomically(
-      written.file,
-      size_markdown(answer, figure,
-                    "The plot is missing; 'breakeven report' on this folder says why."));
-  return written;
+  const Drawn drawn = write_with_plots(folder, {figure}, svg, [&](const Drawn& plot) {
+    constexpr const char* missing =
+        "The plot is missing; 'breakeven report' on this folder says why.";
+    return size_markdown(answer, figure, plot.outcome == Drawn::Outcome::done ? "" : missing);
+  });
+  const std::filesystem::path file = folder / "report.md";
+  return {file, fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(file.string())),
+          drawn.outcome == Drawn::Outcome::done ? "" : "the report has no plot: " + drawn.message,
+          drawn.outcome == Drawn::Outcome::failed};
 }
 
 }  // namespace breakeven

@@ -14,26 +14,26 @@
 #include "kernels/cpu/paths.h"
 #include "support/files.h"
 #include "support/host.h"
-#include "support/input/text.h"
+#include "support/own_files.h"
 
 namespace breakeven {
 
 namespace {
 
-// Anything else in the folder is the user's. A run's plots are those that its report shows.
-std::vector<std::string> files_of_run(const std::filesystem::path& folder) {
-  std::vector<std::string> names;
-  const std::string report =
-      is_regular_file(folder / "report.md") ? read_file(folder / "report.md") : "";
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::filesystem::path name = entry.path().filename();
-    const bool is_plot =
-        is_among(name.extension().string(), {".png", ".svg"}) &&
-        report.find(fmt::format("]({}.png)", name.stem().string())) != std::string::npos;
-    if (is_plot || is_among(name.string(), {"results.json", "profile.json", "report.md"}))
-      names.push_back(name);
+// Anything else in the folder is the user's.
+std::vector<std::filesystem::path> files_of_run(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files = own_plots(folder);
+  for (const char* name : {"results.json", "profile.json", "report.md", "report.html"}) {
+    if (is_own_file(folder / name)) files.push_back(folder / name);
   }
-  return names;
+  return files;
+}
+
+// A folder is renamed with all that it holds.
+void require_movable(const std::filesystem::path& folder) {
+  if (!is_directory(folder) && exists(symlink_status(folder)))
+    throw InputError(printable(folder.string()) + " is in the way of an earlier run; move it");
+  for (const auto& file : folder_entries(folder)) require_replaceable(folder, {file.filename()});
 }
 
 }  // namespace
@@ -94,7 +94,17 @@ std::filesystem::path profile_of_this_machine() {
                         fmt::join(runs, ", ")));
 }
 
-RunFolder::RunFolder(std::filesystem::path path) : path_(std::move(path)) {
+void RunFolder::check(const std::filesystem::path& path, const std::vector<std::string>& names) {
+  require_replaceable(path, names);
+  for (const char* name : {"results.json", "results.partial.json"})
+    require_replaceable(path / name, FileKind::results);
+  if (files_of_run(path).empty()) return;
+  for (const char* name : {"previous", "incomplete"}) require_movable(path / name);
+}
+
+RunFolder::RunFolder(std::filesystem::path path, std::vector<std::string> names)
+    : path_(std::move(path)), names_(std::move(names)) {
+  check(path_, names_);
   std::error_code error;
   std::filesystem::create_directories(path_, error);
   if (error) {
@@ -119,13 +129,16 @@ RunFolder::~RunFolder() {
 }
 
 std::filesystem::path RunFolder::empty_subfolder(const char* name) const {
-  set_aside(path_ / name);
+  require_movable(path_ / name);
+  if (!folder_entries(path_ / name).empty()) set_aside(path_ / name);
   std::filesystem::create_directory(path_ / name);
   return path_ / name;
 }
 
 std::filesystem::path RunFolder::make_room(bool failed) const {
-  const std::vector<std::string> earlier = files_of_run(path_);
+  const std::vector<std::filesystem::path> earlier = files_of_run(path_);
+  // The user may have saved a file here while the run went on.
+  check(path_, names_);
   if (earlier.empty()) return path_;
   if (failed) {
     fmt::print(stderr, "The earlier run in {} is kept, since this one failed.\n",
@@ -133,7 +146,7 @@ std::filesystem::path RunFolder::make_room(bool failed) const {
     return empty_subfolder("incomplete");
   }
   const std::filesystem::path previous = empty_subfolder("previous");
-  for (const std::string& name : earlier) std::filesystem::rename(path_ / name, previous / name);
+  for (const auto& file : earlier) std::filesystem::rename(file, previous / file.filename());
   fmt::print(stderr, "The earlier run is now in {}\n", printable(previous.string()));
   return path_;
 }

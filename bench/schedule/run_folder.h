@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "bench/supervise/results_log.h"
 
@@ -21,12 +22,19 @@ std::string folder_word(std::string_view name);
 /// Renames a file or folder that is in the way to the first free "<name>-1", "<name>-2" and so on.
 void set_aside(const std::filesystem::path& path);
 
-/// A folder that holds one run at a time, and never loses an earlier one.
+/// A folder that holds one run at a time. It never loses an earlier one, and neither replaces nor
+/// moves a file that breakeven did not write.
 class RunFolder {
  public:
-  /// Creates it, and moves the partial file of a run that was killed into `incomplete/`. Throws
-  /// InputError where it cannot, or where another run is using it.
-  explicit RunFolder(std::filesystem::path path);
+  /// Throws InputError where a user's file is in the way of results.json or of `names`, the other
+  /// files that the run will write.
+  static void check(const std::filesystem::path& path, const std::vector<std::string>& names);
+
+  /// Checks and creates it, and moves the partial file of a run that was killed into `incomplete/`.
+  /// Throws InputError where it cannot, or where another run is using it. The default names are
+  /// those of a sweep over sizes.
+  explicit RunFolder(std::filesystem::path path,
+                     std::vector<std::string> names = {"report.md", "kernel.png"});
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();
@@ -49,6 +57,7 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path empty_subfolder(const char* name) const;
 
   std::filesystem::path path_;
+  std::vector<std::string> names_;
   int lock_;
 };
 

@@ -11,6 +11,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/own_files.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -156,6 +157,7 @@ JoinedReporter::JoinedReporter(const Flags& flags, const std::vector<CaseTimer>&
   }
   outlets_.push_back(std::make_unique<Outlet>(flags));
   if (flags.out.empty()) return;
+  require_replaceable(flags.out, FileKind::results);
   file_.open(flags.out);
   if (!file_) throw InputError(fmt::format("cannot write {}: {}", flags.out, std::strerror(errno)));
   outlets_.push_back(std::make_unique<Outlet>(flags, file_));

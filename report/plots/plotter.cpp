@@ -10,8 +10,10 @@
 #include <optional>
 #include <system_error>
 
+#include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/own_files.h"
 #include "support/process/child.h"
 
 namespace breakeven {
@@ -65,8 +67,7 @@ std::vector<std::string> python_candidates(const std::filesystem::path& prefix) 
   return {prefix / "env/bin/python3", "python3", prefix / "bin/python3", "/usr/bin/python3"};
 }
 
-}  // namespace
-
+// The script is beside the program's own folder, so that an installation can be moved.
 Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::path& folder,
                    bool svg) {
   const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
@@ -96,6 +97,28 @@ Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::pa
           "no Python with matplotlib 3.6 or later was found. Install it (apt install "
           "python3-matplotlib, or pip install matplotlib) or name such a Python in "
           "BREAKEVEN_PYTHON, then run 'breakeven report' on this folder"};
+}
+
+}  // namespace
+
+Drawn write_with_plots(const std::filesystem::path& folder, const std::vector<Figure>& figures,
+                       bool svg, const std::function<std::string(const Drawn&)>& text) {
+  std::error_code error;
+  if (std::filesystem::create_directories(folder, error); error)
+    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
+  const std::vector<std::filesystem::path> earlier = own_plots(folder);
+  for (const std::filesystem::path& plot : earlier) svg = svg || plot.extension() == ".svg";
+  for (const Figure& figure : figures) {
+    require_replaceable(folder / (figure.name + ".png"), FileKind::plot);
+    if (svg) require_replaceable(folder / (figure.name + ".svg"), FileKind::plot);
+  }
+  // The text comes first, so that it is there whatever becomes of the plots.
+  write_own_file(folder / "report.md", FileKind::report, text({}));
+  for (const std::filesystem::path& plot : earlier) std::filesystem::remove(plot);
+  Drawn drawn = draw_figures(figures, folder, svg);
+  if (drawn.outcome != Drawn::Outcome::done)
+    write_own_file(folder / "report.md", FileKind::report, text(drawn));
+  return drawn;
 }
 
 }  // namespace breakeven

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,10 @@ struct Drawn {
   std::string message;
 };
 
-/// Writes <name>.png, and on request <name>.svg, for each figure. The script is share/breakeven/
-/// plot.py beside the program's own folder, so that an installation can be moved.
-Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::path& folder,
-                   bool svg);
+/// Creates `folder`, and replaces its report.md and plots: <name>.png, and on request <name>.svg,
+/// for each figure. `text` gives the report for each outcome. Throws InputError, before it writes,
+/// where a user's file is in the way.
+Drawn write_with_plots(const std::filesystem::path& folder, const std::vector<Figure>& figures,
+                       bool svg, const std::function<std::string(const Drawn&)>& text);
 
 }  // namespace breakeven

@@ -84,9 +84,13 @@ def save(figure: Figure, file: Path) -> None:
     """Replaces the file in one step. It holds no date, so the same results give the same bytes."""
     scratch = file.with_name(f"{file.name}.{os.getpid()}.tmp")
     extension = file.suffix[1:]
+    # By this title breakeven knows that the file is its own to replace.
+    title = {"Title": f"breakeven plot ({file.stem})"}
     try:
         figure.savefig(
-            scratch, format=extension, metadata={"Date": None} if extension == "svg" else None
+            scratch,
+            format=extension,
+            metadata={**title, "Date": None} if extension == "svg" else title,
         )
         scratch.replace(file)
     finally:

@@ -6,6 +6,7 @@
 #include "breakeven/profile.h"
 #include "breakeven/results.h"
 #include "tests/bench/rows.h"
+#include "tests/support/own_files.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
@@ -90,12 +91,12 @@ INSTANTIATE_TEST_SUITE_P(Run, DeadCase,
                          [](const auto& test) { return test.param[0]; });
 
 TEST_F(Run, CtrlCKeepsWhatIsFinishedAndTheEarlierRun) {
-  folder_.write("out/results.json", "the earlier run");
+  folder_.write("out/results.json", old_results("earlier"));
   const Outcome outcome = run("interrupt");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("interrupted"), HasSubstr("cpu_faulty/rows:64/cols:64"),
                                  HasSubstr("out/incomplete/results.json")));
-  EXPECT_EQ(contents(folder_ / "out/results.json"), "the earlier run");
+  EXPECT_EQ(contents(folder_ / "out/results.json"), old_results("earlier"));
   EXPECT_GE(readable_cases("out/incomplete/results.json"), lpcnet_cases);
 }
 
@@ -112,63 +113,63 @@ TEST_F(Run, KilledItLeavesItsCasesAndNoChild) {
 }
 
 TEST_F(Run, OneThatMeasuresTooLittleForAVerdictKeepsTheEarlierRun) {
-  folder_.write("out/results.json", "the earlier run");
+  folder_.write("out/results.json", old_results("earlier"));
   const Outcome outcome = run("no_sparse");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("there is no verdict: layer 6"));
-  EXPECT_EQ(contents(folder_ / "out/results.json"), "the earlier run");
+  EXPECT_EQ(contents(folder_ / "out/results.json"), old_results("earlier"));
   EXPECT_GT(readable_cases("out/incomplete/results.json"), 20U);
 }
 
 TEST_F(Run, MovesTheEarlierRunAsideWithItsPlotsAndNothingElse) {
-  folder_.write("out/previous/results.json", "the first run");
-  folder_.write("out/results.json", "the second run");
-  folder_.write("out/report.md", "![Streams](streams.png)");
+  folder_.write("out/previous/results.json", old_results("first"));
+  folder_.write("out/results.json", old_results("second"));
+  folder_.write("out/report.md", old_report("streams"));
   for (const char* name : {"out/streams.png", "out/streams.svg", "out/photo.png"})
-    folder_.write(name, name);
+    folder_.write(name, old_plot);
   const Outcome outcome = run("");
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("The earlier run is now in out/previous"));
-  EXPECT_EQ(contents(folder_ / "out/previous-1/results.json"), "the first run");
-  EXPECT_EQ(contents(folder_ / "out/previous/results.json"), "the second run");
-  EXPECT_EQ(contents(folder_ / "out/previous/streams.svg"), "out/streams.svg");
+  EXPECT_EQ(contents(folder_ / "out/previous-1/results.json"), old_results("first"));
+  EXPECT_EQ(contents(folder_ / "out/previous/results.json"), old_results("second"));
+  EXPECT_EQ(contents(folder_ / "out/previous/streams.svg"), old_plot);
   EXPECT_FALSE(fs::exists(folder_ / "out/streams.png"));
-  EXPECT_EQ(contents(folder_ / "out/photo.png"), "out/photo.png");
+  EXPECT_EQ(contents(folder_ / "out/photo.png"), old_plot);
   EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
 }
 
 TEST_F(Run, AFailedOneReplacesNoEarlierFailedOrPartialOne) {
-  folder_.write("out/results.json", "the good run");
-  folder_.write("out/incomplete/results.json", "the failed run");
-  folder_.write("out/incomplete/profile.json", "its profile");
-  folder_.write("out/results.partial.json", "the killed run");
+  folder_.write("out/results.json", old_results("good"));
+  folder_.write("out/incomplete/results.json", old_results("failed"));
+  folder_.write("out/incomplete/profile.json", old_profile);
+  folder_.write("out/results.partial.json", old_results("killed"));
   EXPECT_EQ(run("interrupt").status, 1);
-  EXPECT_EQ(contents(folder_ / "out/results.json"), "the good run");
-  EXPECT_EQ(contents(folder_ / "out/incomplete-1/results.json"), "the failed run");
-  EXPECT_EQ(contents(folder_ / "out/incomplete-2/results.partial.json"), "the killed run");
+  EXPECT_EQ(contents(folder_ / "out/results.json"), old_results("good"));
+  EXPECT_EQ(contents(folder_ / "out/incomplete-1/results.json"), old_results("failed"));
+  EXPECT_EQ(contents(folder_ / "out/incomplete-2/results.partial.json"), old_results("killed"));
   EXPECT_GE(readable_cases("out/incomplete/results.json"), lpcnet_cases);
   EXPECT_FALSE(fs::exists(folder_ / "out/incomplete/profile.json"));
 }
 
 TEST_F(Run, CtrlCWhileDrawingLeavesNoPlotOfTheEarlierRun) {
-  folder_.write("out/results.json", "the earlier run");
-  folder_.write("out/report.md", "![Size](size.png)");
-  folder_.write("out/size.png", "the earlier plot");
+  folder_.write("out/results.json", old_results("earlier"));
+  folder_.write("out/report.md", old_report("size"));
+  folder_.write("out/size.png", old_plot);
   folder_.write("python", "#!/bin/sh\nkill -TERM $PPID\n");
   fs::permissions(folder_ / "python", fs::perms::owner_all);
   EXPECT_NE(run("", {}, "export BREAKEVEN_PYTHON=./python").status, 0);
   EXPECT_FALSE(fs::exists(folder_ / "out/size.png"));
-  EXPECT_EQ(contents(folder_ / "out/previous/size.png"), "the earlier plot");
+  EXPECT_EQ(contents(folder_ / "out/previous/size.png"), old_plot);
   EXPECT_GE(readable_cases("out/results.json"), lpcnet_cases);
 }
 
 TEST_F(Run, AFullDiskLeavesAWholeFile) {
-  folder_.write("out/results.json", "the earlier run");
+  folder_.write("out/results.json", old_results("earlier"));
   const Outcome outcome = run("", {}, "ulimit -f 16");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("cannot write"),
                                  HasSubstr("finished cases are in out/results.partial.json")));
-  EXPECT_EQ(contents(folder_ / "out/results.json"), "the earlier run");
+  EXPECT_EQ(contents(folder_ / "out/results.json"), old_results("earlier"));
   EXPECT_GT(saved("out/results.partial.json").at("benchmarks").size(), 5U);
   EXPECT_GT(readable_cases("out/results.partial.json"), 5U);
 }

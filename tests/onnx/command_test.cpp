@@ -49,7 +49,7 @@ TEST_F(ModelFile, LayersPrintsAWorkloadFile) {
 
   const std::string file = folder_ / "layers.csv";
   EXPECT_EQ(run_layers({"--dim", "steps=10", model_, "--rate", "2.5", "-o", file}).out, "");
-  EXPECT_EQ(contents(file),
+  EXPECT_EQ(contents(file).substr(0, contents(file).rfind("# Written by")),
             "name,rows,cols,batch,count,dtype,calls_per_second\n"
             "gru input,96,16,10,1,float32,2.5\n"
             "gru recurrent,96,32,1,1,float32,25\n"
@@ -62,8 +62,22 @@ TEST_F(ModelFile, BadFlagsAreRefusedAndTheModelIsKept) {
   EXPECT_THAT(run_layers({model_, "--dim", "step=2"}), is_refused_with("it has 'steps'"));
   EXPECT_THAT(run_layers({model_, "--rate", "0"}), is_refused_with("--rate must be above 0"));
   EXPECT_THAT(run_layers({model_, "--rate", "1e13"}), is_refused_with("the limits are"));
-  EXPECT_THAT(run_layers({model_, "-o", model_}), is_refused_with("would replace the input"));
+  EXPECT_THAT(run_layers({model_, "-o", model_}), is_refused_with("is in the way"));
   EXPECT_EQ(contents(model_), small_gru().model().SerializeAsString());
+}
+
+TEST_F(ModelFile, LayersReplacesItsFileUntilTheUserEditsIt) {
+  const std::string file = folder_ / "layers.csv";
+  ASSERT_EQ(run_layers({model_, "--dim", "steps=2", "-o", file}).status, 0);
+  ASSERT_EQ(run_layers({model_, "--dim", "steps=3", "-o", file}).status, 0);
+  std::string edited = contents(file);
+  edited.replace(edited.find("float32"), 7, "int8");
+  for (const std::string& theirs : {edited, "name,rows,cols\nmine,4,4\n"s}) {
+    folder_.write("layers.csv", theirs);
+    EXPECT_THAT(run_layers({model_, "--dim", "steps=3", "-o", file}),
+                is_refused_with("layers.csv is in the way"));
+    EXPECT_EQ(contents(file), theirs);
+  }
 }
 
 TEST_F(ModelFile, AdviseAnswersAsForItsLayers) {

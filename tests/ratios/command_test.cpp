@@ -28,7 +28,8 @@ std::string as_json(const Results& results) {
     }
   }
   return fmt::format(
-      R"({{"context": {{{}"device": "{}", "device_type": "{}"}}, "benchmarks": [{}]}})",
+      R"({{"context": {{{}"device": "{}", "device_type": "{}", "breakeven_version": "0.1.0"}},
+          "benchmarks": [{}]}})",
       fmt::join(networks, ""), results.machine.device, results.machine.device_type,
       fmt::join(rows, ","));
 }

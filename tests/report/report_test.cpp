@@ -9,6 +9,7 @@
 #include "report/page.h"
 #include "report/words.h"
 #include "tests/input/samples.h"
+#include "tests/support/own_files.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
@@ -255,8 +256,8 @@ TEST_F(Report, NeverCallsACpuDeviceAGpu) {
 
 TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {
   const std::string folder = run_folder("bare", law_results("none", ""));
-  scratch_.write("bare/report.md", "![old](winner.png)");
-  scratch_.write("bare/winner.png", "of an earlier run");
+  scratch_.write("bare/report.md", old_report("winner"));
+  scratch_.write("bare/winner.png", old_plot);
   scratch_.write("bare/transfer.png", "the user's own");
   EXPECT_THAT(figures_of(folder),
               UnorderedElementsAre(testing::Key("layers"), testing::Key("size"),
