@@ -63,6 +63,17 @@ void mend_median(Row& row, const std::vector<Row>& repetitions) {
   }
 }
 
+// Version 1.7 scales a coefficient of variation in CSV as if it were a time, so it gets one that
+// scales back, in any version.
+void mend_csv_variation(Row& row) {
+  if (row.run_type != Row::RT_Aggregate || row.aggregate_unit != benchmark::kPercentage) return;
+  const double scale =
+      static_cast<double>(row.iterations) / benchmark::GetTimeUnitMultiplier(row.time_unit);
+  row.aggregate_unit = benchmark::kTime;
+  row.real_accumulated_time *= scale;
+  row.cpu_accumulated_time *= scale;
+}
+
 }  // namespace
 
 void mend_paced_cpu_time(Row& row) {
@@ -119,6 +130,7 @@ class Outlet {
     // compare.py pairs only rows of one unit, and `breakeven run` writes microseconds.
     for (Row& row : rows) {
       if (format_ != "console" && !has_own_unit_) row.time_unit = benchmark::kMicrosecond;
+      if (format_ == "csv") mend_csv_variation(row);
     }
     if (!aggregates_only_ || !aggregates_follow) reporter_->ReportRuns(rows);
     flush();

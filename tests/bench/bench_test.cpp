@@ -253,6 +253,21 @@ TEST(Bench, CsvTakesRowsWithDifferentCounters) {
   EXPECT_EQ(commas(lines[2]), commas(lines[0]));
 }
 
+TEST(Bench, CsvGivesTheVariationAsDeviationOverMean) {
+  for (const char* unit : {"ns", "ms"}) {
+    const Outcome outcome = bench({"--shape=16x16", "--benchmark_filter=sgemv_accum16/cpu_simd",
+                                   "--benchmark_format=csv", "--benchmark_repetitions=3",
+                                   std::string("--benchmark_time_unit=") + unit});
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const auto real_time = [&](const std::string& aggregate) {
+      const std::size_t iterations = outcome.out.find(aggregate + "\",") + aggregate.size() + 2;
+      return std::stod(outcome.out.substr(outcome.out.find(',', iterations) + 1));
+    };
+    const double expected = real_time("_stddev") / real_time("_mean");
+    EXPECT_NEAR(real_time("_cv"), expected, 1e-4 * expected) << outcome.out;
+  }
+}
+
 TEST(Bench, AFailedCaseHasNoTimeAndTheOthersRun) {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"wrong", "wrong answer: row 47"}, {"late_error", "CL_OUT_OF_RESOURCES"}};
