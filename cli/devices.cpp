@@ -89,7 +89,9 @@ Page::Rows device_facts(const DeviceInfo& device, bool is_default) {
   const auto size = [](std::int64_t bytes) { return bytes_text(static_cast<double>(bytes)); };
   return {
       {fmt::format("Device {}", device.index), device.name + (is_default ? " (default)" : "")},
-      {"type", device.type == "cpu" ? "CPU, so its times say nothing of a GPU" : "GPU"},
+      {"type", device.type == "gpu" ? "GPU"
+                                    : (device.type == "cpu" ? "CPU" : device.type) +
+                                          ", so its times say nothing of a GPU"},
       {"version", device.version},
       {"driver", device.driver},
       {"compute units", fmt::format("{}, with work-groups of up to {}", device.compute_units,

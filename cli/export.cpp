@@ -34,7 +34,7 @@ void add_export(Command parent) {
     const auto offloads_format = [&](const Curve& curve) {
       return is_offload(curve.key.path) && curve.key.format == &format;
     };
-    if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
+    if (is_other_than_gpu(profile.device_type()) || !profile.data().has_offload()) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
     } else if (std::ranges::none_of(profile.data().curves, offloads_format)) {
       print_warnings(findings_text({{.kind = Finding::Kind::too_few_offloads, .format = &format}}));

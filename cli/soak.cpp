@@ -52,8 +52,10 @@ class SoakLog {
  private:
   static std::string opening(const SoakState& state) {
     if (state.device.empty()) return "warming up the CPU paths, with no device";
-    return fmt::format("warming up on {} (a {})", printable(state.device),
-                       state.device_type == "cpu" ? "CPU" : "GPU");
+    return fmt::format("warming up on {} ({})", printable(state.device),
+                       state.device_type == "cpu"   ? "a CPU"
+                       : state.device_type == "gpu" ? "a GPU"
+                                                    : "no GPU");
   }
 
   void show_rate(const SoakState& state) {

@@ -18,8 +18,8 @@ std::string fastest_path(const Profile& profile, const std::vector<NetworkTime>&
   const auto cpu = side_leader(profile.data(), times, false);
   const auto offload = side_leader(profile.data(), times, true);
   if (!cpu) return "";
-  const bool pays =
-      offload && profile.device_type() != "cpu" && offload->time.time_us < cpu->time.time_us;
+  const bool pays = offload && !is_other_than_gpu(profile.device_type()) &&
+                    offload->time.time_us < cpu->time.time_us;
   return (pays ? offload : cpu)->time.path;
 }
 

@@ -130,7 +130,7 @@ std::string persistent_sentence(const Overview& overview) {
 
 std::string memory_text(const Profile& profile, const std::vector<SharingEvidence>& modes,
                         const Advice& advice) {
-  if (profile.device_type() == "cpu" || !profile.data().has_offload()) {
+  if (is_other_than_gpu(profile.device_type()) || !profile.data().has_offload()) {
     return "Can a GPU use main memory directly? Not known, since none was measured.";
   }
   std::map<Sharing, std::vector<std::string>> paths;

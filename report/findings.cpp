@@ -21,6 +21,8 @@ std::string finding_text(const Finding& finding) {
     case no_offload:
       return "No offload was measured, so this says nothing of a GPU";
     case device_is_cpu:
+      if (!names.empty() && names[0] != "cpu")
+        return "The OpenCL device is an accelerator, whose times say nothing of a GPU";
       return "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU; "
              "'breakeven devices' shows what OpenCL can see";
     case persistent_not_tried:

@@ -83,7 +83,7 @@ std::string size_headline(const SizeAnswer& answer) {
   const std::string name = printable(answer.name);
   if (answer.verdict == Verdict::offload) return fmt::format("{}: {}.", name, finding);
   if (answer.verdict == Verdict::no_gpu)
-    return fmt::format("{}: cannot tell, since no GPU was measured. On this CPU, {}.", name,
+    return fmt::format("{}: cannot tell, since no GPU was measured. On this device, {}.", name,
                        finding);
   if (answer.verdict == Verdict::depends)
     return fmt::format("{}: it depends on {}; {}.", name, size_name(answer), finding);
@@ -225,7 +225,7 @@ std::string size_machine_text(const SizeAnswer& answer) {
   std::string cpu = answer.machine.cpu.empty() ? "A CPU" : shortened(answer.machine.cpu, 60);
   const std::string device = shortened(answer.machine.device, 60);
   if (device.empty() || !answer.best_offload) return cpu;
-  return answer.verdict == Verdict::no_gpu
+  return answer.machine.device_type == "cpu"
              ? fmt::format("{}, {} on the CPU ({})", cpu, device_word(answer), device)
              : cpu + " with " + device;
 }

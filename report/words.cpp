@@ -117,6 +117,7 @@ std::vector<std::vector<std::string>> machine_rows(const Machine& machine) {
 }
 
 std::string device_text(const Profile& profile) {
+  if (profile.device_type() == "accelerator") return "the accelerator";
   return profile.device_type() == "cpu" ? "OpenCL on the CPU" : "the GPU";
 }
 
@@ -138,7 +139,7 @@ std::string way_text(const Profile& profile, way::Index index) {
   constexpr std::array texts = {"LPCNet's loop", "one core", "all cores", "{}, a launch each call",
                                 "{}, persistent kernel"};
   return fmt::format(fmt::runtime(texts.at(index)),
-                     profile.device_type() == "cpu" ? "OpenCL on the CPU" : "GPU");
+                     is_other_than_gpu(profile.device_type()) ? device_text(profile) : "GPU");
 }
 
 std::string_view verdict_text(Verdict verdict) {

@@ -1,5 +1,6 @@
 #include "support/host.h"
 
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <vector>
 
 namespace breakeven {
@@ -34,19 +36,37 @@ std::vector<std::filesystem::path> own_cgroups(const std::filesystem::path& root
   return groups;
 }
 
+// `id` is the implementer and the part, as Linux prints them.
+std::string arm_core_name(const std::string& id) {
+  static const std::map<std::string, std::string> known = {
+      {"0x41:0xd03", "Cortex-A53"},  {"0x41:0xd05", "Cortex-A55"},   {"0x41:0xd07", "Cortex-A57"},
+      {"0x41:0xd08", "Cortex-A72"},  {"0x41:0xd0b", "Cortex-A76"},   {"0x41:0xd41", "Cortex-A78"},
+      {"0x41:0xd0c", "Neoverse N1"}, {"0x41:0xd42", "Cortex-A78AE"}, {"0x41:0xd40", "Neoverse V1"},
+      {"0x41:0xd49", "Neoverse N2"}, {"0x41:0xd4f", "Neoverse V2"}};
+  return known.contains(id) ? known.at(id) : "Arm " + id;
+}
+
 }  // namespace
 
-std::string host_cpu_name() {
-  std::ifstream info("/proc/cpuinfo");
+std::string host_cpu_name(const std::filesystem::path& root) {
+  std::ifstream info(root / "proc/cpuinfo");
+  std::string name;
+  std::string implementer;
+  std::map<std::string, int> arm_cores;
   for (std::string line; std::getline(info, line);) {
-    if (!line.starts_with("model name")) continue;
     const std::size_t first = line.find_first_not_of(" \t", line.find(':') + 1);
-    if (first != std::string::npos) {
-      return line.substr(first, line.find_last_not_of(" \t") - first + 1);
-    }
+    if (first == std::string::npos) continue;
+    const std::string value = line.substr(first, line.find_last_not_of(" \t") - first + 1);
+    if (line.starts_with("model name") && name.empty()) name = value;
+    if (line.starts_with("CPU implementer")) implementer = value + ':';
+    if (line.starts_with("CPU part")) ++arm_cores[implementer + value];
   }
-  utsname system{};  // Arm kernels give no model name.
-  return uname(&system) == 0 ? system.machine : "unknown";
+  // Arm kernels give no model name, or one that all machines share.
+  if (!arm_cores.empty()) name.clear();
+  for (const auto& [id, count] : arm_cores)
+    name += fmt::format("{}{}x {}", name.empty() ? "" : " + ", count, arm_core_name(id));
+  utsname system{};
+  return !name.empty() ? name : uname(&system) == 0 ? system.machine : "unknown";
 }
 
 int quota_cores(const std::filesystem::path& root) {

@@ -7,8 +7,9 @@
 
 namespace breakeven {
 
-/// The processor's name, as results and profiles record it.
-std::string host_cpu_name();
+/// The processor's name, as results and profiles record it. On Arm it is the cores of each kind, as
+/// in "4x Cortex-A55 + 4x Cortex-A76".
+std::string host_cpu_name(const std::filesystem::path& root = "/");
 
 /// The whole cores that the lowest CPU quota on this process's cgroup or its parents keeps busy, or
 /// more than any mask has. `root` is where /proc and /sys are.

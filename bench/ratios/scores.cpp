@@ -87,8 +87,9 @@ std::optional<FastestPath> fastest_of(const std::vector<Case>& cases, const Resu
 }
 
 std::string why_no_gpu(const Machine& machine) {
-  if (machine.device_type == "cpu")
-    return "the OpenCL device is a CPU, which says nothing of a GPU";
+  if (is_other_than_gpu(machine.device_type))
+    return machine.device_type == "cpu" ? "the OpenCL device is a CPU, which says nothing of a GPU"
+                                        : "the OpenCL device is no GPU";
   return machine.device_type == "none" ? "there is no OpenCL device" : "";
 }
 

@@ -280,7 +280,7 @@ std::vector<NetworkId> Stages::built_in_networks() const {
 
 bool Stages::sets_frames_against_a_gpu() const {
   return workload_->is_lpcnet && has_offload_ &&
-         supervisor_->log().context().at("device_type") != "cpu";
+         supervisor_->log().context().at("device_type") == "gpu";
 }
 
 void Stages::probes(double share) {

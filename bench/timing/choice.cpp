@@ -61,7 +61,7 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
 
 // Without the cases that would take a second a call, and their reference several.
 Cases sweep_cases(const Setup& setup, const Formats& formats) {
-  const bool gpu = setup.device && setup.device_info()->type != "cpu";
+  const bool gpu = setup.device && setup.device_info()->type == "gpu";
   Cases cases = probe_cases(setup.paths, true);
   for (const WeightFormat* format : formats) {
     for (int layer = 0; layer < grid_layers; ++layer) {

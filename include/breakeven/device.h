@@ -12,7 +12,7 @@ struct DeviceInfo {
   int index = 0;  ///< counted over all platforms; what --device takes
   std::string name;
   std::string platform;
-  std::string type;  ///< "cpu", or "gpu" for any other kind
+  std::string type;  ///< "gpu", "cpu", or "accelerator" for any other kind
   std::string version;
   std::string driver;
   int compute_units = 0;
@@ -47,7 +47,7 @@ struct PlatformInfo {
 
 struct DeviceSurvey {
   std::vector<PlatformInfo> platforms;
-  /// The best GPU, else any device, else -1.
+  /// The best GPU, else a CPU, else any device, else -1.
   int default_index = -1;
   /// Why there is no device and how to get one; empty where there is one.
   std::string no_device_reason;

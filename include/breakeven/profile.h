@@ -21,7 +21,7 @@ class Profile {
   static Profile parse(std::string_view bytes, const std::string& source = "profile");
 
   [[nodiscard]] const Machine& machine() const;
-  /// "gpu", "cpu", "none", or "unknown", which counts as a GPU.
+  /// "gpu", "cpu", "accelerator", "none", or "unknown", which counts as a GPU.
   [[nodiscard]] std::string_view device_type() const;
 
   // For breakeven's own code: ProfileData is not public.

@@ -18,7 +18,7 @@ struct Machine {
   std::string cpu;
   std::string instruction_set;
   std::string device;
-  std::string device_type;  ///< "gpu", "cpu" or "none"
+  std::string device_type;  ///< "gpu", "cpu", "accelerator" or "none"
   std::string driver;
   std::string breakeven_version;
   /// What the run was allowed to use; 0 where the file does not say.
@@ -28,6 +28,11 @@ struct Machine {
   std::int64_t device_allocation_bytes = 0;  ///< of one buffer
   std::int64_t device_local_bytes = 0;       ///< of one work-group
 };
+
+/// Whether a device of this type is known to be no GPU, so that its times give no verdict.
+inline bool is_other_than_gpu(std::string_view device_type) {
+  return device_type == "cpu" || device_type == "accelerator";
+}
 
 struct Measurement {
   Case id;

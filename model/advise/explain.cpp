@@ -149,8 +149,8 @@ Findings machine_findings(const Profile& profile, const WeightFormat& format) {
     findings.push_back({Kind::unknown_device_type});
   if (!data.has_offload()) {
     findings.push_back({Kind::no_offload});
-  } else if (profile.device_type() == "cpu") {
-    findings.push_back({Kind::device_is_cpu});
+  } else if (is_other_than_gpu(profile.device_type())) {
+    findings.push_back({Kind::device_is_cpu, {std::string(profile.device_type())}});
   } else if (&format == &float32_format() &&
              !has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
     findings.push_back({Kind::persistent_not_tried});

@@ -64,7 +64,7 @@ NetworkAdvice advise_network(const Profile& profile, const Workload& workload, c
   const ProfileData& data = profile.data();
   const NetworkModel model(profile, usage, workload);
   NetworkAdvice advice{.period_us = workload.period_us, .is_calibrated = model.is_calibrated()};
-  const bool has_gpu = profile.device_type() != "cpu" && data.has_offload();
+  const bool has_gpu = !is_other_than_gpu(profile.device_type()) && data.has_offload();
   if (!model.fits_host(streams)) {
     advice.findings.push_back(
         {Finding::Kind::exceeds_host,

@@ -77,7 +77,7 @@ struct Overview {
 
   /// Whether there is an offload, and it is not to a CPU.
   [[nodiscard]] bool has_gpu() const {
-    return profile.device_type() != "cpu" && profile.data().has_offload();
+    return !is_other_than_gpu(profile.device_type()) && profile.data().has_offload();
   }
   /// Fastest first at the asked count. Empty where the conclusion rests on single layers.
   [[nodiscard]] std::vector<StreamCurve> stream_curves() const;

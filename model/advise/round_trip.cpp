@@ -77,7 +77,7 @@ RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestio
       best.time_us, round_trip(modes.at(best.path), launch->time_us,
                                {one_or_none(question.bytes_in), one_or_none(question.bytes_out)})
                         .time_us);
-  if (profile.device_type() == "cpu") return advice;
+  if (is_other_than_gpu(profile.device_type())) return advice;
 
   if (question.kernel_us) {
     const PathTime cpu{.low_us = question.cpu_us, .high_us = question.cpu_us};

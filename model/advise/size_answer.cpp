@@ -165,7 +165,7 @@ std::optional<WarmUp> warm_up_of(const SizeAnswer& answer) {
 }
 
 Verdict verdict_over_sizes(const SizeAnswer& answer) {
-  if (answer.machine.device_type == "cpu") return Verdict::no_gpu;
+  if (is_other_than_gpu(answer.machine.device_type)) return Verdict::no_gpu;
   if (!answer.crossings.empty()) return Verdict::depends;
   if (answer.break_even) return Verdict::offload;
   const auto loses = [](const SizeResult& size) { return size.verdict == Verdict::cpu; };

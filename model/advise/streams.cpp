@@ -124,7 +124,7 @@ std::optional<FrameAdvice> advise_frame(const Profile& profile, const Usage& usa
                    [](const auto& a, const auto& b) { return a.frame.time_us < b.frame.time_us; });
   if (!offload) return advice;
   advice.gpu_wins_from = frame_crossover(curves, streams);
-  if (profile.device_type() == "cpu") return advice;
+  if (is_other_than_gpu(profile.device_type())) return advice;
   advice.verdict = compare_intervals(*cpu, *offload);
   if (offload->time_us < cpu->time_us) advice.best = offload->path;
   return advice;

@@ -38,7 +38,7 @@ std::string_view Profile::device_type() const {
   // Something ran those offloads.
   if (letters_and_digits(data_->machine.device_type) == "none" && data_->has_offload())
     return "unknown";
-  for (const std::string_view known : {"gpu", "cpu", "none"}) {
+  for (const std::string_view known : {"gpu", "cpu", "accelerator", "none"}) {
     if (letters_and_digits(data_->machine.device_type) == known) return known;
   }
   return "unknown";

@@ -180,7 +180,7 @@ const Timing* Probe::timed_as(const Curve& curve, std::int64_t working_set,
 PathSelector::PathSelector(Profile profile, const Usage& usage)
     : profile_(std::move(profile)),
       reuse_(usage.reuse),
-      may_offload_(profile_.device_type() != "cpu") {
+      may_offload_(!is_other_than_gpu(profile_.device_type())) {
   if (std::isnan(reuse_) || reuse_ < 1) {
     throw InputError(fmt::format("reuse must be at least 1, not {}", reuse_));
   }

@@ -223,7 +223,7 @@ Plot winner_plot(const ReportedRun& run) {
               .y = {.label = "batch (streams in one call)"},
               .areas = {{"CPU wins", "#A6D0EE"},
                         {"too close to call", "#FFFFFF"},
-                        {overview.has_gpu() ? "GPU wins" : "OpenCL on the CPU wins", "#EFA05A"},
+                        {overview.has_gpu() ? "GPU wins" : "OpenCL wins", "#EFA05A"},
                         {"only a persistent kernel wins", "#FBE0B0"},
                         {"extrapolated", "none", "//"},
                         {"not measured", "#999999"}}};

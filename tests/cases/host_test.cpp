@@ -13,6 +13,24 @@ namespace {
 
 using testing::ElementsAre;
 
+TEST(Host, ArmMachinesAreNamedByTheirCores) {
+  const auto name_of = [](const std::string& cpuinfo) {
+    const ScratchFolder root;
+    root.write("proc/cpuinfo", cpuinfo);
+    return host_cpu_name(root.path());
+  };
+  const auto core = [](const char* implementer, const char* part) {
+    return fmt::format(
+        "processor\t: 0\nmodel name\t: ARMv8 Processor rev 1 (v8l)\nCPU implementer\t: {}\n"
+        "CPU variant\t: 0x0\nCPU part\t: {}\n\n",
+        implementer, part);
+  };
+  EXPECT_EQ(name_of(core("0x41", "0xd0b") + core("0x41", "0xd05") + core("0x41", "0xd05")),
+            "2x Cortex-A55 + 1x Cortex-A76");
+  EXPECT_EQ(name_of(core("0x61", "0x022")), "1x Arm 0x61:0x022");
+  EXPECT_EQ(name_of("model\t\t: 1\nmodel name\t: Some x86 @ 2 GHz \n"), "Some x86 @ 2 GHz");
+}
+
 TEST(Host, AContainersQuotaLimitsTheCores) {
   const ScratchFolder root;
   const auto cores_with = [&](const std::string& file, const char* content) {

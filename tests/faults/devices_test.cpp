@@ -40,6 +40,16 @@ TEST(Devices, TextAndJsonDescribeTheDefaultDevice) {
                     ContainsRegex("SVM +coarse (yes|no), fine"), ContainsRegex("can run +cl_")));
 }
 
+TEST(Devices, AnAcceleratorOrACustomDeviceIsNoGpuAndComesLast) {
+  for (const char* faults : {"first_type=8", "first_type=16"}) {
+    const auto listing = listed_devices(faults, {"POCL_DEVICES=pthread pthread"});
+    EXPECT_EQ(listing.at("platforms").at(0).at("devices").at(0).at("type"), "accelerator");
+    EXPECT_EQ(default_device(listing).at("type"), "cpu");
+    EXPECT_THAT(run_faulty(faults, {"breakeven", "devices"}).out,
+                ContainsRegex("type +accelerator, so its times say nothing of a GPU"));
+  }
+}
+
 TEST(Devices, AnEmptyFirstPlatformIsExplainedAndPassedOver) {
   const auto listing = listed_devices("empty_platform");
   EXPECT_TRUE(listing.at("platforms").at(0).at("devices").empty());

@@ -246,12 +246,14 @@ TEST_F(Report, ListsWhatChangedFirstWithItsInterval) {
             HasSubstr("| cpu_simd | within noise | 1.00x |")));
 }
 
-TEST_F(Report, NeverCallsACpuDeviceAGpu) {
-  const std::string folder = run_folder("pocl", law_results("cpu", "pthread"));
-  for (const auto& [name, panels] : figures_of(folder))
-    EXPECT_THAT(panels.dump(), Not(HasSubstr("GPU"))) << name;
-  EXPECT_THAT(contents(folder + "/report.md"),
-              AllOf(HasSubstr("no GPU was measured for it.**"), Not(HasSubstr("the GPU"))));
+TEST_F(Report, CallsNoOtherDeviceAGpu) {
+  for (const char* type : {"cpu", "accelerator"}) {
+    const std::string folder = run_folder(type, law_results(type, "A device"));
+    for (const auto& [name, panels] : figures_of(folder))
+      EXPECT_THAT(panels.dump(), Not(HasSubstr("GPU"))) << name;
+    EXPECT_THAT(contents(folder + "/report.md"),
+                AllOf(HasSubstr("no GPU was measured for it.**"), Not(HasSubstr("the GPU"))));
+  }
 }
 
 TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {

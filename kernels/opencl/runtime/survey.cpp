@@ -36,8 +36,8 @@ std::string ask_text(const Object& object, cl_uint what) {
 struct FoundDevice {
   cl::Device handle;
   DeviceInfo info;
-  // A GPU before anything else, a card before a built-in one, then the larger.
-  std::tuple<bool, bool, std::int64_t> rank;
+  // A GPU, else a CPU; a card before a built-in one; then the larger.
+  std::tuple<bool, bool, bool, std::int64_t> rank;
 };
 
 FoundDevice read_device(const cl::Device& device, const std::string& platform, int index) {
@@ -49,7 +49,9 @@ FoundDevice read_device(const cl::Device& device, const std::string& platform, i
       .index = index,
       .name = ask_text(device, CL_DEVICE_NAME),
       .platform = platform,
-      .type = (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "gpu",
+      .type = (type & CL_DEVICE_TYPE_CPU) != 0   ? "cpu"
+              : (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu"
+                                                 : "accelerator",
       .version = ask_text(device, CL_DEVICE_VERSION),
       .driver = ask_text(device, CL_DRIVER_VERSION),
       .compute_units =
@@ -80,7 +82,10 @@ FoundDevice read_device(const cl::Device& device, const std::string& platform, i
     info.svm_atomics = (svm & CL_DEVICE_SVM_ATOMICS) != 0;
   }
   const std::int64_t clock_mhz = ask<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  return {device, info, {info.type == "gpu", !info.unified_memory, info.compute_units * clock_mhz}};
+  return {device,
+          info,
+          {info.type == "gpu", info.type == "cpu", !info.unified_memory,
+           info.compute_units * clock_mhz}};
 }
 
 struct Findings {

@@ -71,6 +71,13 @@ cl_int device_info(cl_device_id device, cl_device_info key, std::size_t capacity
   if (key == CL_DEVICE_MAX_MEM_ALLOC_SIZE && asked.max_allocation > 0) {
     return reply.number(asked.max_allocation);
   }
+  if (key == CL_DEVICE_TYPE && asked.first_type != 0) {
+    cl_platform_id platform = nullptr;
+    cl_device_id first = nullptr;
+    real->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
+    real->clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr);
+    if (device == first) return reply.number(asked.first_type);
+  }
   if (key == CL_DEVICE_EXTENSIONS && asked.nv_buffers) {
     return reply.text(extensions_of(*real, device) + " cl_nv_create_buffer");
   }

@@ -49,6 +49,7 @@ Settings read_settings() {
                 .error = number("error"),
                 .leak = number("leak"),
                 .max_allocation = number("max_allocation"),
+                .first_type = number("first_type"),
                 .hang = flag("hang"),
                 .crash = flag("crash"),
                 .ignore = flag("ignore"),

@@ -14,6 +14,7 @@
 //   max_allocation=BYTES                                  nv_buffers  offer cl_nv_create_buffer
 //   only_pocl        hide the other platforms where PoCL is installed
 //   built_in, arc    make the devices act as these Intel GPUs, in this order (imitation.h)
+//   first_type=N     the CL_DEVICE_TYPE of a platform's first device
 //   ledger=FILE      keep the Ledger in this file
 #pragma once
 
@@ -32,6 +33,7 @@ struct Settings {
   std::int64_t error = 0;
   std::int64_t leak = 0;
   std::int64_t max_allocation = 0;
+  std::int64_t first_type = 0;
   bool hang = false;
   bool crash = false;
   bool ignore = false;
