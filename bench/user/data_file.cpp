@@ -3,39 +3,100 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "breakeven/error.h"
+#include "support/input/numbers.h"
 #include "support/input/text.h"
 
 namespace breakeven {
 namespace {
 
-// "0,5" is two numbers, or one with a decimal comma. Only a point elsewhere in the file tells.
-void refuse_decimal_commas(std::string_view text) {
-  if (text.find('.') != std::string_view::npos) return;
-  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
-    if (text[at] != ',' || !is_digit(text[at - 1]) || !is_digit(text[at + 1])) continue;
+constexpr std::size_t nowhere = std::string_view::npos;
+
+struct DataWord {
+  std::string_view text;
+  /// What stands between it and the word before it.
+  std::string_view gap;
+  bool quoted = false;
+};
+
+// Calls `use` for each text in quotes, and for each run of other characters between separators.
+// With `commas_separate` false, a comma inside a word stays in it. An error gets its line.
+template <typename Use>
+void for_each_word(std::string_view text, bool commas_separate, Use use) {
+  constexpr std::string_view separators = ", \t\n\v\f;|[]{}";
+  const std::string ends = '"' + std::string(separators.substr(commas_separate ? 0 : 1));
+  for (std::size_t at = 0, end = 0; (at = text.find_first_not_of(separators, end)) != nowhere;) {
+    DataWord word{.gap = text.substr(end, at - end), .quoted = text[at] == '"'};
+    end = std::min(text.find_first_of(word.quoted ? "\"\n" : ends.c_str(), at + 1), text.size());
+    while (!word.quoted && text[end - 1] == ',') --end;
+    word.text = trimmed(text.substr(at, end - at).substr(word.quoted ? 1 : 0));
+    try {
+      if (word.quoted && !text.substr(end++).starts_with('"'))
+        throw InputError("a quote is never closed");
+      if (!word.text.empty()) use(word);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("line {}: {}", 1 + line_ends(text.substr(0, at)), error.what()));
+    }
+  }
+}
+
+// Whether "1,25" is two numbers. It is one between semicolons or tabs, and two in a file whose
+// other commas cannot be part of a number. Anything else is refused.
+bool commas_separate(std::string_view text, const user::ElementType& type) {
+  bool in_cells = false;
+  bool separating = text.find("\",") != nowhere || text.find(",\"") != nowhere;
+  for_each_word(text, false, [&](const DataWord& word) {
+    in_cells =
+        in_cells || (word.gap.find_first_of(";\t") != nowhere && word.gap.data() != text.data() &&
+                     word.gap.find_first_of(",\n") == nowhere);
+    if (!word.quoted && word.text.find(',') != nowhere)
+      separating = separating || !read_number(word.text).prefer('.');
+  });
+  if (in_cells && !separating && text.find_first_of("[{") == nowhere) return false;
+  if (separating && !in_cells) return true;
+  for_each_word(text, false, [&](const DataWord& word) {
+    if (word.quoted || word.text.find(',') == nowhere) return;
+    const auto one = read_number(word.text).prefer('.');
+    if (!one || (!in_cells && !type.is_real() && *one != std::floor(*one))) return;
     throw InputError(fmt::format(
-        "line {}: the comma may be a decimal mark; write 0.5, or put a space after the comma",
-        1 + line_ends(text.substr(0, at))));
-  }
+        "{} may be one number or several; write 0.5 and 1200, or put a space after each comma",
+        excerpt(word.text)));
+  });
+  return true;
 }
 
-// So is "1,200", unless some comma of the file has other than three digits after it.
-void refuse_thousands_commas(std::string_view text) {
-  const std::size_t first = text.find(',');
-  if (first == std::string_view::npos) return;
-  for (std::size_t at = first; at != std::string_view::npos; at = text.find(',', at + 1)) {
-    if (std::min(text.find_first_not_of("0123456789", at + 1), text.size()) != at + 4) return;
+// As C spells it. `mark` is the file's decimal mark, where it shows one.
+std::string plain_number(std::string_view word, const DecimalMark& mark, bool in_cells) {
+  const Readings read = read_number(word);
+  if (!read.prefer('.')) return std::string(word);
+  for (const std::string_view space : {" ", "\u00A0", "\u2009", "\u202F", "\uFFFD"}) {
+    if (word.find(space) != nowhere)
+      throw InputError(excerpt(word) + " may be one number or several; write it without the space");
   }
-  throw InputError(fmt::format(
-      "line {}: the comma may separate thousands; write 1200, or put a space after the comma",
-      1 + line_ends(text.substr(0, first))));
+  if (read.ambiguous() && !mark.mark() && (in_cells || mark.seen() || word.ends_with('0'))) {
+    throw InputError(
+        fmt::format("{} is ambiguous: it could be {} or {}; write four decimals, or none",
+                    excerpt(word), *read.with_point, *read.with_comma));
+  }
+  const double value = *read.prefer(mark.mark().value_or('.'));
+  // A double does not hold every digit of a 64-bit integer.
+  const bool is_plain = word.find_first_not_of("+-.0123456789eE") == nowhere;
+  return is_plain && value == read.with_point ? std::string(word) : fmt::format("{:.17e}", value);
 }
 
-// A comment starts with "# ", so that a spreadsheet's "#N/A" is not taken for one.
+// A comment starts with "# ", so that a spreadsheet's "#N/A" is not taken for one. A pasted space
+// becomes a plain one, unless three digits follow it and so it may group thousands.
 std::string without_comments(std::string text) {
+  for (const std::string_view space : {"\u00A0", "\u2009", "\u202F", "\u3000"}) {
+    for (std::size_t at = 0; (at = text.find(space, at)) != nowhere; at += space.size()) {
+      const std::size_t end =
+          std::min(text.find_first_not_of("0123456789", at + space.size()), text.size());
+      if (end != at + space.size() + 3) text.replace(at, space.size(), space.size(), ' ');
+    }
+  }
   for (std::size_t at = 0; (at = text.find("# ", at)) != std::string::npos;) {
     for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
   }
@@ -43,24 +104,25 @@ std::string without_comments(std::string text) {
 }
 
 std::string numbers_in(std::string_view text, const user::ElementType& type) {
-  constexpr std::string_view separators = " \t\n,;\"[]{}";
   if (text.find('\0') != std::string_view::npos)
     throw InputError("it is no text; a file of raw elements must end in .bin or .raw");
-  if (type.is_real()) refuse_decimal_commas(text);
-  refuse_thousands_commas(text);
+  const bool commas = commas_separate(text, type);
+  DecimalMark mark;
+  bool has_comma_between = false;
+  bool in_cells = false;
+  for_each_word(text, commas, [&](const DataWord& word) {
+    mark.learn(read_number(word.text));
+    has_comma_between = has_comma_between || word.gap.find(',') != nowhere;
+    in_cells =
+        in_cells || word.gap.find_first_of(";\t") != nowhere || word.text.find(',') != nowhere;
+  });
   std::string bytes;
   std::int64_t count = 0;
-  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) != std::string::npos;) {
-    const std::string_view word = text.substr(at, text.find_first_of(separators, at) - at);
-    try {
-      bytes += type.parse_lane(word);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("line {}: {}", 1 + line_ends(text.substr(0, at)), error.what()));
-    }
+  for_each_word(text, commas, [&](const DataWord& word) {
+    bytes += type.parse_lane(plain_number(word.text, mark, in_cells && !has_comma_between));
     if (++count % type.lanes == 0)
       bytes.append((type.stored_lanes() - type.lanes) * type.lane_bytes, '\0');
-    at += word.size();
-  }
+  });
   return bytes;
 }
 

@@ -196,10 +196,29 @@ TEST(UserData, ReadsNumbersHoweverTheyWereSaved) {
   EXPECT_THAT(read("a.bin", std::string("\1\0\2\1", 4), "ushort"), ElementsAre(1, 258));
   EXPECT_THAT(read("a.txt", "1,2,3", "int3"), ElementsAre(1, 2, 3, 0));
   EXPECT_THAT(read("a.txt", "1,200,30", "int"), ElementsAre(1, 200, 30));
+  for (const char* text :
+       {"0,5;1,25\n1.200,5;16.000\n", "0,5\t1,25\n1200,5\t16000\n", "0,5; 1,25 1200,5 1,6E+04",
+        "0.5,1.25,\"1,200.5\",\"16,000\"\n", "\"0,5\",\"1,25\"\n\"1200,5\",16000\n",
+        "0.5;1.250;1,200.5;16,000", "[0.5,1.25;1200.5,16000]", "0.5\u00A01.25 1200.5\u00A016000"}) {
+    EXPECT_THAT(read("a.csv", text), ElementsAre(0.5, 1.25, 1200.5, 16000)) << text;
+  }
+  EXPECT_THAT(read("a.txt", "1 200 1.125"), ElementsAre(1, 200, 1.125));
+  EXPECT_THAT(read("a.txt", "1,2\n3,4\n", "int"), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(input_error_of([&] { read("a.csv", "0,5;1,25", "int"); }), HasSubstr("type int"));
+  EXPECT_EQ(read_array_file(folder.write("a.txt", "9007199254740993"), element("long")),
+            element("long").parse_lane("9007199254740993"));
   const std::tuple<const char*, const char*, const char*> refused[] = {
-      {"a.csv", "1\n0,5\n", "line 2: the comma may be a decimal mark"},
+      {"a.csv", "1\n0,5\n", "line 2: '0,5' may be one number or several"},
+      {"a.csv", "1,200.5\n3,400.25\n", "line 1: '1,200.5' may be one number or several"},
+      {"a.csv", "0,5;1,2,3", "'0,5' may be one number or several"},
+      {"a.txt", "[1,2;3,4]", "'1,2' may be one number or several"},
+      {"a.csv", "\"1 200\",3", "without the space"},
+      {"a.csv", "1\u202F200;3", "without the space"},
+      {"a.csv", "1.125;2\n", "could be 1.125 or 1125"},
+      {"a.txt", "2\n16.000\n", "line 2: '16.000' is ambiguous"},
+      {"a.csv", "1\n\"2\n3\n", "line 2: a quote is never closed"},
       {"a.csv", "1\ntaps\n", "line 2: 'taps' is not a number"},
-      {"a.csv", "3.5\n1,200\n", "line 2: the comma may separate thousands"},
+      {"a.csv", "3.5\n1,200\n", "line 2: '1,200' may be one number or several"},
       {"a.csv", "1\n#N/A\n", "line 2: '#N/A' is not a number"},
       {"a.txt", "# nothing", "no number"},
       {"a.bin", "12345", "middle of a float"},
