@@ -38,7 +38,7 @@ endif()
 breakeven_pkg_config(breakeven-sgemv "LPCNet's matrix-vector kernels, tuned for the CPU (C)" ""
                      -lbreakeven_sgemv)
 breakeven_pkg_config(breakeven "Offload verdicts, and plans that follow them (C++20)"
-                     "breakeven-sgemv fmt icu-i18n icu-uc" "${libraries} -pthread -ldl")
+                     "breakeven-sgemv fmt icu-uc" "${libraries} -pthread -ldl")
 
 if(NOT BREAKEVEN_PROGRAMS)
   return()

@@ -12,7 +12,7 @@ program_needs=(
   "must|xsimd 8.1|libxsimd-dev|8.1|has_header xsimd/xsimd.hpp"
   "must|Google Benchmark 1.7|libbenchmark-dev|1.7|has_header benchmark/benchmark.h"
   "must|fmt 9|libfmt-dev|9|has_header fmt/format.h"
-  "must|ICU|libicu-dev||has_header unicode/ucsdet.h"
+  "must|ICU|libicu-dev||has_header unicode/ucnv.h"
   "must|CLI11 2|libcli11-dev|2|has_header CLI/CLI.hpp"
   "must|Eigen 3.4|libeigen3-dev|3.4|has_header eigen3/Eigen/Core"
   "must|nlohmann-json 3.11|nlohmann-json3-dev|3.11|has_header nlohmann/json.hpp"

@@ -104,7 +104,7 @@ std::string without_comments(std::string text) {
 }
 
 std::string numbers_in(std::string_view text, const user::ElementType& type) {
-  if (text.find('\0') != std::string_view::npos)
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < '\t'; }))
     throw InputError("it is no text; a file of raw elements must end in .bin or .raw");
   const bool commas = commas_separate(text, type);
   DecimalMark mark;

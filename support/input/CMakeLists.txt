@@ -1,6 +1,6 @@
-find_package(ICU REQUIRED GLOBAL COMPONENTS uc i18n)
+find_package(ICU REQUIRED GLOBAL COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 
 breakeven_library(input .)
 target_link_libraries(breakeven_input PUBLIC breakeven::support
-                      PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                      PRIVATE ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

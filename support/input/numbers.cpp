@@ -25,8 +25,9 @@ std::string_view take_digits(std::string_view& text) {
 // Appends the digits before the decimal mark. They may stand in groups of three, or in India's
 // groups of two before a last three.
 bool take_whole_part(std::string_view& text, char mark, std::string& plain) {
-  const std::array<std::string_view, 8> separators = {
-      mark == '.' ? "," : ".", " ", "'", "_", "\u00A0", "\u2009", "\u2019", "\u202F"};
+  // U+FFFD is what remains of the no-break space or the apostrophe of a one-byte encoding.
+  const std::array<std::string_view, 9> separators = {
+      mark == '.' ? "," : ".", " ", "'", "_", "\u00A0", "\u2009", "\u2019", "\u202F", "\uFFFD"};
   std::string_view group = take_digits(text);
   plain += group;
   const auto* separator = std::find_if(separators.begin(), separators.end(),

@@ -1,7 +1,7 @@
 #include "support/input/text.h"
 
 #include <fmt/format.h>
-#include <unicode/ucsdet.h>
+#include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
@@ -22,23 +22,6 @@ using namespace std::string_view_literals;
 [[noreturn]] void throw_too_large(const std::string& source) {
   throw InputError(
       fmt::format("{}: the file is over the limit of {} MiB", source, max_file_bytes >> 20));
-}
-
-// ICU's best match. It rates one-byte encodings by a language's letter groups, which tables of
-// layers lack, and so puts them above valid UTF-8 or below nonsense. The one that we read is
-// Windows-1252, which Excel's plain "CSV" is in the West.
-std::string encoding_of(std::string_view bytes) {
-  constexpr int mere_guess = 10;
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
-  int count = 0;
-  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
-  for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &status) > mere_guess; ++i) {
-    const char* name = ucsdet_getName(matches[i], &status);
-    if (!is_among(std::string_view(name).substr(0, 3), {"ISO", "win", "KOI", "IBM"})) return name;
-  }
-  return "Windows-1252";
 }
 
 }  // namespace
@@ -72,17 +55,19 @@ std::string decode_text(std::string_view bytes, const std::string& source,
       bytes.starts_with("\x1F\x8B")) {
     throw InputError(source + ": this is a workbook or an archive; save it as CSV, or unpack it");
   }
-  const std::string encoding = encoding_of(bytes);
+  // ICU's statistical detector is no help: it takes many a table in Windows-1252 for UTF-16.
+  UErrorCode status = U_ZERO_ERROR;
+  const auto size = static_cast<int>(bytes.size());
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status);
   std::string text;
-  icu::UnicodeString(bytes.data(), static_cast<int>(bytes.size()), encoding.c_str())
-      .toUTF8String(text);
-  if (warnings != nullptr && !encoding.starts_with("UTF")) {
-    warnings->push_back(fmt::format(
-        "{}: the file is not Unicode, and was read as {}; if names look wrong, save it as UTF-8",
-        source, encoding));
+  icu::UnicodeString(bytes.data(), size, marked != nullptr ? marked : "UTF-8").toUTF8String(text);
+  if (warnings != nullptr && marked == nullptr && text != bytes) {
+    warnings->push_back(source + ": the file is not UTF-8; if names look wrong, save it as UTF-8");
   }
   // A crash can leave zeros at the end, and DOS tools leave Ctrl-Z.
   text.erase(text.find_last_not_of("\0\x1A"sv) + 1);
+  // These pad the digits of UTF-16 and UTF-32 that have no BOM. A longer run is damage, and stays.
+  if (text.find("\0\0\0\0"sv) == text.npos) std::erase(text, '\0');
   std::size_t kept = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\xEF' && text.compare(i, 3, "\uFEFF") == 0) {

@@ -16,7 +16,8 @@ inline constexpr std::int64_t max_file_bytes = std::int64_t{256} << 20;
 /// A file's bytes. Throws InputError where it cannot be read or is over `max_file_bytes`.
 std::string read_file(const std::filesystem::path& file);
 
-/// UTF-8 with "\n" line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a BOM.
+/// UTF-8 with "\n" line ends, from the encoding that a BOM names, or else from UTF-8. Any other
+/// keeps its ASCII characters, and so its numbers, and has U+FFFD for most of the rest.
 /// Throws InputError for an archive, a workbook or more than `max_file_bytes`.
 std::string decode_text(std::string_view bytes, const std::string& source,
                         std::vector<std::string>* warnings = nullptr);

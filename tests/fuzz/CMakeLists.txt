@@ -22,7 +22,7 @@ add_link_options(${sanitizers})
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../..)
@@ -31,7 +31,7 @@ file(GLOB input_sources CONFIGURE_DEPENDS ${root}/cases/*.cpp ${root}/support/*.
 list(FILTER input_sources EXCLUDE REGEX /load.cpp)  # It starts a process.
 add_library(input STATIC ${input_sources})
 target_include_directories(input PUBLIC ${root} ${root}/include)
-target_link_libraries(input PUBLIC fmt::fmt ICU::i18n ICU::uc nlohmann_json::nlohmann_json)
+target_link_libraries(input PUBLIC fmt::fmt ICU::uc nlohmann_json::nlohmann_json)
 
 file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS ${root}/model/*.cpp)
 list(FILTER model_sources EXCLUDE REGEX c_header)  # It reads nothing, and needs generated files.

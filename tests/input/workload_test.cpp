@@ -37,7 +37,11 @@ TEST(Workload, ReadsEveryFormAsTheCleanFile) {
 
 TEST(Workload, KeepsNamesAsTyped) {
   expect_outcomes(
-      {{"name,rows,cols\ncaf\xE9 \x96 1,4,4\n", "café – 1: "},
+      {{"name,rows,cols\ncaf\xE9 \x96 1,4,4\n", "caf\uFFFD \uFFFD 1: 4x4"},
+       {"name;rows;cols\n\xF1;1\xA0"
+        "152;1\x92"
+        "536\n",
+        ": 1152x1536"},
        {std::string("\xFF\xFEn\0a\0m\0e\0,\0r\0o\0w\0s\0,\0c\0o\0l\0s\0\n\0\x3C\xD8\xA7\xDF,"
                     "\0\x34\0,\0\x34\0",
                     44),
@@ -53,8 +57,11 @@ TEST(Workload, ReadsFewAccentsAmongManyPlainNames) {
   for (const char* plain : {"layer", "fc"}) {
     std::string rest;
     for (int i = 0; i < 40; ++i) rest += fmt::format("{}{},8,8\n", plain, i);
-    for (const auto& [bytes, name] :
-         {std::pair("año", "año"), {"a\xF1o", "año"}, {"\x80", "€"}, {"層", "層"}, {"🎧", "🎧"}}) {
+    for (const auto& [bytes, name] : {std::pair("año", "año"),
+                                      {"a\xF1o", "a\uFFFDo"},
+                                      {"\x80", "\uFFFD"},
+                                      {"層", "層"},
+                                      {"🎧", "🎧"}}) {
       const std::string file = fmt::format("name,rows,cols\n{},4,4\n{}", bytes, rest);
       EXPECT_EQ(parse_workload(file, "w.csv").layers.at(0).name, name);
     }
@@ -69,7 +76,7 @@ TEST(Workload, WarnsOfWhatItHadToAssume) {
   };
   using testing::ElementsAre, testing::HasSubstr;
   EXPECT_THAT(warnings_for("\x91\x77\x88\xEA"),
-              ElementsAre(HasSubstr("read as Windows-1252")));  // Shift JIS
+              ElementsAre(HasSubstr("is not UTF-8")));  // Shift JIS
   EXPECT_THAT(warnings_for("#old"), ElementsAre(HasSubstr("row 2 counts as a layer")));
   EXPECT_THAT(warnings_for("層"), ElementsAre());
 }
