@@ -79,6 +79,16 @@ TEST_F(Imitation, TogetherBothCanBeMeasured) {
   expect_arc_answers("out/imitated-arc");
 }
 
+// With the sums of 128 and of 64 work-items, these inputs are all of the local memory.
+TEST_F(Imitation, InputsThatWouldFillLocalMemoryRun) {
+  const auto outcome = run_faulty(
+      "arc", {"bench", "--shape=16x15872", "--shape=16x16128", "--benchmark_filter=/cl_host_mem/",
+              "--benchmark_min_time=1x", "--benchmark_format=json"});
+  const Rows rows(outcome.json());
+  EXPECT_THAT(rows.failed, IsEmpty()) << rows.errors;
+  EXPECT_THAT(rows.timed, AllOf(Contains(HasSubstr("15872")), Contains(HasSubstr("16128"))));
+}
+
 TEST_F(Imitation, EveryKindOfCaseIsRight) {
   for (const char* device : {"built_in", "arc"}) {
     const std::string layers = folder.write("net.csv", "rows,cols\n48,16\n16,48\n");

@@ -84,6 +84,9 @@ const bool dense_tests = register_path_tests({
     {Operation::dense, "odd_shapes",
      right_on({Shape::dense(1, 1), Shape::dense(17, 3), Shape::dense(1, 1500),
                Shape::dense(1500, 1), Shape::dense(2051, 7), Shape::dense(2731, 1031)})},
+    // With the sums of a work-group, these inputs are all of the 48 KiB of NVIDIA's local memory.
+    {Operation::dense, "inputs_that_fill_local_memory",
+     right_on({Shape::dense(16, 11264), Shape::dense(48, 12032)})},
     {Operation::dense, "misaligned",
      right_on({Shape::dense(48, 16), Shape::dense(37, 21), Shape::dense(128, 70),
                Shape::dense(512, 40), Shape::dense(80, 9).with_batch(11)},

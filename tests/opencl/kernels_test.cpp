@@ -142,6 +142,26 @@ TEST(DeviceMemory, CountsWeightsInTheBytesOfTheirFormat) {
   EXPECT_NE(reason("int8", 2048), "");
 }
 
+TEST(LaunchCandidates, LeaveTheDriverSomeLocalMemory) {
+  const DeviceInfo device{.type = "gpu",
+                          .compute_units = 132,
+                          .max_allocation_bytes = 1 << 30,
+                          .local_memory_bytes = 49152,
+                          .max_work_group_size = 1024};
+  int kept = 0;
+  for (int cols = 11000; cols <= 12288; cols += 4) {
+    const Shape shape = Shape::dense(16, cols);
+    for (LaunchShape launch : launch_candidates(shape, device)) {
+      for (const Fetch fetch : fetch_candidates(launch, shape, false, device)) {
+        launch.fetch = fetch;
+        kept += fetch == Fetch::into_local_memory ? 1 : 0;
+        ASSERT_LE(launch.local_bytes(shape), 49152U - 64) << cols;
+      }
+    }
+  }
+  EXPECT_GT(kept, 0);
+}
+
 TEST(LaunchCandidates, KeepToTheDevicesLimits) {
   const DeviceInfo small{.type = "gpu",
                          .compute_units = 2,

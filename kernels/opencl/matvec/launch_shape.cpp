@@ -90,7 +90,7 @@ std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo&
       std::min<std::int64_t>(device.max_allocation_bytes, 64 << 20);
   std::vector<LaunchShape> found;
   for (LaunchShape launch : unsliced_candidates(shape, device)) {
-    if (static_cast<std::int64_t>(launch.local_bytes(shape)) > device.local_memory_bytes) continue;
+    if (static_cast<std::int64_t>(launch.local_bytes(shape)) > usable_local_bytes(device)) continue;
     found.push_back(launch);
     // Slices cost a second launch, so each must leave a work-item some steps.
     const auto groups = static_cast<std::int64_t>(launch.groups(shape));
@@ -125,7 +125,7 @@ std::vector<Fetch> fetch_candidates(LaunchShape launch, const Shape& shape, bool
   std::vector<Fetch> found;
   launch.fetch = Fetch::into_local_memory;
   if (shape.batch() == 1 && words_read < affordable &&
-      static_cast<std::int64_t>(launch.local_bytes(shape)) <= device.local_memory_bytes) {
+      static_cast<std::int64_t>(launch.local_bytes(shape)) <= usable_local_bytes(device)) {
     found.push_back(Fetch::into_local_memory);
   }
   if (words_read / launch.slices < affordable) found.push_back(Fetch::directly);

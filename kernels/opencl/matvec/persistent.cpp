@@ -275,7 +275,7 @@ std::unique_ptr<Executor> make_persistent_executor(const Matrix& matrix, Runtime
 SkipReason persistent_skip_reason(const Case& id, const DeviceInfo* device) {
   const Shape& shape = *id.shape;
   const std::int64_t spare_bytes =
-      device->local_memory_bytes - std::int64_t{persistent_group_size * sizeof(cl_float4)} - 64;
+      usable_local_bytes(*device) - std::int64_t{persistent_group_size * sizeof(cl_float4)};
   const std::int64_t most_inputs = std::min<std::int64_t>(spare_bytes / 4, 8192);
   if (shape.input_floats() > most_inputs) {
     return fmt::format("the persistent kernel's limit is {} inputs a call", most_inputs);

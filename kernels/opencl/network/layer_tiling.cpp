@@ -82,7 +82,7 @@ std::vector<LayerTiling> layer_tilings(const Shape& shape, const DeviceInfo& dev
           // Eight neighbours read one cache line.
           if (size / tiling.row_lanes / tiling.pack_lanes < std::min(size, 8)) break;
           tiling.depth = size / tiling.row_lanes / tiling.pack_lanes;
-          if (std::cmp_greater(tiling.local_bytes(shape), device.local_memory_bytes)) continue;
+          if (std::cmp_greater(tiling.local_bytes(shape), usable_local_bytes(device))) continue;
           found.push_back(tiling);
         }
       }

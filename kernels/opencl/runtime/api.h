@@ -16,6 +16,7 @@
 #include <string_view>
 
 #include "breakeven/device.h"
+#include "cases/workload.h"
 
 namespace breakeven::opencl {
 
@@ -59,6 +60,12 @@ inline bool takes_ptx(const DeviceInfo& device) { return device.platform.starts_
 
 /// Mesa's software renderer.
 inline bool is_llvmpipe(const DeviceInfo& device) { return device.name.starts_with("llvmpipe"); }
+
+/// What the arguments of a launch may ask for. NVIDIA's driver fails one that asks for all there
+/// is.
+inline std::int64_t usable_local_bytes(const DeviceInfo& device) {
+  return device.local_memory_bytes - drivers_local_bytes;
+}
 
 /// The iterations that all loops of one work-item may have together. llvmpipe silently ends them.
 inline std::int64_t most_loop_iterations(const DeviceInfo& device) {

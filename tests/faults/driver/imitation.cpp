@@ -163,6 +163,13 @@ cl_int gpu_kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_gro
 cl_int gpu_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                   const std::size_t* offset, const std::size_t* global, const std::size_t* local,
                   cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  // As on NVIDIA, the driver needs a few bytes of the local memory.
+  cl_ulong local_bytes = 0;
+  cl_device_id device = nullptr;
+  pocl.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr);
+  pocl.clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                                &local_bytes, nullptr);
+  if (local_bytes + 8 > 64 << 10) return CL_OUT_OF_RESOURCES;
   using Clock = std::chrono::steady_clock;
   const auto end = Clock::now() + std::chrono::microseconds(is_arc(queue) ? 0 : 35);
   while (Clock::now() < end) {
