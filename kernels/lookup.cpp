@@ -8,6 +8,7 @@
 #include "cases/operation.h"
 #include "kernels/catalog.h"
 #include "kernels/fork_guard.h"
+#include "kernels/int8_scaling.h"
 #include "kernels/lpcnet/paths.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/network/network_trial.h"
@@ -105,9 +106,9 @@ std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& m
   require_runnable(*entry, id, device);
   check_matrix(matrix);
   const MatvecFactory& make = std::get<MatvecFactory>(entry->make);
-  if (!is_offload(path)) return make(matrix, id, device);
-  claim_driver();
-  return fork_guarded(make(matrix, id, device));
+  if (is_offload(path)) claim_driver();
+  auto executor = with_scaling(make(matrix, id, device), matrix, weights);
+  return is_offload(path) ? fork_guarded(std::move(executor)) : std::move(executor);
 }
 
 std::vector<std::string> runnable_network_paths(const std::vector<NetworkLayer>& layers,

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "breakeven/error.h"
-#include "cases/formats/int8.h"
 
 namespace breakeven {
 namespace {
@@ -32,20 +31,25 @@ void check_index(const Matrix& matrix) {
 }
 
 void check_int8_bounds(const Matrix& matrix) {
-  int before = 0;
+  if (matrix.input_range < 0 || std::isnan(int8::input_scale(matrix.input_range))) {
+    throw InputError(
+        fmt::format("input_range cannot be {}; 0 finds it in each call", matrix.input_range));
+  }
+  constexpr int most_magnitude = INT32_MAX / 255;
+  std::vector<int> magnitudes(matrix.shape.rows());
   for_each_int8(matrix, [&](int row, int col, int weight) {
     if (weight < -127) {
       throw InputError(
           fmt::format("the int8 weight of row {}, column {} is {}; the least allowed is -127", row,
                       col, weight));
     }
-    if (col % 2 == 1 && std::abs(before + weight) > int8::pair_limit) {
+    magnitudes[row] += std::abs(weight);
+    if (magnitudes[row] > most_magnitude) {
       throw InputError(fmt::format(
-          "the int8 weights of row {}, columns {} and {} add up to {}, which overflows with AVX2; "
-          "scale the weights so that such a sum is at most {} in magnitude",
-          row, col - 1, col, before + weight, int8::pair_limit));
+          "the int8 weights of row {} add up to over {} in magnitude, so its sum could overflow 32 "
+          "bits; split the columns",
+          row, most_magnitude));
     }
-    before = weight;
   });
 }
 
@@ -65,16 +69,17 @@ void check_matrix(const Matrix& matrix) {
         fmt::format("the matrix has no weights{}",
                     matrix.shape.is_float32() ? "" : "; give them through Matrix::of"));
   }
-  if (matrix.shape.format().is_quantised) check_int8_bounds(matrix);
+  if (matrix.shape.format().is_quantised) return check_int8_bounds(matrix);
+  if (matrix.scales != nullptr) throw InputError("only int8 weights have scales");
 }
 
-void cancel_input_offset(const Matrix& matrix, float* bias) {
-  if (!matrix.shape.format().is_quantised) return;
-  check_matrix(matrix);
-  std::vector<double> sums(matrix.shape.rows());
-  for_each_int8(matrix, [&](int row, int /*col*/, int weight) { sums[row] += weight; });
-  for (const double sum : sums)
-    *bias++ -= static_cast<float>(sum * int8::input_offset / int8::sum_unit);
+bool has_large_pairs(const Matrix& matrix) {
+  const auto* weights = static_cast<const std::int8_t*>(matrix.data());
+  int most = 0;
+  for (std::int64_t i = 0, count = matrix.weight_floats(); i < count; i += 2) {
+    most = std::max(most, std::abs(weights[i] + weights[i + 1]));
+  }
+  return most > int8::pair_limit;
 }
 
 }  // namespace breakeven

@@ -5,12 +5,31 @@
 #include <cstdint>
 
 #include "breakeven/executor.h"
+#include "cases/formats/int8.h"
 
 namespace breakeven {
 
 /// Throws InputError for null arrays, for an `idx` that does not fit the shape, and for int8
-/// weights whose sums would depend on the processor.
+/// weights, scales or a range that no kernel can take.
 void check_matrix(const Matrix& matrix);
+
+/// Whether two neighbouring weights of an int8 matrix are over `int8::pair_limit`.
+bool has_large_pairs(const Matrix& matrix);
+
+/// Whether each call must find the range of this matrix's inputs.
+inline bool finds_range(const Matrix& matrix) {
+  return matrix.shape.format().is_quantised && matrix.input_range == 0;
+}
+
+/// What an int8 matrix's inputs are divided by; 0 where that is found in each call.
+inline float stated_input_scale(const Matrix& matrix) {
+  return matrix.input_range > 0 ? int8::input_scale(matrix.input_range) : 0;
+}
+
+/// The scale of an int8 matrix's row, as a multiple of the 1/128 that the kernels assume.
+inline float row_factor(const Matrix& matrix, int row) {
+  return matrix.scales != nullptr ? 128 * matrix.scales[row] : 1;
+}
 
 /// Calls `visit(first row, first column, index of the first weight)` for each block of a sparse or
 /// a quantised matrix, in the order in which they are stored.

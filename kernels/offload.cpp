@@ -6,17 +6,9 @@
 #include <limits>
 
 #include "breakeven/error.h"
-#include "kernels/formats/int8/kernels.h"
+#include "kernels/cpu/formats.h"
 
 namespace breakeven {
-namespace {
-
-const Int8Kernels& int8_kernels() {
-  static const Int8Kernels& kernels = dot_table_for<Int8Kernels>(best_set());
-  return kernels;
-}
-
-}  // namespace
 
 void SteppedExecutor::run(float* out, const float* x) {
   try {

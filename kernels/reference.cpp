@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 
 #include "breakeven/error.h"
 #include "cases/formats/int8.h"
@@ -24,7 +25,7 @@ void add_column(double* sum, double* magnitude, const float* weights, int rows, 
 
 }  // namespace
 
-Reference::Reference(const Matrix& matrix, const float* x, const float* starting_out)
+Reference::Reference(const Matrix& matrix, const float* x, const float* starting_out, Int8Form form)
     : rows_(matrix.shape.rows()),
       tolerance_(matrix.shape.format().tolerance),
       flushed_(2.0 * (matrix.shape.cols() + 1.0) * std::numeric_limits<float>::min()),
@@ -34,7 +35,9 @@ Reference::Reference(const Matrix& matrix, const float* x, const float* starting
   std::transform(expected_.begin(), expected_.end(), magnitude_.begin(),
                  [](double value) { return std::abs(value); });
   for (std::int64_t stream = 0; stream < shape.batch(); ++stream, x += shape.cols()) {
-    if (shape.format().is_quantised) {
+    if (shape.format().is_quantised && form == Int8Form::scaled) {
+      add_scaled(matrix, x, stream * rows_);
+    } else if (shape.format().is_quantised) {
       add_quantised(matrix, x, stream * rows_);
     } else {
       add_floats(matrix, x, stream * rows_);
@@ -74,6 +77,32 @@ void Reference::add_quantised(const Matrix& matrix, const float* x, std::int64_t
     magnitude += std::abs(static_cast<double>(sums[row])) / int8::sum_unit;
     if (!(magnitude * int8::sum_unit < 0x1p31)) magnitude = std::numeric_limits<double>::infinity();
     out = int8::accumulate(static_cast<float>(out), sums[row]);
+  }
+}
+
+void Reference::add_scaled(const Matrix& matrix, const float* x, std::int64_t first) {
+  tolerance_ = 4.0 * std::numeric_limits<float>::epsilon();
+  std::vector<int> bytes(matrix.shape.cols());
+  float scale = stated_input_scale(matrix);
+  if (scale == 0) {
+    const auto farther = [](float most, float value) {
+      return std::isnan(most) || most > std::abs(value) ? most : std::abs(value);
+    };
+    scale = int8::input_scale(std::accumulate(x, x + bytes.size(), 0.0F, farther));
+  }
+  std::transform(x, x + bytes.size(), bytes.begin(),
+                 [&](float value) { return int8::quantise(value / scale) - int8::input_offset; });
+  std::vector<double> sums(rows_);
+  std::vector<double> offsets(rows_);
+  for_each_int8(matrix, [&](int row, int col, int weight) {
+    sums[row] += weight * bytes[col];
+    offsets[row] += weight * int8::input_offset;
+  });
+  for (int row = 0; row < rows_; ++row) {
+    const double unit = 1.0 * row_factor(matrix, row) * scale / int8::sum_unit;
+    expected_[first + row] += sums[row] * unit;
+    // The CPU takes the offset off in float32.
+    magnitude_[first + row] += std::abs(sums[row] * unit) + std::abs(offsets[row] * unit);
   }
 }
 

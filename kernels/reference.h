@@ -1,4 +1,4 @@
-// The right result of a product: in float64, or to the bit for int8.
+// The right result of a product: in float64, with int8 inputs rounded as the kernels do.
 #pragma once
 
 #include <cstdint>
@@ -8,15 +8,20 @@
 
 namespace breakeven {
 
+/// For int8: the kernels' own arithmetic, to the bit, or that of an executor `with_scaling`.
+enum class Int8Form { kernel, scaled };
+
 /// What `out` must hold after one call.
 class Reference {
  public:
-  Reference(const Matrix& matrix, const float* x, const float* starting_out);
+  Reference(const Matrix& matrix, const float* x, const float* starting_out,
+            Int8Form form = Int8Form::kernel);
 
   /// Throws WrongAnswer, naming the first element that is further from the float64 result than
-  /// the format's tolerance, which is none for int8. Rows whose weights are not finite pass.
+  /// `tolerance` times its `magnitude`. Rows whose weights are not finite pass.
   void check(const float* out, double input_error = 0) const;
 
+  [[nodiscard]] double tolerance() const { return tolerance_; }
   [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
   /// For each element, |starting out| + sum of |w x|.
   [[nodiscard]] const std::vector<double>& magnitude() const { return magnitude_; }
@@ -24,6 +29,7 @@ class Reference {
  private:
   void add_floats(const Matrix& matrix, const float* x, std::int64_t first);
   void add_quantised(const Matrix& matrix, const float* x, std::int64_t first);
+  void add_scaled(const Matrix& matrix, const float* x, std::int64_t first);
 
   int rows_;
   double tolerance_;

@@ -9,6 +9,8 @@
 #include "breakeven/advice.h"
 #include "breakeven/kernels.h"
 #include "kernels/catalog.h"
+#include "kernels/cpu/one_core.h"
+#include "kernels/int8_scaling.h"
 #include "kernels/problem.h"
 #include "plan/surroundings.h"
 #include "support/host.h"
@@ -58,16 +60,15 @@ void prove(Executor& executor, const Matrix& matrix) {
   Floats x(matrix.shape.input_floats());
   std::generate(x.begin(), x.end(), [&] { return random.symmetric(); });
   Floats out(matrix.shape.output_floats());
-  const Reference reference(matrix, x.data(), out.data());
+  const Reference reference(matrix, x.data(), out.data(), Int8Form::scaled);
   executor.run(out.data(), x.data());
   reference.check(out.data());
 }
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released.
-Plan::Plan(const Profile& profile, const Matrix& matrix, PlanOptions options)
-    : matrix_(matrix), cores_(options.cores) {
+Plan::Plan(const Profile& profile, const Matrix& matrix, const PlanOptions& options)
+    : matrix_(matrix), cores_(options.cores), weights_(options.weights) {
   check_matrix(matrix);
   warn_ = warner_for(profile, options);
   const Shape& shape = matrix.shape;
@@ -109,9 +110,16 @@ void Plan::leave_device(const std::exception& error) {
   warn_(fmt::format("running on {} instead of {}: {}", path_, failed, error.what()));
 }
 
-// One core reads the caller's weights in every call, so it serves `each_call` as it is.
+// One core reads the caller's weights in every call, so only int8's scaling must be told that they
+// change.
 void Plan::use_cpu() {
-  executor_ = make_executor(cpu_path_, matrix_, nullptr, Weights::once, Io::staged, cores_);
+  if (weights_ == Weights::each_call && matrix_.shape.format().is_quantised) {
+    cpu_path_ = one_core_path();
+    executor_ =
+        with_scaling(make_simd_executor(matrix_, best_dot_set(), weights_), matrix_, weights_);
+  } else {
+    executor_ = make_executor(cpu_path_, matrix_, nullptr, Weights::once, Io::staged, cores_);
+  }
   path_ = cpu_path_;
   device_.reset();
 }

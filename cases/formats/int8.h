@@ -1,7 +1,8 @@
-// LPCNet's int8 arithmetic, one value at a time. Every path gives the bits that this does.
+// LPCNet's int8 arithmetic, one value at a time. Every path's kernel gives the bits that this does.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -21,7 +22,7 @@ inline constexpr int input_offset = 0;
 #endif
 
 /// x86 without VNNI adds the products of columns 2k and 2k+1 in 16 bits, which saturates. It never
-/// does where the sum of the two weights is at most this in magnitude, as training makes it.
+/// does where the sum of the two weights is at most this in magnitude. Others take two passes.
 inline constexpr int pair_limit = 129;
 
 /// An input outside [-1, 1] saturates. What NaN gives is not specified.
@@ -29,6 +30,15 @@ inline int quantise(float x) {
   constexpr float least = input_offset != 0 ? 0 : -128;
   const float scaled = std::fma(127.0F, x, static_cast<float>(input_offset));
   return static_cast<int>(std::nearbyint(std::fmin(std::fmax(scaled, least), least + 255)));
+}
+
+/// What inputs up to this magnitude are divided by before they are rounded: the next power of two,
+/// so that every processor and device divides exactly. NaN where that has no normal reciprocal.
+inline float input_scale(float range) {
+  constexpr std::uint32_t fraction = 0x7FFFFF;
+  if (!(range <= 0x1p126F)) return NAN;
+  const auto bits = std::bit_cast<std::uint32_t>(std::max(range, 0x1p-126F));
+  return std::bit_cast<float>((bits + fraction) & ~fraction);
 }
 
 /// `out` after a call whose row has this sum. It is not specified where `out * sum_unit`, or that

@@ -1,8 +1,10 @@
 // One way to run a matrix-vector product.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "breakeven/shape.h"
 
@@ -18,6 +20,11 @@ struct Matrix {
   const int* idx = nullptr;
   /// The weights of any other format.
   const void* encoded = nullptr;
+  /// int8 only: for each row, what a byte of 1 stands for. Null means 1/128 for all.
+  const float* scales = nullptr;
+  /// int8 only: a promise that no input is larger in magnitude, and leave to clip one that is. With
+  /// 0 each call finds the range of each stream's input, which takes a pass over it.
+  float input_range = 0;
 
   /// For weights of any format.
   static Matrix of(const Shape& shape, const void* data, const int* idx = nullptr) {
@@ -31,10 +38,23 @@ struct Matrix {
   [[nodiscard]] std::int64_t weight_bytes() const { return weight_floats() * shape.format().bytes; }
 };
 
-/// On x86-64, an int8 product also adds each row's sum of weights, as LPCNet's does. This takes
-/// that off `bias`, which has a value for each row. It changes nothing for other formats and
-/// processors.
-void cancel_input_offset(const Matrix& matrix, float* bias);
+/// A float32 matrix in another format, with that format's layout and, for int8, its scales.
+class EncodedMatrix {
+ public:
+  /// A sparse matrix stays sparse where the format allows. Throws InputError for a matrix that is
+  /// not float32, and for a weight that int8 cannot hold because it is not finite.
+  EncodedMatrix(const Matrix& from, const WeightFormat& format);
+
+  /// It points into this object.
+  [[nodiscard]] Matrix matrix() const&;
+  [[nodiscard]] Matrix matrix() const&& = delete;
+
+ private:
+  Shape shape_;
+  std::vector<std::byte> weights_;
+  std::vector<int> idx_;
+  std::vector<float> scales_;
+};
 
 /// Where an offload's time goes, with a wait after each step. The steps overlap in a real call, so
 /// their sum is more than its time.

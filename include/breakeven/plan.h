@@ -37,7 +37,7 @@ class Plan {
   /// The matrix's arrays must be filled, and outlive the plan; the profile need not. OpenCL is
   /// started only where an offload is advised. Throws InputError for a matrix or options that make
   /// no sense. A device that is missing, fails or gives a wrong answer is a warning.
-  Plan(const Profile& profile, const Matrix& matrix, PlanOptions options = {});
+  Plan(const Profile& profile, const Matrix& matrix, const PlanOptions& options = {});
 
   /// As `Executor::run`. Where the device fails, this call and all later ones run on the CPU.
   void run(float* out, const float* x) {
@@ -64,6 +64,7 @@ class Plan {
   std::shared_ptr<Device> device_;
   std::unique_ptr<Executor> executor_;
   int cores_;
+  Weights weights_;
 };
 
 }  // namespace breakeven

@@ -33,7 +33,8 @@ void breakeven_sparse_sgemv_accum16(float* out, const float* weights, int rows, 
  * Each call rounds `x`, which should lie in [-1, 1] and saturates beyond, to bytes q. As upstream,
  * q is 127 * x + 127 on x86-64, where the caller's bias cancels the offset, and 127 * x on AArch64.
  * S is a row's sum of w * q, in 32 bits. It is the same on all processors of one architecture if no
- * weight is -128 and those of columns 2k and 2k + 1 add up to at most 129 in magnitude.
+ * weight is -128 and those of columns 2k and 2k + 1 add up to at most 129 in magnitude. For such
+ * weights, and inputs in [-1, 1], x86-64 gives the bits of upstream's build with AVX2 and FMA.
  *
  * They take any number of columns, and about 10 KiB of stack. */
 

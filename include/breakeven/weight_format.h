@@ -16,14 +16,14 @@ struct WeightFormat {
   int block_rows = 16;
   int block_cols = 1;
   bool has_sparse = false;
-  /// LPCNet's integer arithmetic: every call rounds its input to bytes, and the sums are exact. A
+  /// Integer arithmetic: every call rounds its input to bytes, and the sums are exact. A
   /// dense matrix is then in blocks too, those of its first rows from left to right and so on, and
   /// is padded to whole ones.
   bool is_quantised = false;
   /// How far a result may be from the exact one, as a share of the sum of its terms' magnitudes.
   double tolerance = 0;
-  /// Stores the nearest weights that the format has, in the same order. Neither array need be
-  /// aligned.
+  /// Stores the nearest weights that the format has, one by one; `EncodedMatrix` converts a matrix.
+  /// Neither array need be aligned.
   void (*encode)(void* weights, const float* values, std::int64_t count) = nullptr;
   void (*decode)(float* values, const void* weights, std::int64_t count) = nullptr;
 

@@ -50,6 +50,8 @@ StreamKernels faster_float32_build() {
 
 std::unique_ptr<Executor> make_lpcnet_executor(const Matrix& matrix) {
   if (matrix.shape.format().is_quantised) {
+    // Upstream's loop is only for weights whose pairs cannot saturate.
+    if (has_large_pairs(matrix)) return make_simd_executor(matrix);
     return stream_by_stream(matrix, dot_table_for<Int8Kernels>(lpcnet_int8_set()).lpcnet);
   }
   static const StreamKernels float32_build = faster_float32_build();

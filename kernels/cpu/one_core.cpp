@@ -74,9 +74,10 @@ std::unique_ptr<Executor> stream_by_stream(const Matrix& matrix, const StreamKer
   });
 }
 
-std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set) {
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set,
+                                             Weights weights) {
   const Shape& shape = matrix.shape;
-  const ProductKernels& kernels = product_kernels(shape.format(), set);
+  const ProductKernels& kernels = product_kernels(matrix, set, weights);
   if (shape.batch() == 1) return stream_by_stream(matrix, kernels.one_stream);
   const Streams streams{shape.batch(), shape.cols(), shape.rows()};
   return executor_of([&kernels, streams, whole = whole_slab(matrix)](float* out, const float* x) {

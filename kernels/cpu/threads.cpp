@@ -31,7 +31,7 @@ constexpr double sure_gain_us = 4;
 class SplitExecutor final : public Executor {
  public:
   SplitExecutor(const Matrix& matrix, const Split& split, Wake wake)
-      : kernels_(product_kernels(matrix.shape.format())),
+      : kernels_(product_kernels(matrix)),
         shape_(matrix.shape),
         slabs_(slabs_of(matrix, split)),
         stream_parts_(std::min(split.streams, shape_.batch())),

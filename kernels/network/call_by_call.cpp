@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/aligned.h"
+#include "kernels/int8_scaling.h"
 
 namespace breakeven {
 namespace {
@@ -66,7 +67,7 @@ std::unique_ptr<NetworkExecutor> make_call_by_call_network(
   for (const NetworkLayer& layer : stack.layers) {
     Matrix matrix = layer.matrix;
     matrix.shape = matrix.shape.with_batch(std::int64_t{matrix.shape.batch()} * streams);
-    products.push_back(make_product(matrix));
+    products.push_back(with_scaling(make_product(matrix), matrix));
   }
   return std::make_unique<CallByCallNetwork>(stack, streams, std::move(products));
 }

@@ -45,10 +45,10 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
   Floats bias(shape.output_floats());
   start_from_bias(bias.data(), layer, 0, shape.rows());
   repeat_to_fill(bias.data(), shape.rows(), shape.output_floats());
-  const Reference reference(layer.matrix, x, bias.data());
+  const Reference reference(layer.matrix, x, bias.data(), Int8Form::scaled);
   const Response response = response_of(layer);
   const double tolerance =
-      shape.format().tolerance * (signs == Signs::mixed ? 1 : 1 + shape.cols() / 32.0);
+      reference.tolerance() * (signs == Signs::mixed ? 1 : 1 + shape.cols() / 32.0);
   // OpenCL allows tanh 5 ulp, and a device may flush the smallest numbers to zero.
   const double least_bound = response.curve == ResponseCurve::bounded_line
                                  ? 2.0 * shape.cols() * Limits::min()

@@ -28,6 +28,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
     const auto most = static_cast<int>(std::clamp(near_cache_bytes / stream_bytes, 128.0, 256.0));
     blocks_ = threads_ * largest_part(largest_part(streams, threads_), most);
     buffers_.assign(threads_, buffers_for(steps_, largest_part(streams, blocks_)));
+    scratch_.resize(threads_);
     for (const NetworkLayer& layer : stack.layers) slabs_.push_back(whole_slab(layer.matrix));
   }
 
@@ -36,7 +37,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
     std::atomic<int> next_block = threads_;
     run_parts(threads_, [&](int thread) {
       for (int block = thread; block < blocks_; block = next_block++) {
-        run_block(block, out, x, buffers_[thread]);
+        run_block(block, out, x, thread);
       }
     });
   }
@@ -48,7 +49,8 @@ class OwnStreamsNetwork final : public NetworkExecutor {
       const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers);
       run_parts(threads_, [&](int thread) {
         for (int block = thread; block < blocks_; block += threads_) {
-          steps_.run(call, slab(call), arrays, start(block), start(block + 1) - start(block));
+          steps_.run(call, slab(call), arrays, start(block), start(block + 1) - start(block),
+                     scratch_[thread]);
         }
       });
       steps_.show(call, arrays, streams_, observer);
@@ -60,12 +62,13 @@ class OwnStreamsNetwork final : public NetworkExecutor {
   [[nodiscard]] const Slab& slab(std::size_t call) const { return slabs_[stack().order[call]]; }
   [[nodiscard]] int start(int block) const { return part_start(streams_, 1, block, blocks_); }
 
-  void run_block(int block, float* out, const float* x, std::array<Floats, 2>& buffers) const {
+  void run_block(int block, float* out, const float* x, int thread) {
     x += start(block) * stack().input_floats();
     out += start(block) * stack().output_floats();
     const int count = start(block + 1) - start(block);
     for (std::size_t call = 0; call < stack().calls(); ++call) {
-      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers), 0, count);
+      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers_[thread]), 0, count,
+                 scratch_[thread]);
     }
   }
 
@@ -75,6 +78,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
   int blocks_;
   std::vector<Slab> slabs_;
   std::vector<std::array<Floats, 2>> buffers_;
+  std::vector<Floats> scratch_;
 };
 
 // The split that leaves a thread the least to do, counted in float32 multiply-adds.
@@ -105,7 +109,10 @@ Split layer_split(const Shape& shape, int streams, int threads, bool weights_sta
 class SharedLayersNetwork final : public NetworkExecutor {
  public:
   SharedLayersNetwork(const Stack& stack, int streams, int threads)
-      : steps_(stack), streams_(streams), buffers_(buffers_for(steps_, streams)) {
+      : steps_(stack),
+        streams_(streams),
+        buffers_(buffers_for(steps_, streams)),
+        scratch_(threads) {
     const bool weights_stay_near = stack.workload().weight_bytes() <= threads * near_cache_bytes;
     for (const NetworkLayer& layer : stack.layers) {
       const Split split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
@@ -134,19 +141,20 @@ class SharedLayersNetwork final : public NetworkExecutor {
     int stream_parts;
   };
 
-  void run_call(std::size_t call, const StepArrays& arrays) const {
+  void run_call(std::size_t call, const StepArrays& arrays) {
     const SharedLayer& layer = layers_[steps_.stack().order[call]];
     const auto slabs = static_cast<int>(layer.slabs.size());
     run_parts(slabs * layer.stream_parts, [&, arrays](int part) {
       const int first = part_start(streams_, 1, part / slabs, layer.stream_parts);
       const int end = part_start(streams_, 1, part / slabs + 1, layer.stream_parts);
-      steps_.run(call, layer.slabs[part % slabs], arrays, first, end - first);
+      steps_.run(call, layer.slabs[part % slabs], arrays, first, end - first, scratch_[part]);
     });
   }
 
   HostSteps steps_;
   int streams_;
   std::array<Floats, 2> buffers_;
+  std::vector<Floats> scratch_;
   std::vector<SharedLayer> layers_;
 };
 

@@ -8,7 +8,11 @@ namespace breakeven {
 
 HostSteps::HostSteps(Stack stack) : stack_(std::move(stack)) {
   for (const NetworkLayer& layer : stack_.layers) {
-    kernels_.push_back(&product_kernels(layer.matrix.shape.format()));
+    kernels_.push_back(&product_kernels(layer.matrix));
+    scalings_.emplace_back();
+    if (!layer.matrix.shape.format().is_quantised) continue;
+    scalings_.back().emplace(layer.matrix);
+    no_bias_.resize(std::max<std::size_t>(no_bias_.size(), layer.matrix.shape.rows()));
   }
   constexpr std::int64_t line_floats = 16;
   for (std::size_t call = 0; call + 1 < stack_.calls(); ++call) {
@@ -29,9 +33,10 @@ StepArrays HostSteps::arrays(std::size_t call, const float* x, float* out,
 }
 
 void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays,
-                    std::ptrdiff_t first, int count) const {
+                    std::ptrdiff_t first, int count, Floats& scratch) const {
   const NetworkLayer& layer = stack_.layer(call);
   const Shape& shape = layer.matrix.shape;
+  const std::optional<Int8Scaling>& scaling = scalings_[stack_.order[call]];
   const float* x = arrays.x + first * arrays.x_stride;
   float* out = arrays.out + first * arrays.out_stride;
   const std::int64_t length = shape.output_floats();
@@ -42,11 +47,28 @@ void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays
     }
   };
   for_each_run([&](float* stream, std::int64_t at) {
-    start_from_bias(stream + at, layer, slab.first_row, slab.rows);
+    if (!scaling) return start_from_bias(stream + at, layer, slab.first_row, slab.rows);
+    std::fill_n(stream + at, slab.rows, 0.0F);
   });
 
+  std::ptrdiff_t x_stride = arrays.x_stride;
+  const float* input_scale = nullptr;
+  if (scaling && !scaling->keeps_input()) {
+    const std::ptrdiff_t vectors = std::ptrdiff_t{count} * shape.batch();
+    scratch.resize(std::max<std::size_t>(scratch.size(), vectors * (shape.cols() + 1)));
+    float* scales = &scratch[vectors * shape.cols()];
+    for (std::ptrdiff_t i = 0; i < vectors; ++i) {
+      scales[i] =
+          scaling->scale_input(&scratch[i * shape.cols()],
+                               x + i / shape.batch() * x_stride + i % shape.batch() * shape.cols());
+    }
+    x = scratch.data();
+    x_stride = shape.input_floats();
+    input_scale = scales;
+  }
+
   // The kernel's batch is the streams or one stream's own batch, whichever is larger.
-  Streams inner{count, arrays.x_stride, arrays.out_stride};
+  Streams inner{count, x_stride, arrays.out_stride};
   Streams outer{shape.batch(), shape.cols(), shape.rows()};
   if (outer.count > inner.count) std::swap(inner, outer);
   for (int i = 0; i < outer.count; ++i) {
@@ -56,7 +78,12 @@ void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays
 
   const Response response = response_of(layer);
   const std::int64_t wanted = stack_.passed_floats(call);
+  const float* bias = layer.bias != nullptr ? layer.bias : no_bias_.data();
   for_each_run([&](float* stream, std::int64_t at) {
+    if (scaling) {
+      scaling->finish(stream + at, bias + slab.first_row, stream + at, slab.first_row, slab.rows,
+                      input_scale != nullptr ? *input_scale++ : 1);
+    }
     activations_.activate(stream + at, slab.rows, response);
     if (slab.rows == length) return repeat_to_fill(stream, length, wanted);
     for (std::int64_t copy = at + length; copy < wanted; copy += length) {

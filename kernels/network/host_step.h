@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/slabs.h"
+#include "kernels/int8_scaling.h"
 #include "kernels/network/stack.h"
 
 namespace breakeven {
@@ -31,9 +33,9 @@ class HostSteps {
                                   std::array<Floats, 2>& buffers) const;
 
   /// Computes the slab's rows for `count` streams from `first` on, and repeats them as the next
-  /// call needs.
+  /// call needs. Each thread brings a `scratch` of its own, which grows in its first calls.
   void run(std::size_t call, const Slab& slab, const StepArrays& arrays, std::ptrdiff_t first,
-           int count) const;
+           int count, Floats& scratch) const;
 
   /// Shows a call's outputs, one stream straight after another.
   void show(std::size_t call, const StepArrays& arrays, int streams,
@@ -42,7 +44,10 @@ class HostSteps {
  private:
   const ActivationKernels& activations_ = table_for<ActivationKernels>(best_set());
   Stack stack_;
-  std::vector<const ProductKernels*> kernels_;  // of each layer
+  // Of each layer.
+  std::vector<const ProductKernels*> kernels_;
+  std::vector<std::optional<Int8Scaling>> scalings_;
+  Floats no_bias_;
   std::vector<std::ptrdiff_t> out_strides_;
   std::int64_t buffer_floats_ = 0;
 };

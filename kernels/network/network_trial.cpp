@@ -75,8 +75,8 @@ RandomNetwork::RandomNetwork(const Workload& workload)
     arrays.weights = random_weights(shape.format(), shape.weight_floats(),
                                     static_cast<float>(gain * std::sqrt(3 / terms)), random);
     arrays.bias = scaled_floats(shape.rows(), bias_scale, random);
-    const Matrix matrix = Matrix::of(shape, arrays.weights.data(), arrays.idx.data());
-    cancel_input_offset(matrix, arrays.bias.data());
+    Matrix matrix = Matrix::of(shape, arrays.weights.data(), arrays.idx.data());
+    matrix.input_range = 1;
     stack_.layers.push_back({.matrix = matrix,
                              .bias = arrays.bias.data(),
                              .activation = Activation::clamp,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -19,7 +20,9 @@ auto identity_of(const NetworkLayer& layer) {
   const auto address = [](const void* array) { return reinterpret_cast<std::uintptr_t>(array); };
   const auto [curve, low, high] = response_of(layer);
   return std::tuple(layer.matrix.shape, address(layer.matrix.data()), address(layer.matrix.idx),
-                    address(layer.bias), curve, low, high);
+                    address(layer.matrix.scales),
+                    std::bit_cast<std::uint32_t>(layer.matrix.input_range), address(layer.bias),
+                    curve, low, high);
 }
 
 void check_link(const NetworkLayer& layer, const NetworkLayer* before) {
@@ -35,6 +38,10 @@ void check_link(const NetworkLayer& layer, const NetworkLayer* before) {
 }
 
 }  // namespace
+
+bool Stack::finds_ranges() const {
+  return std::ranges::any_of(layers, finds_range, &NetworkLayer::matrix);
+}
 
 Workload Stack::workload() const {
   Workload workload;

@@ -27,6 +27,8 @@ struct Stack {
   }
   [[nodiscard]] std::int64_t widest_floats() const { return workload().widest_floats(); }
 
+  /// Whether an int8 layer has no stated range.
+  [[nodiscard]] bool finds_ranges() const;
   [[nodiscard]] Workload workload() const;
 };
 

@@ -1,4 +1,4 @@
-// The device's network kernels with weights other than float32. int8 layers must match to the bit.
+// The device's network kernels with weights other than float32.
 #if BREAKEVEN_OPENCL
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -100,6 +100,19 @@ TEST_F(FormatKernels, OneLaunchIsRightWithTheGroupThatManyStreamsGet) {
   const int streams = 8 * device.compute_units + 21;
   const auto fused = make_fused_network(network.stack(), streams, runtime());
   EXPECT_NO_THROW(check_network(*fused, network.stack(), streams, Signs::mixed));
+}
+
+TEST_F(FormatKernels, BothFindRangesInTheFormsThatTuningChooses) {
+  if (test_device()->info().type != "gpu") GTEST_SKIP() << "a CPU device is not tuned";
+  const RandomNetwork network(
+      parse_steps("192x328/int8 480x272/int8 128x688/int8 4x192 64x64/int8"));
+  const Stack stack = with_every_activation(network.stack());
+  for (const int streams : {1, 8 * test_device()->info().compute_units + 21}) {
+    for (const auto& executor :
+         {make_chain(stack, streams, runtime()), make_fused_network(stack, streams, runtime())}) {
+      EXPECT_NO_THROW(check_network(*executor, stack, streams, Signs::mixed)) << streams;
+    }
+  }
 }
 
 TEST_F(FormatKernels, OneLaunchTakesEveryFormat) {

@@ -1,6 +1,7 @@
 // Small networks that hold every awkward case.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernels/network/check.h"
@@ -15,7 +16,8 @@ inline constexpr const char* dense_layers =
 /// Also sparse ones: with a last partial group, with a batch, and with no block at all.
 inline constexpr const char* mixed_layers = "37x21 40x37~0.3@2 33x20~0.5#2 16x4~0.01 18x70@2";
 
-/// The stack with every activation in turn, and every third layer without a bias.
+/// The stack with every activation in turn, and every third layer without a bias. Its int8
+/// layers take turns with inputs of any range, and with two stated ones.
 inline Stack with_every_activation(Stack stack) {
   for (std::size_t i = 0; i < stack.layers.size(); ++i) {
     NetworkLayer& layer = stack.layers[i];
@@ -23,6 +25,7 @@ inline Stack with_every_activation(Stack stack) {
     layer.low = -0.25F;
     layer.high = 0.5F;
     if (i % 3 == 2) layer.bias = nullptr;
+    layer.matrix.input_range = std::array{0.0F, 0.0F, 1.0F, 3.0F, 0.0F}[i % 5];
   }
   return stack;
 }

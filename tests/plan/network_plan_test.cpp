@@ -110,12 +110,9 @@ TEST_F(NetworkPlans, RunLayersOfMixedFormatsOnBothSides) {
   const std::vector<std::int8_t> bytes(64UL * 32, 4);
   const Matrix first =
       Matrix::of(Shape::dense(64, 32).with_format(weight_format("int8")), bytes.data());
-  std::vector<float> offsets(64);
-  cancel_input_offset(first, offsets.data());
   const auto path_with = [&](const char* measured_format, int streams) {
     NetworkPlan plan(chain_profile(open_device()->info().name, "gpu", measured_format),
-                     {{first, offsets.data()}, {{Shape::dense(8, 64), means.data()}}}, streams,
-                     options);
+                     {{first}, {{Shape::dense(8, 64), means.data()}}}, streams, options);
     const std::vector<float> x(32UL * streams, 0.25F);
     std::vector<float> out(8UL * streams);
     plan.run(out.data(), x.data());

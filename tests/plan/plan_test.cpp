@@ -65,7 +65,9 @@ Profile profile_of(const Machine& machine, const Laws& laws = usual_laws,
 void expect_right_call(Plan& plan, const Problem& problem) {
   Floats out = problem.starting_out;
   plan.run(out.data(), problem.x.data());
-  EXPECT_NO_THROW(problem.reference().check(out.data())) << plan.path();
+  const Reference reference(problem.matrix(), problem.x.data(), problem.starting_out.data(),
+                            Int8Form::scaled);
+  EXPECT_NO_THROW(reference.check(out.data())) << plan.path();
 }
 
 class Plans : public testing::Test {
@@ -167,6 +169,19 @@ TEST_F(Plans, TakeUpstreamsLoopOnlyWhereItHasTheSameResults) {
                            small_shape.with_format(format)),
               format.is_quantised ? "cpu_simd" : "cpu_lpcnet");
   }
+}
+
+TEST_F(Plans, FollowInt8WeightsThatChangeOnTheCpu) {
+  const WeightFormat& format = weight_format("int8");
+  std::vector<std::int8_t> weights(48UL * 16, 1);
+  options.weights = Weights::each_call;
+  Plan plan(profile_of(this_machine(), usual_laws, 1e-2, format),
+            Matrix::of(small_shape.with_format(format), weights.data()), options);
+  std::ranges::fill(weights, 127);
+  const std::vector<float> x(16, 8);
+  std::vector<float> out(48);
+  plan.run(out.data(), x.data());
+  EXPECT_THAT(out, testing::Each(testing::FloatEq(127)));
 }
 
 TEST_F(Plans, RefuseWhatMakesNoSense) {

@@ -100,13 +100,15 @@ template <int groups>
 }
 
 /// Either form. LPCNet's smallest product takes about 50 cycles, so a single pass is built in line.
-[[gnu::noinline]] inline void dense_any(float* out, const void* weights, const float* scale,
-                                        int rows, int cols, const float* x) {
+template <bool large_pairs = false>
+[[gnu::noinline]] void dense_any(float* out, const void* weights, const float* scale, int rows,
+                                 int cols, const float* x) {
   alignas(line_bytes) std::uint8_t inputs[pass_cols + spare_bytes];
   const Pass pass = whole_pass(out, weights, nullptr, scale, rows, cols, inputs);
-  if (cols > pass_cols || just_outgrows_l2(rows, cols) || !quantise(pass, x, 0)) [[unlikely]] {
-    return run_passes(whole_pass(out, weights, nullptr, scale, rows, cols, inputs), pass_cols, x, 0,
-                      dense_pass);
+  if (large_pairs || cols > pass_cols || just_outgrows_l2(rows, cols) || !quantise(pass, x, 0))
+      [[unlikely]] {
+    return run_passes(whole_pass<large_pairs>(out, weights, nullptr, scale, rows, cols, inputs),
+                      pass_cols, x, 0, dense_pass);
   }
   const std::ptrdiff_t row = dense_tiles<tile_groups>(pass, 0);
   if (row >= rows) return;
@@ -116,9 +118,10 @@ template <int groups>
       });
 }
 
-inline void dense(float* out, const void* weights, int rows, int cols, int /*col_stride*/,
-                  const float* x) {
-  dense_any(out, weights, nullptr, rows, cols, x);
+template <bool large_pairs>
+void dense(float* out, const void* weights, int rows, int cols, int /*col_stride*/,
+           const float* x) {
+  dense_any<large_pairs>(out, weights, nullptr, rows, cols, x);
 }
 
 }  // namespace

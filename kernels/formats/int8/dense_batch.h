@@ -128,10 +128,11 @@ inline void batch_pass(const Pass& pass) {
   }
 }
 
-inline void dense_batch(float* out, const void* weights, int rows, int cols, int col_stride,
-                        const float* x, const Streams& streams) {
+template <bool large_pairs>
+void dense_batch(float* out, const void* weights, int rows, int cols, int col_stride,
+                 const float* x, const Streams& streams) {
   alignas(line_bytes) std::uint8_t inputs[pass_streams * batch_inputs_stride];
-  Pass pass = whole_pass(out, weights, nullptr, nullptr, rows, cols, inputs);
+  Pass pass = whole_pass<large_pairs>(out, weights, nullptr, nullptr, rows, cols, inputs);
   pass.inputs_stride = batch_inputs_stride;
   pass.out_stride = streams.out_stride;
   const int even_share = parts_of(streams.count, parts_of(streams.count, pass_streams));
@@ -140,7 +141,8 @@ inline void dense_batch(float* out, const void* weights, int rows, int cols, int
     pass.out = out + s * streams.out_stride;
     pass.streams = std::min<int>(share, streams.count - s);
     const float* first_x = x + s * streams.x_stride;
-    if (pass.streams == 1) return dense(pass.out, weights, rows, cols, col_stride, first_x);
+    if (pass.streams == 1)
+      return dense<large_pairs>(pass.out, weights, rows, cols, col_stride, first_x);
     run_passes(pass, panel_cols, first_x, streams.x_stride, batch_pass);
   }
 }

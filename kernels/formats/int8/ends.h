@@ -1,4 +1,4 @@
-// The two ends of a product whose sums are made elsewhere: on a device, or by a peer library.
+// The two ends of a product: for sums that a device or a peer library makes, and for scaling.
 #pragma once
 
 #include "kernels/formats/int8/pass.h"
@@ -29,6 +29,31 @@ inline void accumulate_all(float* out, const std::int32_t* sums, std::size_t cou
   std::memcpy(&last_sums, sums, count * sizeof *sums);
   const auto rows = static_cast<int>(count);
   store_first(out, accumulated(load_first(out, rows), last_sums), rows);
+}
+
+// Magnitudes are in the order of their bits, with NaN last.
+inline float largest_magnitude(const float* x, int count) {
+  std::int32_t most = 0;
+  for (int i = 0; i < count; ++i) most = std::max(most, read<std::int32_t>(x + i) & INT32_MAX);
+  return read<float>(&most);
+}
+
+inline void multiply_all(float* __restrict to, const float* x, float factor, int count) {
+  for (int i = 0; i < count; ++i) to[i] = x[i] * factor;
+}
+
+inline void rescale_all(float* out, const float* start, const float* sums, const float* offsets,
+                        const float* factors, float factor, int count) {
+  const auto rescaled = [&](auto load) __attribute__((always_inline)) {
+    return load(start) + (load(sums) - load(offsets)) * (load(factors) * factor);
+  };
+  int at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    write(out + at, rescaled([&](const float* from) { return read<Reals>(from + at); }));
+  }
+  if (at == count) return;
+  const auto load_rest = [&](const float* from) { return load_first(from + at, count - at); };
+  store_first(out + at, rescaled(load_rest), count - at);
 }
 
 }  // namespace

@@ -15,6 +15,10 @@ void scaled(float* out, const void* weights, const int* idx, const float* scale,
   sparse_any(out, weights, idx, scale, rows, cols, x);
 }
 
+template <bool large_pairs>
+constexpr ProductKernels products{
+    {dense<large_pairs>, sparse<large_pairs>}, dense_batch<large_pairs>, sparse_batch<large_pairs>};
+
 constexpr StreamKernels lpcnet_kernels() {
   if (lanes > group_rows || this_set == InstructionSet::avx_vnni) return {};
   return {lpcnet_dense, lpcnet_sparse};
@@ -24,11 +28,15 @@ constexpr StreamKernels lpcnet_kernels() {
 
 template <>
 const Int8Kernels& compiled_table<Int8Kernels, this_set>() {
-  static constexpr Int8Kernels table{{{dense, sparse}, dense_batch, sparse_batch},
+  static constexpr Int8Kernels table{products<false>,
+                                     pairs_saturate ? &products<pairs_saturate> : nullptr,
                                      scaled,
                                      lpcnet_kernels(),
                                      quantise_all,
-                                     accumulate_all};
+                                     accumulate_all,
+                                     largest_magnitude,
+                                     multiply_all,
+                                     rescale_all};
   return table;
 }
 

@@ -35,12 +35,15 @@ struct Pass {
   int streams = 1;
   bool is_first = true;
   bool is_last = true;
+  /// Whether a pair of weights may be over `int8::pair_limit`.
+  bool has_large_pairs = false;
   std::ptrdiff_t inputs_stride = 0;
   std::ptrdiff_t out_stride = 0;
 };
 
 using PassKernel = void(const Pass& pass);
 
+template <bool large_pairs = false>
 [[gnu::always_inline]] inline Pass whole_pass(float* out, const void* weights, const int* idx,
                                               const float* scale, int rows, int cols,
                                               std::uint8_t* inputs) {
@@ -51,7 +54,8 @@ using PassKernel = void(const Pass& pass);
           .group_bytes = parts_of(cols, block_cols) * block_bytes,
           .inputs = inputs,
           .rows = rows,
-          .cols = cols};
+          .cols = cols,
+          .has_large_pairs = large_pairs};
 }
 
 /// Quantises a pass's inputs, and pads the last four with zeros. Returns false where `dot` may
@@ -102,7 +106,7 @@ template <bool is_bounded = true>
   return true;
 }
 
-// Takes each input of 255 as 254 and 1, in two passes.
+// Takes each input in two parts of at most 128, with which no pair of weights saturates.
 [[gnu::noinline]] inline void pass_in_two(Pass pass, const float* x, std::ptrdiff_t x_stride,
                                           PassKernel* kernel) {
   const auto change = [&](auto function) {
@@ -113,16 +117,16 @@ template <bool is_bounded = true>
   };
   Pass first = pass;
   first.is_last = pass.is_first = false;
-  change([](std::uint8_t input) { return std::min<std::uint8_t>(input, 254); });
+  change([](std::uint8_t input) { return std::min<std::uint8_t>(input, 128); });
   kernel(first);
   quantise(pass, x, x_stride);
-  change([](std::uint8_t input) { return input == 255; });
+  change([](std::uint8_t input) { return std::max(input - 128, 0); });
   kernel(pass);
 }
 
 [[gnu::noinline]] inline void run_pass(const Pass& pass, const float* x, std::ptrdiff_t x_stride,
                                        PassKernel* kernel) {
-  if (quantise(pass, x, x_stride)) return kernel(pass);
+  if (quantise(pass, x, x_stride) && !(pairs_saturate && pass.has_large_pairs)) return kernel(pass);
   if (pairs_saturate) pass_in_two(pass, x, x_stride, kernel);
 }
 

@@ -20,6 +20,17 @@ INLINE uint rounded_step(float4 x, int count) {
                           count > 3 ? rounded(x.w) : 0));
 }
 
+// The host's int8::input_scale, for the bits of a magnitude.
+INLINE float input_scale(uint range) {
+  return range > 0x7E800000U ? NAN : as_float((max(range, 0x800000U) + 0x7FFFFFU) & 0x7F800000U);
+}
+
+// Of such a power of two. A device's division may be inexact.
+INLINE float reciprocal_of(float scale) { return as_float(0x7F000000U - as_uint(scale)); }
+
+// These are in the order of the magnitudes, with NaN last.
+INLINE uint magnitude_bits(float x) { return as_uint(x) & 0x7FFFFFFFU; }
+
 // The place of a column's byte, where the words of `streams` streams lie side by side.
 INLINE uint byte_at(uint col, uint stream, uint streams) {
   return (col / 4 * streams + stream) * 4 + col % 4;

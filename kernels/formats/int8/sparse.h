@@ -115,17 +115,18 @@ template <bool all_whole>
 }
 
 /// Either form.
-[[gnu::noinline]] inline void sparse_any(float* out, const void* weights, const int* idx,
-                                         const float* scale, int rows, int cols, const float* x) {
+template <bool large_pairs = false>
+[[gnu::noinline]] void sparse_any(float* out, const void* weights, const int* idx,
+                                  const float* scale, int rows, int cols, const float* x) {
   alignas(line_bytes) std::uint8_t inputs[pass_cols + spare_bytes];
-  const Pass pass = whole_pass(out, weights, idx, scale, rows, cols, inputs);
+  const Pass pass = whole_pass<large_pairs>(out, weights, idx, scale, rows, cols, inputs);
   if (cols > pass_cols) return wide_sparse(pass, x);
   run_pass(pass, x, 0, sparse_pass);
 }
 
-inline void sparse(float* out, const void* weights, int rows, int cols, const int* idx,
-                   const float* x) {
-  sparse_any(out, weights, idx, nullptr, rows, cols, x);
+template <bool large_pairs>
+void sparse(float* out, const void* weights, int rows, int cols, const int* idx, const float* x) {
+  sparse_any<large_pairs>(out, weights, idx, nullptr, rows, cols, x);
 }
 
 }  // namespace

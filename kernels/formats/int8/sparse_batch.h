@@ -124,15 +124,17 @@ std::ptrdiff_t sparse_tiles(const Pass& whole, const float* x, const Streams& st
   return first;
 }
 
-inline void sparse_batch(float* out, const void* weights, int rows, int cols, const int* idx,
-                         const float* x, const Streams& streams) {
+template <bool large_pairs>
+void sparse_batch(float* out, const void* weights, int rows, int cols, const int* idx,
+                  const float* x, const Streams& streams) {
   alignas(line_bytes) std::uint8_t inputs[most_slots * slot_bytes];
-  Pass pass = whole_pass(out, weights, idx, nullptr, rows, cols, inputs);
+  Pass pass = whole_pass<large_pairs>(out, weights, idx, nullptr, rows, cols, inputs);
   pass.inputs_stride = sparse_inputs_stride;
   pass.out_stride = streams.out_stride;
   const std::ptrdiff_t done = cols <= sparse_batch_cols ? sparse_tiles(pass, x, streams) : 0;
   for (std::ptrdiff_t s = done; s < streams.count; ++s) {
-    sparse(out + s * streams.out_stride, weights, rows, cols, idx, x + s * streams.x_stride);
+    sparse<large_pairs>(out + s * streams.out_stride, weights, rows, cols, idx,
+                        x + s * streams.x_stride);
   }
 }
 

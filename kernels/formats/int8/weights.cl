@@ -33,7 +33,7 @@ INLINE void add_quad(Words* sums, Word4 weights, Words input) {
   sums[3] = four.w;
 }
 
-INLINE Streams value_of(Words sums) { return convert_float(as_int(sums)) * SUM_SCALE; }
+#define AS_FLOATS(sums) convert_float(as_int(sums))
 #elif STREAMS == 4
 typedef uint4 Words;
 
@@ -44,5 +44,12 @@ INLINE void add_quad(Words* sums, Word4 weights, Words input) {
   sums[3] = add_four_dots(sums[3], (uint4)weights.w, input);
 }
 
-INLINE Streams value_of(Words sums) { return convert_float4(as_int4(sums)) * SUM_SCALE; }
+#define AS_FLOATS(sums) convert_float4(as_int4(sums))
+#endif
+
+#ifdef STREAMS
+INLINE Streams value_of(Words sums, global const float2* row_terms, Streams input_scales) {
+  const float2 terms = *row_terms;
+  return AS_FLOATS(sums) * (terms.x * input_scales) + terms.y;
+}
 #endif

@@ -27,6 +27,9 @@ INLINE void add_quad(Words* sums, Word4 weights, Words input) {
   sums[3] += weights.w * input;
 }
 
-// The output of a layer whose sums, with the bias, are these.
-INLINE Streams value_of(Words sums) { return sums; }
+// The output of a row whose sums, with the bias, are these. A quantised one also needs its factor
+// and bias, and what the inputs were divided by.
+INLINE Streams value_of(Words sums, global const float2* row_terms, Streams input_scales) {
+  return sums;
+}
 #endif

@@ -10,6 +10,8 @@ typedef struct {
   int curve;
   float low, high;
   int format, is_quantised;
+  float reciprocal;  // by which a quantised input with a stated range is multiplied
+  int ranges_at;     // without one: where in local memory each item's range is found; otherwise 0
 } Call;
 
 #define Weight OWN(Weight)

@@ -7,6 +7,7 @@
 // cache lines, and a small layer fills the device without a second launch to add up parts.
 //
 // A quantised layer takes four columns in a step, and whatever writes its input rounds it to bytes.
+// Where the range of that input is not stated, enter_scaled does so in a launch of its own.
 
 #define MOST_QUADS 2
 #define MOST_PACKS 2
@@ -23,8 +24,9 @@ typedef struct {
   int next_cols, next_items, next_pack;  // how the reader of the output wants it
   int curve;
   float low, high;
-  int warmed_floats;  // of the next layer's weights
-  int next_is_quantised;
+  int warmed_floats;      // of the next layer's weights
+  float next_reciprocal;  // by which the output is multiplied and rounded; 0 leaves it as floats
+  int scales_at;          // of the inputs that enter_scaled wrote, in steps of a pack; otherwise 0
 } Layer;
 
 // The weights of a large network are never in the cache, so each layer fetches the next one's.
@@ -55,9 +57,9 @@ INLINE void pass_on(global float* out, const Layer* layer, int pack, int row, St
   if (layer->next_pack == STREAMS && layer->items == layer->next_items &&
       (layer->items == 1 || layer->rows == layer->next_cols)) {
 #ifdef ROUNDS
-    if (layer->next_is_quantised) {
+    if (layer->next_reciprocal != 0) {
       for (int col = row; col < layer->next_cols; col += layer->rows) {
-        put_bytes((global uchar*)out, layer->next_cols, pack, col, value);
+        put_bytes((global uchar*)out, layer->next_cols, pack, col, value * layer->next_reciprocal);
       }
       return;
     }
@@ -77,10 +79,10 @@ INLINE void pass_on(global float* out, const Layer* layer, int pack, int row, St
       const uint next = mine / layer->items * layer->next_items + at / cols;
       const uint lane = next & (layer->next_pack - 1);
 #ifdef ROUNDS
-      if (layer->next_is_quantised) {
+      if (layer->next_reciprocal != 0) {
         ((global uchar*)
              out)[(next - lane) * ((cols + 3) & -4) + byte_at(at % cols, lane, layer->next_pack)] =
-            rounded(values.each[s]);
+            rounded(values.each[s] * layer->next_reciprocal);
         continue;
       }
 #endif
@@ -216,8 +218,13 @@ INLINE void run_layer(LAYER_PARAMETERS(), const int quads, const int packs, cons
       Words sum = 0;
 #pragma unroll 4
       for (int k = 0; k < slices; ++k) sum += parts[k * stride + at];
-      pass_on(out, &layer, pack, row,
-              respond(value_of(sum + bias), layer.curve, layer.low, layer.high));
+      Streams scales = 1;
+      if (IS_QUANTISED && layer.scales_at != 0) {
+        scales = ((global const Streams*)x)[layer.scales_at + pack];
+      }
+      const Streams value =
+          value_of(sum + bias, row_terms_at(weights + layer.bias_at, layer.rows, row), scales);
+      pass_on(out, &layer, pack, row, respond(value, layer.curve, layer.low, layer.high));
     }
   }
 }
@@ -255,8 +262,33 @@ kernel void enter(global const float* restrict from, global Streams* restrict to
     values.each[s] = first + s < layer.batch ? from[(first + s) * layer.cols + col] : 0;
   }
 #if IS_QUANTISED
-  put_bytes((global uchar*)to, layer.cols, first / STREAMS, col, values.all);
+  put_bytes((global uchar*)to, layer.cols, first / STREAMS, col,
+            values.all * layer.next_reciprocal);
 #else
   to[get_global_id(0)] = values.all;
 #endif
 }
+
+#if IS_QUANTISED
+// The same for an input of any range. Each work-group scales one vector of the batch.
+kernel void enter_scaled(global const float* restrict from, global uchar* restrict to,
+                         global const float* restrict next_weights, const Layer layer) {
+  local uint range;
+  warm(next_weights, layer.warmed_floats);
+  const uint mine = get_group_id(0);
+  if (get_local_id(0) == 0) range = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint most = 0;
+  for (uint col = get_local_id(0); col < layer.cols; col += get_local_size(0)) {
+    most = max(most, magnitude_bits(from[mine * layer.cols + col]));
+  }
+  atomic_max(&range, most);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const float scale = input_scale(range);
+  if (get_local_id(0) == 0) ((global float*)to)[layer.scales_at * STREAMS + mine] = scale;
+  for (uint col = get_local_id(0); col < layer.cols; col += get_local_size(0)) {
+    to[byte_at(mine / STREAMS * ((layer.cols + 3) & -4) + col, mine % STREAMS, STREAMS)] =
+        rounded(from[mine * layer.cols + col] * reciprocal_of(scale));
+  }
+}
+#endif

@@ -86,10 +86,11 @@ INLINE void multiply(const Call* call, global const float* weights, local const 
 }
 
 // The value of one row, from the sums of its slices.
-INLINE Streams total(local const Streams* parts, int slices, uint all_quads) {
+INLINE Streams total(local const Streams* parts, int slices, uint all_quads,
+                     global const float2* row_terms, Streams input_scales) {
   local const Words* sums = (local const Words*)parts;
   Words sum = *sums;
 #pragma unroll 4
   for (int slice = 1; slice < slices; ++slice) sum += sums[4 * slice * all_quads];
-  return value_of(sum);
+  return value_of(sum, row_terms, input_scales);
 }

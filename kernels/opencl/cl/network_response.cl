@@ -16,6 +16,11 @@ typedef union {
 
 enum ResponseCurve { bounded_line, tanh_curve, sigmoid_curve };
 
+// Where a quantised layer has a row's factor and bias: after the words that the sums start from.
+INLINE global const float2* row_terms_at(global const float* starts, int rows, int row) {
+  return (global const float2*)(starts + ((rows + 3) & -4)) + row;
+}
+
 // Comparisons, since clamp() would turn a NaN into a number.
 INLINE Streams respond(Streams sum, int curve, float low, float high) {
   if (curve == tanh_curve) return tanh(sum);

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "kernels/matrix.h"
 #include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/lanes.h"
 #include "kernels/opencl/network/layer_image.h"
@@ -28,8 +29,15 @@ struct LayerArgument {
   cl_int curve;
   cl_float low, high;
   cl_int warmed_floats;
-  cl_int next_is_quantised;
+  cl_float next_reciprocal;
+  cl_int scales_at;
 };
+
+// What the writer of this matrix's input multiplies it by to round it; 0 where it writes floats.
+cl_float rounding_factor(const Matrix& matrix) {
+  return matrix.shape.format().is_quantised && !finds_range(matrix) ? 1 / stated_input_scale(matrix)
+                                                                    : 0;
+}
 
 struct DeviceLayer {
   cl::Buffer image;
@@ -83,10 +91,7 @@ class ChainKernels final : public LaneKernels {
  public:
   ChainKernels(std::shared_ptr<const ChainWeights> weights, const Lane& lane,
                const ChainChoices& choices)
-      : weights_(std::move(weights)),
-        stack_(weights_->stack),
-        lane_(lane),
-        entry_(lane.runtime, layer_program(lane.runtime, *weights_, batched(0)), "enter") {
+      : weights_(std::move(weights)), stack_(weights_->stack), lane_(lane) {
     make_buffers();
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const Shape shape = batched(call);
@@ -97,12 +102,6 @@ class ChainKernels final : public LaneKernels {
                                          });
     }
 
-    const Shape first = batched(0);
-    LayerArgument entering{.cols = first.cols(), .batch = first.batch()};
-    entering.warmed_floats = weights_->warmed_floats(0);
-    entry_.set_arguments(lane.x, between_[0], weights_->of_call(0).image, entering);
-    entry_.cover(divide_up(first.batch(), pack_streams(first.batch())) * first.cols());
-
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const bool is_last = call + 1 == stack_.calls();
       const std::tuple link(stack_.order[call], is_last ? -1 : stack_.order[call + 1], call % 2);
@@ -111,22 +110,29 @@ class ChainKernels final : public LaneKernels {
         known = kernels_.emplace(link, kernel_of(call, tilings_.at(batched(call)), is_last)).first;
         if (is_last) known->second.set(out_argument, lane.out);
       }
-      launches_.push_back(&known->second);
+      const std::pair place(stack_.order[call], call == 0 ? 2 : call % 2);
+      if ((call == 0 || scales_at(call) != 0) && !entries_.contains(place)) {
+        entries_.emplace(place, entry_of(call));
+      }
+      launches_.push_back(
+          {entries_.contains(place) ? &entries_.at(place) : nullptr, &known->second});
     }
   }
 
   void enqueue_all() override {
-    entry_.enqueue();
-    for (const Kernel* kernel : launches_) kernel->enqueue();
+    for (const auto& [entry, product] : launches_) {
+      if (entry != nullptr) entry->enqueue();
+      product->enqueue();
+    }
   }
 
   void enqueue_one(std::size_t call, const cl::Buffer& seen,
                    const cl::Buffer& /*seen_before*/) override {
-    if (call == 0) entry_.enqueue();
+    if (launches_[call].entry != nullptr) launches_[call].entry->enqueue();
     Kernel showing = kernel_of(call, tilings_.at(batched(call)), true);
     showing.set(out_argument, seen);
     showing.enqueue();
-    if (call + 1 < stack_.calls()) launches_[call]->enqueue();
+    if (call + 1 < stack_.calls()) launches_[call].product->enqueue();
   }
 
  private:
@@ -136,14 +142,47 @@ class ChainKernels final : public LaneKernels {
     return stack_.shape(call).with_batch(std::int64_t{stack_.shape(call).batch()} * lane_.streams);
   }
 
+  // The scales of a call's inputs follow their bytes.
+  [[nodiscard]] cl_int scales_at(std::size_t call) const {
+    if (!finds_range(stack_.layer(call).matrix)) return 0;
+    const Shape shape = batched(call);
+    return static_cast<cl_int>(divide_up(shape.batch(), pack_streams(shape.batch()))) *
+           shape.blocks_across();
+  }
+
+  // It brings floats, the host's or those that the last call left unscaled, into a call's input.
+  [[nodiscard]] Kernel entry_of(std::size_t call) const {
+    const Shape shape = batched(call);
+    const LayerArgument argument{.cols = shape.cols(),
+                                 .batch = shape.batch(),
+                                 .warmed_floats = weights_->warmed_floats(call),
+                                 .next_reciprocal = rounding_factor(stack_.layer(call).matrix),
+                                 .scales_at = scales_at(call)};
+    Kernel kernel(lane_.runtime, layer_program(lane_.runtime, *weights_, shape),
+                  argument.scales_at != 0 ? "enter_scaled" : "enter");
+    if (call == 0) {
+      kernel.set(0, lane_.x);
+    } else {
+      kernel.set(0, unscaled_);
+    }
+    kernel.set(1, between_[call % 2]);
+    kernel.set(2, weights_->of_call(call).image);
+    kernel.set(3, argument);
+    kernel.cover(argument.scales_at != 0
+                     ? shape.batch() * kernel.usual_group()
+                     : divide_up(shape.batch(), pack_streams(shape.batch())) * shape.cols());
+    return kernel;
+  }
+
   // They start at zero, since the spare streams of a last pack are computed too.
   void make_buffers() {
     std::size_t bytes = 0;
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const Shape shape = batched(call);
-      bytes = std::max(bytes, sizeof(float) * std::max(shape.rows(), shape.cols()) *
+      bytes = std::max(bytes, sizeof(float) * std::max(shape.rows(), shape.cols() + 1) *
                                   round_up(shape.batch(), pack_streams(shape.batch())));
     }
+    if (stack_.finds_ranges()) unscaled_ = lane_.runtime.new_buffer(bytes);
     for (cl::Buffer& buffer : between_) {
       buffer = lane_.runtime.new_buffer(bytes);
       check(lane_.runtime.queue().enqueueFillBuffer(buffer, cl_float{0}, 0, bytes),
@@ -156,6 +195,7 @@ class ChainKernels final : public LaneKernels {
     const Shape shape = batched(call);
     const DeviceLayer& layer = weights_->of_call(call);
     const std::size_t next = for_host ? call : call + 1;
+    const bool leaves_unscaled = !for_host && scales_at(next) != 0;
     const auto [curve, low, high] = response_of(stack_.layer(call));
     const auto log = [](int count) { return std::countr_zero(static_cast<unsigned>(count)); };
     const LayerArgument argument{
@@ -170,17 +210,18 @@ class ChainKernels final : public LaneKernels {
         .pack_lanes_log = log(tiling.pack_lanes),
         .next_cols = for_host ? shape.rows() : stack_.shape(next).cols(),
         .next_items = stack_.shape(next).batch(),
-        .next_pack = for_host ? 1 : pack_streams(batched(next).batch()),
+        .next_pack = for_host || leaves_unscaled ? 1 : pack_streams(batched(next).batch()),
         .curve = static_cast<cl_int>(curve),
         .low = low,
         .high = high,
         .warmed_floats = for_host ? 0 : weights_->warmed_floats(next),
-        .next_is_quantised = !for_host && stack_.shape(next).format().is_quantised};
+        .next_reciprocal = for_host ? 0 : rounding_factor(stack_.layer(next).matrix),
+        .scales_at = scales_at(call)};
     Kernel kernel(lane_.runtime, layer_program(lane_.runtime, *weights_, shape),
                   tiling.kernel_name(shape));
-    kernel.set_arguments(layer.image, between_[call % 2], between_[1 - call % 2],
-                         weights_->of_call(next).image, cl::Local(tiling.local_bytes(shape)),
-                         argument);
+    kernel.set_arguments(
+        layer.image, between_[call % 2], leaves_unscaled ? unscaled_ : between_[1 - call % 2],
+        weights_->of_call(next).image, cl::Local(tiling.local_bytes(shape)), argument);
     kernel.set_size(tiling.groups(shape), tiling.group_size());
     return kernel;
   }
@@ -230,10 +271,15 @@ class ChainKernels final : public LaneKernels {
   Lane lane_;
   std::array<cl::Buffer, 2> between_;
   std::map<Shape, LayerTiling> tilings_;
-  Kernel entry_;
+  cl::Buffer unscaled_;
+  std::map<std::pair<int, std::size_t>, Kernel> entries_;
   // One for each layer, next layer and input buffer, however often that is called.
   std::map<std::tuple<int, int, std::size_t>, Kernel> kernels_;
-  std::vector<const Kernel*> launches_;
+  struct Launches {
+    const Kernel* entry;
+    const Kernel* product;
+  };
+  std::vector<Launches> launches_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "kernels/opencl/network/layer_image.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "cases/formats/int8.h"
@@ -26,7 +25,7 @@ ImageLayout layout_with(const Shape& shape, std::int64_t sparse_weights) {
                                         ? sparse_weights * format.bytes
                                         : rows * shape.blocks_across() * step_bytes(format);
   const std::int64_t bias_at = padded(weight_bytes, sizeof(cl_float4)) / sizeof(float);
-  const std::int64_t end = bias_at + rows;
+  const std::int64_t end = bias_at + (format.is_quantised ? 3 : 1) * rows;
   if (!shape.is_sparse()) return {bias_at, 0, padded(end, line_floats)};
   const std::int64_t index_length = shape.groups() + 1 + sparse_weights / format.block_weights();
   return {bias_at, end, padded(end + index_length, line_floats)};
@@ -83,10 +82,18 @@ void copy_quantised(std::byte* image, const Matrix& matrix, WeightOrder order) {
   });
 }
 
-void round_bias(float* bias, int rows) {
-  for (int row = 0; row < rows; ++row) {
-    const auto whole = static_cast<std::uint32_t>(std::llrint(bias[row] * int8::sum_unit));
-    std::memcpy(bias + row, &whole, sizeof whole);
+void write_row_terms(float* to, const NetworkLayer& layer) {
+  const Matrix& matrix = layer.matrix;
+  std::vector<int> starts(padded(matrix.shape.rows(), 4));
+  for_each_int8(matrix, [&](int row, int /*col*/, int weight) {
+    starts[row] -= weight * int8::input_offset;
+  });
+  std::memcpy(to, starts.data(), starts.size() * sizeof(int));
+  to += starts.size();
+  const float stated = finds_range(matrix) ? 1 : stated_input_scale(matrix);
+  for (int row = 0; row < matrix.shape.rows(); ++row) {
+    *to++ = row_factor(matrix, row) * stated * int8::sum_scale;
+    start_from_bias(to++, layer, row, 1);
   }
 }
 
@@ -107,7 +114,7 @@ Floats layer_image(const NetworkLayer& layer, WeightOrder order) {
   start_from_bias(&image[layout.bias_at], layer, 0, shape.rows());
   if (shape.format().is_quantised) {
     copy_quantised(bytes, matrix, order);
-    round_bias(&image[layout.bias_at], shape.rows());
+    write_row_terms(&image[layout.bias_at], layer);
   } else if (shape.is_sparse()) {
     std::copy_n(static_cast<const std::byte*>(matrix.data()), matrix.weight_bytes(), bytes);
   } else {

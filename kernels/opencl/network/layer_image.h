@@ -1,5 +1,6 @@
 // A layer as the network kernels read it: its weights, then its bias, then a sparse one's index.
-// A quantised one has its bias as the integer that a sum starts from, and zeros for its padding.
+// A quantised one has zeros for its padding. In place of the bias it has the integers that the sums
+// start from, which cancel the inputs' offset, and then a factor and the bias for each row.
 #pragma once
 
 #include "kernels/aligned.h"

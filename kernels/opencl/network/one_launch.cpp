@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "breakeven/error.h"
+#include "kernels/matrix.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/lanes.h"
@@ -25,6 +27,8 @@ struct FusedCall {
   cl_int curve;
   cl_float low, high;
   cl_int format, is_quantised;
+  cl_float reciprocal;
+  cl_int ranges_at;
 };
 
 int format_number(const WeightFormat& format) {
@@ -60,7 +64,8 @@ struct FusedWeights {
   cl::Buffer buffer;
 };
 
-cl::Program fused_program(Runtime& runtime, const Workload& workload, const FusedGroup& group) {
+cl::Program fused_program(Runtime& runtime, const Stack& stack, const FusedGroup& group) {
+  const Workload workload = stack.workload();
   Sources sources = {"inline.cl", "network_response.cl", "network_call.cl"};
   std::string each_format = "#define EACH_FORMAT(APPLY)";
   const std::vector<const WeightFormat*> formats = workload.formats();
@@ -76,6 +81,7 @@ cl::Program fused_program(Runtime& runtime, const Workload& workload, const Fuse
       has_quantised_layer(workload) ? std::min(group.streams, 4) : group.streams;
   std::string options = fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
                                     group.streams / side_by_side, group.ahead, formats.size());
+  options += fmt::format(" -DFINDS_RANGES={:d}", stack.finds_ranges());
   if (group.most_registers != 0) {
     options += fmt::format(" -cl-nv-maxrregcount={}", group.most_registers);
   }
@@ -94,12 +100,16 @@ class FusedKernels final : public LaneKernels {
     const auto size = static_cast<int>(std::min<std::size_t>(group.size, whole_.largest_group()));
     const std::int64_t element_bytes = group.streams * std::int64_t{sizeof(float)};
     std::int64_t input_room = 0;
+    std::int64_t ranges = 0;
     for (const NetworkLayer& layer : stack.layers) {
       const Shape& shape = layer.matrix.shape;
       input_room = std::max(input_room, std::int64_t{shape.blocks_across()} * shape.batch());
+      if (finds_range(layer.matrix)) ranges = std::max<std::int64_t>(ranges, shape.batch());
     }
+    // A call's ranges are still read while the next one's are found, so two sets take turns.
+    input_room += 2 * ranges;
     const std::int64_t most_parts =
-        (lane.runtime.info().local_memory_bytes - drivers_local_bytes) / element_bytes - input_room;
+        usable_local_bytes(lane.runtime.info()) / element_bytes - input_room;
 
     std::vector<FusedCall> calls;
     std::int64_t parts_room = 0;
@@ -114,7 +124,11 @@ class FusedKernels final : public LaneKernels {
           std::max<std::int64_t>(1, std::min({size / quads, most_parts / (4 * quads), balanced}));
       parts_room = std::max(parts_room, 4 * quads * slices);
       calls.push_back(described(call, static_cast<cl_int>(slices)));
+      if (!finds_range(stack.layer(call).matrix)) continue;
+      calls.back().ranges_at =
+          static_cast<cl_int>(input_room - (call % 2 == 0 ? ranges : 2 * ranges));
     }
+    if (parts_room > most_parts) throw DeviceError("the layers' ranges do not fit local memory");
     calls_ = lane.runtime.constant_buffer(calls);
     for (Kernel* kernel : {&whole_, &single_}) {
       kernel->set_arguments(weights_->buffer, calls_, lane.x, lane.out,
@@ -158,6 +172,7 @@ class FusedKernels final : public LaneKernels {
     const Stack& stack = weights_->stack;
     const Shape& shape = stack.shape(call);
     const ImageLayout& layout = weights_->layouts[stack.order[call]];
+    const float stated = stated_input_scale(stack.layer(call).matrix);
     const auto [curve, low, high] = response_of(stack.layer(call));
     return {.weights_at = weights_->starts[stack.order[call]],
             .bias_at = static_cast<cl_int>(layout.bias_at),
@@ -171,7 +186,8 @@ class FusedKernels final : public LaneKernels {
             .low = low,
             .high = high,
             .format = format_number(shape.format()),
-            .is_quantised = shape.format().is_quantised};
+            .is_quantised = shape.format().is_quantised,
+            .reciprocal = stated != 0 ? 1 / stated : 1};
   }
 
   std::shared_ptr<const FusedWeights> weights_;
@@ -246,7 +262,7 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
                                                     const std::optional<FusedGroup>& group) {
   const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
   const auto make = [&](const FusedGroup& chosen) {
-    const cl::Program program = fused_program(runtime, stack.workload(), chosen);
+    const cl::Program program = fused_program(runtime, stack, chosen);
     return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
                       [&](const Lane& lane) {
                         return std::make_unique<FusedKernels>(weights, lane, chosen, program);
