@@ -82,22 +82,4 @@ std::vector<int> thread_places(const std::vector<Processor>& processors, int cal
   return places;
 }
 
-std::vector<int> natural_thread_counts(const std::vector<Processor>& processors) {
-  const Tiers tiers(processors);
-  std::vector<int> counts;
-  if (!tiers.further.empty())
-    counts.push_back(static_cast<int>(tiers.fast.size() + tiers.slow.size()));
-  if (!tiers.fast.empty() && !tiers.slow.empty())
-    counts.push_back(static_cast<int>(tiers.fast.size()));
-  return counts;
-}
-
-bool have_uneven_speeds(const std::vector<Processor>& processors, int threads) {
-  const Tiers tiers(processors);
-  const auto cores = static_cast<int>(tiers.fast.size() + tiers.slow.size());
-  const bool mixes_kinds =
-      !tiers.fast.empty() && !tiers.slow.empty() && threads > std::ssize(tiers.fast);
-  return mixes_kinds || (threads > cores && threads % cores != 0);
-}
-
 }  // namespace breakeven

@@ -20,10 +20,4 @@ std::vector<Processor> read_processors(const std::vector<int>& numbers,
 /// core, and only then on further hyper-threads. The first is `callers`, if that is among them.
 std::vector<int> thread_places(const std::vector<Processor>& processors, int callers);
 
-/// The numbers of threads, below all, that just fill the fast cores or all cores; the larger first.
-std::vector<int> natural_thread_counts(const std::vector<Processor>& processors);
-
-/// Whether some of the first `threads` places are slower than others.
-bool have_uneven_speeds(const std::vector<Processor>& processors, int threads);
-
 }  // namespace breakeven

@@ -1,49 +1,39 @@
 #include "kernels/cpu/lpcnet_build.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "cases/lpcnet.h"
+#include "kernels/autotuner.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/formats/int8/kernels.h"
 #include "kernels/problem.h"
-#include "kernels/stopwatch.h"
 
 namespace breakeven {
 namespace {
-
-// The first build's time as a multiple of the second's. Other load only ever slows a trial, so each
-// counts with its best.
-double time_ratio(const Shape& shape, const std::array<StreamKernels, 2>& builds) {
-  constexpr int least_trials = 4;
-  constexpr double budget_us = 400;
-  constexpr std::int64_t trial_multiply_adds = 50'000;
-  Problem problem(shape);
-  const std::array executors{stream_by_stream(problem.matrix(), builds[0]),
-                             stream_by_stream(problem.matrix(), builds[1])};
-  std::array least_us{HUGE_VAL, HUGE_VAL};
-  const Stopwatch total;
-  for (int trial = 0; trial < least_trials || total.elapsed_us() < budget_us; ++trial) {
-    const Stopwatch watch;
-    for (std::int64_t done = 0; done < trial_multiply_adds; done += shape.nonzeros()) {
-      executors[trial % 2]->run(problem.starting_out.data(), problem.x.data());
-    }
-    least_us[trial % 2] = std::min(least_us[trial % 2], watch.elapsed_us());
-  }
-  return least_us[0] / least_us[1];
-}
 
 // The loop waits for its chains of additions, and on some processors a plain addition takes fewer
 // cycles than a fused one. The geometric mean over LPCNet's layers decides.
 StreamKernels faster_float32_build() {
   const CpuKernels& kernels = table_for<CpuKernels>(lpcnet_set());
   if (lpcnet_set() == InstructionSet::sse2) return kernels.lpcnet_unfused;
-  double ratios = 1;
-  for (const Shape& shape : lpcnet_shapes()) {
-    ratios *= time_ratio(shape, {kernels.lpcnet_fused, kernels.lpcnet_unfused});
-  }
-  return ratios < 1 ? kernels.lpcnet_fused : kernels.lpcnet_unfused;
+  const std::array builds{kernels.lpcnet_fused, kernels.lpcnet_unfused};
+  const std::vector<Shape> shapes = lpcnet_shapes();
+  std::vector<Problem> problems(shapes.begin(), shapes.end());
+  const auto trial_us = [&](std::size_t build) {
+    double logs = 0;
+    for (Problem& problem : problems) {
+      const auto executor = stream_by_stream(problem.matrix(), builds[build]);
+      const auto calls = [&] {
+        for (std::int64_t done = 0; done < 50'000; done += problem.shape.nonzeros()) {
+          executor->run(problem.starting_out.data(), problem.x.data());
+        }
+      };
+      logs += std::log(typical_call_us(calls, 9, 50));
+    }
+    return std::exp(logs / static_cast<double>(problems.size()));
+  };
+  return builds[fastest_candidate(builds.size(), trial_us, {.least_rounds = 3})];
 }
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include <condition_variable>
 #include <csignal>
 #include <deque>
-#include <functional>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -59,11 +58,6 @@ class ThreadPool {
     }
     keep_workers_apart();
     return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
-  }
-
-  std::vector<Processor> processors() {
-    const std::lock_guard in_use(in_use_);
-    return processors_;
   }
 
   void run(const PoolJob& job) {
@@ -281,22 +275,6 @@ class ThreadPool {
 }  // namespace
 
 int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
-
-std::vector<int> pool_thread_counts(int most) {
-  std::vector<int> counts = natural_thread_counts(ThreadPool::shared().processors());
-  for (int count = most; count > 1; count /= 2) counts.push_back(count);
-  std::erase_if(counts, [&](int count) { return count > most || count == 1; });
-  std::sort(counts.begin(), counts.end(), std::greater<>());
-  counts.erase(std::unique(counts.begin(), counts.end()), counts.end());
-  return counts;
-}
-
-int pool_parts(int threads) {
-  constexpr int parts_a_thread = 4;  // Slow cores have down to a third of the speed of fast ones.
-  const bool is_uneven =
-      threads == pool_threads() && have_uneven_speeds(ThreadPool::shared().processors(), threads);
-  return is_uneven ? parts_a_thread * threads : threads;
-}
 
 void run_job(const PoolJob& job) {
   if (job.parts > 1) return ThreadPool::shared().run(job);

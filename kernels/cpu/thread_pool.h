@@ -2,7 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <vector>
 
 namespace breakeven {
 
@@ -13,14 +12,6 @@ inline constexpr std::chrono::microseconds pool_waking_time{1000};
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each
 /// executor. A job of fewer parts gets the fastest cores, and no two hyper-threads of one.
 int pool_threads();
-
-/// The numbers of threads that are worth timing, from `most` down to 2: ever half as many, and
-/// those that just fill the cores or the fast cores.
-std::vector<int> pool_thread_counts(int most);
-
-/// The parts to cut a long job for `threads` into. More than that where the job has all threads and
-/// some are slower, since an equal split would wait for those.
-int pool_parts(int threads);
 
 /// What `run_parts` hands to the pool. `whole` may be null.
 struct PoolJob {

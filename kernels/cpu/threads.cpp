@@ -1,19 +1,19 @@
 #include "kernels/cpu/threads.h"
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 #include <limits>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "kernels/aligned.h"
+#include "kernels/autotuner.h"
 #include "kernels/caller.h"
 #include "kernels/cpu/formats.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/slabs.h"
 #include "kernels/cpu/thread_pool.h"
-#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -103,30 +103,6 @@ class SplitExecutor final : public Executor {
   std::unique_ptr<Executor> one_core_;  // null where every call is worth waking the workers
 };
 
-// The median of a few calls in a hot loop, after enough others to wake the workers. The caller
-// writes the input and reads the output, and for a large batch that can undo a split's gain.
-double hot_call_us(Executor& executor, Floats& out, Floats& x, bool wakes_workers = false) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::microseconds warm_up{300};
-  const auto call = [&] {
-    claim_lines(x);
-    executor.run(out.data(), x.data());
-    claim_lines(out);
-  };
-  // The first call after a gap stays on one core, the second wakes the workers, and the third fills
-  // their caches.
-  const auto awake = Clock::now() + (wakes_workers ? pool_waking_time : warm_up);
-  for (int calls = 0; calls < 3 || Clock::now() < awake; ++calls) call();
-  std::vector<double> times_us;
-  const auto enough = Clock::now() + warm_up;
-  while (times_us.size() < 3 || (times_us.size() < 31 && Clock::now() < enough)) {
-    const auto start = Clock::now();
-    call();
-    times_us.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
-  }
-  return median(times_us);
-}
-
 struct ThreadTuning {
   int threads = 1;
   Wake wake = Wake::always;
@@ -135,17 +111,29 @@ struct ThreadTuning {
 ThreadTuning tune_threads(const Matrix& matrix, int threads) {
   const Shape& shape = matrix.shape;
   std::vector<std::unique_ptr<Executor>> candidates;
-  Executor& one_core = *candidates.emplace_back(make_simd_executor(matrix));
+  candidates.push_back(make_simd_executor(matrix));
   Floats out(shape.output_floats());
   Floats x(shape.input_floats());
-  const double one_core_us = std::min(hot_call_us(one_core, out, x), hot_call_us(one_core, out, x));
+  std::size_t last = 0;
+  const auto trial_us = [&](std::size_t i) {
+    // The caller writes the input and reads the output, which for a large batch can undo a gain.
+    const auto call = [&] {
+      claim_lines(x);
+      candidates[i]->run(out.data(), x.data());
+      claim_lines(out);
+    };
+    const bool wakes_workers = std::exchange(last, i) == 0 && i > 0;
+    return typical_call_us(call, 31, 300, wakes_workers ? pool_waking_time.count() : 300);
+  };
+  const double one_core_us = std::min(trial_us(0), trial_us(0));
   const Wake wake = one_core_us >= wake_worth_us ? Wake::always : Wake::if_busy;
   for (int count = threads; count > 1; count /= 2) {
     candidates.push_back(make_split_executor(matrix, choose_split(shape, count), wake));
   }
-  // The first split follows one core, and so finds the workers asleep.
-  const auto trial_us = [&](std::size_t i) { return hot_call_us(*candidates[i], out, x, i == 1); };
-  const std::size_t winner = fastest_candidate(candidates.size(), trial_us);
+  TuningEffort effort{.least_rounds = 3};
+  // A busy core can outlast three rounds of short calls.
+  if (one_core_us > sure_gain_us && one_core_us < threads * wake_worth_us) effort.favourite = 1;
+  const std::size_t winner = fastest_candidate(candidates.size(), trial_us, effort);
   return {winner == 0 ? 1 : threads >> (winner - 1), wake};
 }
 
@@ -192,25 +180,6 @@ Split choose_split(const Shape& shape, int threads) {
 
 std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake) {
   return std::make_unique<SplitExecutor>(matrix, split, wake);
-}
-
-std::size_t fastest_candidate(std::size_t count,
-                              const std::function<double(std::size_t)>& trial_us) {
-  constexpr int least_rounds = 3;
-  constexpr int most_rounds = 9;
-  // Other load only ever slows a trial, so each candidate counts with its best.
-  std::vector<double> times_us(count, std::numeric_limits<double>::infinity());
-  for (int round = 1;; ++round) {
-    for (std::size_t i = 0; i < count; ++i) times_us[i] = std::min(times_us[i], trial_us(i));
-    const auto split = std::min_element(times_us.begin() + 1, times_us.end());
-    // A split must win clearly: its time scatters more, and it takes cores from other work.
-    const std::size_t winner = *split < 0.8 * times_us[0] ? split - times_us.begin() : 0;
-    // Where all threads lose a call that is long beside handing it out, some core was probably
-    // busy. That can outlast three rounds of short calls.
-    const bool doubtful =
-        winner != 1 && times_us[winner] > sure_gain_us && times_us[winner] < wake_worth_us;
-    if (round >= (doubtful ? most_rounds : least_rounds)) return winner;
-  }
 }
 
 std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_threads) {

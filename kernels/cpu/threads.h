@@ -1,7 +1,6 @@
 // cpu_threads: our kernels over the allowed cores.
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "breakeven/executor.h"
@@ -23,11 +22,6 @@ enum class Wake { always, if_busy };
 
 /// Splits the product so, or into fewer parts where it is too small for that.
 std::unique_ptr<Executor> make_split_executor(const Matrix& matrix, const Split& split, Wake wake);
-
-/// The winner of repeated trials among `count` candidates, at least two: one core, all threads, and
-/// then ever fewer.
-std::size_t fastest_candidate(std::size_t count,
-                              const std::function<double(std::size_t)>& trial_us);
 
 /// Times a few thread counts, one included, once for each shape, and keeps the fastest.
 /// `most_threads` is 0 for all.

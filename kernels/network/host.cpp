@@ -174,15 +174,12 @@ std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int st
                                                       int threads) {
   // From this many streams for each thread on, reading all the weights is little of its time.
   constexpr int plenty_of_streams = 128;
-  auto own = make_own_streams_network(stack, streams, threads);
-  if (threads == 1 || streams >= plenty_of_streams * threads) return own;
-  auto shared = make_shared_layers_network(stack, streams, threads);
-  // A core that is busy elsewhere can spoil either trial, so the loser gets a second.
-  const double shared_us = least_run_us(*shared, stack, streams);
-  const double own_us = least_run_us(*own, stack, streams);
-  const bool sharing_wins = shared_us < own_us ? shared_us < least_run_us(*own, stack, streams)
-                                               : least_run_us(*shared, stack, streams) < own_us;
-  return sharing_wins ? std::move(shared) : std::move(own);
+  const auto make = [&](std::size_t i) {
+    return (i == 0 ? make_own_streams_network : make_shared_layers_network)(stack, streams,
+                                                                            threads);
+  };
+  const bool may_share = threads > 1 && streams < plenty_of_streams * threads;
+  return fastest_network(stack, streams, may_share ? 2 : 1, make, {.least_rounds = 2, .rounds = 2});
 }
 
 }  // namespace breakeven

@@ -11,7 +11,6 @@
 
 #include "breakeven/error.h"
 #include "kernels/problem.h"
-#include "kernels/stopwatch.h"
 
 namespace breakeven {
 namespace {
@@ -95,21 +94,20 @@ Response response_of(const NetworkLayer& layer) {
   throw InputError("its activation is unknown");
 }
 
-// Other load only ever slows a run. The first ones also wake the workers or the device.
-double least_run_us(NetworkExecutor& executor, const Stack& stack, int streams) {
-  constexpr double warm_us = 3e3;
-  constexpr double too_long_to_repeat_us = 30e3;
+std::unique_ptr<NetworkExecutor> fastest_network(
+    const Stack& stack, int streams, std::size_t count,
+    const std::function<std::unique_ptr<NetworkExecutor>(std::size_t)>& make,
+    const TuningEffort& effort) {
+  if (count == 1) return make(0);
   Floats out(streams * stack.output_floats());
   const Floats x(streams * stack.input_floats());
-  double least_us = std::numeric_limits<double>::infinity();
-  const Stopwatch whole;
-  for (int run = 0; run == 0 || whole.elapsed_us() < (run < 3 ? too_long_to_repeat_us : warm_us);
-       ++run) {
-    const Stopwatch one;
-    executor.run(out.data(), x.data());
-    least_us = std::min(least_us, one.elapsed_us());
-  }
-  return least_us;
+  std::vector<std::unique_ptr<NetworkExecutor>> made(count);
+  const auto trial_us = [&](std::size_t i) {
+    if (!made[i]) made[i] = make(i);
+    // The first millisecond wakes the workers or the device.
+    return typical_call_us([&] { made[i]->run(out.data(), x.data()); }, 31, 700, 1000);
+  };
+  return std::move(made[fastest_candidate(count, trial_us, effort)]);
 }
 
 void start_from_bias(float* out, const NetworkLayer& layer, int first_row, int count) {

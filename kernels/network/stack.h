@@ -5,6 +5,7 @@
 
 #include "breakeven/network.h"
 #include "cases/workload.h"
+#include "kernels/autotuner.h"
 #include "kernels/network/activation.h"
 
 namespace breakeven {
@@ -40,8 +41,11 @@ Case stack_case(std::string path, const Stack& stack, int streams);
 
 Response response_of(const NetworkLayer& layer);
 
-/// The fastest of a few runs, for choosing among executors. It takes at least 3 ms.
-double least_run_us(NetworkExecutor& executor, const Stack& stack, int streams);
+/// The fastest of `count` executors, which `make` builds.
+std::unique_ptr<NetworkExecutor> fastest_network(
+    const Stack& stack, int streams, std::size_t count,
+    const std::function<std::unique_ptr<NetworkExecutor>(std::size_t)>& make,
+    const TuningEffort& effort);
 
 /// Sets `count` rows from `first_row` on to the layer's bias.
 void start_from_bias(float* out, const NetworkLayer& layer, int first_row, int count);

@@ -85,8 +85,6 @@ class Cores : public testing::Test {
 TEST_F(Cores, AreAllAlikeWhereTheSystemSaysNothing) {
   EXPECT_THAT(thread_places(first(4), 0), ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(thread_places(first(4), 2), ElementsAre(2, 1, 0, 3));
-  EXPECT_THAT(natural_thread_counts(first(4)), ElementsAre());
-  EXPECT_FALSE(have_uneven_speeds(first(4), 4));
 }
 
 TEST_F(Cores, AreFilledBeforeTheirHyperThreads) {
@@ -94,18 +92,12 @@ TEST_F(Cores, AreFilledBeforeTheirHyperThreads) {
   EXPECT_THAT(thread_places(first(6), 0), ElementsAre(0, 2, 4, 1, 3, 5));
   EXPECT_THAT(thread_places(first(6), 3), ElementsAre(3, 0, 4, 1, 2, 5));
   EXPECT_THAT(thread_places(read_processors({1, 2, 3}, root.path()), 1), ElementsAre(1, 2, 3));
-  EXPECT_THAT(natural_thread_counts(first(6)), ElementsAre(3));
-  EXPECT_FALSE(have_uneven_speeds(first(6), 6));
-  EXPECT_TRUE(have_uneven_speeds(first(6), 4));
 }
 
 TEST_F(Cores, OfAHybridIntelComeFastThenEfficientThenHyperThreads) {
   describe("topology/thread_siblings_list", {"0-1", "0-1", "2-3", "2-3", "4", "5", "6"});
   root.write("sys/devices/cpu_atom/cpus", "4-6\n");
   EXPECT_THAT(thread_places(first(7), 0), ElementsAre(0, 2, 4, 5, 6, 1, 3));
-  EXPECT_THAT(natural_thread_counts(first(7)), ElementsAre(5, 2));
-  EXPECT_FALSE(have_uneven_speeds(first(7), 2));
-  EXPECT_TRUE(have_uneven_speeds(first(7), 7));
 }
 
 TEST_F(Cores, AreSlowByTheirCapacityOrTheirClock) {

@@ -207,30 +207,6 @@ TEST(cpu_split, gives_whole_streams_of_a_small_matrix_and_whole_rows_of_a_large_
   EXPECT_EQ(choose_split(Shape::dense(2048, 2048).with_batch(32), 16).rows, 16);
 }
 
-// The winner where the splits take `slowdown` times as long in the first `busy_rounds`.
-std::size_t winner_of(const std::vector<double>& times_us, int busy_rounds = 0,
-                      double slowdown = 1) {
-  int round = 0;
-  return fastest_candidate(times_us.size(), [&](std::size_t i) {
-    if (i == 0) ++round;
-    return times_us[i] * (i > 0 && round <= busy_rounds ? slowdown / i / i : 1);
-  });
-}
-
-TEST(cpu_tuning, takes_the_fastest_split_only_where_it_wins_clearly) {
-  EXPECT_EQ(winner_of({180, 9, 12, 20, 60}), 1);
-  EXPECT_EQ(winner_of({5.6, 4.0, 4.1, 2.7, 3.4}), 3);
-  EXPECT_EQ(winner_of({2.2, 2.1, 1.9}), 0);
-  EXPECT_EQ(winner_of({180, 400, 300}), 0);
-}
-
-TEST(cpu_tuning, outlasts_a_spell_of_other_load) {
-  for (const int busy_rounds : {2, 3, 8}) {
-    EXPECT_EQ(winner_of({180, 9, 12, 20, 60}, busy_rounds, 16), 1) << busy_rounds;
-    EXPECT_EQ(winner_of({180, 95}, busy_rounds, 16), 1) << busy_rounds;
-  }
-}
-
 TEST(cpu_read_memory, reads_every_float) {
   const CatalogEntry* entry = find_entry(catalog(), Operation::read_memory, "cpu_simd");
   ASSERT_NE(entry, nullptr);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <deque>
-#include <limits>
 #include <set>
 
 #include "breakeven/error.h"
+#include "kernels/autotuner.h"
 #include "kernels/lpcnet/frame_trial.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/frame/device_network.h"
@@ -186,27 +186,30 @@ FusedShape fastest_shape(const DeviceNetwork& network, int streams, Runtime& run
   const std::vector<FusedShape> shapes = fused_shapes(device);
   const std::optional<FusedShape> smallest = launchable(runtime, shapes.front());
   if (!smallest) throw DeviceError("the device cannot run work-groups of even 4 work-items");
-  FusedShape best = *smallest;
   // A CPU's driver takes seconds to compile each, and larger groups gain nothing on idle units.
   const int units = full_units(runtime);
-  if (device.type == "cpu" || streams <= best.group_streams * units) return best;
+  if (device.type == "cpu" || streams <= smallest->group_streams * units) return *smallest;
 
   // A part is worth its commands from about eight streams for each compute unit.
   const int most_parts = std::clamp(streams / (8 * units), 1, 6);
-  double best_us = std::numeric_limits<double>::infinity();
+  std::vector<FusedShape> candidates;
   for (const FusedShape& whole : std::vector(shapes.rbegin(), shapes.rend())) {
     std::optional<FusedShape> shape = launchable(runtime, whole);
     if (!shape) continue;
     for (const int parts : std::set{1, std::min(2, most_parts), most_parts}) {
       shape->parts = parts;
-      FusedExecutor executor(network, streams, runtime, *shape);
-      const double time_us = slow_frame_us(executor, streams, best_us);
-      if (time_us >= best_us) continue;
-      best = *shape;
-      best_us = time_us;
+      candidates.push_back(*shape);
     }
   }
-  return best;
+  double best_us = HUGE_VAL;
+  const auto trial_us = [&](std::size_t i) {
+    FusedExecutor executor(network, streams, runtime, candidates[i]);
+    const double time_us = slow_frame_us(executor, streams, best_us);
+    best_us = std::min(best_us, time_us);
+    return time_us;
+  };
+  // The best of several trials would hide the slow frames.
+  return candidates[fastest_candidate(candidates.size(), trial_us, {.rounds = 1})];
 }
 
 }  // namespace

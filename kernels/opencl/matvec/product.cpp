@@ -2,17 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <limits>
-#include <optional>
-
 #include "breakeven/error.h"
+#include "kernels/autotuner.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/formats.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
-#include "kernels/stopwatch.h"
-#include "support/statistics.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -67,22 +62,6 @@ cl::Buffer append_rounding(KernelChain& chain, Runtime& runtime, const Shape& sh
   return bytes;
 }
 
-// The time of a launch and its wait. Waits jitter upwards only, so a low quantile is the steadiest.
-double round_trip_us(Runtime& runtime, const Product& product, double best_us) {
-  const auto one_us = [&] {
-    const Stopwatch watch;
-    product();
-    runtime.finish();
-    return watch.elapsed_us();
-  };
-  one_us();  // The driver may compile, or move memory, at the first launch.
-  std::vector<double> times_us = {one_us()};
-  if (times_us.front() > 1.5 * best_us + 20) return times_us.front();
-  const auto calls = std::min<std::size_t>(16, static_cast<std::size_t>(1500 / times_us.front()));
-  while (times_us.size() < calls) times_us.push_back(one_us());
-  return quantile(times_us, 0.25);
-}
-
 // The device's limits as they hold for this product's kernels.
 DeviceInfo limits_for(Runtime& runtime, const Operands& operands) {
   DeviceInfo limits = runtime.info();
@@ -94,30 +73,11 @@ DeviceInfo limits_for(Runtime& runtime, const Operands& operands) {
 }
 
 LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
-  // The budget counts the products' own time, not compiling. A CPU device says nothing of a GPU and
-  // would spend a run's time here.
-  double budget_us = runtime.info().type == "cpu" ? 300 : 8000;
-  std::optional<LaunchShape> best;
-  double best_us = std::numeric_limits<double>::infinity();
-  const auto attempt = [&](const LaunchShape& launch) {
-    const Product product = product_with(runtime, operands, launch);
-    if (!product) return;
-    const double time_us = round_trip_us(runtime, product, best_us);
-    budget_us -= time_us;
-    // A later candidate must win clearly, or noise would pick a different one in each run.
-    if (time_us > 0.99 * best_us) return;
-    best = launch;
-    best_us = time_us;
-  };
-  std::vector<LaunchShape> candidates =
-      launch_candidates(operands.shape, limits_for(runtime, operands));
-  candidates.push_back({4, block_rows, 1});  // Fits any device.
-  for (LaunchShape& launch : candidates) {
-    const bool is_last_resort = &launch == &candidates.back();
-    if (best && (budget_us < 0 || is_last_resort)) break;
+  std::vector<LaunchShape> launches;
+  for (LaunchShape launch : launch_candidates(operands.shape, limits_for(runtime, operands))) {
     // Rounding in the product's own kernel saves a launch, wherever the floats are.
     if (!operands.x_is_far && !operands.rounds_x()) {
-      attempt(launch);
+      launches.push_back(launch);
       continue;
     }
     for (const Fetch fetch :
@@ -125,11 +85,23 @@ LaunchShape fastest_launch(Runtime& runtime, const Operands& operands) {
       // The kernel that rounds them brings them onto the device in either case.
       if (fetch == Fetch::directly && operands.rounds_x() && !operands.weights_are_far) continue;
       launch.fetch = fetch;
-      attempt(launch);
+      launches.push_back(launch);
     }
   }
-  if (!best) throw DeviceError("the device cannot run work-groups of even 4 work-items");
-  return *best;
+  launches.push_back({4, block_rows, 1, 1, Fetch::onto_device});  // Fits any device.
+  const auto trial_us = [&](std::size_t i) {
+    const Product product = product_with(runtime, operands, launches[i]);
+    const auto round_trip = [&] {
+      product();
+      runtime.finish();
+    };
+    return product ? typical_call_us(round_trip, 5, 500) : cannot_run;
+  };
+  // A CPU device says nothing of a GPU, and would spend a run's time here.
+  const bool is_cpu = runtime.info().type == "cpu";
+  const TuningEffort effort{
+      .budget_us = is_cpu ? 300.0 : 8000.0, .last_is_fallback = true, .rounds = is_cpu ? 1 : 3};
+  return launches[fastest_candidate(launches.size(), trial_us, effort)];
 }
 
 }  // namespace
@@ -187,8 +159,10 @@ Product tuned_product(Runtime& runtime, const Operands& operands) {
   const std::string key =
       fmt::format("launch {} {} {} {}", operands.shape.text(), operands.x_is_far,
                   operands.weights_are_far, operands.rounds_x());
-  return product_with(runtime, operands,
-                      runtime.remember(key, [&] { return fastest_launch(runtime, operands); }));
+  const LaunchShape launch =
+      runtime.remember(key, [&] { return fastest_launch(runtime, operands); });
+  if (Product product = product_with(runtime, operands, launch)) return product;
+  throw DeviceError("the device cannot run work-groups of even 4 work-items");
 }
 
 cl::Program product_program(Runtime& runtime, const WeightFormat& format, const Sources& more) {

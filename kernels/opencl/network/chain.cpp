@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <tuple>
 #include <utility>
 
+#include "kernels/autotuner.h"
 #include "kernels/matrix.h"
 #include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/lanes.h"
@@ -234,36 +234,25 @@ class ChainKernels final : public LaneKernels {
       lane_.runtime.finish();
       return watch.elapsed_us();
     };
-    burst_us(1);  // The driver may compile, or move memory, at the first launch.
-    const double single_us = burst_us(1);
+    const double single_us = typical_call_us([&] { burst_us(1); }, 1, 0);
     const auto launches = static_cast<int>(std::min(16.0, 400 / single_us));
-    return launches < 2 ? single_us : std::min(burst_us(launches), burst_us(launches)) / launches;
+    return launches < 2 ? single_us : burst_us(launches) / launches;
   }
 
   [[nodiscard]] LayerTiling fastest_tiling(std::size_t call) const {
     // A CPU device says nothing of a GPU, and would spend a run's time here.
-    const int most_trials = lane_.runtime.info().type == "cpu" ? 0 : 12;
-    constexpr double enough_us = 20e3;
+    const bool is_cpu = lane_.runtime.info().type == "cpu";
     const std::vector<LayerTiling> tilings = layer_tilings(batched(call), lane_.runtime.info());
-    LayerTiling best = tilings.back();
-    double best_us = HUGE_VAL;
-    double spent_us = 0;
-    int trials = 0;
-    for (const LayerTiling& tiling : tilings) {
-      const Kernel kernel = kernel_of(call, tiling, call + 1 == stack_.calls());
-      if (std::cmp_less(kernel.largest_group(), tiling.group_size())) continue;
-      if (most_trials == 0) return tiling;
-      if (trials > 0 && &tiling == &tilings.back()) break;
-      const double time_us = launch_us(kernel);
-      // A later candidate must win clearly, or noise would pick a different one in each run.
-      if (time_us < 0.97 * best_us) {
-        best = tiling;
-        best_us = time_us;
-      }
-      spent_us += 4 * time_us;
-      if (++trials == most_trials || spent_us > enough_us) break;
-    }
-    return best;
+    const auto trial_us = [&](std::size_t i) {
+      const Kernel kernel = kernel_of(call, tilings[i], call + 1 == stack_.calls());
+      if (std::cmp_less(kernel.largest_group(), tilings[i].group_size())) return cannot_run;
+      return is_cpu ? 1 : launch_us(kernel);
+    };
+    const TuningEffort effort{.most_candidates = is_cpu ? 1U : 12U,
+                              .budget_us = 5e3,
+                              .last_is_fallback = true,
+                              .rounds = 2};
+    return tilings[fastest_candidate(tilings.size(), trial_us, effort)];
   }
 
   std::shared_ptr<const ChainWeights> weights_;

@@ -261,27 +261,16 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
                                                     Runtime& runtime,
                                                     const std::optional<FusedGroup>& group) {
   const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
-  const auto make = [&](const FusedGroup& chosen) {
-    const cl::Program program = fused_program(runtime, stack, chosen);
-    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
-                      [&](const Lane& lane) {
-                        return std::make_unique<FusedKernels>(weights, lane, chosen, program);
-                      });
-  };
   const std::vector<FusedGroup> groups =
       group ? std::vector{*group} : fused_groups(stack.workload(), streams, runtime);
-  if (groups.size() == 1) return make(groups.front());
-
-  std::unique_ptr<NetworkExecutor> best;
-  double best_us = HUGE_VAL;
-  for (const FusedGroup& candidate : groups) {
-    std::unique_ptr<NetworkExecutor> executor = make(candidate);
-    const double time_us = least_run_us(*executor, stack, streams);
-    if (time_us >= best_us) continue;
-    best = std::move(executor);
-    best_us = time_us;
-  }
-  return best;
+  const auto make = [&](std::size_t i) {
+    const cl::Program program = fused_program(runtime, stack, groups[i]);
+    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
+                      [&](const Lane& lane) {
+                        return std::make_unique<FusedKernels>(weights, lane, groups[i], program);
+                      });
+  };
+  return fastest_network(stack, streams, groups.size(), make, {.rounds = 2});
 }
 
 CatalogEntry fused_network_entry() {

@@ -2,16 +2,15 @@
 #include <fmt/format.h>
 #include <oneapi/dnnl/dnnl.h>
 
-#include <limits>
 #include <optional>
 #include <stdexcept>
 
 #include "kernels/aligned.h"
+#include "kernels/autotuner.h"
 #include "kernels/offload.h"
 #include "kernels/peers/cpu/entries.h"
 #include "kernels/peers/int8_layout.h"
 #include "kernels/peers/shared_library.h"
-#include "kernels/stopwatch.h"
 
 namespace breakeven {
 namespace {
@@ -159,17 +158,6 @@ class DnnlCall {
                                         static_cast<int>(arguments_.size()), arguments_.data()));
   }
 
-  [[nodiscard]] double least_us() const {
-    double least = std::numeric_limits<double>::infinity();
-    const Stopwatch whole;
-    for (int call = 0; call < 2 || (call < 50 && whole.elapsed_us() < 500); ++call) {
-      const Stopwatch one;
-      run();
-      least = std::min(least, one.elapsed_us());
-    }
-    return least;
-  }
-
  private:
   std::shared_ptr<dnnl_primitive> primitive_;
   std::vector<dnnl_exec_arg_t> arguments_;
@@ -197,19 +185,19 @@ class OneDnnExecutor final : public Executor {
     std::vector<std::int8_t> rows = int8_rows(matrix, shape.rows(), cols);
 
     // Its own first choice is not always its fastest. The plain loops come last.
-    double best_us = std::numeric_limits<double>::infinity();
+    std::vector<DnnlCall> calls;
     for (const Implementation& each : implementations(x, any, sums)) {
-      if (call_ && name_has(each, "ref")) break;
+      if (!calls.empty() && name_has(each, "ref")) break;
       if (!with_amx && name_has(each, "amx")) continue;
-      DnnlCall call(each);
+      DnnlCall& call = calls.emplace_back(each);
       call.bind(DNNL_ARG_SRC, dnnl_array(x.get(), x_.data()));
       call.bind(DNNL_ARG_WEIGHTS, packed(plain, rows.data(), each));
       call.bind(DNNL_ARG_DST, dnnl_array(sums.get(), sums_.data()));
-      if (const double time_us = call.least_us(); time_us < best_us) {
-        best_us = time_us;
-        call_ = std::move(call);
-      }
     }
+    const auto trial_us = [&](std::size_t i) {
+      return typical_call_us([&] { calls[i].run(); }, 15, 200);
+    };
+    call_ = calls[fastest_candidate(calls.size(), trial_us)];
   }
 
   void run(float* out, const float* x) override {
