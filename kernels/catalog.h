@@ -78,7 +78,7 @@ std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape);
 
 /// Allocates the case's data and builds its executor. Trials of one shape that are alive together
 /// share their problem. Throws InputError for a case with a skip reason, and DeviceError.
-std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& id,
+std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& named,
                                      const DevicePtr& device);
 
 }  // namespace breakeven

@@ -16,10 +16,46 @@
 namespace breakeven {
 namespace {
 
+// A timed network's layers are made to fit each other, so their common batch can always be streams.
+Case with_batch_as_streams(Case id) {
+  const int common = id.network.workload ? common_batch(*id.network.workload, id.streams) : 1;
+  if (common == 1) return id;
+  id.network.workload = std::make_shared<const Workload>(divided_by(*id.network.workload, common));
+  id.streams *= common;
+  return id;
+}
+
+// That of a caller's network can where no output is repeated or cut, which would mix its items.
+std::pair<Stack, Case> callers_network(const std::vector<NetworkLayer>& layers, int streams) {
+  Stack stack = stack_of(layers);
+  const Case given = stack_case("", stack, streams);
+  for (std::size_t call = 0; call < stack.calls(); ++call) {
+    if (stack.passed_floats(call) != stack.shape(call).output_floats()) return {stack, given};
+  }
+  const Case id = with_batch_as_streams(given);
+  for (std::size_t i = 0; i < stack.layers.size(); ++i) {
+    stack.layers[i].matrix.shape = id.network.workload->steps[i].shape;
+  }
+  return {stack, id};
+}
+
+SkipReason own_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
+  for (const WeightFormat* format : formats_of(id)) {
+    if (!entry.runs(*format)) return fmt::format("it has no {} weights", format->name);
+  }
+  if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
+  if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
+  if (id.working_set != 0 && entry.traits().persistent) return "it holds only one matrix";
+  if (id.shape && weight_copies(id) > max_weight_copies) {
+    return fmt::format("its working set is over the limit of {} copies", max_weight_copies);
+  }
+  return entry.refuses ? entry.refuses(id, device) : "";
+}
+
 SkipReason any_skip_reason(const CatalogEntry& entry, const Case& id, const Device* device) {
   const DeviceInfo* info = device != nullptr ? &device->info() : nullptr;
   const SkipReason skip_reason = path_skip_reason(entry, info);
-  return skip_reason.empty() ? case_skip_reason(entry, id, info) : skip_reason;
+  return skip_reason.empty() ? own_skip_reason(entry, id, info) : skip_reason;
 }
 
 void require_runnable(const CatalogEntry& entry, const Case& id, const DevicePtr& device) {
@@ -43,16 +79,7 @@ SkipReason path_skip_reason(const CatalogEntry& entry, const DeviceInfo* device)
 }
 
 SkipReason case_skip_reason(const CatalogEntry& entry, const Case& id, const DeviceInfo* device) {
-  for (const WeightFormat* format : formats_of(id)) {
-    if (!entry.runs(*format)) return fmt::format("it has no {} weights", format->name);
-  }
-  if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
-  if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
-  if (id.working_set != 0 && entry.traits().persistent) return "it holds only one matrix";
-  if (id.shape && weight_copies(id) > max_weight_copies) {
-    return fmt::format("its working set is over the limit of {} copies", max_weight_copies);
-  }
-  return entry.refuses ? entry.refuses(id, device) : "";
+  return own_skip_reason(entry, with_batch_as_streams(id), device);
 }
 
 std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape) {
@@ -67,8 +94,9 @@ std::vector<Case> matvec_cases(const CatalogEntry& entry, const Shape& shape) {
   return cases;
 }
 
-std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& id,
+std::unique_ptr<Trial> prepare_trial(const CatalogEntry& entry, const Case& named,
                                      const DevicePtr& device) {
+  const Case id = with_batch_as_streams(named);
   require_runnable(entry, id, device);
   if (const auto* make = std::get_if<MatvecFactory>(&entry.make)) {
     return make_matvec_trial(*make, id, device);
@@ -113,7 +141,7 @@ std::unique_ptr<Executor> make_executor(const std::string& path, const Matrix& m
 
 std::vector<std::string> runnable_network_paths(const std::vector<NetworkLayer>& layers,
                                                 int streams, const Device* device) {
-  Case id = stack_case("", stack_of(layers), streams);
+  Case id = callers_network(layers, streams).second;
   std::vector<std::string> paths;
   for (const CatalogEntry& entry : catalog()) {
     id.path = entry.path;
@@ -128,8 +156,8 @@ std::unique_ptr<NetworkExecutor> make_network_executor(const std::string& path,
                                                        const std::vector<NetworkLayer>& layers,
                                                        int streams, const DevicePtr& device,
                                                        int cores) {
-  const Stack stack = stack_of(layers);
-  Case id = stack_case(path, stack, streams);
+  auto [stack, id] = callers_network(layers, streams);
+  id.path = path;
   if (cores < 0) throw InputError(fmt::format("cores cannot be {}", cores));
   id.cores = cores;
   const CatalogEntry* entry = find_entry(catalog(), id.operation, path);

@@ -226,7 +226,9 @@ void ProblemHolder::hold_for(const Case& id) {
   if (id.network != network_) network_weights_.reset();
   network_ = id.network;
   try {
-    if (network_.workload) network_weights_ = shared_network(*network_.workload);
+    if (const auto& workload = network_.workload) {
+      network_weights_ = shared_network(divided_by(*workload, common_batch(*workload)));
+    }
   } catch (const std::bad_alloc&) {
     network_ = {};  // The case itself will fail, and say so.
   }

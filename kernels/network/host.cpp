@@ -49,7 +49,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
       const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers);
       run_parts(threads_, [&](int thread) {
         for (int block = thread; block < blocks_; block += threads_) {
-          steps_.run(call, slab(call), arrays, start(block), start(block + 1) - start(block),
+          steps_.run(call, slab(call), arrays, {start(block), start(block + 1) - start(block)},
                      scratch_[thread]);
         }
       });
@@ -67,7 +67,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
     out += start(block) * stack().output_floats();
     const int count = start(block + 1) - start(block);
     for (std::size_t call = 0; call < stack().calls(); ++call) {
-      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers_[thread]), 0, count,
+      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers_[thread]), {0, count},
                  scratch_[thread]);
     }
   }
@@ -81,26 +81,39 @@ class OwnStreamsNetwork final : public NetworkExecutor {
   std::vector<Floats> scratch_;
 };
 
+// How a layer is cut: by rows, by streams, and by the items of its own batch.
+struct LayerSplit {
+  int rows = 1;
+  int streams = 1;
+  int items = 1;
+};
+
 // The split that leaves a thread the least to do, counted in float32 multiply-adds.
-Split layer_split(const Shape& shape, int streams, int threads, bool weights_stay_near) {
+LayerSplit layer_split(const Shape& shape, int streams, int threads, bool weights_stay_near) {
   // The costs of a weight, of an input that another core wrote, and of handing out a job.
   const double weight = (weights_stay_near ? 3.0 : 14.0) * shape.format().bytes / sizeof(float);
   constexpr double far_input = 16;
   constexpr double meeting = 60e3;
-  Split best;
+  LayerSplit best;
   double least = HUGE_VAL;
   for (int by_stream = 1; by_stream <= std::min(threads, streams); ++by_stream) {
-    for (int by_row = 1; by_row <= std::min(threads / by_stream, row_units(shape)); ++by_row) {
-      const double batch = 1.0 * largest_part(streams, by_stream) * shape.batch();
-      const double rows = largest_part(row_units(shape), by_row) * block_rows;
-      // The kernel loads an input for each multiply-add unless it has several vectors of rows.
-      const double multiply_add = (1 + 0.5 * block_rows / rows) * multiply_add_cost(shape.format());
-      const double cost = rows * shape.cols() * shape.density() * (batch * multiply_add + weight) +
-                          (by_row > 1 ? far_input * batch * shape.cols() : 0) +
-                          (by_row * by_stream > 1 ? meeting : 0);
-      if (cost >= least) continue;
-      least = cost;
-      best = {.rows = by_row, .streams = by_stream};
+    for (int by_item = 1; by_item <= std::min(threads / by_stream, shape.batch()); ++by_item) {
+      const int by_batch = by_stream * by_item;
+      const double batch =
+          1.0 * largest_part(streams, by_stream) * largest_part(shape.batch(), by_item);
+      for (int by_row = 1; by_row <= std::min(threads / by_batch, row_units(shape)); ++by_row) {
+        const double rows = largest_part(row_units(shape), by_row) * block_rows;
+        // The kernel loads an input for each multiply-add unless it has several vectors of rows.
+        const double multiply_add =
+            (1 + 0.5 * block_rows / rows) * multiply_add_cost(shape.format());
+        const double cost =
+            rows * shape.cols() * shape.density() * (batch * multiply_add + weight) +
+            (by_row > 1 ? far_input * batch * shape.cols() : 0) +
+            (by_row * by_batch > 1 ? meeting : 0);
+        if (cost >= least) continue;
+        least = cost;
+        best = {by_row, by_stream, by_item};
+      }
     }
   }
   return best;
@@ -115,8 +128,8 @@ class SharedLayersNetwork final : public NetworkExecutor {
         scratch_(threads) {
     const bool weights_stay_near = stack.workload().weight_bytes() <= threads * near_cache_bytes;
     for (const NetworkLayer& layer : stack.layers) {
-      const Split split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
-      layers_.push_back({slabs_of(layer.matrix, split), split.streams});
+      const LayerSplit split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
+      layers_.push_back({slabs_of(layer.matrix, {.rows = split.rows}), split});
     }
   }
 
@@ -138,16 +151,18 @@ class SharedLayersNetwork final : public NetworkExecutor {
  private:
   struct SharedLayer {
     std::vector<Slab> slabs;
-    int stream_parts;
+    LayerSplit split;
   };
 
   void run_call(std::size_t call, const StepArrays& arrays) {
     const SharedLayer& layer = layers_[steps_.stack().order[call]];
     const auto slabs = static_cast<int>(layer.slabs.size());
-    run_parts(slabs * layer.stream_parts, [&, arrays](int part) {
-      const int first = part_start(streams_, 1, part / slabs, layer.stream_parts);
-      const int end = part_start(streams_, 1, part / slabs + 1, layer.stream_parts);
-      steps_.run(call, layer.slabs[part % slabs], arrays, first, end - first, scratch_[part]);
+    const LayerSplit& split = layer.split;
+    run_parts(slabs * split.items * split.streams, [&, arrays](int part) {
+      const int first = part_start(streams_, 1, part / slabs / split.items, split.streams);
+      const int end = part_start(streams_, 1, part / slabs / split.items + 1, split.streams);
+      steps_.run(call, layer.slabs[part % slabs], arrays,
+                 {first, end - first, part / slabs % split.items, split.items}, scratch_[part]);
     });
   }
 

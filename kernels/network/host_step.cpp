@@ -33,17 +33,23 @@ StepArrays HostSteps::arrays(std::size_t call, const float* x, float* out,
 }
 
 void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays,
-                    std::ptrdiff_t first, int count, Floats& scratch) const {
+                    const BatchShare& share, Floats& scratch) const {
   const NetworkLayer& layer = stack_.layer(call);
   const Shape& shape = layer.matrix.shape;
   const std::optional<Int8Scaling>& scaling = scalings_[stack_.order[call]];
-  const float* x = arrays.x + first * arrays.x_stride;
-  float* out = arrays.out + first * arrays.out_stride;
+  const int count = share.streams;
+  const std::ptrdiff_t first_item = part_start(shape.batch(), 1, share.item_part, share.item_parts);
+  const int items =
+      part_start(shape.batch(), 1, share.item_part + 1, share.item_parts) - first_item;
+  const std::ptrdiff_t start = first_item * shape.rows() + slab.first_row;
+  const float* x = arrays.x + share.first_stream * arrays.x_stride + first_item * shape.cols();
+  float* out = arrays.out + share.first_stream * arrays.out_stride;
   const std::int64_t length = shape.output_floats();
   const auto for_each_run = [&](const auto& function) {
     for (float* stream = out; stream != out + count * arrays.out_stride;
          stream += arrays.out_stride) {
-      for (std::int64_t at = slab.first_row; at < length; at += shape.rows()) function(stream, at);
+      for (std::int64_t item = 0; item < items; ++item)
+        function(stream, start + item * shape.rows());
     }
   };
   for_each_run([&](float* stream, std::int64_t at) {
@@ -54,25 +60,24 @@ void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays
   std::ptrdiff_t x_stride = arrays.x_stride;
   const float* input_scale = nullptr;
   if (scaling && !scaling->keeps_input()) {
-    const std::ptrdiff_t vectors = std::ptrdiff_t{count} * shape.batch();
+    const std::ptrdiff_t vectors = std::ptrdiff_t{count} * items;
     scratch.resize(std::max<std::size_t>(scratch.size(), vectors * (shape.cols() + 1)));
     float* scales = &scratch[vectors * shape.cols()];
     for (std::ptrdiff_t i = 0; i < vectors; ++i) {
-      scales[i] =
-          scaling->scale_input(&scratch[i * shape.cols()],
-                               x + i / shape.batch() * x_stride + i % shape.batch() * shape.cols());
+      scales[i] = scaling->scale_input(&scratch[i * shape.cols()],
+                                       x + i / items * x_stride + i % items * shape.cols());
     }
     x = scratch.data();
-    x_stride = shape.input_floats();
+    x_stride = std::ptrdiff_t{items} * shape.cols();
     input_scale = scales;
   }
 
   // The kernel's batch is the streams or one stream's own batch, whichever is larger.
   Streams inner{count, x_stride, arrays.out_stride};
-  Streams outer{shape.batch(), shape.cols(), shape.rows()};
+  Streams outer{items, shape.cols(), shape.rows()};
   if (outer.count > inner.count) std::swap(inner, outer);
   for (int i = 0; i < outer.count; ++i) {
-    add_product(*kernels_[stack_.order[call]], out + i * outer.out_stride + slab.first_row, slab,
+    add_product(*kernels_[stack_.order[call]], out + i * outer.out_stride + start, slab,
                 x + i * outer.x_stride, inner);
   }
 

@@ -19,6 +19,14 @@ struct StepArrays {
   std::ptrdiff_t out_stride;
 };
 
+/// Some streams, and of each the same items of the layer's own batch.
+struct BatchShare {
+  std::ptrdiff_t first_stream;
+  int streams;
+  int item_part = 0;
+  int item_parts = 1;
+};
+
 class HostSteps {
  public:
   explicit HostSteps(Stack stack);
@@ -32,10 +40,10 @@ class HostSteps {
   [[nodiscard]] StepArrays arrays(std::size_t call, const float* x, float* out,
                                   std::array<Floats, 2>& buffers) const;
 
-  /// Computes the slab's rows for `count` streams from `first` on, and repeats them as the next
+  /// Computes the slab's rows for this share of the batch, and repeats them as the next
   /// call needs. Each thread brings a `scratch` of its own, which grows in its first calls.
-  void run(std::size_t call, const Slab& slab, const StepArrays& arrays, std::ptrdiff_t first,
-           int count, Floats& scratch) const;
+  void run(std::size_t call, const Slab& slab, const StepArrays& arrays, const BatchShare& share,
+           Floats& scratch) const;
 
   /// Shows a call's outputs, one stream straight after another.
   void show(std::size_t call, const StepArrays& arrays, int streams,

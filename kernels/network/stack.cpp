@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "breakeven/error.h"
@@ -70,6 +71,21 @@ Stack stack_of(const std::vector<NetworkLayer>& calls) {
     }
   }
   return stack;
+}
+
+int common_batch(const Workload& workload, int streams) {
+  int common = 0;
+  for (const Step& step : workload.steps) common = std::gcd(common, step.shape.batch());
+  return std::int64_t{common} * streams <= Shape::max_dimension ? common : 1;
+}
+
+Workload divided_by(Workload workload, int common_batch) {
+  for (Step& step : workload.steps) {
+    step.shape = step.shape.with_batch(step.shape.batch() / common_batch);
+    step.upload_bytes /= common_batch;
+    step.download_bytes /= common_batch;
+  }
+  return workload;
 }
 
 Case stack_case(std::string path, const Stack& stack, int streams) {

@@ -75,6 +75,16 @@ TEST_P(NetworkPath, HasEveryActivation) {
   }
 }
 
+TEST_P(NetworkPath, KeepsTheMeaningOfACommonBatch) {
+  if (entry_.traits().peer) GTEST_SKIP() << "only the programs link the peers";
+  for (const char* layers : {"8x4#6 3x4#12", "8x4#6 3x5#12"}) {
+    const RandomNetwork network(parse_steps(layers));
+    const auto executor =
+        make_network_executor(GetParam(), calls_of(network.stack()), 2, test_device());
+    EXPECT_NO_THROW(check_network(*executor, network.stack(), 2, Signs::mixed)) << layers;
+  }
+}
+
 TEST_P(NetworkPath, GivesWorkedValuesAndKeepsANan) {
   if (entry_.traits().peer) GTEST_SKIP() << "only the programs link the peers";
   const std::vector<float> first = {1, -2, 3, 4, 5, -6};  // 3 rows, column by column
@@ -115,6 +125,28 @@ TEST(HostNetwork, IsRightInBothWaysOnAnyNumberOfThreads) {
           << streams << " streams on " << threads;
     }
   }
+}
+
+TEST(HostNetwork, IsRightWhereThreadsShareALayersOwnBatch) {
+  const RandomNetwork network(parse_steps("16x300#61 16x200#90/int8 7x150~0.9#203 12x90#170/int8"));
+  const Stack stack = with_every_activation(network.stack());
+  for (const auto& [streams, threads] : {std::pair(1, 5), {2, 6}}) {
+    EXPECT_NO_THROW(check_network(*make_shared_layers_network(stack, streams, threads), stack,
+                                  streams, Signs::mixed));
+  }
+}
+
+TEST(NetworkBatch, ReachesAPathAsStreams) {
+  std::string seen;
+  CatalogEntry entry = *find_entry(catalog(), Operation::network, "cpu_simd");
+  entry.make = NetworkFactory([&](const Stack& stack, const Case& id, const DevicePtr&) {
+    seen =
+        std::to_string(id.streams) + " of " + stack.shape(0).text() + ", " + stack.shape(1).text();
+    return make_own_streams_network(stack, id.streams, 1);
+  });
+  const Case id = network_case("cpu_simd", network_id("test", parse_steps("8x4#6 4x8#12")), 5);
+  prepare_trial(entry, id, nullptr)->check();
+  EXPECT_EQ(seen, "30 of 8x4, 4x8 batch 2");
 }
 
 TEST(HostNetwork, AThreadTakesSeveralBlocksOfStreams) {
