@@ -17,6 +17,9 @@ class Trial {
   /// however often it is called.
   virtual void run() = 0;
 
+  /// Runs may differ in their work. Any so many in a row have the mean that is to be timed.
+  [[nodiscard]] virtual int runs_in_cycle() const { return 1; }
+
   /// True where a call spoils its own input. `restore` then comes before each call, off the clock.
   [[nodiscard]] virtual bool needs_restoring() const { return false; }
   virtual void restore() {}

@@ -48,6 +48,7 @@ void CaseTimer::prepare(double warm_up_seconds) {
   guarded([&] {
     trial_ = prepare_trial(*entry_, id_, device_);
     restores_ = trial_->needs_restoring();
+    cycle_ = trial_->runs_in_cycle();
     trial_->check();
     // Twice, so that one interruption cannot spoil the estimate.
     warm_up(warm_up_seconds);
@@ -67,7 +68,7 @@ void CaseTimer::warm_up(double least_seconds) {
   const auto start = CallClock::now();
   auto last = start;
   // Calls that are shorter than a reading of the clock are timed several together.
-  for (int round = 1, calls = 1;; ++round) {
+  for (int round = 1, calls = cycle_;; ++round) {
     for (int i = 0; i < calls; ++i) {
       if (restores_) trial_->restore();
       trial_->run();
@@ -88,7 +89,9 @@ void CaseTimer::time_hot(benchmark::State& state) {
   const auto calls = static_cast<std::size_t>(state.max_iterations);
   const std::size_t most_outside = tails_ == Tails::pooled ? 200 : 1000;
   const std::size_t samples =
-      inside ? calls : std::clamp<std::size_t>(calls / burst_, 1, most_outside);
+      inside
+          ? calls
+          : std::clamp<std::size_t>(calls / burst_, 1, std::max<std::size_t>(most_outside, cycle_));
   std::vector<CallClock::time_point> stamps(samples + 1);
   auto stamp = stamps.begin();
 
@@ -116,7 +119,8 @@ void CaseTimer::time_hot(benchmark::State& state) {
   for (std::size_t i = 0; i < samples; ++i) {
     sample_seconds_.push_back(seconds_between(stamps[i], stamps[i + 1]) * (inside ? burst_ : 1));
   }
-  if (inside) call_seconds_ = std::min(call_seconds_, sample_seconds_.back() / burst_);
+  if (inside && cycle_ == 1)
+    call_seconds_ = std::min(call_seconds_, sample_seconds_.back() / burst_);
 }
 
 void CaseTimer::time_paced(benchmark::State& state) {
@@ -205,7 +209,7 @@ void CaseTimer::register_case(std::int64_t calls, int repetitions) {
   auto* registered = benchmark::RegisterBenchmark(
       name.c_str(), [this](benchmark::State& state) { repeat(state); });
   registered->Repetitions(repetitions);
-  registered->Iterations(calls);
+  registered->Iterations((calls + cycle_ - 1) / cycle_ * cycle_);
   if (!times_single_calls()) {
     registered->UseRealTime();
   } else {

@@ -60,6 +60,7 @@ class CaseTimer {
   Tails tails_;
   std::unique_ptr<Trial> trial_;
   bool restores_ = false;
+  int cycle_ = 1;  // the trial's `runs_in_cycle`
   std::string error_;
   double call_seconds_ = HUGE_VAL;
   std::map<std::string, double> trial_counters_;

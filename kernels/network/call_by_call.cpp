@@ -30,11 +30,16 @@ class CallByCallNetwork final : public NetworkExecutor {
 
  private:
   void run_calls(float* out, const float* x, const Observer& observer) {
+    if (!stack_.uploads_first_input()) {
+      take_upload(input_.data(), stack_, x, streams_);
+      x = input_.data();
+    }
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      const bool is_last = call + 1 == stack_.calls();
       const NetworkLayer& layer = stack_.layer(call);
       const int rows = layer.matrix.shape.rows();
       const std::int64_t length = layer.matrix.shape.output_floats();
-      float* sums = call + 1 == stack_.calls() ? out : output_.data();
+      float* sums = is_last && stack_.output_floats() == length ? out : output_.data();
       for (std::int64_t at = 0; at < streams_ * length; at += rows) {
         start_from_bias(sums + at, layer, 0, rows);
       }
@@ -44,7 +49,8 @@ class CallByCallNetwork final : public NetworkExecutor {
       if (stack_.passed_floats(call) == length) {
         std::swap(input_, output_);
       } else {
-        fit_streams(input_.data(), stack_.passed_floats(call), sums, length, streams_);
+        fit_streams(is_last ? out : input_.data(), stack_.passed_floats(call), sums, length,
+                    streams_);
       }
       x = input_.data();
     }

@@ -28,7 +28,10 @@ Floats check_input(const Stack& stack, int streams, int distinct) {
   Floats x(streams * stack.input_floats());
   const std::int64_t drawn = distinct * stack.input_floats();
   Random random(3);
-  std::generate_n(x.begin(), drawn, [&] { return random.symmetric(); });
+  // The pieces of a long upload are added, and should still mostly lie in [-1, 1].
+  const auto scale = static_cast<float>(
+      std::sqrt(std::min(1.0, 1.0 * stack.shape(0).input_floats() / stack.input_floats())));
+  std::generate_n(x.begin(), drawn, [&] { return scale * random.symmetric(); });
   repeat_to_fill(x.data(), drawn, std::ssize(x));
   return x;
 }
@@ -68,8 +71,10 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
 // needs the reference and the others only a comparison.
 class StreamClasses {
  public:
-  StreamClasses(const Floats& x, std::int64_t length, int distinct)
-      : inputs_(x.begin(), x.begin() + distinct * length), class_of_(x.size() / length) {
+  StreamClasses(const Stack& stack, const Floats& x, int distinct)
+      : inputs_(distinct * stack.shape(0).input_floats()),
+        class_of_(x.size() / stack.input_floats()) {
+    take_upload(inputs_.data(), stack, x.data(), distinct);
     for (std::size_t stream = 0; stream < class_of_.size(); ++stream) {
       class_of_[stream] = static_cast<int>(stream % distinct);
     }
@@ -119,12 +124,14 @@ void check_network(NetworkExecutor& executor, const Stack& stack, int streams, S
   Floats out(streams * stack.output_floats(), Limits::quiet_NaN());
   executor.run(out.data(), x.data());
 
-  StreamClasses classes(x, stack.input_floats(), distinct);
-  Floats last;
+  StreamClasses classes(stack, x, distinct);
+  Floats last(out.size());
   std::size_t seen = 0;
   executor.observe(x.data(), [&](std::size_t call, const float* outputs) {
     classes.check_call(stack, call, outputs, signs);
-    if (call + 1 == stack.calls()) last.assign(outputs, outputs + out.size());
+    if (call + 1 == stack.calls()) {
+      fit_streams(last.data(), stack.output_floats(), outputs, stack.last_floats(), streams);
+    }
     ++seen;
   });
   if (seen != stack.calls()) {

@@ -45,6 +45,7 @@ class OwnStreamsNetwork final : public NetworkExecutor {
   void observe(const float* x, const Observer& observer) override {
     Floats out(streams_ * stack().output_floats());
     std::array<Floats, 2> buffers = buffers_for(steps_, streams_);
+    steps_.enter(x, buffers, 0, streams_);
     for (std::size_t call = 0; call < stack().calls(); ++call) {
       const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers);
       run_parts(threads_, [&](int thread) {
@@ -66,10 +67,12 @@ class OwnStreamsNetwork final : public NetworkExecutor {
     x += start(block) * stack().input_floats();
     out += start(block) * stack().output_floats();
     const int count = start(block + 1) - start(block);
+    steps_.enter(x, buffers_[thread], 0, count);
     for (std::size_t call = 0; call < stack().calls(); ++call) {
       steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers_[thread]), {0, count},
                  scratch_[thread]);
     }
+    steps_.leave(out, buffers_[thread], 0, count);
   }
 
   HostSteps steps_;
@@ -134,13 +137,22 @@ class SharedLayersNetwork final : public NetworkExecutor {
   }
 
   void run(float* out, const float* x) override {
-    for (std::size_t call = 0; call < steps_.stack().calls(); ++call) {
+    const Stack& stack = steps_.stack();
+    if (!stack.uploads_first_input()) {
+      share_copy(std::max(stack.input_floats(), stack.shape(0).input_floats()),
+                 [&](int first, int count) { steps_.enter(x, buffers_, first, count); });
+    }
+    for (std::size_t call = 0; call < stack.calls(); ++call) {
       run_call(call, steps_.arrays(call, x, out, buffers_));
     }
+    if (!steps_.cuts_output()) return;
+    share_copy(stack.output_floats(),
+               [&](int first, int count) { steps_.leave(out, buffers_, first, count); });
   }
 
   void observe(const float* x, const Observer& observer) override {
     Floats out(streams_ * steps_.stack().output_floats());
+    steps_.enter(x, buffers_, 0, streams_);
     for (std::size_t call = 0; call < steps_.stack().calls(); ++call) {
       const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers_);
       run_call(call, arrays);
@@ -153,6 +165,17 @@ class SharedLayersNetwork final : public NetworkExecutor {
     std::vector<Slab> slabs;
     LayerSplit split;
   };
+
+  template <typename Copy>
+  void share_copy(std::int64_t floats_each, const Copy& copy) const {
+    constexpr std::int64_t least_floats = 16384;  // that repay handing out a part
+    const auto parts = static_cast<int>(std::clamp<std::int64_t>(
+        streams_ * floats_each / least_floats, 1, std::min<int>(streams_, std::ssize(scratch_))));
+    run_parts(parts, [&](int part) {
+      const int first = part_start(streams_, 1, part, parts);
+      copy(first, part_start(streams_, 1, part + 1, parts) - first);
+    });
+  }
 
   void run_call(std::size_t call, const StepArrays& arrays) {
     const SharedLayer& layer = layers_[steps_.stack().order[call]];

@@ -22,14 +22,33 @@ HostSteps::HostSteps(Stack stack) : stack_(std::move(stack)) {
     out_strides_.push_back(((floats + line_floats - 1) / line_floats | 1) * line_floats);
     buffer_floats_ = std::max(buffer_floats_, out_strides_.back());
   }
-  out_strides_.push_back(stack_.output_floats());
+  out_strides_.push_back(std::max(stack_.output_floats(), stack_.last_floats()));
+  if (cuts_output()) buffer_floats_ = std::max(buffer_floats_, stack_.last_floats());
+  if (!stack_.uploads_first_input())
+    buffer_floats_ = std::max(buffer_floats_, stack_.shape(0).input_floats());
 }
 
 StepArrays HostSteps::arrays(std::size_t call, const float* x, float* out,
                              std::array<Floats, 2>& buffers) const {
-  return {call == 0 ? x : buffers[(call - 1) % 2].data(),
-          call == 0 ? stack_.input_floats() : out_strides_[call - 1],
-          call + 1 == stack_.calls() ? out : buffers[call % 2].data(), out_strides_[call]};
+  return {call == 0 && stack_.uploads_first_input() ? x : buffers[1 - call % 2].data(),
+          call == 0 ? stack_.shape(0).input_floats() : out_strides_[call - 1],
+          call + 1 == stack_.calls() && !cuts_output() ? out : buffers[call % 2].data(),
+          out_strides_[call]};
+}
+
+void HostSteps::enter(const float* x, std::array<Floats, 2>& buffers, std::ptrdiff_t first,
+                      int count) const {
+  if (stack_.uploads_first_input()) return;
+  take_upload(&buffers[1][first * stack_.shape(0).input_floats()], stack_,
+              x + first * stack_.input_floats(), count);
+}
+
+void HostSteps::leave(float* out, const std::array<Floats, 2>& buffers, std::ptrdiff_t first,
+                      int count) const {
+  if (!cuts_output()) return;
+  fit_streams(out + first * stack_.output_floats(), stack_.output_floats(),
+              &buffers[1 - stack_.calls() % 2][first * stack_.last_floats()], stack_.last_floats(),
+              count);
 }
 
 void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays,

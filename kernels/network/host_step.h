@@ -40,6 +40,13 @@ class HostSteps {
   [[nodiscard]] StepArrays arrays(std::size_t call, const float* x, float* out,
                                   std::array<Floats, 2>& buffers) const;
 
+  /// These come before the first call and after the last, for `count` streams from `first` on. They
+  /// do nothing where the calls can use the caller's arrays themselves.
+  void enter(const float* x, std::array<Floats, 2>& buffers, std::ptrdiff_t first, int count) const;
+  void leave(float* out, const std::array<Floats, 2>& buffers, std::ptrdiff_t first,
+             int count) const;
+  [[nodiscard]] bool cuts_output() const { return stack_.output_floats() < stack_.last_floats(); }
+
   /// Computes the slab's rows for this share of the batch, and repeats them as the next
   /// call needs. Each thread brings a `scratch` of its own, which grows in its first calls.
   void run(std::size_t call, const Slab& slab, const StepArrays& arrays, const BatchShare& share,

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "kernels/network/check.h"
+#include "kernels/network/periods.h"
 #include "kernels/problem.h"
 
 namespace breakeven {
@@ -16,43 +17,48 @@ Floats scaled_floats(std::int64_t count, float scale, Random& random) {
   return values;
 }
 
-// The step of each call of one period. A step's calls are evenly spread, and steps that are due
-// together run in the workload's order.
-std::vector<int> call_order(const Workload& workload) {
-  std::vector<std::pair<double, int>> due;
-  for (int step = 0; step < std::ssize(workload.steps); ++step) {
-    const auto count = static_cast<int>(std::ceil(workload.steps[step].calls));
-    for (int call = 0; call < count; ++call) due.emplace_back(1.0 * call / count, step);
-  }
-  std::ranges::sort(due);
-  std::vector<int> order(due.size());
-  std::ranges::transform(due, order.begin(), [](const auto& call) { return call.second; });
-  return order;
-}
-
+// One run is one period, and one round trip. Each kind of period has an executor of its own.
 class NetworkTrial : public Trial {
  public:
   NetworkTrial(const NetworkFactory& make, const Case& id, const DevicePtr& device)
       : network_(shared_network(*id.network.workload)),
         streams_(id.streams),
-        executor_(make(network_->stack(), id, device)),
+        cycle_(cycle_of(*id.network.workload)),
         out_(streams_ * network_->stack().output_floats()) {
+    for (const std::vector<int>& calls : cycle_.kinds) {
+      const Stack& stack = stacks_.emplace_back(network_->period(calls));
+      executors_.push_back(stack.calls() > 0 ? make(stack, id, device) : nullptr);
+    }
     Random random(2);
     x_ = scaled_floats(streams_ * network_->stack().input_floats(), 1, random);
     other_x_ = scaled_floats(std::ssize(x_), 1, random);
   }
 
   void run() override {
+    NetworkExecutor* executor = executors_[cycle_.periods[turn_]].get();
+    if (++turn_ == cycle_.periods.size()) turn_ = 0;
+    if (executor == nullptr) return;
     std::swap(x_, other_x_);
-    executor_->run(out_.data(), x_.data());
+    executor->run(out_.data(), x_.data());
   }
 
-  void check() override { check_network(*executor_, network_->stack(), streams_, Signs::mixed); }
+  [[nodiscard]] int runs_in_cycle() const override {
+    return static_cast<int>(cycle_.periods.size());
+  }
+
+  void check() override {
+    for (std::size_t kind = 0; kind < stacks_.size(); ++kind) {
+      if (executors_[kind]) check_network(*executors_[kind], stacks_[kind], streams_, Signs::mixed);
+    }
+  }
 
  private:
   std::shared_ptr<const RandomNetwork> network_;
   int streams_;
-  std::unique_ptr<NetworkExecutor> executor_;
+  PeriodCycle cycle_;
+  std::size_t turn_ = 0;
+  std::vector<Stack> stacks_;
+  std::vector<std::unique_ptr<NetworkExecutor>> executors_;
   Floats out_;
   Floats x_;
   Floats other_x_;
@@ -61,7 +67,7 @@ class NetworkTrial : public Trial {
 }  // namespace
 
 RandomNetwork::RandomNetwork(const Workload& workload)
-    : arrays_(workload.steps.size()), stack_{.order = call_order(workload)} {
+    : arrays_(workload.steps.size()), steps_(workload.steps) {
   // At this gain a signal neither dies away nor sticks to the bounds, where it would hide a wrong
   // sum: about a fifth of the outputs are clamped.
   constexpr double gain = 1.2;
@@ -77,11 +83,34 @@ RandomNetwork::RandomNetwork(const Workload& workload)
     arrays.bias = scaled_floats(shape.rows(), bias_scale, random);
     Matrix matrix = Matrix::of(shape, arrays.weights.data(), arrays.idx.data());
     matrix.input_range = 1;
-    stack_.layers.push_back({.matrix = matrix,
-                             .bias = arrays.bias.data(),
-                             .activation = Activation::clamp,
-                             .fits_input = true});
+    layers_.push_back({.matrix = matrix,
+                       .bias = arrays.bias.data(),
+                       .activation = Activation::clamp,
+                       .fits_input = true});
   }
+  stack_ = period(cycle_of(workload).kinds.front());
+}
+
+// A step's calls are evenly spread, and steps that are due together run in the workload's order.
+Stack RandomNetwork::period(const std::vector<int>& calls) const {
+  Stack stack;
+  std::vector<std::pair<double, int>> due;
+  double upload_bytes = 0;
+  double download_bytes = 0;
+  for (std::size_t i = 0; i < calls.size(); ++i) {
+    for (int call = 0; call < calls[i]; ++call)
+      due.emplace_back(1.0 * call / calls[i], stack.layers.size());
+    if (calls[i] > 0) stack.layers.push_back(layers_[i]);
+    upload_bytes += calls[i] * steps_[i].upload_bytes;
+    download_bytes += calls[i] * steps_[i].download_bytes;
+  }
+  std::ranges::sort(due);
+  for (const auto& call : due) stack.order.push_back(call.second);
+  // Even a round trip without data starts and ends with a word.
+  const auto floats = [](double bytes) { return std::max(1LL, (std::llround(bytes) + 3) / 4); };
+  stack.upload_floats = floats(upload_bytes);
+  stack.download_floats = floats(download_bytes);
+  return stack;
 }
 
 std::shared_ptr<const RandomNetwork> shared_network(const Workload& workload) {

@@ -16,6 +16,9 @@ class RandomNetwork {
   RandomNetwork(const RandomNetwork&) = delete;
   RandomNetwork& operator=(const RandomNetwork&) = delete;
 
+  /// A period with so many calls of each step, and with their transfers. It may have no call.
+  [[nodiscard]] Stack period(const std::vector<int>& calls) const;
+  /// The busiest period.
   [[nodiscard]] const Stack& stack() const { return stack_; }
 
  private:
@@ -25,6 +28,8 @@ class RandomNetwork {
     Floats bias;
   };
   std::vector<Arrays> arrays_;
+  std::vector<Step> steps_;
+  std::vector<NetworkLayer> layers_;
   Stack stack_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
@@ -94,12 +95,19 @@ SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) 
     return fmt::format("the batch of {} is over the limit of {} with {} streams",
                        layer.shape.text(), Shape::max_dimension, id.streams);
   }
+  double stream_bytes = 0;  // at most, in one period
+  for (const Step& step : workload.steps) {
+    stream_bytes += std::ceil(step.calls) * (step.upload_bytes + step.download_bytes);
+  }
   const Footprint footprint = footprint_of(id);
-  double host_bytes = footprint.shared + footprint.own;
+  // The trial and its check each have two arrays for the transfers.
+  double host_bytes = footprint.shared + footprint.own + 4 * stream_bytes * id.streams;
   if (is_offload(id.path)) {
     SkipReason reason = too_large_for("device", network_device_bytes(workload, id.streams),
                                       device->global_memory_bytes);
     if (!reason.empty()) return reason;
+    if (stream_bytes * id.streams >= 0x1p32)
+      return "its transfers in one period are over the limit of 4 GiB";
     if (!device->unified_memory) host_bytes -= workload.weight_bytes();
   }
   static const std::int64_t host_limit_bytes = host_memory_bytes();

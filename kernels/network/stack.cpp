@@ -140,6 +140,17 @@ void repeat_to_fill(float* values, std::int64_t length, std::int64_t wanted) {
   }
 }
 
+void take_upload(float* to, const Stack& stack, const float* uploads, int streams) {
+  const std::int64_t given = stack.input_floats();
+  const std::int64_t wanted = stack.shape(0).input_floats();
+  for (int stream = 0; stream < streams; ++stream, to += wanted, uploads += given) {
+    fit_streams(to, wanted, uploads, given, 1);
+    for (std::int64_t at = wanted; at < given; at += wanted) {
+      std::transform(to, to + std::min(wanted, given - at), uploads + at, to, std::plus<>());
+    }
+  }
+}
+
 void fit_streams(float* to, std::int64_t wanted, const float* from, std::int64_t length,
                  int streams) {
   for (int stream = 0; stream < streams; ++stream, to += wanted, from += length) {

@@ -64,6 +64,19 @@ TEST_P(NetworkPath, IsRightBeforeAndAfterTimedRuns) {
   }
 }
 
+// Uploads and downloads that are shorter and longer than the layers at the ends, and periods that
+// differ in their calls.
+TEST_P(NetworkPath, MovesTheDeclaredBytesInEveryKindOfPeriod) {
+  for (const char* layers : {"9x20>12 8x9<4", "9x6@3>70 1x9<1400", "5x7#3>200 6x5#2<100",
+                             "9x20@0.5>80<36 7x9@1.25>8<60"}) {
+    for (const int streams : {1, 7}) {
+      const auto trial = prepare_trial(entry_, case_of(layers, streams), test_device());
+      for (int period = 0; period < trial->runs_in_cycle(); ++period) trial->run();
+      EXPECT_NO_THROW(trial->check()) << layers << ", streams " << streams;
+    }
+  }
+}
+
 TEST_P(NetworkPath, HasEveryActivation) {
   if (entry_.traits().peer) GTEST_SKIP() << "only the programs link the peers";
   const RandomNetwork network(parse_steps(dense_layers));

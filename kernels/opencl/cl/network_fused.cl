@@ -29,13 +29,21 @@ INLINE StreamValues found_scales(const Call* call, local const Streams* input, u
   return scales;
 }
 
-// Element `at` of the first call's input, where `x` has `given` floats for each stream.
-INLINE StreamValues given_at(global const float* x, int given, int streams, int pack, uint at) {
+// Element `at` of the first call's input, where `x` has `given` floats for each stream. The
+// pieces of a longer upload, which start every `piece` floats, are added as in take_upload.
+INLINE StreamValues given_at(global const float* x, uint given, uint piece, int streams, int pack,
+                             uint at) {
   const int first_stream = (get_group_id(0) * PACKS + pack) * STREAMS;
   StreamValues values;
 #pragma unroll
   for (int s = 0; s < STREAMS; ++s) {
     values.each[s] = first_stream + s < streams ? x[(first_stream + s) * given + at % given] : 0;
+  }
+  for (at += piece; at < given; at += piece) {
+#pragma unroll
+    for (int s = 0; s < STREAMS; ++s) {
+      if (first_stream + s < streams) values.each[s] += x[(first_stream + s) * given + at];
+    }
   }
   return values;
 }
@@ -78,27 +86,28 @@ INLINE void put_input(const Call* call, local Streams* input, int at, StreamValu
 }
 
 // Runs the calls from `first` to `last`. `x` has `given` floats for each stream, which are repeated
-// or cut to fit, and `out` gets the last call's output as it is.
+// or cut to fit, and `out` gets `taken` floats of the last call's output in the same way.
 kernel void run_calls(global const float* restrict weights, global const Call* restrict calls,
                       global const float* restrict x, global float* restrict out,
                       local Streams* input, int input_room, int streams, int first, int last,
-                      int given) {
+                      int given, int taken) {
   local Streams* parts = input + PACKS * input_room;
   Call call = calls[first];
+  const uint piece = first == 0 ? call.cols * call.items : given;
 #if FINDS_RANGES
   clear_ranges(&call, input, input_room);
   barrier(CLK_LOCAL_MEM_FENCE);
   const int first_floats = call.ranges_at != 0 ? PACKS * call.cols * call.items : 0;
   for (int i = get_local_id(0); i < first_floats; i += get_local_size(0)) {
     widen_range(&call, input + i % PACKS * input_room, i / PACKS,
-                given_at(x, given, streams, i % PACKS, i / PACKS));
+                given_at(x, given, piece, streams, i % PACKS, i / PACKS));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   for (uint at = get_local_id(0); at < call.cols * call.items; at += get_local_size(0)) {
 #pragma unroll 1
     for (int pack = 0; pack < PACKS; ++pack) {
-      put_input(&call, input + pack * input_room, at, given_at(x, given, streams, pack, at));
+      put_input(&call, input + pack * input_room, at, given_at(x, given, piece, streams, pack, at));
     }
   }
 
@@ -120,7 +129,7 @@ kernel void run_calls(global const float* restrict weights, global const Call* r
     }
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
-    const int length = index < last ? call.passed : call.rows * call.items;
+    const int length = index < last ? call.passed : taken;
     for (int at = get_local_id(0); at < length; at += get_local_size(0)) {
 #pragma unroll 1
       for (int pack = 0; pack < PACKS; ++pack) {

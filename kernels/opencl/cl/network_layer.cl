@@ -27,6 +27,7 @@ typedef struct {
   int warmed_floats;      // of the next layer's weights
   float next_reciprocal;  // by which the output is multiplied and rounded; 0 leaves it as floats
   int scales_at;          // of the inputs that enter_scaled wrote, in steps of a pack; otherwise 0
+  int uploaded;           // floats of one stream, for `enter`
 } Layer;
 
 // The weights of a large network are never in the cache, so each layer fetches the next one's.
@@ -249,17 +250,30 @@ LAYER_KERNEL(sparse, 1, 1, 4, true)
 LAYER_KERNEL(sparse, 2, 2, 2, true)
 #endif
 
-// Brings the first layer's input, where one stream follows another, into packs.
+// Brings the first layer's input, where one stream follows another, into packs. An upload of
+// another length is fitted as in the host's take_upload.
 kernel void enter(global const float* restrict from, global Streams* restrict to,
                   global const float* restrict next_weights, const Layer layer) {
   warm(next_weights, layer.warmed_floats);
   const uint first = get_global_id(0) / layer.cols * STREAMS;
   const uint col = get_global_id(0) % layer.cols;
   if (first >= layer.batch) return;
+  const uint wanted = layer.items * layer.cols;
+  uint starts[STREAMS];
+  uint places[STREAMS];
   StreamValues values;
 #pragma unroll
   for (uint s = 0; s < STREAMS; ++s) {
-    values.each[s] = first + s < layer.batch ? from[(first + s) * layer.cols + col] : 0;
+    const uint mine = min(first + s, (uint)layer.batch - 1);
+    starts[s] = mine / layer.items * layer.uploaded;
+    places[s] = mine % layer.items * layer.cols + col;
+    values.each[s] = from[starts[s] + places[s] % layer.uploaded];
+  }
+  for (uint piece = wanted; piece < layer.uploaded; piece += wanted) {
+#pragma unroll
+    for (uint s = 0; s < STREAMS; ++s) {
+      if (piece + places[s] < layer.uploaded) values.each[s] += from[starts[s] + piece + places[s]];
+    }
   }
 #if IS_QUANTISED
   put_bytes((global uchar*)to, layer.cols, first / STREAMS, col,

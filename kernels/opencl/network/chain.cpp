@@ -31,6 +31,7 @@ struct LayerArgument {
   cl_int warmed_floats;
   cl_float next_reciprocal;
   cl_int scales_at;
+  cl_int uploaded;
 };
 
 // What the writer of this matrix's input multiplies it by to round it; 0 where it writes floats.
@@ -107,7 +108,8 @@ class ChainKernels final : public LaneKernels {
       const std::tuple link(stack_.order[call], is_last ? -1 : stack_.order[call + 1], call % 2);
       auto known = kernels_.find(link);
       if (known == kernels_.end()) {
-        known = kernels_.emplace(link, kernel_of(call, tilings_.at(batched(call)), is_last)).first;
+        const std::int64_t download = is_last ? stack_.output_floats() : 0;
+        known = kernels_.emplace(link, kernel_of(call, tilings_.at(batched(call)), download)).first;
         if (is_last) known->second.set(out_argument, lane.out);
       }
       const std::pair place(stack_.order[call], call == 0 ? 2 : call % 2);
@@ -129,7 +131,8 @@ class ChainKernels final : public LaneKernels {
   void enqueue_one(std::size_t call, const cl::Buffer& seen,
                    const cl::Buffer& /*seen_before*/) override {
     if (launches_[call].entry != nullptr) launches_[call].entry->enqueue();
-    Kernel showing = kernel_of(call, tilings_.at(batched(call)), true);
+    Kernel showing =
+        kernel_of(call, tilings_.at(batched(call)), stack_.shape(call).output_floats());
     showing.set(out_argument, seen);
     showing.enqueue();
     if (call + 1 < stack_.calls()) launches_[call].product->enqueue();
@@ -155,9 +158,11 @@ class ChainKernels final : public LaneKernels {
     const Shape shape = batched(call);
     const LayerArgument argument{.cols = shape.cols(),
                                  .batch = shape.batch(),
+                                 .items = stack_.shape(call).batch(),
                                  .warmed_floats = weights_->warmed_floats(call),
                                  .next_reciprocal = rounding_factor(stack_.layer(call).matrix),
-                                 .scales_at = scales_at(call)};
+                                 .scales_at = scales_at(call),
+                                 .uploaded = static_cast<cl_int>(stack_.input_floats())};
     Kernel kernel(lane_.runtime, layer_program(lane_.runtime, *weights_, shape),
                   argument.scales_at != 0 ? "enter_scaled" : "enter");
     if (call == 0) {
@@ -190,8 +195,11 @@ class ChainKernels final : public LaneKernels {
     }
   }
 
-  // It writes the next call's input or else, `for_host`, its own output stream after stream.
-  [[nodiscard]] Kernel kernel_of(std::size_t call, const LayerTiling& tiling, bool for_host) const {
+  // It writes the next call's input or else, stream after stream, its own output repeated or cut to
+  // `download` floats.
+  [[nodiscard]] Kernel kernel_of(std::size_t call, const LayerTiling& tiling,
+                                 std::int64_t download) const {
+    const bool for_host = download != 0;
     const Shape shape = batched(call);
     const DeviceLayer& layer = weights_->of_call(call);
     const std::size_t next = for_host ? call : call + 1;
@@ -208,8 +216,8 @@ class ChainKernels final : public LaneKernels {
         .depth_log = log(tiling.depth),
         .row_lanes_log = log(tiling.row_lanes),
         .pack_lanes_log = log(tiling.pack_lanes),
-        .next_cols = for_host ? shape.rows() : stack_.shape(next).cols(),
-        .next_items = stack_.shape(next).batch(),
+        .next_cols = for_host ? static_cast<cl_int>(download) : stack_.shape(next).cols(),
+        .next_items = for_host ? 1 : stack_.shape(next).batch(),
         .next_pack = for_host || leaves_unscaled ? 1 : pack_streams(batched(next).batch()),
         .curve = static_cast<cl_int>(curve),
         .low = low,
@@ -244,7 +252,8 @@ class ChainKernels final : public LaneKernels {
     const bool is_cpu = lane_.runtime.info().type == "cpu";
     const std::vector<LayerTiling> tilings = layer_tilings(batched(call), lane_.runtime.info());
     const auto trial_us = [&](std::size_t i) {
-      const Kernel kernel = kernel_of(call, tilings[i], call + 1 == stack_.calls());
+      const Kernel kernel =
+          kernel_of(call, tilings[i], call + 1 == stack_.calls() ? stack_.last_floats() : 0);
       if (std::cmp_less(kernel.largest_group(), tilings[i].group_size())) return cannot_run;
       return is_cpu ? 1 : launch_us(kernel);
     };
@@ -277,9 +286,13 @@ std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Run
                                             const ChainChoices& choices) {
   const auto weights = std::make_shared<const ChainWeights>(stack, runtime);
   const int lanes = choices.lanes.value_or(useful_lanes(stack, streams, stack.calls()));
-  return make_lanes(stack, streams, lanes, runtime, [&](const Lane& lane) {
+  const auto make_kernels = [&](const Lane& lane) {
     return std::make_unique<ChainKernels>(weights, lane, choices);
-  });
+  };
+  // A few rows that are repeated would cross the bus word by word.
+  const bool scatters = stack.last_floats() < std::min<std::int64_t>(16, stack.output_floats()) &&
+                        streams * stack.output_floats() > 2048;
+  return make_lanes(stack, streams, lanes, runtime, make_kernels, scatters);
 }
 
 CatalogEntry chain_entry() {

@@ -17,7 +17,7 @@ constexpr int widest_pack = 8;
 class LanedNetwork final : public NetworkExecutor {
  public:
   LanedNetwork(const Stack& stack, int streams, int lanes, Runtime& runtime,
-               const LaneFactory& make_kernels)
+               const LaneFactory& make_kernels, bool copies_output)
       : stack_(stack), streams_(streams) {
     // Kernels that reach host memory start sooner than a copy command does.
     const MemoryMode& mode =
@@ -27,7 +27,8 @@ class LanedNetwork final : public NetworkExecutor {
       Part& part = parts_.emplace_back(Part{first, std::min(each, streams - first)});
       part.runtime = runtime.with_own_queue();
       part.x = mode.make(*part.runtime, part.bytes(stack.input_floats()), Flow::to_device);
-      part.out = mode.make(*part.runtime, part.bytes(stack.output_floats()), Flow::to_host);
+      part.out = (copies_output ? pinned_mode : mode)
+                     .make(*part.runtime, part.bytes(stack.output_floats()), Flow::to_host);
       std::fill_n(part.x->floats(), part.streams * stack.input_floats(), 0.0F);
       part.kernels = make_kernels({*part.runtime, part.streams, *part.x, *part.out});
     }
@@ -106,8 +107,10 @@ int useful_lanes(const Stack& stack, int streams, std::size_t launches) {
 }
 
 std::unique_ptr<NetworkExecutor> make_lanes(const Stack& stack, int streams, int lanes,
-                                            Runtime& runtime, const LaneFactory& make_kernels) {
-  return std::make_unique<LanedNetwork>(stack, streams, lanes, runtime, make_kernels);
+                                            Runtime& runtime, const LaneFactory& make_kernels,
+                                            bool copies_output) {
+  return std::make_unique<LanedNetwork>(stack, streams, lanes, runtime, make_kernels,
+                                        copies_output);
 }
 
 SkipReason device_network_skip_reason(const Case& id, const DeviceInfo* device) {

@@ -39,8 +39,10 @@ using LaneFactory = std::function<std::unique_ptr<LaneKernels>(const Lane&)>;
 /// computes another.
 int useful_lanes(const Stack& stack, int streams, std::size_t launches);
 
+/// With `copies_output`, kernels write it to device memory and a copy command brings it back.
 std::unique_ptr<NetworkExecutor> make_lanes(const Stack& stack, int streams, int lanes,
-                                            Runtime& runtime, const LaneFactory& make_kernels);
+                                            Runtime& runtime, const LaneFactory& make_kernels,
+                                            bool copies_output = false);
 
 /// Why the network is too large for the memory, or for the kernels' 32-bit offsets.
 SkipReason device_network_skip_reason(const Case& id, const DeviceInfo* device);

@@ -131,11 +131,11 @@ class FusedKernels final : public LaneKernels {
     if (parts_room > most_parts) throw DeviceError("the layers' ranges do not fit local memory");
     calls_ = lane.runtime.constant_buffer(calls);
     for (Kernel* kernel : {&whole_, &single_}) {
-      kernel->set_arguments(weights_->buffer, calls_, lane.x, lane.out,
-                            cl::Local((input_room + parts_room) * element_bytes),
-                            static_cast<cl_int>(input_room), lane.streams, cl_int{0},
-                            static_cast<cl_int>(stack.calls() - 1),
-                            static_cast<cl_int>(stack.input_floats()));
+      kernel->set_arguments(
+          weights_->buffer, calls_, lane.x, lane.out,
+          cl::Local((input_room + parts_room) * element_bytes), static_cast<cl_int>(input_room),
+          lane.streams, cl_int{0}, static_cast<cl_int>(stack.calls() - 1),
+          static_cast<cl_int>(stack.input_floats()), static_cast<cl_int>(stack.output_floats()));
       kernel->set_size(divide_up(lane.streams, group.streams), size);
     }
   }
@@ -156,6 +156,7 @@ class FusedKernels final : public LaneKernels {
     single_.set(given_argument,
                 static_cast<cl_int>(call == 0 ? stack.input_floats()
                                               : stack.shape(call - 1).output_floats()));
+    single_.set(taken_argument, static_cast<cl_int>(stack.shape(call).output_floats()));
     single_.enqueue();
   }
 
@@ -165,7 +166,8 @@ class FusedKernels final : public LaneKernels {
     out_argument,
     first_argument = 7,
     last_argument,
-    given_argument
+    given_argument,
+    taken_argument
   };
 
   [[nodiscard]] FusedCall described(std::size_t call, cl_int slices) const {

@@ -1,5 +1,6 @@
 // cuda_graph: a network's pinned copies, cuBLAS calls and activations, captured in one CUDA graph.
 #include <array>
+#include <cmath>
 #include <deque>
 #include <limits>
 
@@ -16,16 +17,18 @@ namespace {
 // cuBLAS has no clamp, so a program launches a kernel of its own after each product. It is PTX, so
 // that the build needs no CUDA compiler. For each i below `count`:
 //   at = i % wanted % length
-//   out[i] = clamp(sums[i / wanted * length + at] + bias[at % rows], low, high)
+//   sum = the stream's sums[at] + sums[at + piece] + ..., below `length`
+//   out[i] = clamp(sum + bias[at % rows], low, high)
 constexpr const char* finish_ptx = R"ptx(
 .version 6.0
 .target sm_50
 .address_size 64
 .visible .entry finish(.param .u64 out, .param .u64 sums, .param .u64 bias, .param .u32 count,
                        .param .u32 wanted, .param .u32 length, .param .u32 rows,
-                       .param .f32 low, .param .f32 high) {
+                       .param .f32 low, .param .f32 high, .param .u32 piece) {
   .reg .pred %past;
   .reg .u32 %group, %size, %item, %i, %count, %wanted, %length, %rows, %stream, %at, %row;
+  .reg .u32 %piece;
   .reg .u64 %address;
   .reg .f32 %sum, %other;
   mov.u32 %group, %ctaid.x;
@@ -42,10 +45,20 @@ constexpr const char* finish_ptx = R"ptx(
   rem.u32 %at, %i, %wanted;
   rem.u32 %at, %at, %length;
   rem.u32 %row, %at, %rows;
-  mad.lo.u32 %at, %stream, %length, %at;
+  mad.lo.u32 %item, %stream, %length, %at;
   ld.param.u64 %address, [sums];
-  mad.wide.u32 %address, %at, 4, %address;
+  mad.wide.u32 %address, %item, 4, %address;
   ld.global.f32 %sum, [%address];
+  ld.param.u32 %piece, [piece];
+NEXT_PIECE:
+  add.u32 %at, %at, %piece;
+  setp.ge.u32 %past, %at, %length;
+  @%past bra ADDED;
+  mad.wide.u32 %address, %piece, 4, %address;
+  ld.global.f32 %other, [%address];
+  add.f32 %sum, %sum, %other;
+  bra NEXT_PIECE;
+ADDED:
   ld.param.u64 %address, [bias];
   mad.wide.u32 %address, %row, 4, %address;
   ld.global.f32 %other, [%address];
@@ -81,7 +94,10 @@ class GraphNetwork final : public NetworkExecutor {
         x_(queue, streams * stack.input_floats()),
         out_(queue, streams * stack.output_floats()),
         sums_(queue, streams * stack.widest_floats()),
-        between_(queue, streams * stack.widest_floats()) {
+        between_(queue, streams * stack.widest_floats()),
+        no_bias_(queue, 1) {
+    const float zero = 0;
+    no_bias_.send(&zero);
     for (const NetworkLayer& layer : stack.layers) {
       if (response_of(layer).curve != ResponseCurve::bounded_line) {
         throw InputError("cuda_graph has no tanh and no sigmoid");
@@ -118,17 +134,33 @@ class GraphNetwork final : public NetworkExecutor {
   }
 
  private:
+  // The arguments of `finish`, but for `count`.
+  struct Finish {
+    float* out;
+    float* sums;
+    float* bias;
+    std::int64_t wanted;
+    std::int64_t length;
+    int rows;
+    Response response;
+    std::int64_t piece;
+  };
+
   void enqueue_finish(std::size_t call, float* out, std::int64_t wanted_floats) const {
+    const std::int64_t length = stack_.shape(call).output_floats();
+    enqueue({out, sums_.on_device(), biases_[stack_.order[call]].on_device(), wanted_floats, length,
+             stack_.shape(call).rows(), response_of(stack_.layer(call)), length});
+  }
+
+  void enqueue(Finish finish) const {
     constexpr unsigned group_size = 256;
-    float* sums = sums_.on_device();
-    float* bias = biases_[stack_.order[call]].on_device();
-    auto wanted = static_cast<unsigned>(wanted_floats);
+    auto wanted = static_cast<unsigned>(finish.wanted);
+    auto length = static_cast<unsigned>(finish.length);
+    auto piece = static_cast<unsigned>(finish.piece);
     unsigned count = streams_ * wanted;
-    auto length = static_cast<unsigned>(stack_.shape(call).output_floats());
-    int rows = stack_.shape(call).rows();
-    Response response = response_of(stack_.layer(call));
-    std::array<void*, 9> arguments = {&out,    &sums, &bias,         &count,        &wanted,
-                                      &length, &rows, &response.low, &response.high};
+    std::array<void*, 10> arguments = {
+        &finish.out,  &finish.sums,         &finish.bias,          &count, &wanted, &length,
+        &finish.rows, &finish.response.low, &finish.response.high, &piece};
     check_cuda(cuda().cuLaunchKernel(finish_kernel(), (count + group_size - 1) / group_size, 1, 1,
                                      group_size, 1, 1, 0, queue_.stream, arguments.data(), nullptr),
                "cuLaunchKernel");
@@ -136,9 +168,20 @@ class GraphNetwork final : public NetworkExecutor {
 
   void enqueue_call(std::size_t call) const {
     const Shape& shape = stack_.shape(call);
+    const bool reads_upload = call == 0 && stack_.uploads_first_input();
+    if (call == 0 && !reads_upload) {  // As take_upload.
+      enqueue({between_.on_device(),
+               x_.on_device(),
+               no_bias_.on_device(),
+               shape.input_floats(),
+               stack_.input_floats(),
+               1,
+               {.low = -INFINITY, .high = INFINITY},
+               shape.input_floats()});
+    }
     queue_.multiply(shape.with_batch(std::int64_t{shape.batch()} * streams_),
                     weights_[stack_.order[call]].on_device(),
-                    (call == 0 ? x_ : between_).on_device(), sums_.on_device());
+                    (reads_upload ? x_ : between_).on_device(), sums_.on_device());
     enqueue_finish(call, (call + 1 == stack_.calls() ? out_ : between_).on_device(),
                    stack_.passed_floats(call));
   }
@@ -174,6 +217,7 @@ class GraphNetwork final : public NetworkExecutor {
   CudaArray out_;
   CudaArray sums_;
   CudaArray between_;
+  CudaArray no_bias_;
   std::deque<CudaArray> weights_;
   std::deque<CudaArray> biases_;
   std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)> graph_{nullptr, nullptr};
