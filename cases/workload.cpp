@@ -32,6 +32,9 @@ std::string step_text(const Step& step) {
   if (step.calls != 1) text += fmt::format("@{}", step.calls);
   if (step.upload_bytes > 0) text += fmt::format(">{}", step.upload_bytes);
   if (step.download_bytes > 0) text += fmt::format("<{}", step.download_bytes);
+  if (step.tensor_bytes > 0) text += fmt::format("^{}", step.tensor_bytes);
+  if (step.weight_bits > 0) text += fmt::format("%{}", step.weight_bits);
+  if (step.op != Operator::product) text += fmt::format("={}", name_of(step.op));
   if (!shape.is_float32()) text += fmt::format("/{}", shape.format().name);
   return text;
 }
@@ -60,10 +63,20 @@ Step take_step(std::string_view& word) {
   const auto calls = take_marked<double>(word, "@");
   const auto upload_bytes = take_marked<double>(word, ">");
   const auto download_bytes = take_marked<double>(word, "<");
+  const auto tensor_bytes = take_marked<double>(word, "^");
+  const int weight_bits = take_marked(word, "%");
+  const std::string_view kind = word.substr(0, word.starts_with('=') ? word.find('/') : 0);
+  word.remove_prefix(kind.size());
   const WeightFormat& format =
       word.starts_with('/') ? weight_format(std::exchange(word, {}).substr(1)) : float32_format();
-  return {"", shape.with_batch(std::max(1, batch)).with_format(format), calls > 0 ? calls : 1,
-          upload_bytes, download_bytes};
+  return {"",
+          shape.with_batch(std::max(1, batch)).with_format(format),
+          calls > 0 ? calls : 1,
+          upload_bytes,
+          download_bytes,
+          kind.empty() ? Operator::product : operator_named(kind.substr(1)),
+          tensor_bytes,
+          weight_bits};
 }
 
 template <typename Each>
@@ -73,9 +86,7 @@ double sum_over(const std::vector<Step>& steps, Each each) {
   return sum;
 }
 
-double step_multiply_adds(const Step& step) {
-  return static_cast<double>(step.shape.nonzeros()) * step.shape.batch() * step.calls;
-}
+double step_multiply_adds(const Step& step) { return step.multiply_adds() * step.calls; }
 
 double vector_bytes(std::int64_t floats) { return sizeof(float) * static_cast<double>(floats); }
 
@@ -92,9 +103,29 @@ void require_few_calls(double calls) {
                   max_calls_per_period / 1000, max_calls_per_period % 1000));
 }
 
+double Step::weight_bytes() const {
+  if (op > Operator::lookup) return 0;
+  const auto weights = static_cast<double>(shape.weight_floats());
+  return weights * (weight_bits > 0 ? weight_bits / 8.0 : shape.format().bytes);
+}
+
+double Step::multiply_adds() const {
+  if (op == Operator::lookup || op >= Operator::copy) return 0;
+  return static_cast<double>(shape.nonzeros()) * shape.batch();
+}
+
+double Step::moved_bytes() const {
+  if (tensor_bytes > 0) return tensor_bytes;
+  if (is_matrix()) return vector_bytes(shape.input_floats() + shape.output_floats());
+  return 2 * vector_bytes(shape.output_floats());
+}
+
+bool Workload::is_model() const {
+  return std::ranges::any_of(steps, [](const Step& step) { return step.op != Operator::product; });
+}
+
 double Workload::weight_bytes() const {
-  return sum_over(steps,
-                  [](const Step& step) { return static_cast<double>(step.shape.weight_bytes()); });
+  return sum_over(steps, [](const Step& step) { return step.weight_bytes(); });
 }
 
 double Workload::calls() const {
@@ -113,7 +144,10 @@ double Workload::download_bytes() const {
 
 std::vector<const WeightFormat*> Workload::formats() const {
   std::map<const WeightFormat*, double> work;
-  for (const Step& step : steps) work[&step.shape.format()] += step_multiply_adds(step);
+  for (const Step& step : steps) {
+    if (step.is_matrix()) work[&step.shape.format()] += step_multiply_adds(step);
+  }
+  if (work.empty()) return {&float32_format()};
   std::vector<const WeightFormat*> used;
   used.reserve(work.size());
   for (const auto& item : work) used.push_back(item.first);
@@ -157,6 +191,8 @@ Workload with_period(Workload workload, double period_us) {
 Workload with_format(Workload workload, const WeightFormat& format) {
   for (std::size_t i = 0; i < workload.steps.size(); ++i) {
     Step& step = workload.steps[i];
+    if (step.weight_bytes() == 0) continue;
+    step.weight_bits = 0;
     // The frame that is measured has the layers as they were.
     if (&step.shape.format() != &format) workload.is_lpcnet = false;
     try {
@@ -166,6 +202,26 @@ Workload with_format(Workload workload, const WeightFormat& format) {
     }
   }
   return workload;
+}
+
+Workload products_of(Workload workload) {
+  if (!workload.is_model()) return workload;
+  const double upload_bytes = workload.upload_bytes();
+  const double download_bytes = workload.download_bytes();
+  std::vector<Step>& steps = workload.steps;
+  std::erase_if(steps, [](const Step& step) { return !step.is_matrix(); });
+  if (steps.empty()) throw InputError("the model has no product with weights of its own");
+  for (Step& step : steps) step = {step.name, step.shape, step.calls};
+  steps.front().upload_bytes = upload_bytes / steps.front().calls;
+  steps.back().download_bytes = download_bytes / steps.back().calls;
+  return workload;
+}
+
+Operator operator_named(std::string_view name) {
+  const auto* found = std::ranges::find(operator_names, name);
+  if (found != operator_names.end()) return static_cast<Operator>(found - operator_names.begin());
+  throw InputError(fmt::format("there is no op '{}'; there are {}", printable(name),
+                               fmt::join(operator_names, ", ")));
 }
 
 std::string block_text(const WeightFormat& format) {

@@ -1,7 +1,9 @@
 // What readers, timing and prediction all do with a workload.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,12 +26,30 @@ Workload with_period(Workload workload, double period_us);
 /// The same steps, all in one format. Throws InputError, naming a step that cannot have it.
 Workload with_format(Workload workload, const WeightFormat& format);
 
+/// A model at the values of one size that it leaves open. Without such a size it has one, at 0.
+struct WorkloadSweep {
+  std::string open_size;
+  std::map<std::int64_t, Workload> by_size;
+};
+
+/// The matrices alone, as this library's paths can run them.
+Workload products_of(Workload workload);
+
+/// In the order of `Operator`.
+inline constexpr std::array<std::string_view, 13> operator_names = {
+    "product", "convolution", "recurrent",  "depthwise",   "lookup", "attention", "pooling",
+    "norm",    "softmax",     "activation", "elementwise", "copy",   "transfer"};
+inline std::string_view name_of(Operator op) { return operator_names.at(static_cast<int>(op)); }
+/// Throws InputError, which names the kinds that there are.
+Operator operator_named(std::string_view name);
+
 /// "16x1".
 std::string block_text(const WeightFormat& format);
 
 /// All that a workload's time depends on, as results and profiles store it:
 /// "period_us=10000 64x32>128 2*384x128@4 48x16:64 96x96~0.1#8@0.5<384/int8", for
-/// [steps*]ROWSxCOLS[:stride | ~density][#batch][@calls][>upload bytes][<download bytes][/format].
+/// [steps*]ROWSxCOLS[:stride | ~density][#batch][@calls][>upload bytes][<download bytes]
+/// [^tensor bytes][%weight bits][=operator][/format].
 std::string steps_text(const Workload& workload);
 /// A text without any bytes uploads the first call's input and downloads the last call's output,
 /// once in a period. Throws InputError.

@@ -6,6 +6,7 @@
 #include "bench/suite/formats.h"
 #include "bench/suite/grid.h"
 #include "cases/operation.h"
+#include "cases/operator_rates.h"
 #include "cases/workload.h"
 
 namespace breakeven {
@@ -62,6 +63,14 @@ Cases probe_cases(const Catalog& paths, bool fine) {
     for (const Direction direction : {Direction::to_device, Direction::to_host}) {
       add_on_each_path(cases, paths,
                        {.operation = Operation::transfer, .direction = direction, .bytes = bytes});
+    }
+  }
+  for (const std::int64_t bytes : operator_sizes) {
+    for (const Operation operation :
+         {Operation::relu, Operation::sigmoid, Operation::multiply_add}) {
+      // Only the cheapest function shows what lies beyond the caches.
+      if (operation != Operation::sigmoid || bytes < operator_sizes.back())
+        add_on_each_path(cases, paths, {.operation = operation, .bytes = bytes});
     }
   }
   for (const std::int64_t bytes : read_sizes(fine)) {

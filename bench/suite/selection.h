@@ -25,7 +25,7 @@ Cases grid_cases(const Catalog& paths, int layer, const WeightFormat& format = f
 /// `io:in_place`, plain C or a single instruction set.
 bool is_contender(const Case& id);
 
-/// `launch`, `sharing`, `transfer` and, where `fine`, `read_memory`.
+/// `launch`, `sharing`, `transfer`, the operators' rates and, where `fine`, `read_memory`.
 Cases probe_cases(const Catalog& paths, bool fine);
 
 Cases frame_cases(const Catalog& paths, std::span<const int> stream_counts);

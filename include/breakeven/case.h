@@ -22,6 +22,10 @@ enum class Operation {
   read_memory,   ///< a floor: one core, or the device, only reads `bytes` of its own memory
   network,       ///< one period of a workload's layers, in order, for `streams` streams
   user,          ///< one call of a user's own kernel, or of its CPU version
+  // The rates of a model's other operators: a function of every float in `bytes`, in place.
+  relu,
+  sigmoid,
+  multiply_add,
 };
 
 /// Whether the weights are handed over before timing or in every call.

@@ -4,6 +4,7 @@
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/read_memory.h"
 #include "kernels/cpu/threads.h"
+#include "kernels/operator_trial.h"
 
 namespace breakeven {
 
@@ -44,6 +45,10 @@ void add_cpu_paths(Catalog& entries) {
       {Operation::read_memory, "cpu_simd", ProbeFactory([](const Case& id, const DevicePtr&) {
          return make_cpu_read_trial(id.bytes);
        })});
+  for (const Operation operation : {Operation::relu, Operation::sigmoid}) {
+    for (const char* path : {"cpu_simd", "cpu_threads"})
+      entries.push_back({operation, path, ProbeFactory(make_host_operator_trial)});
+  }
 }
 
 CatalogEntry host_entry(Operation operation, const std::string& path, HostFactory make) {

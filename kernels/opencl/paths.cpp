@@ -89,8 +89,9 @@ void add_opencl_paths(Catalog& entries) {
     entries.push_back(probe_entry(Operation::transfer, *mode));
     entries.push_back(probe_entry(Operation::sharing, *mode));
   }
-  entries.push_back(probe_entry(Operation::launch, copy_mode));
-  entries.push_back(probe_entry(Operation::read_memory, copy_mode));
+  for (const Operation operation : {Operation::launch, Operation::read_memory, Operation::relu,
+                                    Operation::sigmoid, Operation::multiply_add})
+    entries.push_back(probe_entry(operation, copy_mode));
   entries.push_back(persistent_entry(Operation::dense));
   entries.push_back(persistent_entry(Operation::sparse));
   entries.push_back(persistent_launch_entry());

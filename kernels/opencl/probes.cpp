@@ -6,10 +6,12 @@
 #include <numeric>
 
 #include "breakeven/error.h"
+#include "cases/operator_rates.h"
 #include "kernels/aligned.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
+#include "kernels/operator_trial.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -170,9 +172,45 @@ class LaunchProbe : public Trial {
   SharingProbe witness_;
 };
 
+class OperatorProbe : public OperatorTrial {
+ public:
+  OperatorProbe(const Case& id, Runtime& runtime)
+      : OperatorTrial(id),
+        runtime_(runtime),
+        bytes_(id.bytes),
+        buffer_(
+            runtime.new_buffer(bytes_, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, values_.data())),
+        kernel_(probe_kernel(runtime, ("apply_" + std::string(operation_name(id))).c_str())) {
+    kernel_.set_arguments(buffer_, cl_ulong{bytes_ / sizeof(cl_float4)});
+    if (id.operation == Operation::multiply_add) kernel_.set(2, multiply_add_factor);
+    kernel_.cover(bytes_ / sizeof(cl_float4));
+  }
+
+  void run() override {
+    for (int launch = 0; launch < operator_launches; ++launch) kernel_.enqueue();
+    runtime_.finish();
+  }
+
+ private:
+  void apply_once() override {
+    const cl::CommandQueue& queue = runtime_.queue();
+    opencl::check(queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, values_.data()),
+                  "clEnqueueWriteBuffer", bytes_);
+    kernel_.enqueue();
+    opencl::check(queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, values_.data()),
+                  "clEnqueueReadBuffer", bytes_);
+  }
+
+  Runtime& runtime_;
+  std::size_t bytes_;
+  cl::Buffer buffer_;
+  Kernel kernel_;
+};
+
 }  // namespace
 
 std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const MemoryMode& mode) {
+  if (id.operation >= Operation::relu) return std::make_unique<OperatorProbe>(id, runtime);
   if (id.operation == Operation::launch) return std::make_unique<LaunchProbe>(runtime);
   if (id.operation == Operation::sharing) return std::make_unique<SharingProbe>(id, runtime, mode);
   if (id.direction == Direction::to_host) return std::make_unique<DownloadProbe>(id, runtime, mode);
@@ -181,6 +219,8 @@ std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const Memory
 
 SkipReason probe_skip_reason(const Case& id, const DeviceInfo* device) {
   if (id.bytes % sizeof(cl_uint4) != 0) return "the size is not a multiple of 16 bytes";
+  if (id.operation >= Operation::relu && device->type == "cpu" && id.bytes > 128 << 10)
+    return "the device is a CPU, on which it takes seconds and tells nothing of a GPU";
   return memory_skip_reason({id.bytes}, *device);
 }
 

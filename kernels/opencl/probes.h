@@ -1,4 +1,4 @@
-// The cases that time the device and the bus alone: launch, transfer, sharing and read_memory.
+// The cases that time the device and the bus alone: launches, transfers and the operators' rates.
 #pragma once
 
 #include "kernels/catalog.h"

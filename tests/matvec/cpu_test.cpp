@@ -207,6 +207,18 @@ TEST(cpu_split, gives_whole_streams_of_a_small_matrix_and_whole_rows_of_a_large_
   EXPECT_EQ(choose_split(Shape::dense(2048, 2048).with_batch(32), 16).rows, 16);
 }
 
+TEST(cpu_operator_rates, reach_every_value_on_one_core_and_on_all) {
+  for (const Operation operation : {Operation::relu, Operation::sigmoid}) {
+    for (const char* path : {"cpu_simd", "cpu_threads"}) {
+      const CatalogEntry* entry = find_entry(catalog(), operation, path);
+      ASSERT_NE(entry, nullptr);
+      const Case id{.operation = operation, .path = path, .bytes = 100'001};
+      EXPECT_EQ(parse_case_name(case_name(id)), id);
+      EXPECT_NO_THROW(prepare_trial(*entry, id, nullptr)->check()) << case_name(id);
+    }
+  }
+}
+
 TEST(cpu_read_memory, reads_every_float) {
   const CatalogEntry* entry = find_entry(catalog(), Operation::read_memory, "cpu_simd");
   ASSERT_NE(entry, nullptr);

@@ -97,8 +97,8 @@ TEST_F(ModelFile, AWorkloadIsBuiltInACsvFileOrAModelOfAnyName) {
   EXPECT_TRUE(load_workload("LPCNet").is_lpcnet);
   EXPECT_EQ(load_workload(folder_.write("my net.csv", "rows,cols\n4,4\n")).name, "my net");
   const Workload model = load_workload(folder_.write("net.bin", contents(model_)));
-  EXPECT_EQ(model.layers.at(2).name, "=out, \"last\"");
-  EXPECT_FALSE(model.has_rates);
+  EXPECT_EQ(model.steps.at(2).name, "=out, \"last\"");
+  EXPECT_EQ(model.period_us, 0);
   EXPECT_THAT(refusal([] { load_workload("lpcnett"); }), HasSubstr("'lpcnet' or a CSV file"));
   EXPECT_THAT(refusal([&] { load_workload(folder_.path()); }), HasSubstr("directory"));
 }
@@ -121,16 +121,15 @@ TEST_F(ModelFile, EachLayerHasTheTypeOfItsWeights) {
   graph.node("MatMul", "x,v", "y").node("MatMulInteger", "y,w", "z");
   const Workload model =
       load_workload(folder_.write("mixed.onnx", graph.model().SerializeAsString()));
-  EXPECT_EQ(model.layers.at(0).shape.text(), "8x4 float16");
-  EXPECT_EQ(model.layers.at(1).shape.text(), "4x8 int8");
+  EXPECT_EQ(model.steps.at(0).shape.text(), "8x4 float16");
+  EXPECT_EQ(model.steps.at(1).shape.text(), "4x8 int8");
 }
 
 TEST_F(ModelFile, AFolderDoesNotHideABuiltInWorkload) {
   folder_.write("rnnoise/README", "");
   const auto before = std::filesystem::current_path();
   std::filesystem::current_path(folder_.path());
-  EXPECT_EQ(refusal([] { EXPECT_EQ(load_workload("rnnoise").layers.size(), 10U); }),
-            refusal([] {}));
+  EXPECT_EQ(refusal([] { EXPECT_EQ(load_workload("rnnoise").name, "rnnoise"); }), refusal([] {}));
   std::filesystem::current_path(before);
 }
 

@@ -11,12 +11,12 @@ namespace breakeven::test {
 /// measured.
 inline bool reads_back(std::vector<ModelLayer> layers) {
   for (ModelLayer& layer : layers) layer.dtype = "float32";
-  const std::vector<Step> read = parse_workload(layers_csv(layers), "layers").layers;
+  const std::vector<Step> read = parse_workload(layers_csv(layers), "layers").steps;
   auto next = read.begin();
   for (const ModelLayer& layer : layers) {
     for (int copy = 0; copy < layer.count; ++copy, ++next) {
       if (next == read.end() || next->shape != layer.shape) return false;
-      if (next->calls_per_pass != layer.calls_per_pass) return false;
+      if (next->calls != layer.calls_per_pass) return false;
     }
   }
   return next == read.end();

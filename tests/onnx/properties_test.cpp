@@ -90,12 +90,12 @@ TEST(ModelProperty, AnyNameReadsBack) {
     for (ModelLayer& layer : layers) {
       for (auto i = from_one_to(3); i > 0; --i) layer.name += *rc::gen::elementOf(parts);
     }
-    const std::vector<Step> read = parse_workload(layers_csv(layers, 1.125), "layers").layers;
+    const std::vector<Step> read = parse_workload(layers_csv(layers, 1.125), "layers").steps;
     RC_ASSERT(read.size() == layers.size());
     for (std::size_t i = 0; i < read.size(); ++i) {
       const std::string name(trimmed(printable(layers[i].name)));
       RC_ASSERT(read[i].name == (name.empty() ? "4x4" : name));
-      RC_ASSERT(read[i].calls_per_second == 1.125);
+      RC_ASSERT(read[i].calls == 1);
     }
   }));
 }

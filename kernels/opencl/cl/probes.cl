@@ -1,4 +1,4 @@
-// Kernels that measure the device and the bus, and compute nothing.
+// Kernels that measure the device and the bus.
 
 kernel void do_nothing(void) {}
 
@@ -24,6 +24,26 @@ kernel void count_into_words(global uint4* words, ulong count, uint first) {
 kernel void touch_words(global uint* words, ulong count, ulong spacing) {
   const size_t i = get_global_id(0);
   if (i < count) ++words[i * spacing];
+}
+
+kernel void apply_relu(global float4* values, ulong count) {
+  const size_t i = get_global_id(0);
+  if (i < count) values[i] = fmax(values[i], 0.0f);
+}
+
+kernel void apply_sigmoid(global float4* values, ulong count) {
+  const size_t i = get_global_id(0);
+  if (i < count) values[i] = 1 / (1 + exp(-values[i]));
+}
+
+// 256 is `multiply_adds_a_value`.
+kernel void apply_multiply_add(global float4* values, ulong count, float factor) {
+  const size_t i = get_global_id(0);
+  if (i >= count) return;
+  float4 x = values[i];
+#pragma unroll 32
+  for (int step = 0; step < 256; ++step) x = mad(x, factor, 1 - factor);
+  values[i] = x;
 }
 
 kernel void apply_native_functions(global float2* values, ulong count) {
