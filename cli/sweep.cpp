@@ -24,6 +24,10 @@ std::string SweepFlags::folder_for(const std::string& name, const std::string& d
   return "results/" + folder_word(name) + (device.empty() ? "" : '-' + folder_word(device));
 }
 
+std::string work_name(const std::filesystem::path& file) {
+  return file.stem().empty() ? "work" : printable(file.stem().string());
+}
+
 int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
                     const SweepFlags& flags) {
   const auto is_timed = [&](const auto& record) { return log.timed(record.first) != nullptr; };
@@ -48,7 +52,7 @@ int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
 }
 
 int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRange& range,
-                     const SweepFlags& flags) {
+                     const SweepFlags& flags, const AfterSweep& after) {
   if (supervisor.interrupted())
     throw std::runtime_error("interrupted before anything was measured");
   ResultsLog& log = supervisor.log();
@@ -56,6 +60,7 @@ int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRa
   log.mirror_to(files.partial_file());
   sweep_sizes(supervisor, work, range, flags.quick);
   supervisor.finish();
+  if (after) after(log);
   return save_and_answer(log, files, supervisor.failed(), flags);
 }
 

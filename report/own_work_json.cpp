@@ -70,6 +70,11 @@ std::string size_answer_json(const SizeAnswer& answer) {
                                    {"failure", size_note::failure}}) {
     if (answer.notes.contains(key)) json[field] = answer.note(key);
   }
+  for (const auto& [key, text] : answer.notes) {
+    OwnAnswer number = OwnAnswer::parse(text, nullptr, false);
+    if (key.starts_with(size_note::figure) && number.is_number())
+      json.emplace(key.substr(size_note::figure.size()), std::move(number));
+  }
   for (const SizeResult& size : answer.sizes) json["sizes"].push_back(size_json(size));
   json["text"] = size_answer_text(answer);
   return own_json_text(json);

@@ -153,7 +153,8 @@ void add_warm_up_point(std::vector<std::string>& points, const SizeAnswer& answe
                 : ""));
 }
 
-std::vector<std::string> comparison_points(const SizeAnswer& answer) {
+std::vector<std::string> size_points(const SizeAnswer& answer) {
+  if (!answer.best_offload) return {};
   std::vector<std::string> points;
   std::vector<std::string> later;
   for (const Crossing& crossing : answer.crossings) {
@@ -177,20 +178,16 @@ std::vector<std::string> comparison_points(const SizeAnswer& answer) {
   return points;
 }
 
-std::vector<std::string> size_points(const SizeAnswer& answer) {
-  std::vector<std::string> points;
-  if (answer.best_offload) points = comparison_points(answer);
-  if (answer.notes.contains(size_note::next_step))
-    points.push_back(answer.note(size_note::next_step));
-  return points;
-}
-
-std::vector<std::string> size_caveats(const SizeAnswer& answer) {
+// What follows the times, in the text and in the report.
+void add_size_ending(Page& page, const SizeAnswer& answer) {
   std::vector<std::string> caveats;
   caveats.reserve(answer.assumed.size() + answer.left_out.size());
   for (const std::string& sentence : answer.assumed) caveats.push_back("Assumed: " + sentence);
   for (const std::string& sentence : answer.left_out) caveats.push_back("Left out: " + sentence);
-  return caveats;
+  page.bullets(caveats);
+  for (const char* key : {size_note::estimate, size_note::next_step}) {
+    if (answer.notes.contains(key)) page.paragraph(answer.note(key));
+  }
 }
 
 // `most` of them at even steps, with the one nearest to the break-even.
@@ -286,7 +283,7 @@ std::string size_markdown(const SizeAnswer& answer, const Figure& figure,
   page.heading(2, size_headline(answer));
   page.bullets(size_points(answer));
   no_plot.empty() ? page.image(figure.title, figure.name + ".png") : page.paragraph(no_plot);
-  page.bullets(size_caveats(answer));
+  add_size_ending(page, answer);
 
   page.heading(2, "Each size");
   if (answer.best_for_offload().phases) {
@@ -326,7 +323,7 @@ std::string size_answer_text(const SizeAnswer& answer) {
   page.paragraph(size_headline(answer), size_machine_text(answer));
   page.bullets(size_points(answer));
   page.table(rows);
-  page.bullets(size_caveats(answer));
+  add_size_ending(page, answer);
   return page.text();
 }
 

@@ -4,13 +4,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "cases/workload.h"
 #include "support/files.h"
+#include "support/host.h"
 
 namespace breakeven {
 namespace {
@@ -31,16 +29,18 @@ int become_server(std::vector<std::string>& command, const Channel& channel) {
   dup2(STDERR_FILENO, STDOUT_FILENO);
   fcntl(channel.descriptor(), F_SETFD, 0);
   command.push_back(fmt::format("--supervisor={}", channel.descriptor()));
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  execvp(words[0], words.data());
-  const std::string reason = fmt::format("cannot run {}: {}", words[0], std::strerror(errno));
+  const std::string reason = exec_command(command);
   channel.send(nlohmann::json{{"refused", printable(reason)}}.dump());
   return 127;
 }
 
 nlohmann::json request_for(const char* step, const Case& id) {
-  return {{"do", step}, {"case", case_name(id)}, {"path", id.path}, {"n", id.user.n}};
+  static const std::int64_t memory_bytes = host_memory_bytes();
+  return {{"do", step},
+          {"case", case_name(id)},
+          {"path", id.path},
+          {"n", id.user.n},
+          {"memory_bytes", memory_bytes}};
 }
 
 Reply read_reply(const std::string& text) {

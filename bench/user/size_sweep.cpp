@@ -90,7 +90,11 @@ class SizeSweep {
     log.note(size_note::last_size, std::to_string(range_.sizes.back()));
     for (const std::int64_t n : std::exchange(range_.sizes, {})) {
       const bool is_first = range_.sizes.empty();
-      if (!is_first && (now_seconds() > end || (range_.is_open && is_high_enough(seconds)))) return;
+      // A step that is cut off costs a new process, so none is begun that may not fit.
+      const double next_seconds =
+          2 * (last_seconds_[first_path(false)] + last_seconds_[first_path(true)]);
+      if (!is_first && now_seconds() + (range_.is_open ? next_seconds : 0) > end) return;
+      if (!is_first && range_.is_open && is_high_enough(seconds)) return;
       Step step = check(first_path(false), n);
       if (step == Step::refused && is_first) continue;  // A model may have a smallest input.
       while (step == Step::timed && !first_path(true).empty()) {
@@ -109,7 +113,7 @@ class SizeSweep {
     }
   }
 
-  // Longer calls are worth their time only while the offload is there, and not well ahead.
+  // Longer calls are worth their time only while the offload is not well ahead.
   [[nodiscard]] bool is_high_enough(double seconds) const {
     const auto call_seconds = [&](bool offload) {
       const CaseRecord* record =
@@ -118,7 +122,7 @@ class SizeSweep {
     };
     const double cpu = call_seconds(false);
     const double offload = call_seconds(true);
-    return std::max(cpu, offload) > seconds / (cpu > 2 * offload ? 400 : 100);
+    return std::max(cpu, offload) > seconds / (offload > 0 && cpu > 2 * offload ? 400 : 100);
   }
 
   Step check(const std::string& path, std::int64_t n) {
@@ -128,7 +132,10 @@ class SizeSweep {
     const double limit = std::min(patience, supervisor_->seconds_left() * 0.8);
     const Case id = user_case(path, *work_, n);
     const double start = now_seconds();
-    supervisor_->measure("Checking each size", {id}, {.repetitions = 1, .cut_off = true},
+    // A small size's time may be all fixed cost, so it predicts nothing beyond a doubling.
+    const bool is_leap = !range_.sizes.empty() && n > 2 * range_.sizes.back();
+    supervisor_->measure("Checking each size", {id},
+                         {.repetitions = 1, .cut_off = true, .essential = is_leap},
                          limit / std::max(supervisor_->seconds_left(), 1e-9));
     const double taken = now_seconds() - start;
     ResultsLog& log = supervisor_->log();
@@ -219,6 +226,10 @@ std::vector<std::int64_t> SizeRange::near(double middle, double factor) const {
     if (n >= sizes.front() && static_cast<double>(n) >= middle / factor) found.push_back(n);
   }
   return found;
+}
+
+bool SizeRange::holds(std::int64_t n) const {
+  return is_list ? std::ranges::binary_search(sizes, n) : n >= sizes.front() && n <= sizes.back();
 }
 
 void fit_to_memory(SizeRange& range, const SweptWork& work) {

@@ -20,6 +20,9 @@ struct SizeRange {
   /// and vectors as that does.
   [[nodiscard]] std::vector<std::int64_t> near(double middle, double factor) const;
 
+  /// Whether it is listed, or lies between the ends.
+  [[nodiscard]] bool holds(std::int64_t n) const;
+
   /// Ascending.
   std::vector<std::int64_t> sizes;
   bool is_list = false;

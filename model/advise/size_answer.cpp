@@ -26,7 +26,7 @@ SizePath size_path(const Measurement& measurement, const Timing& timing) {
                  Source::measured}};
   const auto& counters = measurement.counters;
   if (counters.contains("first_call_us")) path.first_call_us = counters.at("first_call_us");
-  if (counters.contains("threads")) path.threads = counters.at("threads");
+  if (counters.contains("cpu_threads")) path.threads = counters.at("cpu_threads");
   return path;
 }
 
@@ -129,8 +129,8 @@ std::string best_mode(const SizeAnswer& answer) {
 
 std::optional<MarginalCost> marginal_cost(const SizeAnswer& answer) {
   const SizeResult& last = answer.sizes.back();
-  const SizeResult& before = answer.nearest(static_cast<double>(last.n) / 2);
-  if (&before == &last) return {};
+  if (answer.sizes.size() < 2) return {};
+  const SizeResult& before = *std::min(&answer.nearest(static_cast<double>(last.n) / 2), &last - 1);
   const auto elements = static_cast<double>(last.n - before.n);
   const auto growth = [&](const PathTime& low, const PathTime& high) {
     return PathTime{.time_us = (high.time_us - low.time_us) / elements,

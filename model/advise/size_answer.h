@@ -19,12 +19,16 @@ namespace size_note {
 /// Prefixes. Each note is one sentence of the answer's list, in the order of their keys.
 inline const std::string assumed = "assumed:";
 inline const std::string left_out = "left_out:";
+/// A prefix. Each note is a number, which the JSON gives under the rest of its key.
+inline const std::string figure = "figure:";
 /// What the size counts, such as "tokens" (default: "n"); and "yes" where the work has no other.
 inline constexpr const char* size_name = "size_name";
 inline constexpr const char* one_size = "one_size";
 /// What runs the offload, for where the device is no GPU (default: "OpenCL").
 inline constexpr const char* runtime = "runtime";
-/// A sentence on what to do next.
+/// Where no GPU could be timed: what a profile expects of one, or why nothing does.
+inline constexpr const char* estimate = "estimate";
+/// What to do next, with which the answer ends.
 inline constexpr const char* next_step = "next_step";
 /// Which side failed, where and how.
 inline constexpr const char* failure = "kernel_failure";
@@ -36,7 +40,7 @@ inline constexpr const char* cpu_build = "cpu_build";
 inline constexpr const char* both_ways = "both_ways";
 }  // namespace size_note
 
-/// From the counters of the same names.
+/// From the counters `first_call_us` and `cpu_threads`.
 struct SizePath : PathTime {
   std::optional<double> first_call_us;
   std::optional<double> threads;

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -34,6 +35,13 @@ double hang_seconds(double usual) {
     throw InputError(fmt::format("BREAKEVEN_HANG_SECONDS: '{}' is not a positive number", setting));
   }
   return seconds;
+}
+
+std::string exec_command(std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  execvp(words[0], words.data());
+  return fmt::format("cannot run {}: {}", command[0], std::strerror(errno));
 }
 
 Channel::~Channel() { close(descriptor_); }
@@ -109,7 +117,10 @@ Child::~Child() {
 
 bool Child::reap() {
   int status = 0;
-  if (!wait_status_ && waitpid(pid_, &status, WNOHANG) == pid_) wait_status_ = status;
+  if (!wait_status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+    wait_status_ = status;
+    kill(-pid_, SIGKILL);  // What it has left running, where it led a process group.
+  }
   return wait_status_.has_value();
 }
 

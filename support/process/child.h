@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace breakeven {
 
@@ -16,6 +17,9 @@ inline constexpr double poll_seconds = 0.1;
 
 /// `usual`, or the environment's BREAKEVEN_HANG_SECONDS where that is set.
 double hang_seconds(double usual);
+
+/// Replaces this process, without a shell. It returns only where that fails, with the reason.
+std::string exec_command(std::vector<std::string> command);
 
 /// One end of a socket, which it owns.
 class Channel {
