@@ -3,9 +3,9 @@
 int main(int argc, char** argv) {
   using namespace breakeven;
   const auto declare = [](Command program) {
-    for (const auto add :
-         {add_run, add_fit, add_advise, add_validate, add_report, add_export, add_layers,
-          add_ratios, add_devices, add_check_kernel, add_time_kernel, add_soak}) {
+    for (const auto add : {add_run, add_fit, add_advise, add_validate, add_report, add_export,
+                           add_layers, add_ratios, add_devices, add_check_kernel, add_time_kernel,
+                           add_crossover, add_soak}) {
       add(program);
     }
   };

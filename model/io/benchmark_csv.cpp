@@ -80,10 +80,11 @@ std::optional<char> benchmark_decimal_mark(CsvTable table, const BenchmarkColumn
 
 }  // namespace
 
-std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source) {
+std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source,
+                                              CaseReader case_of) {
   std::vector<BenchmarkFile> files;
   for (auto table = CsvTable::find(text, source, is_benchmark_header); table;) {
-    BenchmarkFile& file = files.emplace_back(source);
+    BenchmarkFile& file = files.emplace_back(source, case_of);
     for (std::string_view rest = table->preamble(); !rest.empty();) {
       const std::size_t end = rest.find('\n');  // The preamble ends with a line end.
       if (end > 0) read_context_line(rest.substr(0, end), table->delimiter(), file);

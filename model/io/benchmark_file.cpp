@@ -70,7 +70,7 @@ void BenchmarkFile::add_row(const BenchmarkRow& row) {
   };
   std::string_view name = trimmed(row.name);
   const std::string_view aggregate = take_aggregate(name, row.aggregate_name);
-  const std::optional<Case> id = parse_case_name(name);
+  const std::optional<Case> id = case_of_(name);
   if (!id) return skip(foreign_);
   if (row.failed) return skip(failed_);
   if (!aggregate.empty() && aggregate != "mean" && aggregate != "median") return;

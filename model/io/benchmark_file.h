@@ -32,9 +32,13 @@ struct Repetitions {
   std::map<std::string, std::vector<double>> counters;
 };
 
+/// Gives the case that a row's name stands for, or nothing for a foreign row.
+using CaseReader = std::optional<Case> (*)(std::string_view);
+
 class BenchmarkFile {
  public:
-  explicit BenchmarkFile(std::string source) : source_(std::move(source)) {}
+  BenchmarkFile(std::string source, CaseReader case_of)
+      : source_(std::move(source)), case_of_(case_of) {}
 
   [[nodiscard]] const std::string& source() const { return source_; }
   /// The context's plain values as text, and "caches" as the list that `add_cache` made.
@@ -61,6 +65,7 @@ class BenchmarkFile {
   };
 
   std::string source_;
+  CaseReader case_of_;
   std::map<std::string, std::string> context_;
   std::map<Case, Kept> cases_;
   Skipped foreign_;
@@ -71,8 +76,10 @@ class BenchmarkFile {
 };
 
 /// Each JSON document in decoded text: several where runs were appended, none where it is no JSON.
-std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source);
+std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source,
+                                               CaseReader case_of = parse_case_name);
 /// The same for CSV.
-std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source);
+std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source,
+                                              CaseReader case_of = parse_case_name);
 
 }  // namespace breakeven

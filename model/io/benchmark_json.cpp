@@ -138,7 +138,8 @@ std::size_t find_first_object(std::string_view text) {
 
 }  // namespace
 
-std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source) {
+std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source,
+                                               CaseReader case_of) {
   std::vector<BenchmarkFile> files;
   std::string_view rest = text;
   for (std::size_t start = find_first_object(text); start != std::string_view::npos;
@@ -146,7 +147,7 @@ std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std:
     rest.remove_prefix(start);
     const std::string_view before = text.substr(0, text.size() - rest.size());
     const std::string value = take_json_value(rest, source);
-    BenchmarkEvents events(files.emplace_back(source));
+    BenchmarkEvents events(files.emplace_back(source, case_of));
     if (nlohmann::json::sax_parse(value, &events)) continue;
     // Where nothing closes after the fault, the file was cut off, perhaps with a "^C" after it.
     const std::size_t fault = std::max<std::size_t>(events.error_position(), 1) - 1;
