@@ -6,6 +6,11 @@ breakeven_defaults(breakeven)
 target_link_libraries(breakeven PRIVATE breakeven::report breakeven::schedule breakeven::soak fmt::fmt
                                         breakeven::workloads nlohmann_json::nlohmann_json)
 
-# The plot scripts are at ../share/breakeven from the program, here as in an installation.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts ${PROJECT_BINARY_DIR}/share/breakeven SYMBOLIC)
+# The Python code is at ../share/breakeven from the program, here as in an installation.
+set(share ${PROJECT_BINARY_DIR}/share/breakeven)
+file(REMOVE_RECURSE ${share})
+file(MAKE_DIRECTORY ${share})
+foreach(entry scripts/plot.py scripts/plots python)
+  cmake_path(GET entry FILENAME name)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${entry} ${share}/${name} SYMBOLIC)
+endforeach()

@@ -17,6 +17,8 @@ void add_ratios(Command parent);
 void add_devices(Command parent);
 void add_check_kernel(Command parent);
 void add_time_kernel(Command parent);
+void add_time_model(Command parent);
+void add_time_python(Command parent);
 void add_crossover(Command parent);
 void add_soak(Command parent);
 

@@ -5,7 +5,7 @@ int main(int argc, char** argv) {
   const auto declare = [](Command program) {
     for (const auto add : {add_run, add_fit, add_advise, add_validate, add_report, add_export,
                            add_layers, add_ratios, add_devices, add_check_kernel, add_time_kernel,
-                           add_crossover, add_soak}) {
+                           add_time_model, add_time_python, add_crossover, add_soak}) {
       add(program);
     }
   };

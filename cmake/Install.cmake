@@ -48,12 +48,13 @@ endif()
 # install(TARGETS) cannot rename, so bench is copied as a file and has its final RPATH when built.
 set_target_properties(breakeven bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set_target_properties(bench PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
-install(TARGETS breakeven)
-install(PROGRAMS $<TARGET_FILE:bench> TYPE BIN RENAME breakeven-bench)
+# The component is what the Python wheel holds.
+install(TARGETS breakeven COMPONENT programs)
+install(PROGRAMS $<TARGET_FILE:bench> TYPE BIN RENAME breakeven-bench COMPONENT programs)
 # The program looks for these at ../share/breakeven from itself.
 cmake_path(GET CMAKE_INSTALL_BINDIR PARENT_PATH above_programs)
 cmake_path(APPEND above_programs share breakeven OUTPUT_VARIABLE scripts_folder)
-install(DIRECTORY scripts/ DESTINATION ${scripts_folder}
+install(DIRECTORY scripts/ python DESTINATION ${scripts_folder} COMPONENT programs
         FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE PATTERN .* EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC OPTIONAL)
 

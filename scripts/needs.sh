@@ -23,7 +23,9 @@ program_needs=(
   "should|matplotlib, for the plots|python3-matplotlib||has_matplotlib"
 )
 any_driver="should|an OpenCL driver, such as PoCL|pocl-opencl-icd||without_opencl_or has_driver"
+python_venv="should|Python's venv|python3-venv||python3 -m ensurepip --version"
 test_needs=(
+  "$python_venv"
   "must|GoogleTest|libgtest-dev||has_header gtest/gtest.h"
   "must|GoogleMock|libgmock-dev||has_header gmock/gmock.h"
   "must|RapidCheck|librapidcheck-dev||has_header rapidcheck.h"

@@ -150,6 +150,16 @@ set_up() {
   fi
 }
 
+# Makes sure of a requirements file's packages, in .cache/venv. Fails where pip cannot get them.
+need_python_packages() {
+  local venv=$root/.cache/venv stamp
+  stamp=$venv/${1//\//-}
+  ! cmp -s "$root/$1" "$stamp" || ! "$venv/bin/pip" --version &>/dev/null || return 0
+  say "These will be installed with pip into $venv: $(grep -v '^#' "$root/$1" | xargs)"
+  "$venv/bin/pip" --version &>/dev/null || python3 -m venv --clear "$venv" >&2 || return
+  "$venv/bin/pip" install --quiet --requirement "$root/$1" >&2 && cp -- "$root/$1" "$stamp"
+}
+
 # A compiler can take 2 GiB for one unity source.
 build_jobs() {
   local cores memory_kib

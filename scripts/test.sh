@@ -11,5 +11,7 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
 fi
 
 set_up "${program_needs[@]}" "${test_needs[@]}"
+[[ ${BREAKEVEN_SETUP:-} == none ]] || need_python_packages tests/python/requirements.txt ||
+  say "Going on without the tests of time-model, time-python and the Python package."
 build_project -DBREAKEVEN_TESTS=ON
 exec ctest --test-dir "$build" --output-on-failure --no-tests=error "$@"

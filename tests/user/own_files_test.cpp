@@ -82,6 +82,17 @@ TEST_F(StrangersFiles, TimeKernel) {
               {"results.json", "report.md", "kernel.png"});
 }
 
+TEST_F(StrangersFiles, OtherSourcesOfTimes) {
+  const std::string rows = inputs_.write(
+      "rows.csv", "name,iterations,real_time,cpu_time,time_unit\na/1,1,1,1,us\nb/1,1,1,1,us\n");
+  for (const Words& command :
+       {Words{"breakeven", "crossover", rows, "--cpu=a", "--gpu=b", "-o", "."},
+        {"breakeven", "time-model", inputs_.write("m.gguf", "GGUF"), "-o", "."},
+        {"breakeven", "time-python", "work.py", "-o", "."},
+        {"breakeven", "time-model", inputs_.write("m.onnx", ""), "-o", "."}})
+    expect_kept(command, {"results.json", "report.md", "kernel.png"});
+}
+
 TEST_F(StrangersFiles, Fit) { expect_kept({"breakeven", "fit", stored_}, {"profile.json"}); }
 
 TEST_F(StrangersFiles, Export) {

@@ -1,0 +1,298 @@
+#include "bench/user/llama_bench.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "breakeven/error.h"
+#include "model/io/results.h"
+#include "support/files.h"
+#include "support/input/text.h"
+#include "support/process/child.h"
+#include "support/process/temporary_folder.h"
+#include "support/statistics.h"
+
+namespace breakeven {
+namespace {
+
+constexpr const char* llama_threshold_name = "GGML_OP_OFFLOAD_MIN_BATCH";
+constexpr std::int64_t default_threshold = 32;
+
+double us_under_threshold(const SizeAnswer& answer, std::int64_t threshold, std::int64_t tokens) {
+  return fastest_at(answer.curves, tokens >= threshold, static_cast<double>(tokens))->time_us;
+}
+
+// One threshold cannot follow several crossings. It takes the one with the least mean of the time's
+// logarithm, in which each doubling of the tokens counts the same.
+std::int64_t best_threshold(const SizeAnswer& answer) {
+  const std::int64_t last = answer.sizes.back().n;
+  std::vector<std::int64_t> candidates = {last + 1};
+  if (answer.break_even) candidates.push_back(std::llround(answer.break_even->at));
+  for (const Crossing& crossing : answer.crossings) {
+    if (crossing.offload_wins) candidates.push_back(std::llround(crossing.at));
+  }
+  return std::ranges::min(candidates, {}, [&](std::int64_t threshold) {
+    double sum = 0;
+    for (std::int64_t tokens = answer.sizes.front().n; tokens <= last; ++tokens)
+      sum += std::log(us_under_threshold(answer, threshold, tokens)) / static_cast<double>(tokens);
+    return sum;
+  });
+}
+
+// Empty where it has one. Both sides run the same code wherever nothing is uploaded.
+std::string why_no_effect(const SizeAnswer& answer) {
+  const auto first_unlike = std::ranges::find_if(answer.sizes, [](const SizeResult& size) {
+    return size.verdict != Verdict::too_close && std::abs(std::log(size.speedup())) > 0.15;
+  });
+  if (first_unlike - answer.sizes.begin() < 4 || answer.sizes.front().n > 8) return "";
+  if (first_unlike == answer.sizes.end())
+    return "both sides take the same time, as they do when every layer is on the GPU";
+  if (first_unlike->n < default_threshold) return "";
+  return "both sides take the same time below 32 tokens, as in an older build that ignores it";
+}
+
+// The value to set and what the default costs, or why no value has an effect. Empty without a GPU.
+ContextKeys llama_threshold_notes(const SizeAnswer& answer) {
+  if (answer.verdict == Verdict::no_gpu) return {};
+  const std::string next_step = fmt::format("note:{}", size_note::next_step);
+  if (const std::string why = why_no_effect(answer); !why.empty())
+    return {{next_step, fmt::format("{} has no effect here: {}.", llama_threshold_name, why)}};
+  const std::int64_t threshold = best_threshold(answer);
+  std::pair<double, std::int64_t> worst = {1, 0};
+  for (std::int64_t tokens = answer.sizes.front().n; tokens <= answer.sizes.back().n; ++tokens) {
+    worst = std::max(worst, {us_under_threshold(answer, default_threshold, tokens) /
+                                 us_under_threshold(answer, threshold, tokens),
+                             tokens});
+  }
+  const std::string cost =
+      worst.first < 1.05 ? "The default of 32 costs under 5% at these sizes."
+                         : fmt::format("The default of 32 is up to {:.2f}x slower, at tokens = {}.",
+                                       worst.first, worst.second);
+  const char* remark = threshold > answer.sizes.back().n ? ", which uploads at none of these sizes"
+                       : answer.crossings.size() > 1     ? ", the best that one threshold can do"
+                                                         : "";
+  const std::string figure = "note:" + size_note::figure;
+  return {
+      {next_step, fmt::format("{} Set {}={}{}.", cost, llama_threshold_name, threshold, remark)},
+      {figure + "min_batch", std::to_string(threshold)},
+      {figure + "default_slowdown", fmt::format("{:.3f}", worst.first)}};
+}
+
+bool has_llama_flag(const LlamaRequest& request, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(request.flags,
+                             [&](const std::string& flag) { return is_among(flag, names); });
+}
+
+class LlamaRun {
+ public:
+  LlamaRun(const LlamaRequest& request, ResultsLog& log) : request_(&request), log_(&log) {}
+
+  // Throws where llama-bench fails. The log keeps the rows that it has printed.
+  void measure(const std::vector<std::int64_t>& sizes) {
+    sizes_ = sizes;
+    seen_.clear();
+    const std::string out = scratch_.path() / "out";
+    const std::string err = scratch_.path() / "err";
+    for (const std::string& file : {out, err}) write_file_atomically(file, "");
+    Child child([&](const Channel& channel) {
+      setpgid(0, 0);
+      fcntl(channel.descriptor(), F_SETFD, 0);  // While it is open, waiting takes no CPU time.
+      dup2(open(out.c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+      dup2(open(err.c_str(), O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+      setenv(llama_threshold_name, "1", 1);
+      channel.send(exec_command(command()));
+      return 127;
+    });
+    follow(child, out);
+    if (seen_.size() == 2 * sizes.size() || !has_offload_) return;
+    const std::string said = read_file(err);
+    const std::string_view lines = trimmed(said);
+    throw std::runtime_error(fmt::format("llama-bench {} after {} of {} tests{}{}",
+                                         child.cause_of_end(), seen_.size(), 2 * sizes.size(),
+                                         lines.empty() ? "" : ": ", complaint(lines)));
+  }
+
+ private:
+  // After a bad flag it prints its whole usage.
+  static std::string complaint(std::string_view lines) {
+    const std::size_t start = lines.rfind('\n', lines.rfind("error")) + 1;
+    return printable(lines.substr(start, lines.find('\n', start) - start).substr(0, 300));
+  }
+
+  [[nodiscard]] int repetitions() const { return request_->quick ? 3 : 5; }
+
+  [[nodiscard]] std::vector<std::string> command() const {
+    const std::string batch =
+        std::to_string(std::max<std::int64_t>(512, request_->range.sizes.back()));
+    std::vector<std::string> words = {request_->program, "-m", request_->model};
+    const std::pair<const char*, std::string> options[] = {
+        {"-p", fmt::format("{}", fmt::join(sizes_, ","))},
+        {"-n", "0"},
+        {"-b", batch},
+        {"-ub", batch},
+        {"-nopo", "1,0"},
+        {"-r", std::to_string(repetitions())},
+        {"-o", "jsonl"}};
+    for (const auto& [flag, value] : options) words.insert(words.end(), {flag, value});
+    // Its own default puts every layer on the GPU, where nothing is uploaded for a batch.
+    if (!has_llama_flag(*request_, {"-ngl", "--n-gpu-layers", "-ncmoe", "--n-cpu-moe", "-ot",
+                                    "--override-tensor", "-fitt", "--fit-target"}))
+      words.insert(words.end(), {"-ngl", "0"});
+    words.insert(words.end(), request_->flags.begin(), request_->flags.end());
+    return words;
+  }
+
+  // A model may load for minutes, so it has hung only where it is idle too, or for far longer.
+  void follow(Child& child, const std::string& out) {
+    const double patience = hang_seconds(60);
+    std::size_t taken = 0;
+    double waited = 0;
+    double idle = 0;
+    double cpu_seconds = 0;
+    while (!child.ended() && has_offload_) {
+      if (const auto reason = child.poll())
+        throw InputError(*reason +
+                         "; install llama.cpp, or name its llama-bench with --llama-bench");
+      const std::string text = read_file(out);
+      for (std::size_t end = 0; (end = text.find('\n', taken)) != std::string::npos;
+           taken = end + 1) {
+        if (text[taken] == '{') add_row(nlohmann::json::parse(text.substr(taken, end - taken)));
+        waited = idle = 0;
+      }
+      if (interrupt_.caught()) throw std::runtime_error("The run was interrupted.");
+      if (const double used = child.cpu_seconds(); used > cpu_seconds + 0.02 * patience) {
+        cpu_seconds = used;
+        idle = 0;
+      }
+      waited += poll_seconds;
+      idle += poll_seconds;
+      if (idle > patience + longest_seconds_ || waited > 20 * (patience + longest_seconds_))
+        throw std::runtime_error(fmt::format("llama-bench hung (no answer for {:.0f} s)", waited));
+    }
+  }
+
+  void add_row(const nlohmann::json& row) {
+    const nlohmann::json& stays = row.at("no_op_offload");
+    const bool offload = stays == 0 || stays == false;
+    const std::int64_t tokens = row.at("n_prompt");
+    if (!seen_.emplace(offload, tokens).second)
+      throw InputError("give each of llama-bench's flags one value, and no list");
+    if (!describe_device(row) && offload) {
+      has_offload_ = false;
+      return;
+    }
+    const Case id{.operation = Operation::user,
+                  .path = offload ? "llama_upload" : "cpu_llama",
+                  .user = {request_->name, tokens}};
+    const std::vector<double> samples_ns = row.at("samples_ns");
+    for (const double ns : samples_ns) log_->add(id, {.real_us = ns / 1e3}, true);
+    const double seconds = log_->records().at(id).median_us() * 1e-6 * (repetitions() + 1);
+    longest_seconds_ = std::max(longest_seconds_, seconds);
+    if (seen_.size() == 1) tell_duration(seconds / static_cast<double>(tokens));
+  }
+
+  // The host's time grows less than its tokens do, and the upload is taken to be no slower.
+  void tell_duration(double seconds_a_token) const {
+    double seconds = 0;
+    for (const std::int64_t tokens : sizes_)
+      seconds += 2 * seconds_a_token * static_cast<double>(tokens);
+    fmt::print(stderr, "llama-bench: {} tests, expected to take up to about {}\n",
+               2 * sizes_.size(),
+               seconds < 120
+                   ? fmt::format("{:.0f} s", std::ceil(seconds))
+                   : fmt::format("{:.0f} minutes (--sizes or --quick takes less)", seconds / 60));
+  }
+
+  // Whether a batch can be uploaded at all.
+  bool describe_device(const nlohmann::json& row) {
+    const std::string device = row.value("gpu_info", "");
+    const std::string back_ends = row.value("backends", "");
+    const bool is_opencl = back_ends.find("OpenCL") != std::string::npos;
+    const bool is_software =
+        std::ranges::any_of(std::array{"llvmpipe", "SwiftShader"},
+                            [&](auto name) { return device.find(name) != std::string::npos; });
+    const bool uploads = !device.empty() && !is_opencl;
+    log_->describe({{"cpu", row.value("cpu_info", "")},
+                    {"device", device},
+                    {"device_type", !uploads      ? "none"
+                                    : is_software ? "cpu"
+                                                  : "gpu"}});
+    if (uploads) return true;
+    log_->note(
+        size_note::next_step,
+        fmt::format("{} has no effect here: {}.", llama_threshold_name,
+                    is_opencl ? "llama.cpp's OpenCL back end never uploads weights for a batch"
+                              : "this llama.cpp finds no GPU"));
+    return false;
+  }
+
+  const LlamaRequest* request_;
+  ResultsLog* log_;
+  InterruptCatcher interrupt_;
+  TemporaryFolder scratch_;
+  std::vector<std::int64_t> sizes_;
+  std::set<std::pair<bool, std::int64_t>> seen_;
+  double longest_seconds_ = 0;
+  bool has_offload_ = true;
+};
+
+std::vector<std::int64_t> sizes_near_crossings(const SizeAnswer& answer, const SizeRange& range) {
+  std::set<std::int64_t> sizes;
+  for (const Crossing& crossing : answer.crossings) {
+    for (const std::int64_t tokens : range.near(crossing.at, 1.25)) sizes.insert(tokens);
+  }
+  return {sizes.begin(), sizes.end()};
+}
+
+}  // namespace
+
+void check_llama_request(const LlamaRequest& request) {
+  if (request.range.sizes.back() > 65536) throw InputError("--sizes: the limit is 64K tokens");
+  if (has_llama_flag(request, {"-p", "--n-prompt", "-b", "--batch-size", "-ub", "--ubatch-size"}))
+    throw InputError("the micro-batch is the size that is swept: use --sizes 1..2048 for -ub 2048");
+  if (has_llama_flag(request, {"-m", "--model", "-n", "--n-gen", "-pg", "-nopo", "--no-op-offload",
+                               "-o", "--output", "-r", "--repetitions"}))
+    throw InputError("time-model sets llama-bench's -m, -n, -pg, -nopo, -o and -r itself");
+}
+
+bool time_llama(const LlamaRequest& request, ResultsLog& log) {
+  log.note(size_note::size_name, "tokens");
+  log.note(size_note::runtime, "the upload");
+  log.note(size_note::assumed + "flags",
+           request.flags.empty()
+               ? "Every weight stays on the host (-ngl 0); give your own flags after --."
+               : fmt::format("llama.cpp runs with {}.", fmt::join(request.flags, " ")));
+  log.note(size_note::left_out + "check", "llama-bench gives no outputs, so none was checked.");
+  const auto answer = [&] { return answer_sizes(parse_results(log.text(), "llama-bench")); };
+  try {
+    LlamaRun run(request, log);
+    fmt::print(stderr, "llama-bench is loading the model\n");
+    run.measure(request.range.sizes);
+    if (!answer().value().best_offload) return true;
+    log.describe(llama_threshold_notes(*answer()));
+    const std::vector<std::int64_t> finer = sizes_near_crossings(*answer(), request.range);
+    if (request.quick || finer.empty()) return true;
+    run.measure(finer);
+    log.describe(llama_threshold_notes(*answer()));
+    return true;
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::exception& error) {
+    const bool is_json = dynamic_cast<const nlohmann::json::exception*>(&error) != nullptr;
+    const std::string sentence =
+        (is_json ? "llama-bench printed what is no row of its results: " : "") +
+        printable(error.what());
+    fmt::print(stderr, "breakeven: {}\n", sentence);
+    log.note(size_note::failure, sentence);
+    return false;
+  }
+}
+
+}  // namespace breakeven
