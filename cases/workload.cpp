@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <sstream>
 #include <utility>
 
@@ -262,6 +263,21 @@ Workload parse_steps(std::string_view text) {
                                  [](const Step& a, const Step& b) { return a.calls < b.calls; });
   first.upload_bytes = vector_bytes(first.shape.input_floats()) / first.calls;
   last.download_bytes = vector_bytes(last.shape.output_floats()) / last.calls;
+  return workload;
+}
+
+int common_batch(const Workload& workload, int streams) {
+  int common = 0;
+  for (const Step& step : workload.steps) common = std::gcd(common, step.shape.batch());
+  return std::int64_t{common} * streams <= Shape::max_dimension ? common : 1;
+}
+
+Workload divided_by(Workload workload, int common_batch) {
+  for (Step& step : workload.steps) {
+    step.shape = step.shape.with_batch(step.shape.batch() / common_batch);
+    step.upload_bytes /= common_batch;
+    step.download_bytes /= common_batch;
+  }
   return workload;
 }
 

@@ -43,6 +43,11 @@ inline std::string_view name_of(Operator op) { return operator_names.at(static_c
 /// Throws InputError, which names the kinds that there are.
 Operator operator_named(std::string_view name);
 
+/// The factor that all steps' batches share. Paths take it as streams, so that both cost the same.
+int common_batch(const Workload& workload, int streams = 1);
+/// For each of those streams.
+Workload divided_by(Workload workload, int common_batch);
+
 /// "16x1".
 std::string block_text(const WeightFormat& format);
 

@@ -37,6 +37,7 @@ Shape asked_shape(const AdviseOptions& options) {
         "give a shape with --rows and --cols, or a --workload, or --bytes-in and --cpu-us (see "
         "--help)");
   }
+  if (options.profile.period_us > 0) throw InputError("--period goes with --workload");
   if (options.streams) throw InputError("--streams goes with --workload; for a shape use --batch");
   if (options.stride && options.density) {
     throw InputError("--stride is for a dense matrix and --density for a sparse one; give one");
@@ -64,7 +65,7 @@ void advise_on_shape(const AdviseOptions& options) {
   const Profile profile = Profile::load(options.profile.path());
   const Usage usage = options.profile.usage(profile);
   if (options.json) return print_shape_json(profile, shape, usage);
-  print_answer(shape_answer(profile, shape, usage), options.verbose,
+  print_answer(shape_wording(profile, shape, usage), options.verbose,
                [&](Page& page) { write_shape_tables(profile, shape, usage, page); });
 }
 
@@ -80,14 +81,14 @@ void advise_on_workload(const AdviseOptions& options) {
                           options.profile.usage(profile), streams};
   if (options.json) return print_workload_json(profile, question);
   const Overview overview(profile, question);
-  print_answer(workload_answer(overview), options.verbose,
+  print_answer(workload_wording(overview), options.verbose,
                [&](Page& page) { write_workload_tables(overview, page); });
 }
 
 void advise_on_bytes(const AdviseOptions& options, const Command& command) {
   for (const char* flag :
        {"--rows", "--cols", "--stride", "--density", "--batch", "--workload", "--streams",
-        "--reuse", "--cores", "--working-set", "--in-place", "--dtype"}) {
+        "--reuse", "--cores", "--working-set", "--in-place", "--dtype", "--period"}) {
     if (command.given(flag))
       throw InputError(
           fmt::format("{} does not go with --bytes-in, --bytes-out and --cpu-us", flag));
@@ -124,6 +125,7 @@ void add_advise(Command parent) {
   command.option(
       "--workload", options->workload,
       "A built-in one such as 'lpcnet' or 'fargan', a CSV file of layers, or an ONNX model");
+  declare_period(command, options->profile.period_us);
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
   const auto bytes_option = [&](const char* flag, std::optional<std::int64_t>& bytes,
                                 const char* help) {

@@ -8,8 +8,7 @@
 #include "cli/model_options.h"
 #include "model/advise/explain.h"
 #include "model/export/c_header.h"
-#include "model/predict/profile_data.h"
-#include "report/words.h"
+#include "model/predict/limits.h"
 #include "support/own_files.h"
 
 namespace breakeven {
@@ -34,16 +33,16 @@ void add_export(Command parent) {
     const auto offloads_format = [&](const Curve& curve) {
       return is_offload(curve.key.path) && curve.key.format == &format;
     };
-    if (is_other_than_gpu(profile.device_type()) || !profile.data().has_offload()) {
+    if (!has_gpu(profile)) {
       print_warnings({"the profile has no GPU, so the header never offloads"});
     } else if (std::ranges::none_of(profile.data().curves, offloads_format)) {
-      print_warnings(findings_text({{.kind = Finding::Kind::too_few_offloads, .format = &format}}));
+      print_warnings({too_few_offloads_note(format)});
     } else if (persistent_competes(profile, usage, format)) {
       print_warnings(
           {"the header also offloads where only the persistent kernel wins; "
            "for a program that launches a kernel in each call, add --no-resident"});
     }
-    print_warnings(findings_text(threads_findings(profile, usage)));
+    print_warnings(threads_notes(profile, usage));
     if (options->output.empty()) {
       fmt::print("{}", header);
     } else {

@@ -35,7 +35,7 @@ void add_fit(Command parent) {
     page.paragraph(machine_text(profile));
     write_parameter_tables(profile, page);
     write_sharing_table(memory_sharing(profile), page);
-    page.bullets(findings_text(machine_findings(profile)));
+    page.bullets(machine_notes(profile));
     fmt::print("{}", page.text());
     return 0;
   });

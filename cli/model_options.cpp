@@ -34,6 +34,12 @@ int checked_count(const char* option, std::int64_t value) {
   return static_cast<int>(value);
 }
 
+void declare_period(Command& command, double& period_us) {
+  command.repeated(
+      "--period", "TIME", [&period_us](const std::string& text) { period_us = time_in_us(text); },
+      period_help);
+}
+
 void UsageOptions::declare(Command& command) {
   command.option("--reuse", reuse,
                  "Calls that one upload of the weights serves (default: unlimited)");
@@ -69,8 +75,12 @@ Usage UsageOptions::usage(const Profile& profile) const {
 }
 
 Workload UsageOptions::workload(const std::string& name_or_file) const {
-  Workload loaded = load_workload(name_or_file);
-  return dtype != nullptr ? with_format(std::move(loaded), *dtype) : loaded;
+  return changed(load_workload(name_or_file, period_us));
+}
+
+Workload UsageOptions::changed(Workload workload) const {
+  if (period_us > 0) workload = with_period(std::move(workload), period_us);
+  return dtype != nullptr ? with_format(std::move(workload), *dtype) : workload;
 }
 
 void ProfileOptions::declare(Command& command) {

@@ -22,6 +22,8 @@ void print_warnings(const std::vector<std::string>& warnings);
 /// Throws InputError, naming the option, for a count below 1 or above 2^30.
 int checked_count(const char* option, std::int64_t value);
 
+void declare_period(Command& command, double& period_us);
+
 /// --reuse, --cores, --working-set, --in-place, --no-resident and --dtype.
 struct UsageOptions {
   std::optional<double> reuse;
@@ -29,6 +31,8 @@ struct UsageOptions {
   std::int64_t working_set = 0;
   bool in_place = false;
   bool no_resident = false;
+  /// 0 for the workload's own.
+  double period_us = 0;
   /// Null where it was not given.
   const WeightFormat* dtype = nullptr;
 
@@ -39,7 +43,8 @@ struct UsageOptions {
   [[nodiscard]] const WeightFormat& format() const {
     return dtype != nullptr ? *dtype : float32_format();
   }
-  /// With every layer in the format of --dtype, where that was given.
+  /// With --period and --dtype, where those were given.
+  [[nodiscard]] Workload changed(Workload workload) const;
   [[nodiscard]] Workload workload(const std::string& name_or_file) const;
 };
 

@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/size_report.h"
+#include "support/files.h"
 
 namespace breakeven {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 struct ReportArguments {
   std::vector<std::string> folders;
   std::string output;
-  std::string workload = "lpcnet";
+  std::string workload;
   UsageOptions usage;
   std::optional<std::int64_t> streams;
   bool svg = false;
@@ -61,6 +62,19 @@ std::filesystem::path report_folder(const ReportArguments& arguments) {
   return given.has_parent_path() ? given.parent_path() : ".";
 }
 
+// That of the first run. The earliest results do not name theirs, and only their plot tells of it.
+Workload workload_of_run(const ReportArguments& arguments, const Results& results) {
+  const std::filesystem::path plot =
+      file_or_within(arguments.folders.front(), "results.json").replace_filename("workload.png");
+  if (!results.workload && std::filesystem::exists(plot)) {
+    throw InputError(
+        fmt::format("{} was measured for a workload that its results do not name; give it with "
+                    "--workload, such as --workload lpcnet",
+                    arguments.folders.front()));
+  }
+  return arguments.usage.changed(results.workload.value_or(lpcnet_workload()));
+}
+
 int show_report(const WrittenReport& written) {
   fmt::print("{}", written.summary);
   if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
@@ -72,10 +86,13 @@ int make_report(const ReportArguments& arguments) {
     throw InputError(fmt::format("{} folders are over the limit of {} side by side",
                                  arguments.folders.size(), max_compared_runs));
   }
-  const Question question{arguments.usage.workload(arguments.workload), arguments.usage.usage(),
-                          checked_count("--streams", arguments.streams.value_or(1))};
-  const ReportOptions options{question, arguments.usage.no_resident, arguments.svg,
-                              arguments.verbose};
+  ReportOptions options{{.usage = arguments.usage.usage(),
+                         .streams = checked_count("--streams", arguments.streams.value_or(1))},
+                        arguments.usage.no_resident,
+                        arguments.svg,
+                        arguments.verbose};
+  if (!arguments.workload.empty())
+    options.question.workload = arguments.usage.workload(arguments.workload);
   std::vector<FittedRun> runs;
   runs.reserve(arguments.folders.size());
   for (const std::string& folder : arguments.folders) {
@@ -87,6 +104,8 @@ int make_report(const ReportArguments& arguments) {
     }
     runs.push_back(fit_folder(folder, arguments.folders, std::move(results)));
   }
+  if (arguments.workload.empty())
+    options.question.workload = workload_of_run(arguments, runs.front().results);
   return show_report(write_report(runs, report_folder(arguments), options));
 }
 
@@ -103,8 +122,9 @@ void add_report(Command parent) {
   command.option("-o,--output", arguments->output,
                  "The folder to write to (default: DIR itself, or ./comparison for several)");
   command.option("--workload", arguments->workload,
-                 "What the verdict is about: lpcnet (default) or another built-in workload, a CSV "
-                 "file or an ONNX model");
+                 "What the verdict is about: a built-in workload, a CSV file or an ONNX model "
+                 "(default: the run's own)");
+  declare_period(command, arguments->usage.period_us);
   command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
   arguments->usage.declare(command);
   command.flag("--verbose", arguments->verbose, "Print the tables too");

@@ -11,9 +11,10 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "model/advise/workload_advice.h"
+#include "cli/model_options.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
+#include "model/io/workload_record.h"
 #include "report/report.h"
 #include "support/files.h"
 #include "support/process/forked.h"
@@ -28,6 +29,7 @@ struct RunRequest {
   bool verbose = false;
   std::string device;
   std::string workload = "lpcnet";
+  double period_us = 0;
   Formats formats;
   std::string folder;
   std::optional<double> seconds;
@@ -37,7 +39,6 @@ struct RunOutcome {
   std::filesystem::path folder;
   std::optional<FittedRun> fitted;
   bool failed = false;
-
   bool interrupted = false;
 };
 
@@ -56,9 +57,11 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   ResultsLog& log = supervisor.log();
   const RunFolder files(folder.empty() ? default_run_folder(log.context().at("device")) : folder,
                         fitted_run_files());
+  log.describe({{run_workload_key, workload_record(workload)}});
   log.mirror_to(files.partial_file());
   measure_machine(supervisor, workload, request.formats, request.quick);
-  supervisor.finish();
+  supervisor.finish(request.quick ? "peer libraries and the largest sizes, as in any quick run"
+                                  : "");
 
   RunOutcome outcome{.failed = supervisor.failed(), .interrupted = supervisor.interrupted()};
   if (!outcome.interrupted) {
@@ -66,8 +69,7 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
     try {
       outcome.fitted.emplace(files.name(), parse_results(log.text(), "this run"));
       // The input was good, so a run that has measured too little to answer it has failed.
-      advise_workload(outcome.fitted->profile, workload);
-
+      advise(outcome.fitted->profile, workload);
     } catch (const InputError& error) {
       supervisor.progress().clear();
       fmt::print(stderr, "breakeven: there is no verdict: {}\n", error.what());
@@ -161,7 +163,7 @@ int run_as_requested(const RunRequest& request) {
   if (request.seconds && (*request.seconds < 1 || *request.seconds > 86400)) {
     throw InputError(fmt::format("--seconds must be from 1 to 86400, not {}", *request.seconds));
   }
-  const Workload workload = load_workload(request.workload);
+  const Workload workload = load_workload(request.workload, request.period_us);
   require_memory(workload);
   if (request.device == "all") return run_on_all_devices(request, workload);
   return run_on_device(request, workload, request.device, request.folder).failed ? 1 : 0;
@@ -183,6 +185,7 @@ void add_run(Command parent) {
   command.option("--workload", request->workload,
                  "'lpcnet' (the default), another built-in workload, a CSV file of layers or an "
                  "ONNX model to time too");
+  declare_period(command, request->period_us);
   command.repeated(
       "--dtype", "TYPE,...",
       [request](const std::string& list) { add_formats(request->formats, list); },

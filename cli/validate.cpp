@@ -26,7 +26,7 @@ void add_validate(Command parent) {
   command.flag("--json", options->json, "Print one JSON value");
   command.action([options] {
     const Validation validation = validate(load_results(options->files));
-    print_warnings(findings_text(validation.findings));
+    print_warnings(validation.warnings());
     if (options->json) {
       print_validation_json(validation);
     } else {

@@ -6,28 +6,21 @@
 #include <utility>
 
 #include "kernels/network/check.h"
-#include "model/predict/network.h"
+#include "model/predict/workload.h"
 #include "plan/surroundings.h"
 #include "support/host.h"
 
 namespace breakeven {
 namespace {
 
-// The faster side's leader among `times`; empty where there is none.
-std::string fastest_path(const Profile& profile, const std::vector<NetworkTime>& times) {
-  const auto cpu = side_leader(profile.data(), times, false);
-  const auto offload = side_leader(profile.data(), times, true);
-  if (!cpu) return "";
-  const bool pays = offload && !is_other_than_gpu(profile.device_type()) &&
-                    offload->time.time_us < cpu->time.time_us;
-  return (pays ? offload : cpu)->time.path;
+// Empty where the CPU has no time.
+std::string fastest_path(const Profile& profile, const std::vector<PathTime>& times) {
+  return side_leader(times, false) ? advice_of(times, has_gpu(profile)).best.path : "";
 }
 
-std::vector<NetworkTime> among(std::vector<NetworkTime> times,
-                               const std::vector<std::string>& paths) {
-  std::erase_if(times, [&](const NetworkTime& each) {
-    return std::ranges::count(paths, each.time.path) == 0;
-  });
+std::vector<PathTime> among(std::vector<PathTime> times, const std::vector<std::string>& paths) {
+  std::erase_if(times,
+                [&](const PathTime& time) { return std::ranges::count(paths, time.path) == 0; });
   return times;
 }
 
@@ -44,10 +37,9 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
   const std::vector<std::string> on_host = runnable_network_paths(layers_, streams, nullptr);
   const Stack stack = stack_of(layers_);
   const Usage usage{.cores = cores_, .working_set = options.working_set};
-  std::vector<NetworkTime> times = NetworkModel(profile, usage, stack.workload()).times(streams);
+  std::vector<PathTime> times = WorkloadModel(profile, stack.workload(), usage).times(streams);
   // The library links no peer.
-  std::erase_if(
-      times, [&](const NetworkTime& each) { return profile.data().traits(each.time.path).peer; });
+  std::erase_if(times, [&](const PathTime& time) { return profile.data().traits(time.path).peer; });
   warn_ = warner_for(profile, options);
   cpu_path_ = fastest_path(profile, among(times, on_host));
   path_ = fastest_path(profile, times);

@@ -5,22 +5,20 @@
 #include <algorithm>
 
 #include "cases/workload.h"
-#include "model/advise/explain.h"
 #include "report/words.h"
 #include "support/input/text.h"
 
 namespace breakeven {
 namespace {
 
-using Basis = Conclusion::Basis;
-
-constexpr std::string_view about_square = "about {0}x{0}";
-
-std::string conclusion_text(const std::string& subject, Verdict verdict, bool mixed = false) {
+std::string conclusion_text(const std::string& subject, const Answer& answer) {
+  const Verdict verdict = answer.verdict;
   if (verdict == Verdict::no_gpu)
-    return subject + ": stay on the CPU, since no GPU was measured for it.";
-  return fmt::format("{}: {}{}.", subject, verdict_text(verdict),
-                     mixed ? " some layers, and keep the others on the CPU" : "");
+    return subject + ": cannot tell, since no GPU was measured for it.";
+  const bool is_uncertain =
+      verdict == Verdict::too_close &&
+      against_text(*answer.best_offload, answer.best_cpu, verdict).starts_with("perhaps");
+  return fmt::format("{}: {}.", subject, is_uncertain ? "uncertain" : verdict_text(verdict));
 }
 
 std::string usage_text(const Usage& usage) {
@@ -43,94 +41,59 @@ std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usag
   return time_text(time.time_us) + " on " + cores_text(profile, time.path, usage);
 }
 
-std::string offloaded_text(const PathTime& offload, const PathTime& cpu, Verdict verdict,
-                           const std::string& how) {
-  return fmt::format("{} {} ({})", time_text(offload.time_us), how,
-                     against_text(offload, cpu, verdict));
+std::string offloaded_text(const Answer& answer, const std::string& how) {
+  return fmt::format(", and {} {} ({})", time_text(answer.best_offload->time_us), how,
+                     against_text(*answer.best_offload, answer.best_cpu, answer.verdict));
 }
 
 std::string how_text(const Overview& overview, const std::string& path) {
   const PathTraits traits = overview.profile.data().traits(path);
   if (traits.chain) return fmt::format("on the GPU with one upload and one download, by {}", path);
   if (!traits.fused) return "with each call offloaded";
-  return overview.conclusion.basis == Basis::frame ? "with the whole frame in one GPU kernel"
-                                                   : "with all layers in one GPU kernel";
+  return overview.model.has_frames() ? "with the whole frame in one GPU kernel"
+                                     : "with all layers in one GPU kernel";
 }
 
-void add_findings(Wording& answer, const Findings& findings) {
-  for (std::string& sentence : findings_text(findings))
-    answer.points.push_back(std::move(sentence));
-}
-
-// The fastest offload with a round trip for each layer.
-std::optional<PathTime> call_by_call_time(const Overview& overview) {
-  std::vector<PathTime> times;
-  if (overview.conclusion.basis == Basis::frame) {
-    for (const FramePath& path : overview.frame->paths) times.push_back(path.frame);
-  } else {
-    for (const NetworkPath& path : overview.network.paths) times.push_back(path.time);
-  }
-  const auto found = std::ranges::find_if(times, [&](const PathTime& time) {
-    return approach_of(overview.profile.data().traits(time.path)) == Approach::call_by_call;
-  });
-  return found != times.end() ? std::optional(*found) : std::nullopt;
+void add_notes(Wording& wording, const Answer& answer) {
+  wording.points.insert(wording.points.end(), answer.notes.begin(), answer.notes.end());
+  for (const std::string& each : answer.assumed) wording.caveats.push_back("Assumed: " + each);
+  for (const std::string& each : answer.left_out) wording.caveats.push_back("Left out: " + each);
 }
 
 std::string work_text(const Overview& overview) {
-  const Conclusion& conclusion = overview.conclusion;
-  if (conclusion.basis == Basis::frame) return "10 ms of speech takes";
-  if (conclusion.basis == Basis::layers) {
-    return fmt::format("The matrix products of {} take",
-                       overview.advice.has_rates ? "one second of work" : "one pass");
-  }
-  const double period_us = overview.network.period_us;
-  return fmt::format("In order, the layers of one {} {}",
-                     period_us > 0 ? "period of " + time_text(period_us) : "pass",
-                     conclusion.cpu.source == Source::measured ? "take" : "are predicted to take");
+  if (overview.model.has_frames()) return "10 ms of speech takes";
+  const double period_us = overview.question.workload.period_us;
+  return fmt::format(
+      "In order, the layers of one {} {}",
+      period_us > 0 ? "period of " + time_text(period_us) : "pass",
+      overview.answer.best_cpu.source == Source::measured ? "take" : "are predicted to take");
 }
 
 std::string reason_text(const Overview& overview) {
-  const Conclusion& conclusion = overview.conclusion;
+  const Answer& answer = overview.answer;
   std::string text = fmt::format("{} {}", work_text(overview),
-                                 on_cpu_text(overview.profile, conclusion.cpu, overview.ordinary));
-  if (conclusion.verdict != Verdict::no_gpu && conclusion.offload) {
-    const PathTime& offload = *conclusion.offload;
-    text += ", and " + offloaded_text(offload, conclusion.cpu, conclusion.verdict,
-                                      conclusion.mixed ? "with those layers offloaded"
-                                                       : how_text(overview, offload.path));
-    const std::optional<PathTime> each = call_by_call_time(overview);
-    if (conclusion.basis != Basis::layers && each && each->path != offload.path)
-      text += fmt::format(". Offloading each call is {}", against_text(*each, conclusion.cpu));
+                                 on_cpu_text(overview.profile, answer.best_cpu, overview.ordinary));
+  if (answer.verdict != Verdict::no_gpu && answer.best_offload) {
+    text += offloaded_text(answer, how_text(overview, answer.best_offload->path));
+    const auto each = std::ranges::find_if(answer.paths, [&](const PathTime& time) {
+      return approach_of(overview.profile.data().traits(time.path)) == Approach::call_by_call;
+    });
+    if (each != answer.paths.end() && each->path != answer.best_offload->path)
+      text += fmt::format(". Offloading each call is {}", against_text(*each, answer.best_cpu));
     text += ". GPU times include every copy and wait";
   }
-  if (conclusion.basis == Basis::frame || !overview.advice.has_rates) return text + '.';
-  const bool offloads = conclusion.verdict == Verdict::offload;
-  const PathTime& taken = offloads ? *conclusion.offload : conclusion.cpu;
-  const double periods = conclusion.basis == Basis::network ? 1e6 / overview.network.period_us : 1;
-  return fmt::format(
-      "{}. Real time is {} on the {}.", text,
-      real_time_text({periods * taken.time_us, periods * taken.low_us, periods * taken.high_us}),
-      offloads ? "GPU" : "CPU");
-}
-
-std::string persistent_sentence(const Overview& overview) {
-  const WorkloadAdvice& with = *overview.persistent;
-  const auto as_time = [](const Total& total) {
-    return PathTime{"", Io::staged, total.time_us, total.low_us, total.high_us};
-  };
-  const Crossover side = overview.square_side(overview.question.usage);
-  std::string text = "With a persistent kernel, which needs no launch but occupies the GPU:";
-  if (with.offloaded) {
-    text += fmt::format(" offloading each matrix product is {};",
-                        against_text(as_time(*with.offloaded), as_time(with.cpu)));
-  }
-  return fmt::format("{} for one matrix it wins {}.", text,
-                     paying_text(side, rounded_as(side, about_square), "size"));
+  const bool offloads = answer.verdict == Verdict::offload;
+  const Capacity* held = answer.capacity(offloads);
+  if (held == nullptr) return text + '.';
+  const int streams = overview.question.streams;
+  const bool is_unsure = streams > held->low && (streams <= held->high || held->or_more);
+  return fmt::format("{}. Real time is {}{} on the {}.", text, is_unsure ? "probably " : "",
+                     streams <= held->streams ? "met" : "missed", offloads ? "GPU" : "CPU");
 }
 
 std::string memory_text(const Profile& profile, const std::vector<SharingEvidence>& modes,
                         const Advice& advice) {
-  if (is_other_than_gpu(profile.device_type()) || !profile.data().has_offload()) {
+  if (!has_gpu(profile)) {
     return "Can a GPU use main memory directly? Not known, since none was measured.";
   }
   std::map<Sharing, std::vector<std::string>> paths;
@@ -171,90 +134,68 @@ std::string scope_sentence(const Overview& overview) {
            std::ranges::any_of(overview.question.workload.steps, cannot_hold);
   });
   return fmt::format(
-      "All of this is for {} with random weights{}.{}", formats_text(overview.formats),
-      overview.conclusion.basis == Basis::frame ? ""
-                                                : ", and leaves out what a real network does "
-                                                  "between its matrix products, such as attention",
+      "All of this is for {} with random weights.{}", formats_text(overview.formats),
       others.empty()
           ? ""
           : fmt::format(" 'breakeven advise --dtype' also answers for {}.", formats_text(others)));
 }
 
 void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const Shape& shape) {
-  const Crossover& scale = crossovers.scale;
-  const auto size_text = [&](double factor) {
-    return fmt::format("about {}x{}",
-                       count_text(std::ceil(rounded_crossing(scale, factor * shape.rows()))),
-                       count_text(std::ceil(rounded_crossing(scale, factor * shape.cols()))));
-  };
-  const auto add = [&](const char* label, const Crossover& crossover, const ValueText& value_text,
-                       const char* noun) {
-    if (crossover.measured)
+  const auto add = [&](const char* label, const Crossover& crossover, const ValueText& value_text) {
+    if (crossover.was_searched())
       answer.points.push_back(
-          fmt::format("{}: the GPU wins {}.", label, paying_text(crossover, value_text, noun)));
+          fmt::format("{}: {}.", label, wins_text(crossover, "the GPU", value_text)));
   };
-  add("Other batches", crossovers.batch, rounded_as(crossovers.batch), "batch");
-  add("Other sizes", scale, size_text, "size");
-  if (!crossovers.reuse.crossings.empty()) {
-    add("Uploading the weights", crossovers.reuse,
-        rounded_as(crossovers.reuse, "about {0} calls for each upload"), "");
-  }
+  add("Other batches", crossovers.batch, count_text);
+  add("Other sizes", in_rows(crossovers.scale, shape), size_text(shape));
+  if (!crossovers.reuse.crossings.empty())
+    add("Calls for each upload of the weights", crossovers.reuse, count_text);
 }
 
 }  // namespace
 
 std::string streams_sentence(const Overview& overview) {
-  const Crossover& crossover = overview.conclusion.gpu_wins_from;
-  if (!overview.has_gpu() || !crossover.measured) return "";
-  const Basis basis = overview.conclusion.basis;
-  const auto best = basis == Basis::frame ? overview.best_for_many(true) : std::nullopt;
-  // A network's best approach changes with the count.
-  return fmt::format("Many streams: the GPU wins {}{}.",
-                     paying_text(crossover, rounded_as(crossover, "about {0} streams"), "count"),
-                     basis == Basis::network
-                         ? ""
-                         : ", " + how_text(overview, best ? best->path : plain_offload_path()));
+  if (!overview.has_gpu() || !overview.answer.was_searched()) return "";
+  return fmt::format("Many streams: {}.", wins_text(overview.answer, "the GPU"));
 }
 
 std::string capacity_sentence(const Overview& overview) {
-  const auto cpu = overview.best_for_many(false);
-  if (!cpu) return "";
-  const auto gpu = overview.has_gpu() ? overview.best_for_many(true) : std::nullopt;
+  const Capacity* cpu = overview.answer.capacity(false);
+  if (cpu == nullptr) return "";
+  const Capacity* gpu = overview.has_gpu() ? overview.answer.capacity(true) : nullptr;
   return fmt::format("Streams held in real time: {}{} on {}.",
-                     gpu ? held_streams_text(*gpu->held) + " on the GPU, and " : "",
-                     held_streams_text(*cpu->held),
+                     gpu != nullptr ? capacity_text(*gpu) + " on the GPU, and " : "",
+                     capacity_text(*cpu),
                      cores_text(overview.profile, cpu->path, overview.ordinary));
 }
 
 std::string size_sentence(const Overview& overview) {
   const Crossover all = overview.square_side(overview.ordinary);
-  const Crossover one = overview.square_side(overview.one_core);
-  if (!all.measured) return "";
-  const std::string from = paying_text(all, rounded_as(all, about_square), "size");
-  const std::string from_one = paying_text(one, rounded_as(one, about_square), "size");
+  if (!all.was_searched()) return "";
+  const std::string one = break_even_text(overview.square_side(overview.one_core), square_text);
   return fmt::format(
-      "One{} matrix: {} wins {}{}.", format_suffix(overview.main_format()),
-      device_text(overview.profile), from,
-      one.measured && from_one != from ? " (against one core, " + from_one + ')' : "");
+      "One{} matrix: {}.{}", format_suffix(overview.main_format()),
+      wins_text(all, device_text(overview.profile), square_text),
+      one != break_even_text(all, square_text) ? fmt::format(" Against one core: {}.", one) : "");
 }
 
 std::string memory_sentence(const Overview& overview) {
-  return memory_text(overview.profile, overview.sharing, overview.heaviest_layers(1).at(0)->advice);
+  return memory_text(overview.profile, overview.sharing,
+                     advise(overview.profile, overview.layers.front().shape, overview.ordinary));
 }
 
-Wording shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
+Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& usage) {
   const Usage ordinary = ordinary_usage(profile, usage);
-  const Advice advice = advise(profile, shape, ordinary);
+  const Answer advice = shape_answer(profile, shape, ordinary);
   const PathTime& cpu = advice.best_cpu;
   const std::string subject = fmt::format(
       "{}, {}{}{}", shape.with_format(float32_format()).text(), shape.format().name,
       shape.is_sparse() ? " in blocks of " + block_text(shape.format()) : "", usage_text(usage));
-  Wording answer{machine_text(profile), conclusion_text(subject, advice.verdict),
+  Wording answer{machine_text(profile), conclusion_text(subject, advice),
                  fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
-    answer.reason += ", and " + offloaded_text(offload, cpu, advice.verdict,
-                                               "on the GPU with " + path_text(offload));
+    answer.reason += offloaded_text(advice, "on the GPU with " + path_text(offload));
     if (const auto parts = break_down(profile, shape, ordinary, offload)) {
       answer.reason += fmt::format(
           ". Launching and waiting is {:.0f}% of that, and moving data {:.0f}%",
@@ -272,84 +213,58 @@ Wording shape_answer(const Profile& profile, const Shape& shape, const Usage& us
     }
   }
   answer.reason += '.';
-  add_findings(answer, shape_findings(profile, shape, ordinary, advice));
-  add_findings(answer, machine_findings(profile, shape.format()));
+  add_notes(answer, advice);
+  for (std::string& note : machine_notes(profile)) answer.points.push_back(std::move(note));
   return answer;
 }
 
-Wording workload_answer(const Overview& overview, const Findings& more) {
+Wording workload_wording(const Overview& overview, const Notes& warnings) {
   const auto& [workload, usage, streams] = overview.question;
-  const Conclusion& conclusion = overview.conclusion;
   const std::string subject = fmt::format(
       "{}{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
       overview.formats == std::vector{&float32_format()} ? ""
                                                          : " in " + formats_text(overview.formats),
       counted_text(streams, "stream"), usage_text(usage));
-  Wording answer{machine_text(overview.profile),
-                 conclusion_text(subject, conclusion.verdict, conclusion.mixed),
+  Wording answer{machine_text(overview.profile), conclusion_text(subject, overview.answer),
                  reason_text(overview)};
   const auto add = [&](std::string sentence) {
     if (!sentence.empty()) answer.points.push_back(std::move(sentence));
   };
-  const Findings& obstacles = overview.network.findings;
-  if (!obstacles.empty() && obstacles[0].kind == Finding::Kind::exceeds_host) {
-    return {answer.machine, subject + ": too large for this machine.", findings_text(obstacles)[0]};
-  }
-  // The layers' own findings repeat that the device is too small.
-  if (conclusion.basis != Basis::layers || !overview.network.cpu) add_findings(answer, obstacles);
-  if (!overview.has_gpu())
-    add_findings(answer, machine_findings(overview.profile, overview.main_format()));
   add(streams_sentence(overview));
   add(capacity_sentence(overview));
-  add_findings(answer, overview.stream_findings());
+  add_notes(answer, overview.answer);
   add(memory_sentence(overview));
-  if (overview.has_gpu()) {
-    if (conclusion.basis != Basis::network) add(size_sentence(overview));
-    if (overview.persistent) add(persistent_sentence(overview));
+  if (overview.has_gpu() && workload.is_lpcnet) add(size_sentence(overview));
+  if (overview.has_gpu() && workload.is_lpcnet && overview.persistent) {
+    add(
+        fmt::format("With a persistent kernel, which needs no launch but occupies the GPU, the "
+                    "break-even of one matrix is: {}.",
+                    break_even_text(overview.square_side(usage), square_text)));
   }
-  if (conclusion.basis == Basis::layers) {
-    add_findings(answer, overview.advice.findings);
-  } else {
-    // What holds for single layers in a hot loop says nothing of the whole.
-    add_findings(answer, threads_findings(overview.profile, {.cores = usage.cores}));
-    if (std::isfinite(usage.reuse) && conclusion.basis == Basis::frame)
-      add_findings(answer, {{Finding::Kind::frames_keep_weights}});
-    if (std::max(conclusion.cpu.source, conclusion.offload.value_or(conclusion.cpu).source) ==
-        Source::extrapolated) {
-      add_findings(answer, {{Finding::Kind::extrapolated}});
-    }
-    for (const Finding& finding : overview.advice.findings) {
-      if (finding.kind == Finding::Kind::derived_shapes ||
-          (finding.kind == Finding::Kind::too_few_offloads && !conclusion.offload))
-        add_findings(answer, {finding});
-    }
-  }
-  if (overview.has_gpu())
-    add_findings(answer, machine_findings(overview.profile, overview.main_format()));
-  for (const Finding& finding : more) {
-    if (finding.kind != Finding::Kind::inaccurate ||
-        std::ranges::count(overview.formats, finding.format) > 0)
-      add_findings(answer, {finding});
-  }
+  std::ranges::for_each(warnings, add);
   add(scope_sentence(overview));
   return answer;
 }
 
 void write_answer(const Wording& answer, Page& page) {
   page.paragraph(answer.reason, answer.conclusion);
-  page.bullets(answer.points);
+  std::vector<std::string> bullets = answer.points;
+  bullets.insert(bullets.end(), answer.caveats.begin(), answer.caveats.end());
+  page.bullets(bullets);
 }
 
 std::string short_answer_text(Wording answer, const std::string& footer) {
   constexpr int most_lines = 25;
-  for (int dropped = 0;; ++dropped, answer.points.pop_back()) {
+  for (int dropped = 0;; ++dropped) {
     Page page;
     page.paragraph(answer.machine);
     write_answer(answer, page);
     page.paragraph(dropped == 0
                        ? footer
                        : fmt::format("{} (and {})", footer, counted_text(dropped, "more note")));
-    if (line_ends(page.text()) <= most_lines || answer.points.empty()) return page.text();
+    std::vector<std::string>& cut = answer.points.empty() ? answer.caveats : answer.points;
+    if (line_ends(page.text()) <= most_lines || cut.empty()) return page.text();
+    cut.pop_back();
   }
 }
 

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "model/advise/overview.h"
+#include "model/advise/explain.h"
+#include "report/overview.h"
 #include "report/page.h"
 
 namespace breakeven {
@@ -16,13 +17,15 @@ struct Wording {
   std::string reason;
   /// What would change it, then what to keep in mind. The last go first where room is short.
   std::vector<std::string> points;
+  /// What was assumed and left out, which goes only when no point is left.
+  std::vector<std::string> caveats;
 };
 
 /// Throws as `advise` does.
-Wording shape_answer(const Profile& profile, const Shape& shape, const Usage& usage);
+Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& usage);
 
-/// `more` are findings on the run that its profile does not hold.
-Wording workload_answer(const Overview& overview, const Findings& more = {});
+/// `warnings` are on the run, and its profile does not hold them.
+Wording workload_wording(const Overview& overview, const Notes& warnings = {});
 
 // Sentences of the answer that also are the titles of plots.
 std::string streams_sentence(const Overview& overview);

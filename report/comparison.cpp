@@ -51,27 +51,22 @@ void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page) {
   const auto time_of = [](const std::optional<PathTime>& time) {
     return time ? time_text(time->time_us) : "not measured";
   };
-  const auto paying = [](const Crossover& crossover, std::string_view format) {
-    return paying_text(crossover, rounded_as(crossover, format));
-  };
   add("machine", [](const Overview& run) { return machine_text(run.profile); });
   add("driver", [](const Overview& run) { return run.profile.machine().driver; });
-  add("verdict",
-      [](const Overview& run) { return std::string(verdict_text(run.conclusion.verdict)); });
-  add("matrix products: CPU / offloaded", [](const Overview& run) {
-    return time_text(run.advice.cpu.time_us) + " / " +
-           (run.advice.offloaded ? time_text(run.advice.offloaded->time_us) : "not measured");
+  add("verdict", [](const Overview& run) { return std::string(verdict_text(run.answer.verdict)); });
+  add("one period or pass: CPU / offloaded", [&](const Overview& run) {
+    return time_of(run.answer.best_cpu) + " / " + time_of(run.answer.best_offload);
   });
-  add("offload wins, by streams",
-      [&](const Overview& run) { return paying(run.conclusion.gpu_wins_from, "about {0}"); });
-  add("offload wins, by size",
-      [&](const Overview& run) { return paying(run.square_side(run.ordinary), "about {0}x{0}"); });
+  add("break-even, in streams", [&](const Overview& run) { return break_even_text(run.answer); });
+  add("break-even, in size", [&](const Overview& run) {
+    return break_even_text(run.square_side(run.ordinary), square_text);
+  });
   const auto judged =
       std::ranges::find_if(runs, [](const ReportedRun& run) { return run.overview.has_value(); });
-  for (const LayerAdvice* layer : judged != runs.end() ? judged->overview->heaviest_layers(12)
-                                                       : std::vector<const LayerAdvice*>()) {
-    add(shortened(layer->layer.name, 40) + ": CPU / offload", [&](const Overview& run) {
-      const Advice advice = advise(run.profile, layer->layer.shape, run.ordinary);
+  for (const Layer& layer :
+       judged != runs.end() ? judged->overview->heaviest_layers(12) : std::span<const Layer>()) {
+    add(shortened(layer.names.front(), 40) + ": CPU / offload", [&](const Overview& run) {
+      const Advice advice = advise(run.profile, layer.shape, run.ordinary);
       return time_of(advice.best_cpu) + " / " + time_of(advice.best_offload);
     });
   }

@@ -11,7 +11,7 @@ namespace {
 
 void write_squares(const Profile& profile, const Usage& usage, Page& page) {
   Page::Rows rows = {{"weights", "256x256: CPU", "offload", "2048x2048: CPU", "offload",
-                      "one matrix: " + device_text(profile) + " wins"}};
+                      "break-even of one matrix"}};
   const Chooser chooser(profile, usage);
   for (const WeightFormat* format : profile.data().formats()) {
     Page::Row& row = rows.emplace_back(Page::Row{std::string(format->name)});
@@ -26,33 +26,28 @@ void write_squares(const Profile& profile, const Usage& usage, Page& page) {
                              advice.best_offload ? time_cell(*advice.best_offload) : ""});
     }
     const Crossover side = square_side(profile, usage, *format);
-    row.push_back(side.measured ? paying_text(side, rounded_as(side, "about {0}x{0}"), "size")
-                                : "");
+    row.push_back(side.was_searched() ? break_even_text(side, square_text) : "");
   }
   page.table(rows, "One call in a hot loop. A time with ~ is predicted:");
 }
 
-Page::Row workload_row(const Overview& overview) {
-  const Conclusion& conclusion = overview.conclusion;
-  const Crossover& streams = conclusion.gpu_wins_from;
-  Page::Row row = {overview.question.workload.name, std::string(verdict_text(conclusion.verdict)),
-                   overview.has_gpu() && streams.measured
-                       ? paying_text(streams, rounded_as(streams, "about {0} streams"), "count")
-                       : ""};
+Page::Row workload_row(const Profile& profile, const Workload& workload, const Usage& usage) {
+  const Answer answer = advise(profile, workload, usage);
+  Page::Row row = {workload.name, std::string(verdict_text(answer.verdict)),
+                   has_gpu(profile) && answer.was_searched() ? break_even_text(answer) : ""};
   for (const bool offload : {false, true}) {
-    const std::optional<StreamCurve> best = overview.best_for_many(offload);
-    const bool counts = best && (!offload || overview.has_gpu());
-    row.push_back(counts ? held_streams_text(*best->held) : "");
+    const Capacity* held = answer.capacity(offload);
+    row.push_back(held != nullptr && (!offload || has_gpu(profile)) ? capacity_text(*held) : "");
   }
   return row;
 }
 
 void write_quantised_workloads(const Profile& profile, const Usage& usage, Page& page) {
-  Page::Rows rows = {
-      {"workload", "one stream", "the GPU wins", "streams in real time: CPU", "on the GPU"}};
+  Page::Rows rows = {{"workload", "one stream", "break-even, in streams",
+                      "streams in real time: CPU", "on the GPU"}};
   for (const Workload& workload : quantised_workloads()) {
     try {
-      rows.push_back(workload_row(Overview(profile, {workload, usage})));
+      rows.push_back(workload_row(profile, workload, usage));
     } catch (const InputError&) {
       continue;  // Its formats were not measured.
     }

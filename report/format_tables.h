@@ -1,7 +1,7 @@
 // What a run of several weight formats says of each, whatever workload its report is about.
 #pragma once
 
-#include "model/advise/overview.h"
+#include "report/overview.h"
 #include "report/page.h"
 
 namespace breakeven {

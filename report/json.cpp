@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cases/workload.h"
+#include "model/advise/capacity.h"
 #include "model/advise/explain.h"
-#include "model/advise/sharing.h"
 #include "report/words.h"
 
 namespace breakeven {
@@ -21,37 +21,39 @@ std::string json_text(const Json& answer, int indent = -1) {
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
-// Counts are written as integers.
+// Counts are written as integers, and an open end as null.
 Json crossover_value(double value) {
   const bool whole = value == std::round(value) && value < 1e15;
   return whole ? Json(std::llround(value)) : Json(value);
 }
 
-Json break_even_json(const Crossover& crossover) {
-  return crossover.break_even ? crossover_value(*crossover.break_even) : Json();
-}
-
-void add_crossover(Json& answer, const char* name, const Crossover& crossover) {
-  answer["break_even"][name] = break_even_json(crossover);
-  if (crossover.extrapolated) answer["extrapolated"].push_back(name);
-  if (!crossover.measured) return;
-  Json& crossings = answer["crossings"][name] = Json::array();
-  for (const double value : crossover.crossings) crossings.push_back(crossover_value(value));
-}
-
 void add_crossovers(Json& answer,
                     std::initializer_list<std::pair<const char*, const Crossover*>> crossovers) {
-  answer["break_even"] = Json::object();
-  answer["crossings"] = Json::object();
+  for (const char* field : {"break_even", "intervals", "crossings", "wins"})
+    answer[field] = Json::object();
   answer["extrapolated"] = Json::array();
-  for (const auto& [name, crossover] : crossovers) add_crossover(answer, name, *crossover);
+  for (const auto& [name, crossover] : crossovers) {
+    const std::optional<Crossing>& from = crossover->break_even;
+    const std::optional<double> at = crossover->pays_at || !from ? crossover->pays_at : from->at;
+    answer["break_even"][name] = at ? crossover_value(*at) : Json();
+    if (from) answer["intervals"][name] = {crossover_value(from->low), crossover_value(from->high)};
+    if (crossover->extrapolated) answer["extrapolated"].push_back(name);
+    if (!crossover->was_searched()) continue;
+    Json& crossings = answer["crossings"][name] = Json::array();
+    for (const Crossing& crossing : crossover->crossings)
+      crossings.push_back(crossover_value(crossing.at));
+    Json& wins = answer["wins"][name] = Json::array();
+    for (const auto& [verdict, first, last] : crossover->wins)
+      wins.push_back({{"verdict", name_of(verdict)},
+                      {"from", crossover_value(first)},
+                      {"to", crossover_value(last)}});
+  }
 }
 
-void add_shape_crossovers(Json& answer, const Crossovers& crossovers) {
-  add_crossovers(answer, {{"batch", &crossovers.batch},
-                          {"scale", &crossovers.scale},
-                          {"reuse", &crossovers.reuse},
-                          {"fixed_cost_us", &crossovers.fixed_cost_us}});
+void add_sentences(Json& json, const Answer& answer) {
+  json["assumed"] = answer.assumed;
+  json["left_out"] = answer.left_out;
+  json["notes"] = answer.notes;
 }
 
 Json time_json(const PathTime& time) {
@@ -90,8 +92,8 @@ Json breakdown_json(const Profile& profile, const Shape& shape, const Usage& usa
           {"weights_us", parts->weights_us}};
 }
 
-Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage,
-                const Advice& advice) {
+Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
+  const Answer advice = shape_answer(profile, shape, usage);
   Json answer = {{"verdict", name_of(advice.verdict)},
                  {"device_type", profile.device_type()},
                  {"dtype", shape.format().name},
@@ -110,23 +112,15 @@ Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage,
   answer["paths"] = paths_json(profile, shape, usage, advice);
   answer["not_measured"] = unmeasured_paths(profile, usage, advice, shape.format());
   answer["breakdown"] = breakdown_json(profile, shape, usage, advice);
-  add_shape_crossovers(answer, find_crossovers(profile, shape, usage));
-  answer["notes"] = findings_text(shape_findings(profile, shape, usage, advice));
+  const auto [batch, scale, reuse, fixed_cost_us] = find_crossovers(profile, shape, usage);
+  add_crossovers(
+      answer,
+      {{"batch", &batch}, {"scale", &scale}, {"reuse", &reuse}, {"fixed_cost_us", &fixed_cost_us}});
+  add_sentences(answer, advice);
   return answer;
 }
 
-Json without_persistent_json(const Profile& profile, const Shape& shape, const Usage& usage) {
-  const std::optional<Usage> launched = without_persistent(profile, usage);
-  if (!launched || !has_persistent(profile, usage, shape.format())) return {};
-  const Advice advice = advise(profile, shape, *launched);
-  Json answer = {{"verdict", name_of(advice.verdict)}, {"best", advice.best.path}};
-  add_shape_crossovers(answer, find_crossovers(profile, shape, *launched));
-  return answer;
-}
-
-void add_machine(Json& answer, const Profile& profile, const WeightFormat& format) {
-  for (const std::string& note : findings_text(machine_findings(profile, format)))
-    answer["notes"].push_back(note);
+void add_machine(Json& answer, const Profile& profile) {
   answer["cpu"] = profile.machine().cpu;
   answer["device"] = profile.machine().device;
   answer["sharing"] = Json::array();
@@ -137,89 +131,85 @@ void add_machine(Json& answer, const Profile& profile, const WeightFormat& forma
   }
 }
 
-Json total_json(const Total& total, bool has_rates) {
-  return {{"time_us", total.time_us},
-          {"low_us", total.low_us},
-          {"high_us", total.high_us},
-          {"real_time", has_rates ? Json(total.meets_real_time()) : Json()}};
+Json total_json(const Overview& overview, const PathTime& time) {
+  const double periods = overview.question.workload.periods_per_second();
+  const Capacity* held = overview.answer.capacity(is_offload(time.path));
+  return {
+      {"time_us", periods * time.time_us},
+      {"low_us", periods * time.low_us},
+      {"high_us", periods * time.high_us},
+      {"real_time", held != nullptr ? Json(overview.question.streams <= held->streams) : Json()}};
 }
 
-void add_held_streams(Json& item, const std::optional<HeldStreams>& held) {
-  item["most_streams"] = held ? Json(held->streams) : Json();
-  item["most_streams_low"] = held ? Json(held->low) : Json();
-  item["most_streams_high"] = held ? Json(held->high) : Json();
-}
-
-Json network_json(const NetworkAdvice& network) {
-  Json answer = {{"period_us", network.period_us > 0 ? Json(network.period_us) : Json()},
-                 {"paths", Json::array()}};
-  for (const NetworkPath& path : network.paths) {
-    Json& item = answer["paths"].emplace_back(time_json(path.time));
-    item["approach"] = approach_name(path.approach);
-    item["p99_us"] = or_null(path.p99_us);
-    add_held_streams(item, path.held);
+Json network_json(const Overview& overview) {
+  const Workload workload = with_transfers(overview.question.workload);
+  Json answer = {{"period_us", workload.period_us > 0 ? Json(workload.period_us) : Json()},
+                 {"upload_bytes", crossover_value(workload.upload_bytes())},
+                 {"download_bytes", crossover_value(workload.download_bytes())},
+                 {"notes", overview.answer.notes}};
+  const std::vector<Capacity>& capacities = overview.answer.capacities;
+  for (const PathTime& time : overview.answer.paths) {
+    Json& item = answer["paths"].emplace_back(time_json(time));
+    item["approach"] = approach_name(approach_of(overview.profile.data().traits(time.path)));
+    item["p99_us"] = time.p99_us > 0 ? Json(time.p99_us) : Json();
+    const auto held = std::ranges::find(capacities, time.path, &Capacity::path);
+    for (const auto& [name, field] : {std::pair("most_streams", &Capacity::streams),
+                                      std::pair("most_streams_low", &Capacity::low),
+                                      std::pair("most_streams_high", &Capacity::high)})
+      item[name] = held != capacities.end() ? Json((*held).*field) : Json();
+    if (const SizeCurve* curve = overview.model.measured(time.path)) {
+      item["most_streams_measured"] = most_streams_measured(*curve, workload.period_us);
+      item["largest_count_tried"] = curve->largest_size();
+    }
   }
-  answer["notes"] = findings_text(network.findings);
   return answer;
 }
 
 Json conclusion_json(const Overview& overview) {
-  const Conclusion& conclusion = overview.conclusion;
-  const bool compares = conclusion.offload && conclusion.verdict != Verdict::no_gpu;
-  const std::string& best = conclusion.best().path;
-  const std::optional<double> from = conclusion.gpu_wins_from.paying_from(1);
-  return {
-      {"verdict", name_of(conclusion.verdict)},
-      {"best", best},
-      {"approach", approach_name(approach_of(overview.profile.data().traits(best)))},
-      {"speedup", compares ? Json(conclusion.cpu.time_us / conclusion.offload->time_us) : Json()},
-      {"streams_from", compares && from ? crossover_value(*from) : Json()}};
-}
-
-Json frame_json(const Profile& profile, const FrameAdvice& frame) {
-  Json answer = {{"verdict", name_of(frame.verdict)},
-                 {"best", frame.best},
-                 {"weights", "random"},
-                 {"paths", Json::array()}};
-  for (const FramePath& path : frame.paths) {
-    Json& item = answer["paths"].emplace_back(time_json(path.frame));
-    item["approach"] = approach_text(profile.data().traits(path.path));
-    item["p99_us"] = path.p99_us;
-    add_held_streams(item, path.held);
-    item["most_streams_measured"] = path.most_streams_measured;
-    item["largest_count_tried"] = path.points.back().first;
-    item["layers_us"] = or_null(path.layers_us);
-  }
-  add_crossovers(answer, {{"streams", &frame.gpu_wins_from}});
-  return answer;
-}
-
-Json own_layer_json(const LayerAdvice& layer) {
-  Json answer = {{"name", layer.layer.name},
-                 {"calls_per_second", layer.layer.calls},
-                 {"working_set", layer.working_set}};
-  if (const auto& paced = layer.paced) {
-    answer["paced"] = {{"pace_us", paced->pace_us},
-                       {"cpu_path", paced->cpu.path},
-                       {"cpu_us", paced->cpu.time_us},
-                       {"offload_path", paced->offload.path},
-                       {"offload_us", paced->offload.time_us}};
-  }
-  return answer;
+  const Answer& answer = overview.answer;
+  const bool compares = answer.best_offload && answer.verdict != Verdict::no_gpu;
+  Json json = {
+      {"verdict", name_of(answer.verdict)},
+      {"best", answer.best.path},
+      {"approach", approach_name(approach_of(overview.profile.data().traits(answer.best.path)))},
+      {"speedup",
+       compares ? Json(answer.best_cpu.time_us / answer.best_offload->time_us) : Json()}};
+  for (const auto& [name, field] :
+       {std::pair("streams_from", &Crossing::at), std::pair("streams_from_low", &Crossing::low),
+        std::pair("streams_from_high", &Crossing::high)})
+    json[name] = overview.has_gpu() && answer.break_even
+                     ? crossover_value((*answer.break_even).*field)
+                     : Json();
+  return json;
 }
 
 // A layer to a line, as it is worked out, so that a long workload needs no more memory.
-void print_layers_json(const Profile& profile, Usage usage, const WorkloadAdvice& whole) {
+void print_layers_json(const Overview& overview) {
   constexpr std::size_t most_kept = 1024;
-  std::map<std::pair<Shape, std::int64_t>, Json> by_shape;
-  for (const LayerAdvice& layer : whole.layers) {
+  const auto& [workload, asked, streams] = overview.question;
+  const std::map<double, std::int64_t> sets = working_sets(workload);
+  Usage usage = overview.ordinary;
+  std::map<std::pair<Shape, double>, Json> by_shape;
+  for (const Step& step : workload.steps) {
     if (by_shape.size() == most_kept) by_shape.clear();
-    usage.working_set = layer.working_set;
-    Json& of_shape = by_shape[{layer.layer.shape, layer.working_set}];
-    if (of_shape.is_null()) of_shape = shape_json(profile, layer.layer.shape, usage, layer.advice);
-    Json answer = own_layer_json(layer);
-    answer.update(of_shape);
-    fmt::print("{}\n{}", &layer == &whole.layers.front() ? "" : ",", json_text(answer));
+    Json& answer = by_shape[{step.shape, step.calls}];
+    if (answer.is_null()) {
+      const Shape shape = step.shape.with_batch(std::int64_t{step.shape.batch()} * streams);
+      usage.working_set = std::max(sets.at(step.calls), asked.working_set);
+      answer = {{"name", ""},
+                {"calls_per_second", step.calls * workload.periods_per_second()},
+                {"working_set", usage.working_set}};
+      if (const auto paced = overview.paced(shape, step.calls)) {
+        answer["paced"] = {{"pace_us", paced->pace_us},
+                           {"cpu_path", paced->cpu.path},
+                           {"cpu_us", paced->cpu.time_us},
+                           {"offload_path", paced->offload.path},
+                           {"offload_us", paced->offload.time_us}};
+      }
+      answer.update(shape_json(overview.profile, shape, usage));
+    }
+    answer["name"] = step.name;
+    fmt::print("{}\n{}", &step == &workload.steps.front() ? "" : ",", json_text(answer));
   }
 }
 
@@ -233,52 +223,59 @@ Json accuracy_json(const Accuracy& accuracy) {
 Json networks_json(const NetworkValidation& networks) {
   Json answer = accuracy_json(accuracy_of(networks.held_out));
   answer["workloads"] = networks.names;
-  for (const auto& [name, regret] :
-       {std::pair("answer", networks.answer), std::pair("call_by_call", networks.call_by_call)}) {
-    answer[name] = {{"questions", regret.questions},
-                    {"regret", regret.mean},
-                    {"worst_confident_loss", regret.worst_confident}};
-  }
+  answer["answer"] = {{"questions", networks.answer.questions},
+                      {"regret", networks.answer.mean},
+                      {"worst_confident_loss", networks.answer.worst_confident}};
   return answer;
 }
 
 }  // namespace
 
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
-  Json answer = shape_json(profile, shape, usage, advise(profile, shape, usage));
-  answer["without_resident"] = without_persistent_json(profile, shape, usage);
-  add_machine(answer, profile, shape.format());
+  const std::optional<Usage> launched = without_persistent(profile, usage);
+  Json answer = shape_json(profile, shape, launched.value_or(usage));
+  answer["with_persistent"] = launched && has_persistent(profile, usage, shape.format())
+                                  ? shape_json(profile, shape, usage)
+                                  : Json();
+  for (const std::string& note : machine_notes(profile)) answer["notes"].push_back(note);
+  add_machine(answer, profile);
   fmt::print("{}\n", json_text(answer, 2));
 }
 
 void print_workload_json(const Profile& profile, const Question& question) {
   const Overview overview(profile, question);
-  const WorkloadAdvice& advice = overview.persistent ? *overview.persistent : overview.advice;
-  const std::optional<FrameAdvice>& frame = overview.frame;
-  const bool rates = advice.has_rates;
+  const Answer& advice = overview.answer;
   Json answer = {{"verdict", name_of(advice.verdict)},
                  {"device_type", profile.device_type()},
                  {"dtype", overview.formats.size() == 1 ? overview.main_format().name : "mixed"},
-                 {"workload", advice.name},
-                 {"streams", advice.streams}};
+                 {"workload", question.workload.name},
+                 {"streams", question.streams}};
   for (const WeightFormat* format : overview.formats) answer["dtypes"].push_back(format->name);
   answer["answer"] = conclusion_json(overview);
-  answer["network"] = network_json(overview.network);
+  add_sentences(answer, advice);
+  answer["network"] = network_json(overview);
   answer["totals"] = {
-      {"covers", "matrix products"},
-      {"per", rates ? "second" : "pass"},
-      {"cpu", total_json(advice.cpu, rates)},
-      {"offloaded", advice.offloaded ? total_json(*advice.offloaded, rates) : Json()},
-      {"mixed", total_json(advice.mixed, rates)},
-      {"one_trip_lower_bound_us", or_null(advice.one_trip_bound_us)}};
-  add_crossovers(answer, {{"streams", &advice.gpu_wins_from}});
-  answer["frame"] = frame ? frame_json(profile, *frame) : Json();
-  answer["notes"] = findings_text(advice.findings);
-  add_machine(answer, profile, overview.main_format());
+      {"covers", overview.model.has_frames() ? "whole frames" : "matrix products"},
+      {"per", question.workload.period_us > 0 ? "second" : "pass"},
+      {"cpu", total_json(overview, advice.best_cpu)},
+      {"offloaded", advice.best_offload ? total_json(overview, *advice.best_offload) : Json()}};
+  add_crossovers(answer, {{"streams", &advice}});
+  answer["frame"] = nullptr;
+  if (overview.model.has_frames()) {
+    Json frame = {{"verdict", answer["verdict"]},
+                  {"best", advice.best.path},
+                  {"weights", "random"},
+                  {"paths", answer["network"]["paths"]}};
+    for (Json& path : frame["paths"])
+      path["approach"] = approach_text(profile.data().traits(path["path"].get<std::string>()));
+    add_crossovers(frame, {{"streams", &advice}});
+    answer["frame"] = std::move(frame);
+  }
+  add_machine(answer, profile);
   answer["layers"] = Json::array();
   const std::string text = json_text(answer);
   fmt::print("{}", text.substr(0, text.rfind(']')));
-  print_layers_json(profile, overview.persistent ? question.usage : overview.ordinary, advice);
+  print_layers_json(overview);
   fmt::print("]}}\n");
 }
 
@@ -297,7 +294,7 @@ void print_validation_json(const Validation& validation) {
     item["regret"] = each.regret;
     item["networks"] = each.networks.cases > 0 ? accuracy_json(each.networks) : Json();
   }
-  answer["warnings"] = findings_text(validation.findings);
+  answer["warnings"] = validation.warnings();
   fmt::print("{}\n", json_text(answer, 2));
 }
 

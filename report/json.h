@@ -1,8 +1,8 @@
 // The model's answers as one JSON value on standard output. docs/verdict.md lists the fields.
 #pragma once
 
-#include "model/advise/overview.h"
 #include "model/fit/validate.h"
+#include "report/overview.h"
 
 namespace breakeven {
 

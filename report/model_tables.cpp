@@ -104,13 +104,12 @@ void write_accuracy_table(const Validation& validation, Page& page) {
       "(the regret){}{}.",
       percent_text(validation.regret), regrets.empty() ? "" : ": ", list_text(regrets)));
   if (networks && networks->answer.questions > 0) {
-    rows = {{"verdict", "questions", "regret", "worst loss of a confident verdict"}};
-    for (const auto& [name, regret] : {std::pair("over all approaches", networks->answer),
-                                       std::pair("call by call", networks->call_by_call)}) {
-      rows.push_back({name, count_text(regret.questions), percent_text(regret.mean),
-                      percent_text(regret.worst_confident)});
-    }
-    page.table(rows, fmt::format("For the networks ({}):", list_text(networks->names)));
+    const auto& [questions, mean, worst_confident] = networks->answer;
+    page.paragraph(
+        fmt::format("For the networks ({}), the regret is {} over {}, and the worst loss of a "
+                    "confident verdict {}.",
+                    list_text(networks->names), percent_text(mean),
+                    counted_text(questions, "question"), percent_text(worst_confident)));
   }
   if (validation.unpredicted > 0) {
     page.paragraph(fmt::format("Not predicted, for want of other shapes on the path: {}.",

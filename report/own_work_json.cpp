@@ -81,7 +81,7 @@ std::string size_answer_json(const SizeAnswer& answer) {
 }
 
 std::string round_trip_json(const Profile& profile, const RoundTripAdvice& advice) {
-  OwnAnswer answer = {{"verdict", advice.verdict ? name_of(*advice.verdict) : "depends"},
+  OwnAnswer answer = {{"verdict", name_of(advice.verdict)},
                       {"device_type", profile.device_type()},
                       {"best", nullptr},
                       {"overhead_us", nullptr},

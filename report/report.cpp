@@ -55,8 +55,8 @@ constexpr auto report_sections = std::to_array<ReportSection>({
      size_plot,
      [](const ReportedRun& run, Page& page) { write_crossover_table(*run.overview, page); }},
     {"winner", "The winner over size and batch",
-     "The best CPU path against the best offload. It is too close to call where their 90% "
-     "intervals overlap.",
+     "The best CPU path against the best offload. It is too close to call where the 90% "
+     "interval of their ratio includes 1.",
      winner_plot, nullptr},
     {"breakdown", "Where an offload's time goes",
      "The fastest offload that launches a kernel for each call.", breakdown_plot,
@@ -82,8 +82,8 @@ ReportedRun judge(const FittedRun& run, const ReportOptions& options) {
   if (options.launches_only) question.usage = launches_only(run.profile, question.usage);
   try {
     Overview overview(run.profile, question);
-    Wording answer =
-        workload_answer(overview, run.validation ? run.validation->findings : Findings());
+    Wording answer = workload_wording(
+        overview, run.validation ? run.validation->warnings(overview.formats) : Notes());
     return {run, std::move(overview), std::move(answer)};
   } catch (const InputError& error) {
     return {run,
@@ -180,8 +180,9 @@ std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesy
                                               ? run.answer.machine
                                               : run.fitted.name + ": " + run.answer.machine);
     if (!verbose || !run.overview) continue;
-    page.paragraph(run.answer.reason);
-    page.bullets(run.answer.points);
+    write_answer(
+        {.reason = run.answer.reason, .points = run.answer.points, .caveats = run.answer.caveats},
+        page);
     write_workload_tables(*run.overview, page);
     if (run.fitted.validation) write_accuracy_table(*run.fitted.validation, page);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/advise/explain.h"
 #include "report/page.h"
 #include "report/words.h"
 
@@ -13,7 +14,8 @@ std::string round_trip_conclusion(const RoundTripAdvice& advice) {
   return fmt::format("{} in, {} out, {} on the CPU: {}.",
                      bytes_text(static_cast<double>(asked.bytes_in)),
                      bytes_text(static_cast<double>(asked.bytes_out)), time_text(asked.cpu_us),
-                     advice.verdict ? verdict_text(*advice.verdict) : "it depends on the kernel");
+                     advice.verdict == Verdict::depends ? "it depends on the kernel"
+                                                        : verdict_text(advice.verdict));
 }
 
 std::string round_trip_reason(const RoundTripAdvice& advice) {
@@ -35,7 +37,7 @@ std::string round_trip_text(const Profile& profile, const RoundTripAdvice& advic
   Page page;
   page.paragraph(machine_text(profile));
   if (advice.paths.empty()) {
-    page.paragraph(findings_text({{Finding::Kind::no_offload}})[0], round_trip_conclusion(advice));
+    page.paragraph(device_note(profile), round_trip_conclusion(advice));
     return page.text();
   }
   page.paragraph(round_trip_reason(advice), round_trip_conclusion(advice));
@@ -47,7 +49,7 @@ std::string round_trip_text(const Profile& profile, const RoundTripAdvice& advic
   }
   page.table(rows);
   std::vector<std::string> points;
-  if (advice.verdict == Verdict::no_gpu) points = findings_text({{Finding::Kind::device_is_cpu}});
+  if (advice.verdict == Verdict::no_gpu) points = {device_note(profile)};
   points.push_back(fmt::format(
       "{} of the round trip is the same at any size, so calls that are joined share it.",
       time_text(advice.fixed_us)));

@@ -15,10 +15,6 @@ std::string time_or_blank(const std::optional<double>& time_us) {
   return time_us ? time_text(*time_us) : "";
 }
 
-std::string count_cell(const Crossover& crossover) {
-  return paying_text(crossover, rounded_as(crossover, "{0}"));
-}
-
 // A row for each of `usages` that has an offload.
 void add_crossover_rows(Rows& rows, const std::string& name, const Profile& profile,
                         const Shape& shape,
@@ -26,69 +22,31 @@ void add_crossover_rows(Rows& rows, const std::string& name, const Profile& prof
   for (const auto& [label, usage] : usages) {
     if (!advise(profile, shape, usage).best_offload) continue;
     const auto [batch, scale, reuse, fixed] = find_crossovers(profile, shape, usage);
-    std::string fixed_cell = fixed.measured ? "not even at 0" : "not measured";
-    if (!fixed.crossings.empty())
-      fixed_cell = fmt::format("below {} (it is {})", time_text(fixed.crossings[0]),
+    std::string fixed_cell = fixed.was_searched() ? "not even at 0" : "not measured";
+    if (fixed.break_even)
+      fixed_cell = fmt::format("below {} (it is {})", time_text(fixed.break_even->at),
                                time_text(fixed.searched_to));
-    rows.push_back({name, label, count_cell(batch), count_cell(scale),
-                    reuse.measured && !reuse.break_even ? "never" : count_cell(reuse), fixed_cell});
+    rows.push_back({name, label, break_even_text(batch),
+                    break_even_text(in_rows(scale, shape), size_text(shape)),
+                    reuse.was_searched() && !reuse.break_even ? "never" : break_even_text(reuse),
+                    fixed_cell});
   }
 }
 
-void write_crossovers(const Profile& profile, const std::vector<Step>& layers, const Usage& usage,
+void write_crossovers(const Profile& profile, std::span<const Layer> layers, const Usage& usage,
                       Page& page) {
   std::vector<std::pair<std::string, Usage>> usages = {{"", ordinary_usage(profile, usage)}};
   if (usage.cores != 1) usages.emplace_back("against one core", usages[0].second).second.cores = 1;
-  Rows rows = {{"layer", "", "batch", "factor on rows and cols", "calls for each upload",
-                "fixed cost of a call"}};
-  for (const Step& layer : layers) {
+  Rows rows = {{"layer", "", "batch", "size", "calls for each upload", "fixed cost of a call"}};
+  for (const Layer& layer : layers) {
     auto own = usages;
     if (persistent_competes(profile, usage, layer.shape.format()) &&
         without_persistent(profile, usage))
       own.emplace_back("persistent kernel", usage);
-    add_crossover_rows(rows, shortened(layer.name, 40), profile, layer.shape, own);
+    add_crossover_rows(rows, shortened(list_text(layer.names), 40), profile, layer.shape, own);
   }
-  page.table(rows, fmt::format("Where {} wins, with one parameter changed at a time:",
+  page.table(rows, fmt::format("Where {} breaks even, with one parameter changed at a time:",
                                device_text(profile)));
-}
-
-void write_totals(const Overview& overview, Page& page) {
-  const WorkloadAdvice& advice = overview.advice;
-  Rows rows = {{"", "time", "90% interval", "real time"}};
-  const auto add = [&](const char* how, const Total& total) {
-    rows.push_back({how, time_text(total.time_us), interval_text(total.low_us, total.high_us),
-                    advice.has_rates ? real_time_text(total) : ""});
-  };
-  add("all on the CPU", advice.cpu);
-  if (advice.offloaded) add("all offloaded", *advice.offloaded);
-  if (overview.persistent && overview.persistent->offloaded)
-    add("the same, with a persistent kernel allowed", *overview.persistent->offloaded);
-  if (overview.has_gpu()) add("each layer on its best path", advice.mixed);
-  if (const auto& bound_us = advice.one_trip_bound_us) {
-    const bool misses = advice.has_rates && !Total{*bound_us}.meets_real_time();
-    rows.push_back({"lower bound, not measured: one round trip a step", time_text(*bound_us), "",
-                    misses ? "missed" : ""});
-  }
-  page.table(rows, fmt::format("{} of {}, the matrix products alone, call by call:",
-                               advice.has_rates ? "One second" : "One pass",
-                               counted_text(advice.streams, "stream")));
-  if (overview.conclusion.basis != Conclusion::Basis::layers)
-    page.bullets(findings_text(advice.findings));
-}
-
-void write_network_table(const Overview& overview, Page& page) {
-  if (!overview.network.is_calibrated) return;
-  Rows rows = {{"path", "approach", "time", "90% interval", "p99", "streams in real time"}};
-  for (const NetworkPath& path : overview.network.paths) {
-    rows.push_back({path.time.path,
-                    std::string(approach_text(overview.profile.data().traits(path.time.path))),
-                    time_cell(path.time), interval_text(path.time.low_us, path.time.high_us),
-                    time_or_blank(path.p99_us), path.held ? held_streams_text(*path.held) : ""});
-  }
-  const double period_us = overview.network.period_us;
-  page.table(rows, fmt::format("One {} of {}, all layers in order. A time with ~ is predicted:",
-                               period_us > 0 ? "period of " + time_text(period_us) : "pass",
-                               counted_text(overview.question.streams, "stream")));
 }
 
 }  // namespace
@@ -113,7 +71,7 @@ void write_shape_tables(const Profile& profile, const Shape& shape, const Usage&
   if (const auto parts = offload ? break_down(profile, shape, ordinary, *offload) : std::nullopt) {
     write_breakdown_table({{"", *offload, advice.best_cpu, *parts}}, page);
   }
-  write_crossovers(profile, {{"", shape}}, usage, page);
+  write_crossovers(profile, std::array{Layer{shape}}, usage, page);
 }
 
 void write_layer_tables(const Overview& overview, std::size_t most, Page& page) {
@@ -124,18 +82,14 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
   std::swap(times[0].end()[-2], times[0].end()[-3]);
   Rows calls = {{"layer", "CPU p50", "p99", "offload p50", "p99", "its host CPU", "call interval",
                  "CPU then", "offload then"}};
-  std::map<Shape, std::vector<std::string>> names;
-  std::map<Shape, double> rates;
-  for (const LayerAdvice& layer : overview.advice.layers) {
-    names[layer.layer.shape].push_back(layer.layer.name);
-    rates[layer.layer.shape] += layer.layer.calls;
-  }
-  for (const LayerAdvice* each : overview.heaviest_layers(most)) {
-    const auto& [layer, in_program, paced, working_set] = *each;
+  const Workload& workload = overview.question.workload;
+  for (const Layer& layer : overview.heaviest_layers(most)) {
+    const auto paced = overview.paced(layer.shape, layer.calls / std::ssize(layer.names));
     const Advice advice = advise(profile, layer.shape, overview.ordinary);
-    const std::string name = list_text(names[layer.shape]);
+    const std::string name = list_text(layer.names);
     Page::Row& row = times.emplace_back(Page::Row{
-        name, layer.shape.text(), overview.advice.has_rates ? count_text(rates[layer.shape]) : ""});
+        name, layer.shape.text(),
+        workload.period_us > 0 ? count_text(layer.calls * workload.periods_per_second()) : ""});
     for (const auto& time : overview.ways(layer.shape)) row.push_back(time ? time_cell(*time) : "");
     row.insert(row.end() - 1, advice.best_offload ? path_text(*advice.best_offload) : "");
     row.emplace_back(overview.has_gpu() ? verdict_text(advice.verdict) : "");
@@ -154,35 +108,36 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
   page.table(times,
              fmt::format("One call in a hot loop{}. A time with ~ is predicted, and all cores have "
                          "one only where they beat one core:",
-                         names.size() > most
+                         overview.layers.size() > most
                              ? fmt::format(", for the {} of {} shapes that take the most CPU time",
-                                           most, names.size())
+                                           most, overview.layers.size())
                              : ""));
-  write_totals(overview, page);
   page.table(calls,
              "Single calls as measured, in a hot loop and at their real interval, when caches and "
              "clocks cool:");
 }
 
 void write_streams_table(const Overview& overview, Page& page) {
-  if (!overview.frame) return write_network_table(overview, page);
-  Rows rows = {{"path", "approach", "frame", "p99", "its layers alone", "streams in real time",
-                "most measured in real time"}};
-  for (const FramePath& path : overview.frame->paths) {
-    rows.push_back({path.path,
-                    std::string(approach_text(overview.profile.data().traits(path.path))),
-                    time_cell(path.frame), time_text(path.p99_us), time_or_blank(path.layers_us),
-                    held_streams_text(path.held), count_text(path.most_streams_measured)});
+  const Answer& answer = overview.answer;
+  Rows rows = {{"path", "approach", "time", "90% interval", "p99", "streams in real time"}};
+  for (const PathTime& time : answer.paths) {
+    const auto held = std::ranges::find(answer.capacities, time.path, &Capacity::path);
+    rows.push_back({time.path,
+                    std::string(approach_text(overview.profile.data().traits(time.path))),
+                    time_cell(time), interval_text(time.low_us, time.high_us),
+                    time.p99_us > 0 ? time_text(time.p99_us) : "",
+                    held != answer.capacities.end() ? capacity_text(*held) : ""});
   }
-  page.table(rows, fmt::format("One whole frame of {}. The layers alone are predicted call by "
-                               "call, without activations and sampling:",
-                               counted_text(overview.frame->streams, "stream")));
+  const double period_us = overview.question.workload.period_us;
+  page.table(rows, fmt::format("One {} of {}, {}. A time with ~ is predicted:",
+                               period_us > 0 ? "period of " + time_text(period_us) : "pass",
+                               counted_text(overview.question.streams, "stream"),
+                               overview.model.has_frames() ? "with activations and sampling"
+                                                           : "all layers in order"));
 }
 
 void write_crossover_table(const Overview& overview, Page& page) {
-  std::vector<Step> layers;
-  for (const LayerAdvice* layer : overview.heaviest_layers(3)) layers.push_back(layer->layer);
-  write_crossovers(overview.profile, layers, overview.question.usage, page);
+  write_crossovers(overview.profile, overview.heaviest_layers(3), overview.question.usage, page);
 }
 
 void write_sharing_table(const std::vector<SharingEvidence>& modes, Page& page) {
@@ -208,9 +163,8 @@ std::vector<SplitCall> split_calls(const Overview& overview) {
     if (parts && std::ranges::count(calls, call, &SplitCall::call) == 0)
       calls.push_back({call, *advice.best_offload, advice.best_cpu, *parts});
   };
-  const Shape heaviest = overview.heaviest_layers(1).at(0)->layer.shape;
-  add(heaviest, false);
-  for (const LayerAdvice* layer : overview.heaviest_layers(4)) add(layer->layer.shape, false);
+  const Shape heaviest = overview.layers.front().shape;
+  for (const Layer& layer : overview.heaviest_layers(4)) add(layer.shape, false);
   if (largest_batch(heaviest) >= 64) add(heaviest.with_batch(64), true);
   add(Shape::dense(4096, 4096).with_format(heaviest.format()), true);
   usage.reuse = 1;

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "model/advise/explain.h"
-#include "model/advise/overview.h"
-#include "model/fit/validate.h"
+#include "report/overview.h"
 #include "report/page.h"
 
 namespace breakeven {
@@ -13,9 +12,9 @@ namespace breakeven {
 /// Every path's time, where the offload's goes, and what would change the answer.
 void write_shape_tables(const Profile& profile, const Shape& shape, const Usage& usage, Page& page);
 
-/// The layers that take the most CPU time, at most `most`; their sums; and their single calls.
+/// The layers that take the most CPU time, at most `most`, and their single calls.
 void write_layer_tables(const Overview& overview, std::size_t most, Page& page);
-/// Each path's time for LPCNet's whole frame, or for another workload's network.
+/// Each path's time for one period or pass.
 void write_streams_table(const Overview& overview, Page& page);
 void write_crossover_table(const Overview& overview, Page& page);
 void write_sharing_table(const std::vector<SharingEvidence>& modes, Page& page);

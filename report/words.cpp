@@ -12,70 +12,43 @@
 namespace breakeven {
 namespace {
 
-std::string three_digits(double value) {
-  return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+// To two digits, by `round`.
+double two_digits(double value, double (*round)(double)) {
+  const double unit = std::pow(10, std::floor(std::log10(std::max(value, 10.0))) - 1);
+  return round(value / unit) * unit;
+}
+
+std::string ranges_text(const Crossover& crossover, Verdict side, const ValueText& value_text) {
+  std::vector<std::string> ranges;
+  for (const auto& [verdict, first, last] : crossover.wins) {
+    if (verdict != side) continue;
+    const bool has_room = two_digits(first, std::ceil) <= two_digits(last, std::floor);
+    const std::string from = value_text(has_room ? two_digits(first, std::ceil) : first);
+    const std::string to = value_text(has_room ? two_digits(last, std::floor) : last);
+    if (from == to) {
+      ranges.push_back("at " + from);
+    } else if (last == crossover.searched_to && side == Verdict::offload) {
+      ranges.push_back("from " + from);
+    } else {
+      ranges.push_back(first == crossover.searched_from ? "up to " + to
+                                                        : fmt::format("from {} to {}", from, to));
+    }
+  }
+  return list_text(ranges);
 }
 
 }  // namespace
 
-std::string time_text(double time_us) {
-  if (time_us == 0) return "0";
-  if (time_us < 0.9995) return three_digits(time_us * 1e3) + " ns";
-  if (time_us < 999.5) return three_digits(time_us) + " µs";
-  if (time_us < 999.5e3) return three_digits(time_us / 1e3) + " ms";
-  return three_digits(time_us / 1e6) + " s";
-}
-
-std::string interval_text(double low_us, double high_us) {
-  return time_text(low_us) + " to " + time_text(high_us);
-}
-
-std::string percent_text(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
-
-std::string bytes_text(double bytes) {
-  constexpr std::array units = {"B", "KiB", "MiB", "GiB", "TiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return fmt::format("{:.3g} {}", bytes, units.at(unit));
-}
-
-std::string count_text(double count) {
-  if (count != std::floor(count) && count < 1000) return fmt::format("{:.3g}", count);
-  std::string text = fmt::format("{:.0f}", count);
-  for (auto at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(text.begin() + at, ',');
-  return text;
-}
-
-std::string counted_text(double count, std::string_view noun) {
-  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
-}
-
 std::string against_text(const PathTime& time, const PathTime& other,
                          std::optional<Verdict> verdict) {
-  if (verdict.value_or(compare_times(other, time)) == Verdict::too_close) return "about the same";
+  const bool is_close = verdict.value_or(compare_times(other, time)) == Verdict::too_close;
   const double ratio = time.time_us / other.time_us;
-  const double factor = significant(std::max(ratio, 1 / ratio), 2);
-  return fmt::format("{}x {}", factor < 10 ? fmt::format("{:.1f}", factor) : count_text(factor),
+  const double gap = std::max(ratio, 1 / ratio);
+  if (is_close && gap <= 1.25) return "about the same";
+  const double factor = significant(gap, 2);
+  return fmt::format("{}{}x {}", is_close ? "perhaps " : "",
+                     factor < 10 ? fmt::format("{:.1f}", factor) : count_text(factor),
                      ratio > 1 ? "slower" : "faster");
-}
-
-std::string shortened(std::string_view name, int characters) {
-  const std::string text = printable(name);
-  std::size_t end = 0;
-  for (int i = 1; i < characters && end < text.size(); ++i) {
-    end += utf8_length(std::string_view(text).substr(end));
-  }
-  const bool fits = end == text.size() || end + utf8_length(text.substr(end, 4)) == text.size();
-  return fits ? text : text.substr(0, end) + "…";
-}
-
-std::string list_text(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 5;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
-    text += (i == 0 ? "" : i + 1 == names.size() ? " and " : ", ") + shortened(names[i], 30);
-  }
-  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }
 
 std::string time_cell(const PathTime& time) {
@@ -143,25 +116,14 @@ std::string way_text(const Profile& profile, way::Index index) {
 }
 
 std::string_view verdict_text(Verdict verdict) {
-  constexpr std::array texts = {"stay on the CPU", "offload", "too close to call",
-                                "no GPU measured", "it depends"};
+  constexpr std::array texts = {"stay on the CPU", "offload", "too close to call", "cannot tell",
+                                "it depends"};
   return texts.at(static_cast<std::size_t>(verdict));
 }
 
-std::string real_time_text(const Total& total) {
-  const bool is_sure =
-      Total{total.low_us}.meets_real_time() == Total{total.high_us}.meets_real_time();
-  return fmt::format("{}{}", is_sure ? "" : "probably ",
-                     total.meets_real_time() ? "met" : "missed");
-}
-
-std::string held_streams_text(const HeldStreams& held, bool with_interval) {
-  // Two digits, rounded down, since a count above the limit does not hold.
-  const auto rounded = [](int count) {
-    const auto step =
-        static_cast<int>(std::pow(10, std::floor(std::log10(std::max(count, 10))) - 1));
-    return count_text(count - count % step);
-  };
+std::string capacity_text(const Capacity& held, bool with_interval) {
+  // Rounded down, since a count above the limit does not hold.
+  const auto rounded = [](int count) { return count_text(two_digits(count, std::floor)); };
   if (held.streams == 0) return held.high > 0 ? "at most " + count_text(held.high) : "none";
   if (held.or_more) return rounded(held.streams) + " or more";
   std::string about = "about " + rounded(held.streams);
@@ -180,43 +142,55 @@ std::string sharing_evidence_text(const SharingEvidence& mode) {
                      time_text(mode.smallest_us), time_text(mode.copy_us));
 }
 
-// One digit would turn 140 into 100, so there a last 5 is allowed.
-double rounded_crossing(const Crossover& crossover, double value) {
-  if (crossover.sharp || value < 10) return significant(value, 2);
-  const double decade = std::pow(10, std::floor(std::log10(value)));
-  return value < 3 * decade ? std::round(2 * value / decade) * decade / 2 : significant(value, 1);
+std::string square_text(double side) { return fmt::format("{0}x{0}", count_text(side)); }
+
+Crossover in_rows(Crossover scale, const Shape& shape) {
+  std::vector<double*> factors = {&scale.searched_from, &scale.searched_to};
+  for (Win& win : scale.wins) factors.insert(factors.end(), {&win.first, &win.last});
+  if (auto& from = scale.break_even)
+    factors.insert(factors.end(), {&from->at, &from->low, &from->high});
+  for (double* factor : factors) *factor *= shape.rows();
+  return scale;
 }
 
-ValueText rounded_as(const Crossover& crossover, std::string_view format) {
-  return [&crossover, format](double value) {
-    return fmt::format(fmt::runtime(format), count_text(rounded_crossing(crossover, value)));
+ValueText size_text(const Shape& shape) {
+  return [shape](double rows) {
+    return fmt::format(
+        "{}x{}", count_text(rows),
+        count_text(two_digits(std::max(1.0, rows * shape.cols() / shape.rows()), std::round)));
   };
 }
 
-std::string paying_text(const Crossover& crossover, const ValueText& value_text,
-                        std::string_view noun) {
-  if (!crossover.measured) return "not measured";
-  if (!crossover.break_even)
-    return fmt::format("at no {} up to {}", noun, value_text(crossover.searched_to));
-  // The break-even pays, and each crossing before it changes the winner.
-  const auto is_before = [&](double value) { return value <= crossover.break_even; };
-  const bool pays_at_first = std::ranges::count_if(crossover.crossings, is_before) % 2 == 0;
-  const auto pays_before = [&](std::size_t end) { return pays_at_first == (end % 2 == 0); };
-  std::vector<std::string> ends;
-  for (const double value : crossover.crossings) {
-    // A gap that is narrower than the rounding would read "until 1,000, and from 1,000".
-    if (!pays_before(ends.size()) && !ends.empty() && ends.back() == value_text(value)) {
-      ends.pop_back();
-    } else {
-      ends.push_back(value_text(value));
-    }
+std::string break_even_text(const Crossover& crossover, const ValueText& value_text) {
+  if (!crossover.was_searched()) return "not measured";
+  const std::optional<Crossing>& from = crossover.break_even;
+  if (!from) return "never, up to " + value_text(two_digits(crossover.searched_to, std::floor));
+  if (from->high == crossover.searched_from) return "from the start";
+  return fmt::format(
+      "about {} ({} {}{})", value_text(two_digits(from->at, std::round)),
+      value_text(two_digits(from->low, std::floor)),
+      std::isinf(from->high) ? "or more" : "to " + value_text(two_digits(from->high, std::ceil)),
+      crossover.extrapolated ? ", extrapolated" : "");
+}
+
+std::string wins_text(const Crossover& crossover, const std::string& device,
+                      const ValueText& value_text) {
+  const std::string cpu = ranges_text(crossover, Verdict::cpu, value_text);
+  const std::string offload = ranges_text(crossover, Verdict::offload, value_text);
+  std::string text;
+  if (const auto& from = crossover.break_even; from && from->at > crossover.searched_from) {
+    text =
+        fmt::format("the break-even is about {}{}; ", value_text(two_digits(from->at, std::round)),
+                    crossover.extrapolated ? " (extrapolated)" : "");
   }
-  if (ends.empty()) return fmt::format("at every {} tried", noun);
-  std::string text = (pays_at_first ? "below " : "from ") + ends.front();
-  for (std::size_t end = 1; end < ends.size(); ++end) {
-    text += (pays_before(end) ? " until " : ", and from ") + ends[end];
-  }
-  return crossover.extrapolated ? text + " (extrapolated)" : text;
+  if (!cpu.empty()) text += fmt::format("the CPU wins {}, and ", cpu);
+  if (!offload.empty())
+    return fmt::format("{}{}{} {}", text, device, cpu.empty() ? " wins" : "", offload);
+  if (crossover.wins.size() == 1 && crossover.wins[0].last == crossover.searched_to)
+    return fmt::format("{}{} nowhere in that range", text, device);
+  return fmt::format("{}{} {} up to {}", text, device,
+                     crossover.break_even ? "never clearly wins" : "never wins",
+                     value_text(two_digits(crossover.searched_to, std::floor)));
 }
 
 }  // namespace breakeven

@@ -1,4 +1,4 @@
-// Quantities, verdicts and findings in the words that every output uses.
+// Times, verdicts and crossovers in the words that every output uses.
 #pragma once
 
 #include <functional>
@@ -6,33 +6,17 @@
 #include <string_view>
 #include <vector>
 
-#include "model/advise/overview.h"
+#include "report/overview.h"
+#include "support/words.h"
 
 namespace breakeven {
 
-/// Three digits and a unit: "35.2 ns", "5.60 µs", "1.25 ms".
-std::string time_text(double time_us);
-/// The same, after a ~ unless it was measured.
+/// The time, after a ~ unless it was measured.
 std::string time_cell(const PathTime& time);
-/// "5.40 µs to 5.90 µs".
-std::string interval_text(double low_us, double high_us);
-/// "1,152".
-std::string count_text(double count);
-/// "1 stream", "256 streams".
-std::string counted_text(double count, std::string_view noun);
-/// "4.2%" for 0.042.
-std::string percent_text(double fraction);
-/// "512 B", "64 KiB", "1.5 MiB".
-std::string bytes_text(double bytes);
-/// "2.4x slower" or "18x faster" than `other`; "about the same" where that is too close to call,
-/// by `verdict` if there is one.
+/// "2.4x slower" or "18x faster" than `other`; where that is too close to call, by `verdict` if
+/// there is one, "about the same" or, for a gap of over a quarter, "perhaps 1.6x slower".
 std::string against_text(const PathTime& time, const PathTime& other,
                          std::optional<Verdict> verdict = {});
-
-/// A name cut to at most `characters`, so that it cannot crowd out the rest.
-std::string shortened(std::string_view name, int characters);
-/// "a, b and c", or "a, b, c, d, e and 7 more".
-std::string list_text(const std::vector<std::string>& names);
 
 /// The CPU and the device, with a device that is a CPU called one.
 std::string machine_text(const Profile& profile);
@@ -53,27 +37,24 @@ std::string_view approach_text(const PathTraits& traits);
 /// "one core", "GPU, persistent kernel".
 std::string way_text(const Profile& profile, way::Index index);
 
-/// "stay on the CPU", "offload", "too close to call", "no GPU measured".
+/// "stay on the CPU", "offload", "too close to call", "cannot tell".
 std::string_view verdict_text(Verdict verdict);
-/// "met" or "missed", after "probably" where the interval reaches across the second.
-std::string real_time_text(const Total& total);
 /// The streams that a path holds in real time: "none", "about 2,300 (2,100 to 2,400)", "64 or
 /// more".
-std::string held_streams_text(const HeldStreams& held, bool with_interval = true);
+std::string capacity_text(const Capacity& held, bool with_interval = true);
 std::string sharing_evidence_text(const SharingEvidence& mode);
 
-/// To the digits that are known of the crossover.
-double rounded_crossing(const Crossover& crossover, double value);
-/// Words one value of a crossover, which it may round: "about 30 streams".
+/// Words one value of a crossover, which is rounded already: "30", "1,400x1,400".
 using ValueText = std::function<std::string(double)>;
-/// For a count, which `format` may repeat: "about {0}x{0}".
-ValueText rounded_as(const Crossover& crossover, std::string_view format = "about {0}");
-/// Where offloading pays: "from 9 until 100, and from 700", "at every value tried", "at no value
-/// up to 4,096" or "not measured". `noun` stands for "value".
-std::string paying_text(const Crossover& crossover, const ValueText& value_text,
-                        std::string_view noun = "value");
-
-/// A sentence for each.
-std::vector<std::string> findings_text(const Findings& findings);
+std::string square_text(double side);
+/// A factor on a shape's rows and cols as its rows, so that those are rounded; and their text.
+Crossover in_rows(Crossover scale, const Shape& shape);
+ValueText size_text(const Shape& shape);
+/// For a table: "about 33 (24 to 45)", "from the start", "never, up to 4,096" or "not measured".
+std::string break_even_text(const Crossover& crossover, const ValueText& value_text = count_text);
+/// "the break-even is about 33; the CPU wins up to 24, and the GPU from 45". Each range is rounded
+/// inwards, so that the verdict at any value that it names is that side's.
+std::string wins_text(const Crossover& crossover, const std::string& device,
+                      const ValueText& value_text = count_text);
 
 }  // namespace breakeven

@@ -18,6 +18,8 @@ using Part = Stages::Part;
 void quick_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
+  const Catalog hosts = host_paths(paths);
+  stages.workload(hosts, 0.1, 0.12);  // However long the device compiles, this is measured.
   stages.compile_ahead(0.3);
   // The answer's own cases come first, since a cold driver may compile for half of the time.
   stages.lpcnet_layers(Part::plain, 0.8);
@@ -25,11 +27,9 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
   stages.probes(0.25);               // Few cases, but each memory mode builds a kernel.
   stages.grid(0, Part::plain, 0.4);  // The least that a fit needs.
   stages.format_grid(stages.asked_formats(), 0, Part::plain, 0.3);  // The same for these.
-  stages.workload_layers(0.3);  // What the user asked about outranks all that follows.
-  stages.workload_network(0.4);
+  stages.workload(paths, 0.25, 0.35);  // What the user asked about outranks all that follows.
   if (stages.sets_frames_against_a_gpu()) measure_frame_ladder(supervisor, paths, true, 0.5);
   measure_cold_weights(supervisor, paths, true, 0.25);  // It decides any large network.
-  const Catalog hosts = host_paths(paths);
   measure_grid_networks(supervisor, hosts, {1, 16, 256}, true, 0.2);
   stages.host_formats(0.12, 0.06);                     // A CPU's times need no compiling.
   measure_frame_ladder(supervisor, paths, true, 0.3);  // It may have to build a large kernel.
@@ -42,25 +42,22 @@ void quick_run(Supervisor& supervisor, Stages& stages) {
   // Memory's speed wanders on a shared host, so these are timed again, some seconds later.
   measure_cold_weights(supervisor, hosts, true, 0.35);
   measure_grid_networks(supervisor, hosts, {1}, true, 0.3);
+  stages.near_break_even(0.3);
   stages.stream_limits(1, 0.8);
   stages.crossings(0.6);
   stages.grid(1, Part::variants, 1);
-  stages.tell(
-      "quick",
-      "A quick run leaves out peer libraries, paced calls, the largest networks and the finer "
-      "grid.");
 }
 
 void full_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
+  stages.workload(host_paths(paths), 0.06, 0.1);  // However long the device compiles.
   stages.compile_ahead(0.12);              // Else a cold driver compiles in the stages' own time.
   stages.lpcnet_layers(Part::plain, 0.4);  // A ceiling for a cold driver; a warm one takes seconds.
   measure_sharing(supervisor, paths);
-  stages.grid(0, Part::plain, 0.15);  // Seventeen shapes: the least that a fit needs.
+  stages.grid(0, Part::plain, 0.15);                                 // The least that a fit needs.
   stages.format_grid(stages.asked_formats(), 0, Part::plain, 0.08);  // The same for these.
-  stages.workload_layers(0.2);  // What the user asked about outranks all that follows.
-  stages.workload_network(0.25);
+  stages.workload(paths, 0.15, 0.2);  // What the user asked about outranks all that follows.
   stages.probes(0.06);                // Short calls at three sizes.
   stages.grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
   measure_frame_ladder(supervisor, paths, false, 0.1);  // Frames take milliseconds.
@@ -73,6 +70,7 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   for (const NetworkId& network : stages.built_in_networks()) {
     measure_short_ladder(supervisor, paths, network, 0.06);
   }
+  stages.near_break_even(0.12);
   stages.more_transfers(0.04);                   // The answer for plain bytes rests on them.
   measure_fewer_cores(supervisor, paths, 0.02);  // A dozen short cases.
   stages.lpcnet_layers(Part::variants, 0.06);    // Only --reuse and --in-place need the variants.
@@ -82,11 +80,13 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.grid(2, Part::plain, 0.27);  // The largest matrices, past every cache.
   stages.format_grid(others, 2, Part::plain, 0.15);
   measure_grid_networks(supervisor, paths, {4, 64, 1024}, false, 0.18);
-  stages.paced(0.25);            // Mostly sleep: 0.3 s a case.
+  stages.near_break_even(0.12);  // A host's speed drifts, so it is visited three times.
+  stages.paced(0.15);            // Mostly sleep: 0.3 s a case.
   stages.stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
   for (const NetworkId& network : stages.built_in_networks()) {
     measure_stream_limits(supervisor, paths, network_case("", network, 1), 2, 0.2);
   }
+  stages.near_break_even(0.3);
   stages.grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
   stages.crossings(0.25);
   stages.grid(3, Part::plain, 0.7);

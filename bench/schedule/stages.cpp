@@ -61,12 +61,12 @@ void add_shapes_near_crossings(std::vector<Shape>& shapes, const Profile& profil
   // A first fit places a crossing to about a quarter, and the grid has no batch near this limit.
   constexpr double largest_batch = 4096;
   for (const double step : {1.0, 0.75, 1.33}) {
-    for (const double batch : crossovers.batch.crossings) {
-      if (batch <= largest_batch)
-        shapes.push_back(shape.with_batch(std::max(1L, std::lround(batch * step))));
+    for (const Crossing& batch : crossovers.batch.crossings) {
+      if (batch.at <= largest_batch)
+        shapes.push_back(shape.with_batch(std::max(1L, std::lround(batch.at * step))));
     }
-    for (const double scale : crossovers.scale.crossings) {
-      if (const auto scaled = scaled_shape(shape, scale * std::sqrt(step)))
+    for (const Crossing& scale : crossovers.scale.crossings) {
+      if (const auto scaled = scaled_shape(shape, scale.at * std::sqrt(step)))
         shapes.push_back(*scaled);
     }
   }
@@ -82,6 +82,12 @@ Cases part_of(Cases cases, Part part) {
 Cases contenders(Cases cases) {
   std::erase_if(cases, std::not_fn(is_contender));
   return cases;
+}
+
+std::string grid_name(int layer, const WeightFormat& format = float32_format()) {
+  constexpr std::array<const char*, grid_layers> sizes = {"a few", "more", "the largest",
+                                                          "in-between"};
+  return fmt::format("Matrices of {} sizes, in {}", sizes.at(layer), format.name);
 }
 
 std::string stage_name(const std::string& name, Part part) {
@@ -111,7 +117,7 @@ Stages::Stages(Supervisor& supervisor, const Workload& workload, Formats asked, 
 }
 
 void Stages::tell(const std::string& key, const std::string& sentence) {
-  if (supervisor_->interrupted()) return;
+  if (supervisor_->interrupted() || supervisor_->log().context().contains("note:" + key)) return;
   supervisor_->progress().clear();
   fmt::print(stderr, "{}\n", sentence);
   supervisor_->log().note(key, sentence);
@@ -182,7 +188,7 @@ void Stages::lpcnet_layers(Part part, double share) {
   supervisor_->measure(stage_name("LPCNet's layers", part), cases, effort, share);
 }
 
-void Stages::workload_layers(double share) {
+void Stages::workload_layers(const Catalog& paths, double share) {
   if (workload_->is_lpcnet) return;
   if (layers_.size() > most_workload_shapes) {
     tell("workload", fmt::format("Of the workload's {} shapes, the {} with the most work are "
@@ -194,7 +200,7 @@ void Stages::workload_layers(double share) {
   shapes.reserve(layers_.size());
   for (const Step& layer : layers_) shapes.push_back(layer.shape);
   sort_by_work(shapes);
-  Cases cases = shape_cases(paths_, shapes);
+  Cases cases = shape_cases(paths, shapes);
   Effort effort = layer_effort(Part::plain);
   if (shapes.size() > most_shapes_with_variants) {
     cases = contenders(cases);
@@ -204,27 +210,45 @@ void Stages::workload_layers(double share) {
   supervisor_->measure("The workload's layers", cases, effort, share);
 }
 
-void Stages::workload_network(double share) {
-  if (workload_->is_lpcnet) return;  // Its whole frame is measured instead.
+void Stages::workload(const Catalog& paths, double layers_share, double network_share) {
+  if (workload_->is_lpcnet) return;  // Its layers and its whole frame have stages of their own.
+  workload_layers(paths, layers_share);
   try {
     network_ = network_id(*workload_);
   } catch (const InputError& error) {
     return tell("network",
                 fmt::format("The workload is not timed as a network: {}.", error.what()));
   }
-  measure_network_ladder(*supervisor_, paths_, network_, quick_, share);
+  measure_network_ladder(*supervisor_, paths, network_, quick_, network_share);
+}
+
+Case Stages::own_case() const {
+  return network_.workload ? network_case("", network_, 1)
+                           : Case{.operation = Operation::lpcnet_frame};
+}
+
+void Stages::near_break_even(double share) {
+  if (supervisor_->log().context().at("device_type") != "gpu") return;
+  Cases cases = cases_near_break_even(supervisor_->log(), own_case());
+  for (const NetworkId& network : quick_ ? std::vector<NetworkId>() : built_in_networks())
+    append(cases, cases_near_break_even(supervisor_->log(), network_case("", network, 1)));
+  supervisor_->measure("Stream counts near the break-even", cases,
+                       {.repetitions = 3,
+                        .seconds = 0.006,
+                        .slices = 2,
+                        .counters_in_every_row = false,
+                        .again = true},
+                       share);
 }
 
 void Stages::stream_limits(int steps, double share) {
-  const bool has_period = network_.workload && network_.workload->period_us > 0;
-  const Case like =
-      has_period ? network_case("", network_, 1) : Case{.operation = Operation::lpcnet_frame};
-  measure_stream_limits(*supervisor_, paths_, like, steps, share);
+  if (workload_->period_us > 0)
+    measure_stream_limits(*supervisor_, paths_, own_case(), steps, share);
 }
 
 void Stages::grid(int layer, Part part, double share) {
-  measure_sizes(stage_name(fmt::format("Grid {}", layer + 1), part),
-                part_of(grid_cases(paths_, layer), part), part, share);
+  measure_sizes(stage_name(grid_name(layer), part), part_of(grid_cases(paths_, layer), part), part,
+                share);
 }
 
 // Each format gets the share. The memory modes differ in what no format changes, so the leading
@@ -234,7 +258,7 @@ void Stages::format_grid(const Formats& formats, int layer, Part part, double sh
   for (const WeightFormat* format : formats) {
     Cases cases = grid_cases(all_paths ? paths_ : format_paths(), layer, *format);
     if (layer == 0) put_hosts_first(cases);  // The device may compile for all of the time.
-    measure_sizes(stage_name(fmt::format("Grid {} in {}", layer + 1, format->name), part),
+    measure_sizes(stage_name(grid_name(layer, *format), part),
                   part == Part::plain ? contenders(cases) : part_of(cases, part), part, share);
   }
 }
@@ -257,8 +281,8 @@ void Stages::format_networks(double cold_share, double networks_share) {
 void Stages::host_formats(double grid_share, double networks_share) {
   const Catalog hosts = host_paths(paths_);
   for (const WeightFormat* format : others_) {
-    measure_sizes(fmt::format("Grid 1 in {}", format->name),
-                  contenders(grid_cases(hosts, 0, *format)), Part::plain, grid_share);
+    measure_sizes(grid_name(0, *format), contenders(grid_cases(hosts, 0, *format)), Part::plain,
+                  grid_share);
     measure_grid_networks(*supervisor_, hosts, {1, 16}, true, networks_share, *format);
   }
 }
@@ -353,7 +377,7 @@ void Stages::crossings(double share) {
   constexpr double least_seconds = 4;     // The fit takes some of them.
   if (!has_offload_ || supervisor_->stopped() || supervisor_->seconds_left() < least_seconds)
     return;
-  const std::string stage = "Near the crossings";
+  const std::string stage = "Matrices near the break-even";
   supervisor_->progress().stage(stage);
   std::vector<Shape> shapes;
   try {
@@ -369,10 +393,11 @@ void Stages::crossings(double share) {
 }
 
 void Stages::remaining_cases() {
-  workload_layers(1);
+  workload_layers(paths_, 1);
   for (int layer = 0; layer < grid_layers; ++layer) {
     for (const Part part : {Part::plain, Part::variants}) {
-      measure_sizes("The remaining cases", part_of(grid_cases(paths_, layer), part), part, 1);
+      measure_sizes("Matrices of the remaining sizes", part_of(grid_cases(paths_, layer), part),
+                    part, 1);
     }
   }
 }

@@ -32,8 +32,10 @@ class Stages {
   void compile_ahead(double share);
   void lpcnet_layers(Part part, double share);
   void quantised_layers(double share);
-  void workload_layers(double share);
-  void workload_network(double share);
+  /// A user's own, layer by layer and as a whole.
+  void workload(const Catalog& paths, double layers_share, double network_share);
+  /// The stream counts around the break-even of each workload that the run answers for.
+  void near_break_even(double share);
   void stream_limits(int steps, double share);
   void grid(int layer, Part part, double share);
   void format_grid(const Formats& formats, int layer, Part part, double share);
@@ -47,10 +49,12 @@ class Stages {
   /// What the earlier stages left out, for as long as there is time.
   void remaining_cases();
 
-  /// Prints the sentence, and keeps it in the results.
-  void tell(const std::string& key, const std::string& sentence);
-
  private:
+  /// Prints the sentence once, and keeps it in the results.
+  void tell(const std::string& key, const std::string& sentence);
+  void workload_layers(const Catalog& paths, double share);
+  /// The frame, or the user's network, without a path or a count of streams.
+  [[nodiscard]] Case own_case() const;
   [[nodiscard]] std::set<std::string> lead_paths() const;
   [[nodiscard]] Catalog format_paths() const;
   [[nodiscard]] Effort grid_effort(Part part) const;

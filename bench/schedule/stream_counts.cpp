@@ -76,6 +76,34 @@ void measure_each_side(Supervisor& supervisor, const std::string& stage, Cases c
 
 }  // namespace
 
+Cases cases_near_break_even(const ResultsLog& log, const Case& like) {
+  std::map<int, std::array<std::map<double, std::string>, 2>> sides;
+  for (const auto& [id, record] : log.records()) {
+    if (id.operation == like.operation && id.network == like.network && id.cores == 0 &&
+        record.error.empty())
+      sides[id.streams].at(is_offload(id.path) ? 1 : 0).emplace(record.median_us(), id.path);
+  }
+  std::erase_if(
+      sides, [](const auto& count) { return count.second[0].empty() || count.second[1].empty(); });
+  const auto pays = [](const auto& count) {
+    return count.second[1].begin()->first < count.second[0].begin()->first;
+  };
+  const auto above = std::ranges::find_if(sides, pays);
+  if (above == sides.begin() || above == sides.end()) return {};
+  const auto below = std::prev(above);
+  Cases cases;
+  // The counts are the same at every visit, so that their repetitions add up.
+  for (int step = 0; std::exp2(step / 3.0) < 1.7 * above->first; ++step) {
+    Case id = like;
+    id.streams = static_cast<int>(std::lround(std::exp2(step / 3.0)));
+    if (1.7 * id.streams < below->first) continue;
+    for (const auto& count : {below, above}) {
+      for (const auto& side : count->second) cases.emplace_back(id).path = side.begin()->second;
+    }
+  }
+  return cases;
+}
+
 std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step) {
   const std::vector<CountSample> samples = count_samples(log, like);
   const double period_us = period_us_of(like);
@@ -140,7 +168,7 @@ void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
   }
   std::erase_if(cases, is_hopeless);
   // Past a tenth of a second, a network's time is that of its layers' arithmetic.
-  supervisor.measure("Whole networks", cases,
+  supervisor.measure("Calibration networks", cases,
                      {.repetitions = 3,
                       .seconds = quick ? 0.002 : 0.006,
                       .slices = 2,

@@ -22,6 +22,10 @@ void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const 
 void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
                           double share);
 
+/// Each side's fastest paths for `like`'s frame or network, at counts a quarter apart around the
+/// one from which the offload has been ahead. None where it always or never was.
+Cases cases_near_break_even(const ResultsLog& log, const Case& like);
+
 /// The count of `like`'s frame or network that tells most about its path's limit; empty where that
 /// is known to 2%.
 std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step);

@@ -1,18 +1,19 @@
 #include "bench/supervise/supervisor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>
 #include <utility>
 
 #include "bench/suite/footprint.h"
-#include "bench/supervise/left_out.h"
 #include "bench/supervise/prebuild.h"
 #include "bench/supervise/slices.h"
 #include "breakeven/error.h"
 #include "support/host.h"
 #include "support/process/clock.h"
+#include "support/words.h"
 
 namespace breakeven {
 namespace {
@@ -382,7 +383,7 @@ void Supervisor::tell_failure(const std::string& note, const std::string& senten
   }
 }
 
-void Supervisor::finish() {
+void Supervisor::finish(const std::string& never_tried) {
   drop_worker();
   progress_.clear();
   refusals_.print();
@@ -393,12 +394,18 @@ void Supervisor::finish() {
     tell_failure("interrupted", "The run was interrupted." + during);
   } else if (!log_.write_error().empty()) {
     tell_failure("interrupted", "The run was stopped: " + log_.write_error());
-  } else if (!left_out_.empty() || file_is_full_) {
-    std::string sentence = left_out_.empty() ? "" : left_out_sentence(left_out_) + during;
-    if (file_is_full_) {
-      sentence += sentence.empty() ? "" : " ";
-      sentence += "The last cases are left out to keep the results small enough to share.";
+  } else if (!left_out_.empty() || file_is_full_ || !never_tried.empty()) {
+    const auto networks =
+        std::ranges::count_if(left_out_, [](const Case& id) { return id.streams > 0; });
+    std::vector<std::string> parts;
+    if (!never_tried.empty()) parts.push_back(never_tried);
+    if (!left_out_.empty()) {
+      parts.push_back(
+          fmt::format("{} for lack of time{}", counted_text(std::ssize(left_out_), "timing"),
+                      networks > 0 ? fmt::format(" ({} of whole networks)", networks) : ""));
     }
+    if (file_is_full_) parts.emplace_back("the last timings, to keep the results small");
+    const std::string sentence = fmt::format("Left out: {}.", fmt::join(parts, "; "));
     fmt::print(stderr, "{}\n", sentence);
     log_.note("left_out", sentence);
   }

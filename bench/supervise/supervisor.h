@@ -59,8 +59,9 @@ class Supervisor {
   /// How long a side's first call may take before it counts as hung.
   [[nodiscard]] double first_call_seconds(bool offload) const;
 
-  /// Ends the child, and says in the results and on standard error what was left out.
-  void finish();
+  /// Ends the child, and says in the results and on standard error what was left out, in one
+  /// line that starts with `never_tried`.
+  void finish(const std::string& never_tried = "");
 
   [[nodiscard]] ResultsLog& log() { return log_; }
   [[nodiscard]] const ResultsLog& log() const { return log_; }

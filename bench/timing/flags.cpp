@@ -75,8 +75,9 @@ Shape flag_shape(std::string text, bool sparse) {
                       parts.size() == 2 ? decimal_number<std::int64_t>(parts[1]) : rows);
 }
 
-void add_workload(Text name_or_file, std::vector<NetworkId>& networks) {
-  const NetworkId network = network_id(load_workload(name_or_file));
+void add_workload(Text name_or_file, Flags& flags) {
+  std::vector<NetworkId>& networks = flags.networks;
+  const NetworkId network = network_id(load_workload(name_or_file, flags.period_us));
   const auto namesake = std::ranges::find(networks, network);
   if (namesake != networks.end() &&
       steps_text(*namesake->workload) != steps_text(*network.workload)) {
@@ -165,8 +166,11 @@ void declare_flags(Command& command, Flags& flags) {
       "--sparse", "ROWSxCOLS:DENSITY",
       [&](Text text) { flags.shapes.push_back(flag_shape(text, true)); },
       "The same for a sparse shape");
+  // Options are read in the order in which they are declared, so this one is known to the next.
   command.repeated(
-      "--workload", "NAME|FILE", [&](Text text) { add_workload(text, flags.networks); },
+      "--period", "TIME", [&](Text text) { flags.period_us = time_in_us(text); }, period_help);
+  command.repeated(
+      "--workload", "NAME|FILE", [&](Text text) { add_workload(text, flags); },
       "This network instead of the default cases, its layers in order; repeatable");
   command.repeated(
       "--dtype", "TYPE,...", [&](Text text) { add_formats(flags.formats, text); },
@@ -211,6 +215,8 @@ void finish_flags(const Command& command, Flags& flags, char* program) {
   if (!flags.formats.empty() && !flags.networks.empty() && flags.shapes.empty() && !flags.sweep) {
     throw InputError("--dtype does not apply to --workload, whose layers have their own types");
   }
+  if (flags.period_us > 0 && flags.networks.empty())
+    throw InputError("--period goes with --workload");
   if (flags.formats.empty()) flags.formats = {&float32_format()};
   // These override the environment's settings, which the library has read too.
   std::vector<std::string> settings = {

@@ -21,6 +21,7 @@ struct Flags {
   std::vector<int> paces_us;
   std::vector<std::int64_t> working_sets;
   std::vector<int> cores;
+  double period_us = 0;
   bool sweep = false;
   bool persistent = false;
   std::string device;

@@ -73,21 +73,6 @@ Stack stack_of(const std::vector<NetworkLayer>& calls) {
   return stack;
 }
 
-int common_batch(const Workload& workload, int streams) {
-  int common = 0;
-  for (const Step& step : workload.steps) common = std::gcd(common, step.shape.batch());
-  return std::int64_t{common} * streams <= Shape::max_dimension ? common : 1;
-}
-
-Workload divided_by(Workload workload, int common_batch) {
-  for (Step& step : workload.steps) {
-    step.shape = step.shape.with_batch(step.shape.batch() / common_batch);
-    step.upload_bytes /= common_batch;
-    step.download_bytes /= common_batch;
-  }
-  return workload;
-}
-
 Case stack_case(std::string path, const Stack& stack, int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
   return network_case(std::move(path), network_id("own", stack.workload()), streams);

@@ -49,11 +49,6 @@ struct Stack {
 /// Throws InputError, naming the layer, for layers that make no sense.
 Stack stack_of(const std::vector<NetworkLayer>& calls);
 
-/// The factor that all steps' batches share. Paths take it as streams, so that both cost the same.
-int common_batch(const Workload& workload, int streams = 1);
-/// For each of those streams.
-Workload divided_by(Workload workload, int common_batch);
-
 /// The case that a caller's network is. Throws InputError for fewer than one stream.
 Case stack_case(std::string path, const Stack& stack, int streams);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cases/lpcnet.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -17,13 +18,31 @@ std::vector<double> tail_factors(const std::vector<Timing>& timings, double peri
   return tails.empty() ? std::vector{1.0} : tails;
 }
 
-HeldStreams held_streams(const std::function<std::optional<PathTime>(int)>& time_at,
-                         const std::vector<double>& tails, double period_us) {
+std::int64_t most_streams_measured(const SizeCurve& curve, double period_us) {
+  std::int64_t most = 0;
+  for (const auto& [streams, timing] : curve.points) {
+    if (std::max(timing.p99_us, timing.time_us) <= period_us) most = streams;
+  }
+  return most;
+}
+
+Capacity capacity_of(const ProfileData& data, const WorkloadModel& model, const std::string& path,
+                     double period_us) {
   constexpr int most_searched_streams = 1 << 20;  // Several times the most that a run measures.
+  // The tails are those of all the path's work near 10 ms, where runs measure them. Were they to
+  // depend on the workload, a further step could raise its capacity.
+  const Operation operation = model.has_frames() ? Operation::lpcnet_frame : Operation::network;
+  std::vector<Timing> timings;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation == operation && id.path == path) timings.push_back(timing);
+  }
+  const std::vector<double> tails = tail_factors(timings, lpcnet_frame_us);
+  const std::int64_t most =
+      model.has_frames() ? model.measured(path)->largest_size() : most_searched_streams;
   std::map<int, std::optional<PathTime>> times;
   const auto at = [&](int streams) -> const std::optional<PathTime>& {
     const auto [found, is_new] = times.try_emplace(streams);
-    if (is_new && streams <= most_searched_streams) found->second = time_at(streams);
+    if (is_new && streams <= most) found->second = model.time(path, streams);
     return found->second;
   };
   const auto last_that_holds = [&](double PathTime::*field, double tail) {
@@ -40,7 +59,8 @@ HeldStreams held_streams(const std::function<std::optional<PathTime>(int)>& time
     return low;
   };
   const int streams = last_that_holds(&PathTime::time_us, median(tails));
-  return {streams, std::min(streams, last_that_holds(&PathTime::high_us, quantile(tails, 0.8))),
+  return {path, streams,
+          std::min(streams, last_that_holds(&PathTime::high_us, quantile(tails, 0.8))),
           std::max(streams, last_that_holds(&PathTime::low_us, quantile(tails, 0.2))),
           streams > 0 && !at(streams + 1)};
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/predict/network_layers.h"
+#include "model/predict/network.h"
 
 namespace breakeven {
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "breakeven/error.h"
+#include "model/advise/search.h"
 #include "model/predict/breakdown.h"
 #include "model/predict/selector.h"
 
@@ -15,14 +16,13 @@ class CrossoverFinder {
   CrossoverFinder(const PathSelector& selector, const Shape& shape)
       : selector_(selector),
         shape_(shape),
-        asked_(selector.leaders(shape, selector.reuse(), Trust::all)),
-        pays_(asked_.lead() && asked_.lead()->doublings > 0) {}
+        asked_(selector.leaders(shape, selector.reuse(), Trust::all)) {}
 
   [[nodiscard]] bool has_cpu_path() const { return asked_.cpu.has_value(); }
 
   [[nodiscard]] Crossover batch() const {
     const std::optional<double> limit = selector_.batch_limit(Family::of(shape_));
-    if (!limit || !asked_.offload) return unmeasured_crossover(shape_.batch(), pays_);
+    if (!limit || !asked_.offload) return unsearched_crossover(shape_.batch(), asked_.lead());
     const auto lead = [&](double batch) -> std::optional<Lead> {
       if (batch == shape_.batch()) return asked_.lead();
       const Shape batched = shape_.with_batch(static_cast<std::int64_t>(batch));
@@ -44,7 +44,7 @@ class CrossoverFinder {
       return selector_.leaders(*scaled, selector_.reuse(), Trust::none).lead();
     };
     const std::optional<Lead> here = modelled(1);
-    if (!reach || !here || !asked_.lead()) return unmeasured_crossover(1, pays_);
+    if (!reach || !here || !asked_.lead()) return unsearched_crossover(1, asked_.lead());
     const double shift = asked_.lead()->doublings - here->doublings;
     const auto lead = [&](double factor) {
       std::optional<Lead> found = factor == 1 ? asked_.lead() : modelled(factor);
@@ -67,32 +67,36 @@ class CrossoverFinder {
     const auto lead = [&](double reuse) {
       return selector_.leaders(shape_, reuse, Trust::all).lead();
     };
-    if (!lead(2)) return unmeasured_crossover(selector_.reuse(), pays_);
+    if (!lead(2)) return unsearched_crossover(selector_.reuse(), asked_.lead());
     Crossover crossover = search_crossover(
         {.to = std::exp2(30), .step = 8, .asked = selector_.reuse(), .lead = lead});
     // The only path that wins has no weights:each_call cases.
     const std::optional<Lead> kept = lead(Usage{}.reuse);
     const std::optional<Entry> winner =
-        selector_.leaders(shape_, crossover.break_even.value_or(Usage{}.reuse), Trust::all).offload;
+        selector_
+            .leaders(shape_, crossover.break_even ? crossover.break_even->at : HUGE_VAL, Trust::all)
+            .offload;
     if (kept && kept->doublings > 0 &&
         (!crossover.break_even || !winner || winner->candidate->each_call == nullptr)) {
-      crossover = unmeasured_crossover(selector_.reuse(), pays_);
+      crossover = unsearched_crossover(selector_.reuse(), asked_.lead());
     }
     return crossover;
   }
 
   [[nodiscard]] Crossover fixed_cost() const {
     const auto parts = asked_.offload ? break_down(*asked_.offload, shape_) : std::nullopt;
-    if (!parts) return {.pays_already = pays_};
-    Crossover crossover{.measured = true,
-                        .pays_already = pays_,
-                        .extrapolated = asked_.lead()->extrapolated,
-                        .searched_to = parts->fixed_us};
-    const double crossing_us = parts->fixed_us + asked_.cpu->time_us - asked_.offload->time_us;
-    if (crossing_us > 0) {
-      crossover.crossings = {crossing_us};
-      crossover.break_even = pays_ ? parts->fixed_us : crossing_us;
-    }
+    if (!parts) return {};
+    Crossover crossover = unsearched_crossover(parts->fixed_us, asked_.lead());
+    crossover.searched_to = std::max(parts->fixed_us, min_time_us);
+    crossover.extrapolated = asked_.lead()->extrapolated;
+    const auto meets_us = [&](double cpu_us) {
+      return std::max(parts->fixed_us + cpu_us - asked_.offload->time_us, 0.0);
+    };
+    const double cpu_us = asked_.cpu->time_us;
+    const double factor = std::exp2(asked_.lead()->margin);
+    if (meets_us(cpu_us) == 0) return crossover;
+    crossover.break_even = {meets_us(cpu_us), meets_us(cpu_us / factor), meets_us(cpu_us * factor)};
+    crossover.crossings = {*crossover.break_even};
     return crossover;
   }
 
@@ -100,7 +104,6 @@ class CrossoverFinder {
   const PathSelector& selector_;
   const Shape& shape_;
   Leaders asked_;
-  bool pays_;
 };
 
 }  // namespace
@@ -138,9 +141,21 @@ std::optional<Shape> scaled_shape(const Shape& shape, double factor) {
   }
 }
 
-double largest_batch(const Shape& shape) {
-  return static_cast<double>(
-      std::min(Shape::max_dimension, Shape::max_floats / std::max(shape.rows(), shape.cols())));
+Crossover square_side(const Profile& profile, const Usage& usage, const WeightFormat& format) {
+  const PathSelector selector(profile, usage);
+  const std::optional<double> reach = selector.reach({&format}, breakeven_weights);
+  if (!reach) return {};
+  const Shape smallest = Shape::dense(block_rows, block_rows).with_format(format);
+  const auto lead = [&](double side) -> std::optional<Lead> {
+    const std::optional<Shape> square = scaled_shape(smallest, side / block_rows);
+    return square ? selector.leaders(*square, usage.reuse, Trust::none).lead() : std::nullopt;
+  };
+  const double longest = std::sqrt(std::exp2(*reach + search_margin_doublings) / format.bytes);
+  return search_crossover({.from = block_rows,
+                           .to = std::round(std::max(longest, 2.0 * block_rows)),
+                           .step = std::numbers::sqrt2,
+                           .asked = block_rows,
+                           .lead = lead});
 }
 
 }  // namespace breakeven

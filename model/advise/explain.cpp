@@ -1,15 +1,17 @@
 #include "model/advise/explain.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
 #include "model/predict/selector.h"
+#include "support/files.h"
 #include "support/statistics.h"
+#include "support/words.h"
 
 namespace breakeven {
 namespace {
-
-using Kind = Finding::Kind;
 
 // In any format, unless one is given.
 bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTraits::*trait,
@@ -21,46 +23,35 @@ bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTrai
   });
 }
 
-// Whether an offload clearly beats the CPU, and every one that may, is of this kind.
-template <typename Test>
-bool only_winners_are(const Advice& advice, Test is_of_kind) {
-  return advice.verdict == Verdict::offload &&
-         std::ranges::none_of(advice.paths, [&](const PathTime& time) {
-           return is_offload(time.path) && time.time_us < advice.best_cpu.time_us &&
-                  !is_of_kind(time);
-         });
-}
-
-bool only_persistent_wins(const Profile& profile, const Advice& advice) {
-  return only_winners_are(
-      advice, [&](const PathTime& time) { return profile.data().traits(time.path).persistent; });
-}
-
-void add_range_findings(Findings& findings, const Profile& profile, const Shape& shape,
-                        const Advice& advice) {
+void add_range_notes(Notes& notes, const Profile& profile, const Shape& shape,
+                     const Advice& advice) {
   for (const auto& time : {std::optional(advice.best_cpu), advice.best_offload}) {
     if (!time || time->source != Source::extrapolated) continue;
     const Curve* curve = profile.data().find(CurveKey::of(time->path, Family::of(shape), time->io));
     const bool no_batches =
         shape.batch() > 1 && curve != nullptr && curve->high[breakeven_batch] == 0;
-    const Kind kind = no_batches ? Kind::batches_not_measured : Kind::extrapolated;
-    if (findings.empty() || findings.back().kind != kind) findings.push_back({kind});
-    findings.back().names.push_back(time->path);
+    notes.push_back(fmt::format(
+        "The time on {} is extrapolated{}.", shortened(time->path, 30),
+        no_batches ? ", since batches were not measured there" : " beyond the sizes measured"));
   }
   const PathTime& first = advice.paths.front();
   const PathTime& leader = is_offload(first.path) ? *advice.best_offload : advice.best_cpu;
-  if (first.source == Source::extrapolated && first.high_us < leader.low_us) {
-    findings.push_back({Kind::passed_over, {first.path, leader.path}});
+  if (first.time_us < leader.low_us) {
+    notes.push_back(
+        fmt::format("{} is not advised, since its time is less certain than that of {}.",
+                    shortened(first.path, 30), shortened(leader.path, 30)));
   }
 }
 
-Kind why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
+std::string why_no_offload(const Profile& profile, const Shape& shape, Usage usage) {
   const auto has_offload_at = [&](double reuse) {
     usage.reuse = reuse;
     return advise(profile, shape, usage).best_offload.has_value();
   };
-  if (has_offload_at(Usage{}.reuse)) return Kind::upload_not_measured;
-  return has_offload_at(1) ? Kind::only_each_call_measured : Kind::too_few_offloads;
+  if (has_offload_at(Usage{}.reuse)) return upload_note;
+  if (!has_offload_at(1)) return too_few_offloads_note(shape.format());
+  return "Offloads were measured only with an upload of the weights in each call; ask with --reuse "
+         "1.";
 }
 
 // In a call of a millisecond every thread has work, and even two use nearly twice its time.
@@ -137,60 +128,80 @@ std::vector<std::string> unmeasured_paths(const Profile& profile, const Usage& u
   return {paths.begin(), paths.end()};
 }
 
-Findings machine_findings(const Profile& profile, const WeightFormat& format) {
-  const ProfileData& data = profile.data();
-  Findings findings;
-  for (const char* key : {"hidden_gpu", "other_gpus", "no_device", "died"}) {
-    if (data.notes.contains(key)) findings.push_back({Kind::run_note, {data.notes.at(key)}});
-  }
-  if (threads_had_one_core(data))
-    findings.push_back({Kind::threads_had_one_core, {}, {1.0 * data.machine.cores}});
-  if (data.has_offload() && profile.device_type() == "unknown")
-    findings.push_back({Kind::unknown_device_type});
-  if (!data.has_offload()) {
-    findings.push_back({Kind::no_offload});
-  } else if (is_other_than_gpu(profile.device_type())) {
-    findings.push_back({Kind::device_is_cpu, {std::string(profile.device_type())}});
-  } else if (&format == &float32_format() &&
-             !has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
-    findings.push_back({Kind::persistent_not_tried});
-    for (const auto& [path, reason] : data.unsupported) {
-      if (data.traits(path).persistent) findings.back().names = {reason};
-    }
-  }
-  return findings;
+std::string too_few_offloads_note(const WeightFormat& format) {
+  return fmt::format(
+      "Offloads were measured on no shapes of this kind, or on too few to answer; '{}' measures {} "
+      "weights.",
+      measuring_command(format), format.name);
 }
 
-Findings threads_findings(const Profile& profile, const Usage& usage) {
-  Findings findings;
-  if (!has_allowed_curve(profile, usage, &PathTraits::threaded)) return findings;
+std::string exceeds_device_note(const Profile& profile, double weight_bytes) {
+  const DeviceLimits limits = device_limits(profile.data());
+  return fmt::format(
+      "It does not fit the device: it has {} of weights and its vectors, and the device {} {}, in "
+      "buffers of at most {}.",
+      bytes_text(weight_bytes), limits.assumed ? "is assumed to have" : "has",
+      bytes_text(limits.memory_bytes), bytes_text(limits.buffer_bytes));
+}
+
+std::string hot_loops_note(double weight_bytes) {
+  return fmt::format(
+      "Cold weights: this profile has only times of hot loops. A program that goes through {} of "
+      "weights can take several times as long on the CPU; a new 'breakeven run' measures that.",
+      bytes_text(weight_bytes));
+}
+
+std::string device_note(const Profile& profile) {
+  const std::string_view type = profile.device_type();
+  if (type == "cpu" && profile.data().has_offload()) {
+    return "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU; "
+           "'breakeven devices' shows what OpenCL can see.";
+  }
+  if (!profile.data().has_offload())
+    return "No offload was measured, so this says nothing of a GPU.";
+  if (type == "accelerator")
+    return "The OpenCL device is an accelerator, whose times say nothing of a GPU.";
+  return type == "unknown"
+             ? "The results do not say whether the device is a GPU, so it counts as one."
+             : "";
+}
+
+Notes machine_notes(const Profile& profile) {
+  const ProfileData& data = profile.data();
+  Notes notes;
+  for (const char* key : {"hidden_gpu", "other_gpus", "no_device", "died"}) {
+    if (data.notes.contains(key)) notes.push_back(printable(data.notes.at(key)));
+  }
+  if (threads_had_one_core(data)) {
+    notes.push_back(
+        fmt::format("The threads shared one core, though the run counted {}, so the CPU can do "
+                    "more than this says. Measure again.",
+                    data.machine.cores));
+  }
+  if (const std::string note = device_note(profile); !note.empty()) notes.push_back(note);
+  return notes;
+}
+
+Notes threads_notes(const Profile& profile, const Usage& usage) {
+  Notes notes;
+  if (!has_allowed_curve(profile, usage, &PathTraits::threaded)) return notes;
   const ProfileData& data = profile.data();
   const auto on_fewer_cores = [](const auto& item) { return item.first.cores > 1; };
-  if (one_core_share(data, usage.cores) > 0 && std::ranges::none_of(data.cases, on_fewer_cores))
-    findings.push_back({Kind::fewer_cores_not_timed, {}, {1.0 * usage.cores}});
-  if (std::isfinite(usage.reuse)) findings.push_back({Kind::threads_keep_weights});
-  return findings;
-}
-
-std::vector<Kind> findings_in(const Profile& profile, const Shape& shape, const Advice& advice) {
-  std::vector<Kind> kinds;
-  if (!shape.is_sparse() && shape.stride() < shape.rows() &&
-      advice.best.source != Source::measured) {
-    kinds.push_back(Kind::columns_overlap);
+  if (one_core_share(data, usage.cores) > 0 && std::ranges::none_of(data.cases, on_fewer_cores)) {
+    notes.push_back(
+        fmt::format("This run timed one core and all of them, so the times on {} cores are "
+                    "estimated between the two.",
+                    usage.cores));
   }
-  const auto one_core_wins = [&](const PathTime& time) {
-    return !is_offload(time.path) && time.time_us < advice.best_offload->time_us &&
-           !profile.data().traits(time.path).threaded;
-  };
-  if (shape.batch() > 1 && advice.verdict == Verdict::cpu && advice.best_offload &&
-      !profile.data().times_the_caller() && std::ranges::none_of(advice.paths, one_core_wins)) {
-    kinds.push_back(Kind::only_threads_win_batch);
+  if (std::isfinite(usage.reuse))
+    notes.emplace_back(
+        "The threads were timed with weights that stay the same; --cores 1 leaves them out.");
+  if (!data.times_the_caller()) {
+    notes.emplace_back(
+        "All cores were timed with the vectors in their caches. A caller that writes and reads a "
+        "whole batch on one core can pay several times as much.");
   }
-  if (only_persistent_wins(profile, advice)) kinds.push_back(Kind::only_persistent_wins);
-  if (only_winners_are(advice, [](const PathTime& time) { return time.io == Io::in_place; })) {
-    kinds.push_back(Kind::only_in_place_wins);
-  }
-  return kinds;
+  return notes;
 }
 
 bool lacks_cold_weights(const Profile& profile, double working_set_bytes) {
@@ -198,47 +209,40 @@ bool lacks_cold_weights(const Profile& profile, double working_set_bytes) {
   return working_set_bytes > one_cores_cache_bytes && !profile.data().has_working_sets();
 }
 
-Finding exceeds_device_finding(const Profile& profile, double weight_bytes) {
-  const DeviceLimits limits = device_limits(profile.data());
-  return {limits.assumed ? Kind::exceeds_any_device : Kind::exceeds_device,
-          {},
-          {weight_bytes, limits.memory_bytes, limits.buffer_bytes}};
-}
-
-bool in_place_would_win(const Advice& staged, const Advice& in_place) {
-  return staged.verdict != Verdict::offload && in_place.verdict == Verdict::offload &&
-         in_place.best.io == Io::in_place;
-}
-
-Findings shape_findings(const Profile& profile, const Shape& shape, const Usage& usage,
-                        const Advice& advice) {
-  Findings findings;
-  add_range_findings(findings, profile, shape, advice);
-  const double weight_bytes =
-      std::max(static_cast<double>(shape.weight_bytes()), static_cast<double>(usage.working_set));
-  if (!advice.best_offload && profile.data().has_offload()) {
-    findings.push_back(
-        PathSelector(profile, usage).fits_device(shape)
-            ? Finding{.kind = why_no_offload(profile, shape, usage), .format = &shape.format()}
-            : exceeds_device_finding(profile, weight_bytes));
+Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
+  Answer answer{advise(profile, shape, usage)};
+  Notes& notes = answer.notes;
+  add_range_notes(notes, profile, shape, answer);
+  const auto weight_bytes = static_cast<double>(std::max(shape.weight_bytes(), usage.working_set));
+  if (!answer.best_offload && profile.data().has_offload()) {
+    notes.push_back(PathSelector(profile, usage).fits_device(shape)
+                        ? why_no_offload(profile, shape, usage)
+                        : exceeds_device_note(profile, weight_bytes));
   }
   if (usage.working_set > shape.weight_bytes() && lacks_cold_weights(profile, weight_bytes))
-    findings.push_back({Kind::hot_loops_only, {}, {weight_bytes}});
-  if (profile.data().traits(advice.best_cpu.path).threaded) {
-    for (const Finding& finding : threads_findings(profile, usage)) findings.push_back(finding);
+    answer.left_out.push_back(hot_loops_note(weight_bytes));
+  if (profile.data().traits(answer.best_cpu.path).threaded)
+    answer.assumed = threads_notes(profile, usage);
+  if (columns_overlap(shape) && answer.best.source != Source::measured)
+    answer.assumed.emplace_back(overlap_note);
+  if (has_gpu(profile) && shape.is_float32() &&
+      !has_allowed_curve(profile, {.in_place = true}, &PathTraits::persistent)) {
+    std::string reason = "'breakeven run --persistent' does";
+    for (const auto& [path, why] : profile.data().unsupported) {
+      if (profile.data().traits(path).persistent) reason = printable(why);
+    }
+    answer.left_out.push_back(fmt::format(
+        "A persistent kernel, which needs no launch for each call, was not tried: {}.", reason));
   }
-  for (const Kind kind : findings_in(profile, shape, advice)) findings.push_back({kind});
-  Usage kept = usage;
-  kept.reuse = Usage{}.reuse;
-  if (advice.verdict != Verdict::offload &&
-      only_persistent_wins(profile, advise(profile, shape, kept))) {
-    findings.push_back({Kind::persistent_keeps_weights});
+  Usage other = usage;
+  other.in_place = !usage.in_place;
+  if ((advise(profile, shape, other).verdict == Verdict::offload) !=
+      (answer.verdict == Verdict::offload)) {
+    notes.emplace_back(
+        "An offload wins only where the program keeps its data in the device's shared buffers "
+        "(--in-place).");
   }
-  Usage in_place = usage;
-  in_place.in_place = true;
-  if (in_place_would_win(advice, advise(profile, shape, in_place)))
-    findings.push_back({Kind::in_place_would_win});
-  return findings;
+  return answer;
 }
 
 }  // namespace breakeven

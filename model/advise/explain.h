@@ -1,4 +1,4 @@
-// What stands behind an advice: where the time goes, the tails, and the findings.
+// What stands behind an advice: the tails, the other paths, and the notes.
 #pragma once
 
 #include <optional>
@@ -6,23 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "breakeven/advice.h"
-#include "model/advise/finding.h"
+#include "breakeven/answer.h"
+#include "model/predict/breakdown.h"
 
 namespace breakeven {
-
-/// A path's time, split by the terms of its cost model. The parts sum to the time.
-struct Breakdown {
-  double fixed_us = 0;  ///< launch, commands and waits: what a call of no size would cost
-  double upload_us = 0;
-  double kernel_us = 0;
-  double download_us = 0;
-  double weights_us = 0;  ///< this call's share of uploading the weights
-};
-
-/// `time` is an entry of `advise(profile, shape, usage)`. Empty for a path with too few shapes.
-std::optional<Breakdown> break_down(const Profile& profile, const Shape& shape, const Usage& usage,
-                                    const PathTime& time);
 
 /// The counters of single calls. Only a measured case has them.
 struct Tail {
@@ -49,26 +36,38 @@ bool has_persistent(const Profile& profile, const Usage& usage, const WeightForm
 /// Whether it can be advised. It has a time only where uploading the weights is too rare to count.
 bool persistent_competes(const Profile& profile, const Usage& usage, const WeightFormat& format);
 
-/// What holds for every answer of this profile in this format.
-Findings machine_findings(const Profile& profile, const WeightFormat& format = float32_format());
+/// `usage` as an ordinary program would have it: without the persistent kernel, if others offload.
+inline Usage ordinary_usage(const Profile& profile, const Usage& usage) {
+  return without_persistent(profile, usage).value_or(usage);
+}
 
+// Each note is a sentence for the reader of an answer.
+using Notes = std::vector<std::string>;
+
+inline constexpr const char* overlap_note =
+    "Columns that overlap are priced as if they did not, so the times may be far too long; "
+    "'breakeven run --workload' measures them.";
+inline constexpr const char* upload_note =
+    "Uploading the weights was not measured on enough shapes of this kind, so no offload has a "
+    "time; leave out --reuse.";
+std::string too_few_offloads_note(const WeightFormat& format);
+std::string exceeds_device_note(const Profile& profile, double weight_bytes);
+std::string hot_loops_note(double weight_bytes);
+
+/// Empty for a GPU.
+std::string device_note(const Profile& profile);
+/// What holds for every answer of this profile.
+Notes machine_notes(const Profile& profile);
 /// Where the threaded path was not timed as `usage` would have it.
-Findings threads_findings(const Profile& profile, const Usage& usage);
+Notes threads_notes(const Profile& profile, const Usage& usage);
 
-/// The kinds of finding that the times of one advice show by themselves.
-std::vector<Finding::Kind> findings_in(const Profile& profile, const Shape& shape,
-                                       const Advice& advice);
-
+inline bool columns_overlap(const Shape& shape) {
+  return !shape.is_sparse() && shape.stride() < shape.rows();
+}
 /// Whether this many weights outgrow a core's cache, while the profile has only hot loops.
 bool lacks_cold_weights(const Profile& profile, double working_set_bytes);
 
-Finding exceeds_device_finding(const Profile& profile, double weight_bytes);
-
-/// Whether `io:in_place`, which `usage` leaves out, would make an offload the clear winner.
-bool in_place_would_win(const Advice& staged, const Advice& in_place);
-
-/// All that bears on this advice.
-Findings shape_findings(const Profile& profile, const Shape& shape, const Usage& usage,
-                        const Advice& advice);
+/// `advise`, with what was assumed and left out, and the notes on this shape.
+Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage);
 
 }  // namespace breakeven

@@ -57,7 +57,7 @@ RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestio
   if (!is_time(question.kernel_us.value_or(0)))
     throw InputError("--kernel-us must be from 0 to 1e12");
   const ProfileData& data = profile.data();
-  RoundTripAdvice advice{.question = question, .verdict = Verdict::no_gpu};
+  RoundTripAdvice advice{.question = question};
   const Timing* launch =
       data.timing({.operation = Operation::launch, .path = plain_offload_path()});
   const auto modes = transfer_curves(data);
@@ -80,11 +80,13 @@ RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestio
   if (is_other_than_gpu(profile.device_type())) return advice;
 
   if (question.kernel_us) {
-    const PathTime cpu{.low_us = question.cpu_us, .high_us = question.cpu_us};
-    advice.verdict = compare_intervals(cpu, {.low_us = best.low_us + *question.kernel_us,
-                                             .high_us = best.high_us + *question.kernel_us});
+    const auto plus = [](PathTime time, double added_us) {
+      for (double* each : {&time.time_us, &time.low_us, &time.high_us}) *each += added_us;
+      return time;
+    };
+    advice.verdict = compare_times(plus({}, question.cpu_us), plus(best, *question.kernel_us));
   } else {
-    advice.verdict = advice.kernel_budget_us(best) > 0 ? std::nullopt : std::optional(Verdict::cpu);
+    advice.verdict = advice.kernel_budget_us(best) > 0 ? Verdict::depends : Verdict::cpu;
   }
   return advice;
 }

@@ -20,8 +20,8 @@ struct RoundTripQuestion {
 
 struct RoundTripAdvice {
   RoundTripQuestion question;
-  /// Empty where it depends on the kernel's time.
-  std::optional<Verdict> verdict;
+  /// `depends` on the kernel's time, where that was not given.
+  Verdict verdict = Verdict::no_gpu;
   /// Each memory mode's upload, launch and download, from and to ordinary memory. Fastest first,
   /// and empty only under `no_gpu`.
   std::vector<PathTime> paths;

@@ -2,119 +2,98 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
 
-constexpr double noise_doublings = 0.07;
+using Leads = std::map<double, Lead>;
 
-// Neighbouring values with the same winner.
-struct Stretch {
-  bool pays;
-  double first;
-  double last;
-  double widest_lead;
-};
-
-std::vector<double> values_to_try(const Search& search) {
-  std::vector<double> values{search.to};
-  const auto steps = static_cast<int>(std::log(search.to / search.from) / std::log(search.step));
-  for (int i = 0; i <= steps; ++i) {
-    const double value = search.from * std::pow(search.step, i);
-    values.push_back(search.whole_numbers ? std::round(value) : value);
-  }
-  if (std::isfinite(search.asked)) values.push_back(search.asked);
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
-
-std::vector<Stretch> find_stretches(const Search& search) {
-  std::vector<Stretch> stretches;
-  for (const double value : values_to_try(search)) {
-    const std::optional<Lead> lead = search.lead(value);
-    if (!lead) continue;
-    const bool pays = lead->doublings > 0;
-    if (stretches.empty() || stretches.back().pays != pays) {
-      stretches.push_back({pays, value, value, 0});
-    }
-    Stretch& stretch = stretches.back();
-    stretch.last = value;
-    // The answer for the asked value stands however narrow it is.
-    const double size = value == search.asked ? 1 : std::abs(lead->doublings);
-    stretch.widest_lead = std::max(stretch.widest_lead, size);
-  }
-  return stretches;
-}
-
-void drop_noise(std::vector<Stretch>& stretches) {
-  while (stretches.size() >= 3) {
-    const auto weakest = std::min_element(
-        stretches.begin() + 1, stretches.end() - 1,
-        [](const Stretch& a, const Stretch& b) { return a.widest_lead < b.widest_lead; });
-    if (weakest->widest_lead >= noise_doublings) return;
-    weakest[-1].last = weakest[1].last;
-    weakest[-1].widest_lead = std::max(weakest[-1].widest_lead, weakest[1].widest_lead);
-    stretches.erase(weakest, weakest + 2);
-  }
-}
-
-// The first value of the stretch that follows `before`.
-double bisect(const Search& search, const Stretch& before, double high) {
-  double low = before.last;
-  while (search.whole_numbers ? high - low > 1 : high / low > 1.002) {
-    const double middle =
-        search.whole_numbers ? std::ceil((low + high) / 2) : std::sqrt(low * high);
-    if (middle >= high) break;
-    const std::optional<Lead> lead = search.lead(middle);
-    (lead && (lead->doublings > 0) != before.pays ? high : low) = middle;
-  }
-  if (search.whole_numbers) return high;
-  const double scale = std::pow(10, 2 - std::floor(std::log10(high)));
-  return std::ceil(high * scale) / scale;
-}
-
-// Two predicted times are good to about 15% of each other. Is each side ahead by that much, a
-// quarter to either side?
-bool is_sharp(const Search& search, double crossing) {
-  const auto lead_at = [&](double value) {
-    value = std::clamp(search.whole_numbers ? std::round(value) : value, search.from, search.to);
-    return search.lead(value).value_or(Lead{}).doublings;
+// Any two neighbours that differ in their verdict, or in who is ahead, end up next to each other.
+Leads try_values(const Search& search) {
+  Leads leads;
+  const auto add = [&](double value) {
+    const std::optional<Lead> lead = leads.contains(value) ? std::nullopt : search.lead(value);
+    if (lead) leads[value] = *lead;
+    return lead.has_value();
   };
-  return std::abs(lead_at(crossing * 1.25) - lead_at(crossing / 1.25)) > 2 * std::log2(1.15);
+  const auto rounded = [&](double value) {
+    return search.whole_numbers ? std::round(value) : significant(value, 3);
+  };
+  add(search.from);
+  add(search.to);
+  if (std::isfinite(search.asked)) add(search.asked);
+  const double steps = std::log(search.to / search.from) / std::log(search.step);
+  for (int i = 1; i < steps; ++i) add(rounded(search.from * std::pow(search.step, i)));
+  for (auto low = leads.begin(); low != leads.end() && std::next(low) != leads.end();) {
+    const auto& [high, above] = *std::next(low);
+    const bool differ = low->second.verdict() != above.verdict() ||
+                        (low->second.doublings > 0) != (above.doublings > 0);
+    const double middle = rounded(std::sqrt(low->first * high));
+    if (!differ || middle <= low->first || middle >= high || !add(middle)) ++low;
+  }
+  return leads;
+}
+
+// Noise may let the times meet several times between two wins, and the middle one then stands.
+Crossing crossing_within(const Leads& leads, double low, double high, bool offload_wins) {
+  std::vector<double> meetings;
+  for (auto at = leads.upper_bound(low); at != leads.end() && at->first <= high; ++at) {
+    if ((at->second.doublings > 0) != (std::prev(at)->second.doublings > 0))
+      meetings.push_back(at->first);
+  }
+  return {meetings.empty() ? low : meetings[meetings.size() / 2], low, high, offload_wins};
 }
 
 }  // namespace
 
 Crossover search_crossover(const Search& search) {
-  std::vector<Stretch> stretches = find_stretches(search);
-  const std::optional<Lead> asked = search.lead(search.asked);
-  const bool pays = asked && asked->doublings > 0;
-  if (stretches.empty()) return unmeasured_crossover(search.asked, pays);
-  drop_noise(stretches);
-  Crossover crossover{.measured = true, .pays_already = pays, .searched_to = stretches.back().last};
-  for (std::size_t i = 0; i < stretches.size(); ++i) {
-    const double start =
-        i == 0 ? stretches[0].first : bisect(search, stretches[i - 1], stretches[i].first);
-    if (i > 0) crossover.crossings.push_back(start);
-    if (i > 0 && !is_sharp(search, start)) crossover.sharp = false;
-    // The next stretch that pays, or failing that the last one before the asked value.
-    if (stretches[i].pays && (!crossover.break_even || *crossover.break_even < search.asked)) {
-      crossover.break_even = start;
+  const Leads leads = try_values(search);
+  Crossover crossover = unsearched_crossover(search.asked, search.lead(search.asked));
+  if (leads.empty()) return crossover;
+  const double first = crossover.searched_from = leads.begin()->first;
+  crossover.searched_to = leads.rbegin()->first;
+  std::vector<Win>& wins = crossover.wins;
+  Verdict before = Verdict::too_close;
+  for (const auto& [value, lead] : leads) {
+    const Verdict verdict = lead.verdict();
+    if (verdict != Verdict::too_close && verdict != before) wins.push_back({verdict, value});
+    if (verdict != Verdict::too_close) wins.back().last = value;
+    before = verdict;
+  }
+  // Each range that pays starts with one of these. An offload that is ahead at the end counts even
+  // where that is not clear, since it is the best guess at a crossover.
+  std::vector<Crossing> starts;
+  std::vector<Win> ends = wins;
+  if (leads.rbegin()->second.doublings > 0) ends.push_back({Verdict::offload, HUGE_VAL});
+  Win last{Verdict::too_close, first, first};
+  for (const Win& win : ends) {
+    const bool pays = win.verdict == Verdict::offload;
+    if (win.verdict != last.verdict && (pays || last.verdict == Verdict::offload)) {
+      Crossing crossing = crossing_within(leads, last.last, win.first, pays);
+      if (last.verdict == Verdict::too_close && leads.begin()->second.doublings > 0)
+        crossing.at = first;
+      if (crossing.at > first) crossover.crossings.push_back(crossing);
+      starts.push_back(crossing);
     }
+    last = win;
   }
-  if (pays && std::isfinite(search.asked)) crossover.break_even = search.asked;
-  if (crossover.break_even) {
-    const std::optional<Lead> there = search.lead(*crossover.break_even);
-    crossover.extrapolated = there && there->extrapolated;
+  bool pays = false;
+  for (const Crossing& start : starts) {
+    if (pays && start.at > search.asked) break;
+    pays = start.offload_wins;
+    if (pays) crossover.break_even = start;
   }
+  if (crossover.break_even)
+    crossover.extrapolated = leads.at(crossover.break_even->at).extrapolated;
   return crossover;
 }
 
-Crossover unmeasured_crossover(double asked, bool pays) {
-  Crossover crossover{.pays_already = pays};
-  if (pays && std::isfinite(asked)) crossover.break_even = asked;
-  return crossover;
+Crossover unsearched_crossover(double asked, const std::optional<Lead>& lead) {
+  const bool pays = lead && lead->doublings > 0 && std::isfinite(asked);
+  return {.pays_at = pays ? std::optional(asked) : std::nullopt};
 }
 
 }  // namespace breakeven

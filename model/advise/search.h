@@ -3,34 +3,28 @@
 
 #include <functional>
 #include <optional>
-#include <vector>
 
-#include "model/advise/crossovers.h"
+#include "breakeven/answer.h"
+#include "model/predict/verdict.h"
 
 namespace breakeven {
-
-struct Lead {
-  /// log2(CPU time / offload time): above 0 where offloading pays.
-  double doublings = 0;
-  bool extrapolated = false;
-};
 
 struct Search {
   double from = 1;
   double to = 1;
-  /// The factor from one tried value to the next; between them, crossings are bisected.
+  /// The factor from one tried value to the next; between them, every change is bisected.
   double step = 2;
   bool whole_numbers = true;
-  /// May be infinite.
+  /// May be infinite. The break-even is the start of the range that pays here, or else of the next
+  /// one, or else of the last before it.
   double asked = 1;
   /// Empty where a side has no time at this value.
   std::function<std::optional<Lead>(double)> lead;
 };
 
-/// A lead of under 5% that comes and goes again is noise, and is not reported as two crossings.
 Crossover search_crossover(const Search& search);
 
 /// For a crossover without data: only the asked value is known.
-Crossover unmeasured_crossover(double asked, bool pays);
+Crossover unsearched_crossover(double asked, const std::optional<Lead>& lead);
 
 }  // namespace breakeven

@@ -66,29 +66,19 @@ void gather_sizes(SizeAnswer& answer, const Results& results) {
 Crossing crossing_between(const std::vector<SizeCurve>& curves, const SizeResult& below,
                           const SizeResult& above) {
   const auto from = static_cast<double>(below.n);
-  const auto places = [&](double PathTime::*cpu, double PathTime::*offload) {
-    const auto lead = [&](double n) -> std::optional<Lead> {
-      return Lead{
-          std::log2(*fastest_at(curves, false, n).*cpu / *fastest_at(curves, true, n).*offload)};
-    };
-    const Search search{.from = from,
-                        .to = static_cast<double>(above.n),
-                        .step = 1.02,
-                        .asked = from,
-                        .lead = lead};
-    const std::vector<double> found = search_crossover(search).crossings;
-    return found.empty() ? std::vector{from} : found;
+  const auto lead = [&](double n) {
+    return lead_of(*fastest_at(curves, false, n), *fastest_at(curves, true, n));
   };
-  const std::vector<double> middle = places(&PathTime::time_us, &PathTime::time_us);
-  Crossing crossing{.at = middle[middle.size() / 2],
-                    .offload_wins = above.verdict == Verdict::offload};
-  crossing.low = crossing.high = crossing.at;
-  for (const auto& ends : {places(&PathTime::low_us, &PathTime::high_us),
-                           places(&PathTime::high_us, &PathTime::low_us)}) {
-    crossing.low = std::min(crossing.low, ends.front());
-    crossing.high = std::max(crossing.high, ends.back());
-  }
-  return crossing;
+  const std::vector<Crossing> found = search_crossover({.from = from,
+                                                        .to = static_cast<double>(above.n),
+                                                        .step = 1.02,
+                                                        .asked = from,
+                                                        .lead = lead})
+                                          .crossings;
+  const bool offload_wins = above.verdict == Verdict::offload;
+  if (found.empty()) return {from, from, static_cast<double>(above.n), offload_wins};
+  return {found[found.size() / 2].at, found.front().low,
+          std::min(found.back().high, static_cast<double>(above.n)), offload_wins};
 }
 
 // Sizes that are too close to call are passed over, so that noise makes no crossing.

@@ -54,12 +54,13 @@ class HeaderTables {
     for (const bool sparse : {false, true}) {
       const char* kind = sparse ? "sparse" : "dense";
       add_array(fmt::format("{}_anchors", kind), anchors[{&format_, sparse}].places());
-      for (const Candidate& candidate : selector_.candidates({&format_, sparse}))
-        add_candidate(candidate);
+      for (const Candidate& candidate : selector_.candidates({&format_, sparse})) {
+        if (!candidate.is_alias) add_candidate(candidate);
+      }
     }
     return fmt::format(
         "{0}\nstatic const breakeven_candidate breakeven_candidates[] = {{\n{1}"
-        "  {{\"\", 0, 0, 0, 0, {2}, {2}, {2}}}}};\n\n"
+        "  {{\"\", 0, 0, 0, {2}, {2}, {2}}}}};\n\n"
         "/* By ascending rows. */\n"
         "static const breakeven_measured_shape breakeven_measured_shapes[] = {{\n{3}"
         "  {{0, 0, 0, 0, 0, \"\"}}}};",
@@ -67,7 +68,7 @@ class HeaderTables {
   }
 
  private:
-  static constexpr const char* no_curve = "{0, 0, {0}, {0}, {0}, 0}";
+  static constexpr const char* no_curve = "{0, 0, 0, 0, {0}, {0}, {0}, 0}";
 
   std::string add_array(const std::string& name, std::span<const float> values) {
     arrays_ += fmt::format("static const float breakeven_{}[] = {};\n", name, c_floats(values));
@@ -77,11 +78,13 @@ class HeaderTables {
   std::string add_curve(const Curve& curve) {
     const std::string law = add_array(fmt::format("law_{}", ++curves_), curve.law);
     const std::string pulls = add_array(fmt::format("pulls_{}", curves_), curve.pulls);
+    const std::string spreads = add_array(fmt::format("spreads_{}", curves_), curve.spreads);
     const std::string ladder = selector_.conditions().working_set > 0
                                    ? add_array(fmt::format("ladder_{}", curves_), curve.ladder)
                                    : "0";
-    return fmt::format("{{{}, {},\n  {},\n  {},\n  {}, {}}}", law, pulls, c_floats(curve.low),
-                       c_floats(curve.high), c_floats(curve.far_slopes), ladder);
+    return fmt::format("{{{}, {}, {}, {},\n  {},\n  {},\n  {}, {}}}", law, pulls, spreads,
+                       most_doubt(curve), c_floats(curve.low), c_floats(curve.high),
+                       c_floats(curve.far_slopes), ladder);
   }
 
   // Only those that can answer for a shape that was not measured.
@@ -95,10 +98,9 @@ class HeaderTables {
     const std::string first = once ? add_curve(*candidate.once) : no_curve;
     const std::string second = hands_over && each_call ? add_curve(*candidate.each_call) : no_curve;
     const std::string third = limited ? add_curve(*candidate.one_core) : no_curve;
-    candidates_ +=
-        fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}, {}, {}}},\n", c_string(candidate.key->path),
-                    candidate.key->sparse, candidate.offload, candidate.takes_overlap,
-                    candidate.handicap, first, second, third);
+    candidates_ += fmt::format("  {{{}, {:d}, {:d}, {:d}, {}, {}, {}}},\n",
+                               c_string(candidate.key->path), candidate.key->sparse,
+                               candidate.offload, candidate.takes_overlap, first, second, third);
   }
 
   [[nodiscard]] std::string measured_shapes() const {

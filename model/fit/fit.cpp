@@ -7,6 +7,7 @@
 #include "breakeven/error.h"
 #include "model/fit/adaptation.h"
 #include "model/fit/correction.h"
+#include "model/fit/networks.h"
 #include "model/fit/regression.h"
 #include "model/predict/far_slopes.h"
 #include "model/predict/selector.h"
@@ -249,6 +250,20 @@ void require_enough_cases(const ProfileData& data) {
       most == 0 ? "the results have none" : fmt::format("the most that one has is {}", most)));
 }
 
+using Samples = std::map<CurveKey, std::vector<Sample>>;
+
+// `data` is indexed.
+Profile fit_samples(const std::shared_ptr<ProfileData>& data, const Samples& samples) {
+  PerFamily<std::vector<Shape>> shapes;
+  for (const auto& [shape, cases] : data->by_shape) shapes[Family::of(shape)].push_back(shape);
+  for (const Family family : Family::all()) data->anchors[family] = choose_anchors(shapes[family]);
+  // In the order of their keys, a curve's base, relatives and twin come before it.
+  for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
+  add_far_slopes(*data);
+  data->networks = fit_networks(Profile(data));
+  return Profile(data);
+}
+
 }  // namespace
 
 std::map<Case, Timing> case_timings(const Results& results) {
@@ -269,7 +284,7 @@ Profile fit_profile(const Results& results) {
   data->notes = results.notes;
   data->stored_traits = results.traits;
   data->cases = case_timings(results);
-  std::map<CurveKey, std::vector<Sample>> samples;
+  Samples samples;
   for (const Measurement& measurement : results.measurements) {
     const Case& id = measurement.id;
     if (id.path.size() > max_path_length) {
@@ -283,16 +298,15 @@ Profile fit_profile(const Results& results) {
   }
   data->index();
   require_enough_cases(*data);
+  return fit_samples(data, samples);
+}
 
-  PerFamily<std::vector<Shape>> shapes;
-  for (const auto& [shape, cases] : data->by_shape) {
-    shapes[Family::of(shape)].push_back(shape);
+Profile refit_profile(const std::shared_ptr<ProfileData>& data) {
+  Samples samples;
+  for (auto& [id, timing] : data->cases) {
+    if (is_hot_product(id)) samples[CurveKey::of(id)].push_back({*id.shape, &timing, true, 1});
   }
-  for (const Family family : Family::all()) data->anchors[family] = choose_anchors(shapes[family]);
-  // In the order of their keys, a curve's base, relatives and twin come before it.
-  for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
-  add_far_slopes(*data);
-  return Profile(std::move(data));
+  return fit_samples(data, samples);
 }
 
 }  // namespace breakeven

@@ -20,6 +20,9 @@ std::map<Case, Timing> case_timings(const Results& results);
 /// Throws InputError where no CPU path has `min_shapes_to_fit` shapes.
 Profile fit_profile(const Results& results);
 
+/// For a profile of an earlier format, whose cases are read and whose cost models are not.
+Profile refit_profile(const std::shared_ptr<ProfileData>& data);
+
 /// The text of profile.json, which `Profile::parse` reads back to the same answers.
 std::string profile_json(const Profile& profile);
 /// Replaces the file atomically.

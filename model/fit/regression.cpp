@@ -21,6 +21,9 @@ constexpr double huber_doublings = 0.12;
 /// No cache or kernel sets one shape this far apart from both its law and its neighbours.
 constexpr double outlier_doublings = 1.6;
 
+// No other shape says anything of a single row, so one of them is enough for its term.
+bool is_basic(int term) { return term < basic_terms || term == breakeven_row_products; }
+
 struct Solution {
   std::vector<int> terms;
   VectorXd coefficients;
@@ -38,7 +41,7 @@ class SubsetProblem {
       if (norms_[term] > 0) design.col(term) /= norms_[term];
       // A term that only one or two points feel would just fit their noise.
       const double support = design.col(term).cwiseAbs().sum();
-      usable_.at(term) = norms_[term] > 0 && (term < basic_terms || support * support >= 2.5);
+      usable_.at(term) = norms_[term] > 0 && (is_basic(term) || support * support >= 2.5);
     }
     gram_ = design.transpose() * design;
     gram_.diagonal().array() += 1e-9;
@@ -80,9 +83,8 @@ class SubsetProblem {
   // timing is better than 1%, so a closer fit earns nothing.
   [[nodiscard]] double cost(const Solution& solution) const {
     const auto count = static_cast<double>(solution.terms.size());
-    const auto extra =
-        static_cast<double>(std::count_if(solution.terms.begin(), solution.terms.end(),
-                                          [](int term) { return term >= basic_terms; }));
+    const auto extra = static_cast<double>(std::count_if(
+        solution.terms.begin(), solution.terms.end(), [](int term) { return !is_basic(term); }));
     if (extra > 0 && 2 * count > points_) return std::numeric_limits<double>::infinity();
     return points_ * std::log(std::max(solution.squares, 0.0) / points_ + 1e-4) + 0.1 * count +
            extra * (std::log(points_) + 2) * points_ / std::max(points_ - count, 1.0);

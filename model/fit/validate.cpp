@@ -9,9 +9,10 @@
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "model/fit/fit.h"
-#include "model/predict/network_layers.h"
+#include "model/predict/network.h"
 #include "model/predict/selector.h"
 #include "support/statistics.h"
+#include "support/words.h"
 
 namespace breakeven {
 namespace {
@@ -191,14 +192,27 @@ Validation validate(const Results& results) {
   }
   validation.regret = mean_regret(regrets);
   validation.noise = typical_noise(results);
-  if (validation.noise > noisy_above)
-    validation.findings.push_back({Finding::Kind::noisy, {}, {*validation.noise}});
-  for (const FormatAccuracy& each : validation.formats) {
-    if (each.shapes.median_error <= median_error_limit) continue;
-    validation.findings.push_back(
-        {Finding::Kind::inaccurate, {}, {each.shapes.median_error}, {}, each.format});
-  }
   return std::move(validation);
+}
+
+std::vector<std::string> Validation::warnings(const std::vector<const WeightFormat*>& of) const {
+  std::vector<std::string> sentences;
+  if (noise > noisy_above) {
+    sentences.push_back(
+        fmt::format("The machine was too noisy to trust: repetitions of a case typically differ by "
+                    "{}. Close other programs and measure again.",
+                    percent_text(*noise)));
+  }
+  for (const FormatAccuracy& each : formats) {
+    if (each.shapes.median_error <= median_error_limit ||
+        (!of.empty() && std::ranges::count(of, each.format) == 0))
+      continue;
+    sentences.push_back(
+        fmt::format("Predicted {} times are typically off by {}. Go by their intervals, or make a "
+                    "full run on a quiet machine.",
+                    each.format->name, percent_text(each.shapes.median_error)));
+  }
+  return sentences;
 }
 
 }  // namespace breakeven

@@ -8,7 +8,6 @@
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
-#include "model/advise/finding.h"
 
 namespace breakeven {
 
@@ -39,13 +38,11 @@ struct Regret {
 struct NetworkValidation {
   std::vector<std::string> names;
   std::vector<HeldOut> held_out;
-  /// Over all approaches; and of the layers' totals, among the paths that run call by call.
   Regret answer;
-  Regret call_by_call;
 };
 
-/// A user's workloads are held out together, and predicted from the grid's networks. For a format
-/// without any, each of those is held out in turn. Empty where no network can be predicted.
+/// A user's workloads are held out together, and predicted from the calibration networks. For a
+/// format without any, each of those is held out in turn. Empty where no network can be predicted.
 std::optional<NetworkValidation> validate_networks(const Results& results);
 
 /// The figures of `Validation`, for one weight format.
@@ -71,8 +68,11 @@ struct Validation {
   std::optional<NetworkValidation> networks;
   /// Each of which a shape was held out.
   std::vector<FormatAccuracy> formats;
-  /// The machine was too noisy, or the model misses by too much.
-  Findings findings;
+
+  /// Where the machine was too noisy, or the model misses by too much in one of these formats (by
+  /// default, in any).
+  [[nodiscard]] std::vector<std::string> warnings(
+      const std::vector<const WeightFormat*>& of = {}) const;
 };
 
 /// Throws InputError where there are too few shapes to hold any out.

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "model/advise/workload_advice.h"
 #include "model/fit/fit.h"
+#include "model/fit/networks.h"
 #include "model/fit/validate.h"
 #include "model/predict/network.h"
 
@@ -26,54 +26,34 @@ double fastest_of_side(const MeasuredTimes& times, bool offload) {
   return least_us;
 }
 
-void add_question(Regret& regret, const MeasuredTimes& times, Verdict verdict, bool offloads,
-                  double taken_us) {
+void add_question(Regret& regret, const MeasuredTimes& times, const Advice& advice) {
+  const bool offloads = is_offload(advice.best.path);
+  const double taken_us = times.at(advice.best.path);
   const double other_us = fastest_of_side(times, !offloads);
   const double loss = taken_us / std::min(fastest_of_side(times, offloads), other_us) - 1;
   regret.mean += (loss - regret.mean) / ++regret.questions;
-  if (verdict != Verdict::too_close)
+  if (advice.verdict != Verdict::too_close)
     regret.worst_confident = std::max(regret.worst_confident, taken_us / other_us - 1);
 }
 
-// The totals name no one path, so each side is taken at its best. Only `offload` leaves the CPU.
-void judge_totals(Regret& regret, const Profile& profile, const Workload& workload, int streams,
-                  MeasuredTimes times, std::optional<bool> pays_as_a_network) {
-  std::erase_if(times, [&](const auto& item) {
-    const PathTraits traits = profile.data().traits(item.first);
-    return traits.chain || traits.fused;
-  });
-  if (std::isinf(fastest_of_side(times, true) + fastest_of_side(times, false))) return;
-  Usage usage;
-  for (const auto& [path, time_us] : times) usage.paths.push_back(path);
-  WorkloadAdvice advice = advise_workload(profile, workload, usage, streams);
-  if (!advice.offloaded) return;
-  temper_totals(advice, pays_as_a_network);
-  const bool offloads = advice.verdict == Verdict::offload;
-  add_question(regret, times, advice.verdict, offloads, fastest_of_side(times, offloads));
-}
-
 void hold_out_network(NetworkValidation& validation, const Profile& profile,
-                      const TimedNetwork& network, const std::set<std::string>& hidden) {
-  const NetworkModel model(profile, {}, *network.id.workload, hidden);
-  if (!model.is_calibrated()) return;
+                      const TimedNetwork& network, const NetworkFits& fits) {
+  if (fits.empty()) return;
+  const NetworkModel model(PathSelector(profile, {}), *network.id.workload);
+  const std::vector<std::string> paths = profile.data().network_paths();
   validation.names.push_back(network.id.name);
-  for (auto [streams, measured] : network.by_streams) {
-    std::vector<NetworkTime> times = model.times(streams);
-    std::erase_if(times, [&, &all = measured](const NetworkTime& each) {
-      return !all.contains(each.time.path);
-    });
-    for (const NetworkTime& each : times) {
-      validation.held_out.push_back({network_case(each.time.path, network.id, streams),
-                                     measured.at(each.time.path), each.time});
+  for (const auto& [streams, measured] : network.by_streams) {
+    if (streams > model.most_streams()) continue;
+    std::vector<PathTime> times;
+    for (const std::string& path : paths) {
+      const auto time = measured.contains(path) ? model.time(fits, path, streams) : std::nullopt;
+      if (!time) continue;
+      times.push_back(*time);
+      validation.held_out.push_back(
+          {network_case(path, network.id, streams), measured.at(path), *time});
     }
-    const auto cpu = side_leader(profile.data(), times, false);
-    const auto offload = side_leader(profile.data(), times, true);
-    if (!cpu || !offload) continue;
-    const bool offloads = offload->time.time_us < cpu->time.time_us;
-    add_question(validation.answer, measured, compare_network_times(cpu->time, offload->time),
-                 offloads, measured.at((offloads ? offload : cpu)->time.path));
-    judge_totals(validation.call_by_call, profile, *network.id.workload, streams, measured,
-                 call_by_call_pays(profile.data(), times));
+    if (side_leader(times, false) && side_leader(times, true))
+      add_question(validation.answer, measured, advice_of(times, true));
   }
 }
 
@@ -93,18 +73,18 @@ std::optional<NetworkValidation> validate_networks(const Results& results) {
     if (!id.network.name.starts_with(grid_network_prefix)) users.insert(id.network.name);
   }
   if (networks.size() < 2) return {};
-  Results any_device = results;
-  any_device.machine.device_type.clear();  // the regret is about times, whatever the device is
-  const Profile profile = fit_profile(any_device);
+  const Profile profile = fit_profile(results);
+  const NetworkFits without_users = fit_networks(profile, users);
   std::set<const WeightFormat*> users_formats;
   for (const std::string& name : users)
-    users_formats.insert(&main_format(*networks.at(name).id.workload));
+    users_formats.insert(networks.at(name).id.workload->formats().front());
   NetworkValidation validation;
   for (const auto& [name, network] : networks) {
     const bool together = users.size() < networks.size() &&
-                          users_formats.contains(&main_format(*network.id.workload));
+                          users_formats.contains(network.id.workload->formats().front());
     if (together && !users.contains(name)) continue;
-    hold_out_network(validation, profile, network, together ? users : std::set{name});
+    hold_out_network(validation, profile, network,
+                     together ? without_users : fit_networks(profile, {name}));
   }
   return validation.held_out.empty() ? std::nullopt : std::optional(std::move(validation));
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "breakeven/error.h"
 #include "cases/workload.h"
@@ -17,7 +18,7 @@
 namespace breakeven {
 namespace {
 
-constexpr int newest_format = 2;
+constexpr int newest_format = 3;
 
 constexpr std::array<std::pair<const char*, std::string Machine::*>, 6> profile_machine_fields = {{
     {"cpu", &Machine::cpu},
@@ -56,8 +57,23 @@ std::string anchors_key(Family family) {
   return family.format == &float32_format() ? key : fmt::format("{}_{}", family.format->name, key);
 }
 
-// Nine digits tell any two floats apart.
-double written_float(float value) { return significant(value, 9); }
+WrittenJson written_floats(std::span<const float> values) {
+  WrittenJson list = WrittenJson::array();
+  // Nine digits tell any two floats apart, and most of a network's need fewer.
+  for (const float value : values) {
+    const bool is_short = static_cast<float>(significant(value, 4)) == value;
+    list.push_back(significant(value, is_short ? 4 : 9));
+  }
+  return list;
+}
+
+WrittenJson written_law(const Terms& law) {
+  WrittenJson object = WrittenJson::object();
+  for (int term = 0; term < breakeven_terms; ++term) {
+    if (law.at(term) > 0) object[term_name(term)] = written_floats({&law.at(term), 1})[0];
+  }
+  return object;
+}
 
 WrittenJson written_curve(const ProfileData& data, const Curve& curve) {
   const CurveKey& key = curve.key;
@@ -67,25 +83,26 @@ WrittenJson written_curve(const ProfileData& data, const Curve& curve) {
                         {"each_call", key.weights == Weights::each_call}};
   if (key.format != &float32_format()) object["dtype"] = key.format->name;
   if (!curve.fitted) return object;
-  object["law"] = WrittenJson::object();
-  for (int term = 0; term < breakeven_terms; ++term) {
-    if (curve.law.at(term) > 0) object["law"][term_name(term)] = written_float(curve.law.at(term));
-  }
-  for (std::size_t i = 0; i < data.anchors[key.family()].shapes().size(); ++i) {
-    object["pulls"].push_back(written_float(curve.pulls[i]));
-    object["spreads"].push_back(written_float(curve.spreads[i]));
-  }
+  const std::size_t anchors = data.anchors[key.family()].shapes().size();
+  object["law"] = written_law(curve.law);
+  object["pulls"] = written_floats({curve.pulls.data(), anchors});
+  object["spreads"] = written_floats({curve.spreads.data(), anchors});
   return object;
 }
 
-// The oldest format that holds all of the profile. An older reader would misread anything newer.
-int format_of(const ProfileData& data) {
-  const bool new_case = std::ranges::any_of(data.cases, [](const auto& entry) {
-    const Case& id = entry.first;
-    return id.operation > Operation::read_memory || id.working_set != 0 || id.cores != 0 ||
-           (id.shape && !id.shape->is_float32());
-  });
-  return new_case || !data.stored_traits.empty() || data.machine.host_memory_bytes > 0 ? 2 : 1;
+struct FitList {
+  const char* key;
+  std::span<float> values;
+  double low;
+  double high;
+};
+
+std::array<FitList, 5> lists_of(NetworkFit& fit) {
+  return {{{"trip", fit.trip, 0, max_time_us},
+           {"spread", {&fit.spread, 1}, 0, 8},
+           {"low", fit.low, 0, 64},
+           {"high", fit.high, 0, 64},
+           {"corrections", fit.corrections, -3, 3}}};
 }
 
 // JSON would keep its sign, and two profiles that answer alike would differ.
@@ -101,7 +118,7 @@ class ProfileReader {
 
   explicit ProfileReader(ProfileData& data) : data_(data) {}
 
-  void read(const Json& root) {
+  void read_cases(const Json& root) {
     const Json& machine = member(root, "machine", Json::value_t::object);
     for (const auto& [key, field] : profile_machine_fields) {
       if (!machine.contains(key) || machine.at(key).is_null()) continue;
@@ -135,11 +152,21 @@ class ProfileReader {
     for (const Json& curve : curves) read_measured(curve);
     data_.index();
     if (data_.curves.empty()) throw InputError("it holds no matrix-vector case");
+  }
+
+  void read_fits(const Json& root) {
     for (const Family family : Family::all()) data_.anchors[family] = anchors(root, family);
-    for (const Json& curve : curves) {
+    for (const Json& curve : root.at("curves")) {
       if (curve.contains("law")) read_fit(curve);
     }
     add_far_slopes(data_);
+    for (const Json& item : member(root, "networks", Json::value_t::array)) {
+      const std::string path = text(member(item, "path", Json::value_t::string), "path");
+      const std::string dtype = text(member(item, "dtype", Json::value_t::string), "dtype");
+      NetworkFit& fit = data_.networks[{path, &weight_format(dtype)}];
+      fit.law = law(item);
+      for (const FitList& list : lists_of(fit)) floats(item, list);
+    }
   }
 
  private:
@@ -239,17 +266,27 @@ class ProfileReader {
     return Anchors(shapes);
   }
 
-  static std::vector<float> per_anchor(const Json& curve, const char* key, const Anchors& anchors,
-                                       double low, double high) {
-    const Json& list = member(curve, key, Json::value_t::array);
-    if (list.empty() || list.size() != anchors.shapes().size()) {
-      throw InputError(fmt::format("'{}' does not have one number for each anchor", key));
+  static void floats(const Json& parent, const FitList& wanted) {
+    const auto& [key, values, low, high] = wanted;
+    const Json& list = member(parent, key, Json::value_t::array);
+    if (list.empty() || list.size() != values.size())
+      throw InputError(fmt::format("'{}' does not have one number for each support point", key));
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = without_negative_zero(static_cast<float>(number(list[i], low, high, key)));
+  }
+
+  static Terms law(const Json& item) {
+    const Json& object = member(item, "law", Json::value_t::object);
+    Terms terms{};
+    std::size_t known = 0;
+    for (int term = 0; term < breakeven_terms; ++term) {
+      const std::string name = term_name(term);
+      if (!object.contains(name)) continue;
+      terms.at(term) = static_cast<float>(number(object.at(name), 0, max_time_us, name));
+      ++known;
     }
-    std::vector<float> values;
-    for (const Json& item : list)
-      values.push_back(without_negative_zero(static_cast<float>(number(item, low, high, key))));
-    values.resize(anchors.count());
-    return values;
+    if (known != object.size()) throw InputError("a law has an unknown term");
+    return terms;
   }
 
   void read_fit(const Json& item) {
@@ -257,18 +294,12 @@ class ProfileReader {
     Curve* curve = data_.find(key);
     if (curve == nullptr)
       throw InputError(fmt::format("a curve of '{:.200}' has no case", key.path));
-    const Json& law = member(item, "law", Json::value_t::object);
-    std::size_t known = 0;
-    for (int term = 0; term < breakeven_terms; ++term) {
-      const std::string name = term_name(term);
-      if (!law.contains(name)) continue;
-      curve->law.at(term) = static_cast<float>(number(law.at(name), 0, max_time_us, name));
-      ++known;
-    }
-    if (known != law.size()) throw InputError("a law has an unknown term");
+    curve->law = law(item);
     const Anchors& places = data_.anchors[key.family()];
-    curve->pulls = per_anchor(item, "pulls", places, -1e9, 1e9);
-    curve->spreads = per_anchor(item, "spreads", places, 0, 8);
+    curve->pulls.assign(places.count(), 0);
+    curve->spreads.assign(places.count(), 0);
+    floats(item, {"pulls", {curve->pulls.data(), places.shapes().size()}, -1e9, 1e9});
+    floats(item, {"spreads", {curve->spreads.data(), places.shapes().size()}, 0, 8});
     curve->fitted = true;
   }
 
@@ -289,7 +320,7 @@ void require_known_format(const nlohmann::json& root, const std::string& source)
         "breakeven, or fit the results again",
         source, version.dump(), newest_format, BREAKEVEN_VERSION));
   }
-  if (version != 1 && version != newest_format) {
+  if (version != 1 && version != 2 && version != newest_format) {
     throw InputError(fmt::format("{} is damaged: its format_version is no version", source));
   }
 }
@@ -301,7 +332,11 @@ Profile Profile::parse(std::string_view bytes, const std::string& source) {
   require_known_format(root, source);
   auto data = std::make_shared<ProfileData>();
   try {
-    ProfileReader(*data).read(root);
+    ProfileReader reader(*data);
+    reader.read_cases(root);
+    // Earlier formats have other cost models, but every time that those were fitted to.
+    if (root.at("format_version") != newest_format) return refit_profile(data);
+    reader.read_fits(root);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} is damaged: {}; make it again with 'breakeven fit'", source,
                                  printable(error.what())));
@@ -315,7 +350,7 @@ Profile Profile::load(const std::filesystem::path& file) {
 
 std::string profile_json(const Profile& profile) {
   const ProfileData& data = profile.data();
-  WrittenJson root = {{"format_version", format_of(data)}};
+  WrittenJson root = {{"format_version", newest_format}};
   for (const auto& [key, field] : profile_machine_fields)
     root["machine"][key] = printable(data.machine.*field);
   for (const auto& [key, field] : machine_limits) {
@@ -347,6 +382,13 @@ std::string profile_json(const Profile& profile) {
   }
   root["curves"] = std::move(curves);
   root["other_cases"] = others;
+  root["networks"] = WrittenJson::array();
+  for (auto [key, fit] : data.networks) {
+    WrittenJson item = {
+        {"path", key.first}, {"dtype", key.second->name}, {"law", written_law(fit.law)}};
+    for (const FitList& list : lists_of(fit)) item[list.key] = written_floats(list.values);
+    root["networks"].push_back(std::move(item));
+  }
   if (!workloads.empty()) root["workloads"] = written_texts(workloads);
   return root.dump() + '\n';
 }

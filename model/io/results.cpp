@@ -10,6 +10,7 @@
 #include "cases/workload.h"
 #include "model/io/benchmark_file.h"
 #include "model/io/results.h"
+#include "model/io/workload_record.h"
 #include "support/files.h"
 #include "support/input/json.h"
 #include "support/input/numbers.h"
@@ -77,10 +78,8 @@ class ResultsMerger {
     results_.machine = {context_["cpu"].value,    context_["instruction_set"].value,
                         context_["device"].value, context_["device_type"].value,
                         context_["driver"].value, context_["breakeven_version"].value};
-    // Older files give the cores alone. They stay out, so that such a file fits to format 1.
-    if (limits_.host_memory_bytes > 0) {
-      for (const auto& [key, field] : machine_limits) results_.machine.*field = limits_.*field;
-    }
+    for (const auto& [key, field] : machine_limits) results_.machine.*field = limits_.*field;
+    if (!results_.workload) results_.workload = only_network();
     return std::move(results_);
   }
 
@@ -110,6 +109,17 @@ class ResultsMerger {
         source, excerpt(name)));
   }
 
+  // Format 2 does not name a run's workload. It timed a user's own, or else several built-in ones.
+  [[nodiscard]] std::optional<Workload> only_network() const {
+    std::vector<Workload> own;
+    for (const auto& [name, network] : networks_) {
+      if (name.starts_with(grid_network_prefix)) continue;
+      own.emplace_back(*network.workload).name = name;
+      for (Step& step : own.back().steps) step.name = step.shape.text();
+    }
+    return own.size() == 1 ? std::optional(own[0]) : std::nullopt;
+  }
+
   void drop_undescribed_networks() {
     const auto dropped = std::erase_if(cases_, [&](const auto& entry) {
       const Case& id = entry.first;
@@ -131,6 +141,8 @@ class ResultsMerger {
       if (key.starts_with("unsupported:")) results_.unsupported[name] = value;
       if (key.starts_with("traits:")) results_.traits[name] = value;
       if (key.starts_with(workload_key_prefix)) add_network(name, value, file.source());
+      if (key == run_workload_key && !results_.workload)
+        results_.workload = parse_workload_record(value, file.source());
       if (key.starts_with("note:")) results_.notes[name] = value;
     }
     for (const auto& [key, field] : machine_limits) {

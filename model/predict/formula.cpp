@@ -2,7 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace breakeven {
+
+double largest_batch(const Shape& shape) {
+  return static_cast<double>(
+      std::min(Shape::max_dimension, Shape::max_floats / std::max(shape.rows(), shape.cols())));
+}
 
 double knee_of(int term) {
   if (term < breakeven_io_past) {
@@ -21,7 +28,8 @@ bool is_overhead(int term) {
 std::string term_name(int term) {
   constexpr std::array<const char*, breakeven_weights_past> names = {
       "fixed",       "input_bytes",        "output_bytes",    "weight_bytes", "further_products",
-      "batch_setup", "batch_weight_bytes", "further_streams", "columns",      "unaligned_bytes"};
+      "batch_setup", "batch_weight_bytes", "further_streams", "columns",      "unaligned_bytes",
+      "row_products"};
   if (term < breakeven_weights_past) return names.at(term);
   const char* family = term < breakeven_io_past          ? "weights_past"
                        : term < breakeven_products_until ? "io_past"

@@ -32,6 +32,9 @@ struct Features {
   Place place;
 };
 
+/// The largest batch that Shape's limits allow for these rows and cols.
+double largest_batch(const Shape& shape);
+
 /// The size at which a term of a family sets in or levels off.
 double knee_of(int term);
 

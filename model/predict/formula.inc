@@ -13,9 +13,10 @@ enum {
   breakeven_further_streams,
   breakeven_columns,
   breakeven_unaligned_bytes, /* cached weights whose columns do not start on a cache line */
+  breakeven_row_products,    /* of a single row: a dot product for some kernels, scalar for others */
   /* Families of terms, one for each knee. */
   breakeven_weights_past,
-  breakeven_io_past = breakeven_weights_past + 30,
+  breakeven_io_past = breakeven_weights_past + 29,
   breakeven_products_until = breakeven_io_past + 8,
   breakeven_terms = breakeven_products_until + 8
 };
@@ -66,7 +67,8 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   const double products = nonzeros * batch;
   const double gap = stride > 0 ? stride / rows : 1;
   const double cached_bytes = weight_bytes < 1048576 ? weight_bytes : 1048576;
-  const int misaligned = (long)stride % 16 != 0;
+  const int one_row = rows == 1 && stride == 1;
+  const int misaligned = (long)stride % 16 != 0 && !one_row;
   double knee = breakeven_first_knee;
   int term;
   terms[breakeven_fixed] = 1;
@@ -77,7 +79,8 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   terms[breakeven_batch_setup] = batch > 1 ? 1.0F : 0.0F;
   terms[breakeven_batch_weight_bytes] = batch > 1 ? (float)weight_bytes : 0.0F;
   terms[breakeven_further_streams] = (float)(batch - 1);
-  terms[breakeven_columns] = (float)(cols * density);
+  terms[breakeven_columns] = one_row ? 0.0F : (float)(cols * density);
+  terms[breakeven_row_products] = one_row ? (float)products : 0.0F;
   terms[breakeven_unaligned_bytes] = misaligned ? (float)cached_bytes : 0.0F;
   breakeven_spills(weight_bytes, breakeven_first_weights_knee, 8,
                    breakeven_io_past - breakeven_weights_past, terms + breakeven_weights_past);
@@ -217,6 +220,26 @@ static inline double breakeven_correction(const float *pulls, const float *liken
   const double sum = breakeven_dot(pulls, likeness, count);
   return sum < -3 ? -3 : sum > 3 ? 3 : sum;
 }
+
+/* The doublings that bound 90% of a curve's errors, from those of the nearest anchors. */
+static inline double breakeven_spread(const float *spreads, const float *likeness, int count) {
+    float squares[breakeven_max_anchors];
+  float weighted[breakeven_max_anchors];
+  int j;
+  if (count < 1) return 0;
+  for (j = 0; j < count; ++j) {
+    squares[j] = likeness[j] * likeness[j];
+    weighted[j] = squares[j] * spreads[j];
+  }
+  return breakeven_dot(squares, weighted, count) / breakeven_dot(squares, squares, count);
+}
+
+/* Paths compete by the middle of their time and its interval's upper end, so an uncertain time must
+   lead by more. This is the square of their geometric mean. */
+static inline double breakeven_rank(double time_us, double high_us) { return time_us * high_us; }
+
+/* What a working set or a limit on cores adds is known only from a few shapes, to this factor. */
+static inline double breakeven_added_factor(void) { return 1.4; }
 
 /* The doublings by which a time may be off because `place` lies outside the measured range, which
    is from `low` to `high` on each axis; 0 inside it. */

@@ -6,6 +6,10 @@
 
 namespace breakeven {
 
+bool has_gpu(const Profile& profile) {
+  return !is_other_than_gpu(profile.device_type()) && profile.data().has_offload();
+}
+
 DeviceLimits device_limits(const ProfileData& data) {
   constexpr double large_card_bytes = 0x1p36;
   const auto memory = static_cast<double>(data.machine.device_memory_bytes);

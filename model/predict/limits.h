@@ -5,6 +5,9 @@
 
 namespace breakeven {
 
+/// Whether there is an offload, and its device counts as a GPU.
+bool has_gpu(const Profile& profile);
+
 struct DeviceLimits {
   double memory_bytes = 0;
   double buffer_bytes = 0;

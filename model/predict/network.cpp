@@ -1,243 +1,214 @@
 #include "model/predict/network.h"
 
 #include <algorithm>
-#include <set>
-
-#include "model/fit/network_law.h"
-#include "model/predict/size_curve.h"
+#include <utility>
 
 namespace breakeven {
 namespace {
 
-// A bare sum of layers leaves out the work between them, and perhaps their cold weights.
+// A bare sum of steps leaves out the work between them, and perhaps their cold weights.
 constexpr double uncalibrated_factor = 1.5;
+// In doublings of the time: for each doubling outside the measured range, and the most in all.
+constexpr double network_doubt_rate = 0.15;
+constexpr double most_network_doubt = 1;
 
-void scale_time(PathTime& time, double factor) {
-  for (double* time_us : {&time.time_us, &time.low_us, &time.high_us}) *time_us *= factor;
-}
+// An answer predicts each shape some hundred times. Among very many, the one that is first in a
+// step of 19% in rows, cols and density stands for the others there.
+class Representatives {
+ public:
+  explicit Representatives(std::size_t layers) : is_exact_(layers <= 1000) {}
 
-using SamplesByLaw = std::map<std::string, std::vector<NetworkSample>>;
-
-SamplesByLaw network_samples(const Profile& profile, const std::set<std::string>& hidden) {
-  const ProfileData& data = profile.data();
-  const PathSelector selector(profile, {});
-  std::map<std::string, NetworkLayers> layers;
-  SamplesByLaw samples;
-  for (const auto& [id, timing] : data.cases) {
-    if (id.operation != Operation::network || !is_plain_loop(id) ||
-        hidden.contains(id.network.name))
-      continue;
-    const Workload& workload = *id.network.workload;
-    const NetworkLayers& own =
-        layers.try_emplace(id.network.name, selector, workload).first->second;
-    if (id.streams > own.most_streams()) continue;
-    if (auto point = network_point(data, own, workload, id.path, id.streams)) {
-      samples[network_law_key(data, id.path)].push_back({std::move(*point), timing.time_us});
-    }
+  Shape of(const Shape& shape) {
+    const auto step = [](double size) { return std::lround(4 * std::log2(size)); };
+    const std::array key = {step(shape.rows()), step(shape.cols()), step(shape.density()),
+                            step(shape.batch()), &shape.format() - weight_formats().data()};
+    return is_exact_ ? shape : firsts_.try_emplace(key, shape).first->second;
   }
-  return samples;
+
+ private:
+  bool is_exact_;
+  std::map<std::array<long, 5>, Shape> firsts_;
+};
+
+// How many times as many multiply-adds the threads do as one core. Two threads on one core, or a
+// shared power limit, keep that below their number.
+double threads_speed_up(const ProfileData& data, const std::string& path, double cores) {
+  // The first format has the most shapes, and the machine is the same for all.
+  const auto slope = [&](const std::string& of) {
+    const Curve* curve = data.find({.path = of, .format = data.curves.front().key.format});
+    return curve != nullptr ? double{curve->law[breakeven_further_products]} : 0;
+  };
+  return slope(path) > 0 ? std::clamp(slope(one_core_path()) / slope(path), 1.0, cores) : cores;
 }
 
-// A persistent kernel holds one matrix, and the others only show what a kernel gains.
-bool can_run_networks(const PathTraits& traits) {
-  if (traits.device) return traits.memory_mode || traits.chain || traits.fused;
-  return !traits.scalar && !traits.upstream && traits.alias_of.empty();
+// On the host, a step's own time leaves only the work between two calls: making an input from an
+// output. On the device the vectors stay there, and the weights spill by the whole working set.
+Terms step_terms(const Shape& shape, double working_set, bool step_by_step) {
+  Terms terms = Features(shape).terms;
+  if (step_by_step) {
+    std::fill(terms.begin() + breakeven_weight_bytes, terms.end(), 0.0F);
+    return terms;
+  }
+  breakeven_spills(working_set, breakeven_first_weights_knee, 8,
+                   breakeven_io_past - breakeven_weights_past, &terms[breakeven_weights_past]);
+  for (int term = breakeven_weights_past; term < breakeven_io_past; ++term)
+    terms.at(term) *= static_cast<float>(terms[breakeven_weight_bytes] / working_set);
+  terms[breakeven_output_bytes] += std::exchange(terms[breakeven_input_bytes], 0.0F);
+  std::fill(terms.begin() + breakeven_io_past, terms.begin() + breakeven_products_until, 0.0F);
+  terms[breakeven_further_streams] = terms[breakeven_unaligned_bytes] = 0;
+  return terms;
+}
+
+double doublings_outside(const NetworkFit& fit, const NetworkPlace& place) {
+  double outside = 0;
+  for (std::size_t axis = 0; axis < place.size(); ++axis)
+    outside =
+        std::max<double>({outside, place[axis] - fit.high[axis], fit.low[axis] - place[axis]});
+  return outside;
 }
 
 }  // namespace
 
-NetworkModel::NetworkModel(const Profile& profile, const Usage& usage, const Workload& workload,
-                           const std::set<std::string>& hidden)
-    : profile_(profile),
-      workload_(workload),
-      cores_(usage.cores),
-      one_core_share_(one_core_share(profile.data(), std::max(usage.cores, 0))),
-      layers_(PathSelector(profile, {.working_set = usage.working_set}), workload) {
-  const ProfileData& data = profile.data();
-  const PathSelector asked(
-      profile, {.reuse = usage.reuse, .cores = usage.cores, .working_set = usage.working_set});
-  if (std::isfinite(usage.reuse)) reloaded_.emplace(asked, workload);
+std::map<double, std::int64_t> working_sets(const Workload& workload) {
+  std::map<double, double> bytes_by_calls;
+  for (const Step& step : workload.steps)
+    bytes_by_calls[step.calls] += static_cast<double>(step.shape.weight_bytes());
+  double as_fast_bytes = workload.weight_bytes();
+  double slower_bytes = 0;
+  std::map<double, std::int64_t> sets;
+  for (const auto& [calls, bytes] : bytes_by_calls) {
+    sets[calls] = std::llround(std::min(as_fast_bytes + slower_bytes / calls, 0x1p62));
+    as_fast_bytes -= bytes;
+    slower_bytes += bytes * calls;
+  }
+  return sets;
+}
 
-  std::set<std::string> known;
-  for (const Curve& curve : data.curves) known.insert(curve.key.path);
-  std::map<std::string, std::int64_t> widest_timed;
-  for (const auto& [id, timing] : data.cases) {
-    if (id.operation != Operation::network || id.pace_us != 0 || hidden.contains(id.network.name))
-      continue;
-    known.insert(id.path);
-    const Workload& timed = *id.network.workload;
-    widest_timed[id.path] = std::max(widest_timed[id.path], fused_local_bytes(timed));
-    // Beside other weights, the network is not as it was timed.
-    if (steps_text(timed) == steps_text(workload) &&
-        static_cast<double>(usage.working_set) <= workload.weight_bytes()) {
-      measured_[{id.path, id.cores}].emplace(id.streams, timing);
+const WeightFormat& main_format(const Case& id) {
+  if (id.network.workload) return *id.network.workload->formats().front();
+  return id.shape ? id.shape->format() : float32_format();
+}
+
+bool runs_step_by_step(const PathTraits& traits) { return !traits.chain && !traits.fused; }
+
+std::array<std::pair<std::size_t, double>, 8> support_points(const NetworkPlace& place) {
+  std::array<std::pair<std::size_t, double>, 8> points;
+  points.fill({0, 1});
+  for (std::size_t axis = 0; axis < place.size(); ++axis) {
+    const auto& [first, step, count] = network_axes.at(axis);
+    const double at = std::clamp((place[axis] - first) / step, 0.0, count - 1.0);
+    const int below = std::min(static_cast<int>(at), count - 2);
+    for (std::size_t corner = 0; corner < points.size(); ++corner) {
+      const bool above = (corner >> axis & 1) != 0;
+      points[corner].first = points[corner].first * count + below + (above ? 1 : 0);
+      points[corner].second *= above ? at - below : 1 - (at - below);
     }
   }
-  SamplesByLaw samples = network_samples(profile, hidden);
-  is_calibrated_ = !samples.empty();
-  for (const auto& [key, own] : samples) {
-    knows_format_ = knows_format_ || std::ranges::any_of(own, [&](const NetworkSample& sample) {
-                      return sample.point.main_format == &layers_.main_format();
-                    });
+  return points;
+}
+
+NetworkModel::NetworkModel(const PathSelector& selector, const Workload& workload)
+    : trips_(std::min(1.0, workload.calls())),
+      upload_bytes_(workload.upload_bytes()),
+      download_bytes_(workload.download_bytes()),
+      cores_(measured_cores(selector.data())) {
+  std::map<double, std::map<Shape, double>> calls;
+  Representatives representatives(workload.steps.size());
+  for (const Step& step : workload.steps) {
+    calls[step.calls][representatives.of(step.shape)] += step.calls;
+    most_streams_ =
+        std::min(most_streams_, std::floor(largest_batch(step.shape) / step.shape.batch()));
   }
-  std::map<std::string, std::shared_ptr<const NetworkLaw>> by_key;
-  for (auto& [key, own] : samples)
-    by_key[key] = std::make_shared<const NetworkLaw>(data, std::move(own));
-  for (const std::string& path : known) {
-    const PathTraits traits = data.traits(path);
-    const auto law = by_key.find(network_law_key(data, path));
-    if (law != by_key.end()) laws_[path] = law->second;
-    // A fused kernel keeps its vectors in local memory, which is known to hold only what it ran.
-    const bool too_wide = traits.fused && fused_local_bytes(workload) > widest_timed[path];
-    if (can_run_networks(traits) && !too_wide && is_allowed(data, {path}, usage)) {
-      paths_.push_back(path);
+  for (const auto& [rate, working_set] : working_sets(workload)) {
+    tiers_.push_back({selector, std::move(calls[rate])});
+    tiers_.back().selector.set_working_set(
+        std::max(working_set, selector.conditions().working_set));
+  }
+}
+
+std::optional<std::vector<StepCost>> NetworkModel::steps(const std::string& path,
+                                                         int streams) const {
+  const PathTraits traits = data().traits(path);
+  const int cores = traits.threaded ? cores_ : 1;
+  const double speed_up = traits.threaded ? threads_speed_up(data(), path, cores) : 1;
+  std::vector<StepCost> costs;
+  for (const auto& [selector, calls] : tiers_) {
+    const auto working_set = std::max(1.0, static_cast<double>(selector.conditions().working_set));
+    for (const auto& [one, count] : calls) {
+      const Shape shape = one.with_batch(std::int64_t{one.batch()} * streams);
+      std::optional<PathTime> alone =
+          runs_step_by_step(traits) ? selector.time(shape, path, Io::staged) : PathTime{};
+      if (!alone) return {};
+      // Each core may take its share of the batch through the steps, and no vector changes cores.
+      const int threads = std::min(shape.batch(), cores);
+      const Shape share = shape.with_batch((shape.batch() - 1) / threads + 1);
+      if (auto own =
+              traits.threaded ? selector.time(share, one_core_path(), Io::staged) : std::nullopt) {
+        scale_time(*own, std::max(1.0, threads / speed_up));
+        if (own->time_us < alone->time_us) alone = own;
+      }
+      const Place place = Features(shape).place;
+      costs.push_back({&shape.format(),
+                       count,
+                       count * static_cast<double>(shape.nonzeros()) * shape.batch(),
+                       *alone,
+                       step_terms(share, working_set, runs_step_by_step(traits)),
+                       {place[breakeven_weights], place[breakeven_batch],
+                        static_cast<float>(std::log2(working_set))}});
     }
   }
+  return costs;
 }
 
-std::map<std::int64_t, Timing> NetworkModel::measured(const std::string& path) const {
-  const bool limited = one_core_share_ > 0 && profile_.data().traits(path).threaded;
-  const auto found = measured_.find({path, limited ? cores_ : 0});
-  if (found == measured_.end() || (reloaded_ && is_offload(path))) return {};
-  return found->second;
+double NetworkModel::trip_us(const NetworkFit& fit, int streams) const {
+  const auto& [fixed_us, upload_us_a_byte, download_us_a_byte] = fit.trip;
+  return trips_ * fixed_us +
+         streams * (upload_bytes_ * upload_us_a_byte + download_bytes_ * download_us_a_byte);
 }
 
-bool NetworkModel::fits_host(double streams) const {
-  const auto memory = static_cast<double>(profile_.machine().host_memory_bytes);
-  const double vectors =
-      2 * sizeof(float) * streams * static_cast<double>(workload_.widest_floats());
-  return streams <= most_streams() && (memory == 0 || workload_.weight_bytes() + vectors <= memory);
-}
-
-bool NetworkModel::fits_device(double streams) const {
-  const DeviceLimits limits = device_limits(profile_.data());
-  const double vector = sizeof(float) * streams * static_cast<double>(workload_.widest_floats());
-  const auto too_large = [&](const Step& layer) {
-    return static_cast<double>(layer.shape.weight_bytes()) > limits.buffer_bytes;
-  };
-  return workload_.weight_bytes() + 2 * vector <= limits.memory_bytes &&
-         vector <= limits.buffer_bytes && std::ranges::none_of(workload_.steps, too_large);
-}
-
-std::optional<PathTime> NetworkModel::predicted(const std::string& path, int streams) const {
-  const auto law = laws_.find(path);
-  if (law != laws_.end()) {
-    const auto point = network_point(profile_.data(), layers_, workload_, path, streams);
-    if (auto time = point ? law->second->time(*point) : std::nullopt) return time;
+std::optional<PathTime> NetworkModel::sum(const std::string& path, int streams) const {
+  const auto costs = runs_step_by_step(data().traits(path)) ? steps(path, streams) : std::nullopt;
+  if (!costs) return {};
+  PathTime total{.path = path};
+  for (const StepCost& cost : *costs) {
+    total.time_us += cost.calls * cost.alone.time_us;
+    total.low_us += cost.calls * cost.alone.low_us;
+    total.high_us += cost.calls * cost.alone.high_us * uncalibrated_factor;
+    total.source = std::max(total.source, cost.alone.source);
   }
-  std::optional<PathTime> sum = layers_.sum(path, streams);
-  if (sum) sum->high_us *= uncalibrated_factor;
-  return sum;
+  return total;
 }
 
-// Between and beyond its own measurements, a network keeps their ratio to the prediction.
-std::optional<NetworkTime> NetworkModel::on_all_cores(const std::string& path, int streams) const {
-  const Approach approach = approach_of(profile_.data().traits(path));
-  std::optional<PathTime> time = predicted(path, streams);
-  const auto own = measured_.find({path, 0});
-  if (own == measured_.end())
-    return time ? std::optional(NetworkTime{*time, approach}) : std::nullopt;
-  const SizeCurve curve{path, own->second};
-  const SizeEstimate joined = curve.at(streams);
-  if (joined.time.source == Source::measured)
-    return NetworkTime{joined.time, approach, joined.p99_us};
-  if (!time) return NetworkTime{joined.time, approach};
-  const auto above = curve.points.upper_bound(streams);
-  const auto& [fewer, low] = *(above == curve.points.begin() ? above : std::prev(above));
-  const auto& [more, high] = *(above == curve.points.end() ? std::prev(above) : above);
-  const auto miss = [&](std::int64_t count, const Timing& timing) {
-    const auto there = static_cast<double>(count) <= most_streams()
-                           ? predicted(path, static_cast<int>(count))
-                           : std::nullopt;
-    return there ? std::log2(timing.time_us / there->time_us) : 0;
-  };
-  const double span = std::log2(static_cast<double>(more) / static_cast<double>(fewer));
-  const double share = span > 0 ? std::log2(streams / static_cast<double>(fewer)) / span : 0;
-  scale_time(*time, std::exp2(std::lerp(miss(fewer, low), miss(more, high), share)));
-  if (span > 0) {
-    time->low_us = time->time_us * joined.time.low_us / joined.time.time_us;
-    time->high_us = time->time_us * joined.time.high_us / joined.time.time_us;
-    time->source = Source::model;
+std::optional<PathTime> NetworkModel::time(const NetworkFits& fits, const std::string& path,
+                                           int streams) const {
+  const auto costs = steps(path, streams);
+  if (!costs) return {};
+  PathTime total{.path = path};
+  double work = 0;
+  double spread = 0;
+  double outside = 0;
+  for (const StepCost& cost : *costs) {
+    const auto found = fits.find({path, cost.format});
+    if (found == fits.end()) return sum(path, streams);
+    const NetworkFit& fit = found->second;
+    double correction = 0;
+    for (const auto& [point, share] : support_points(cost.place))
+      correction += share * fit.corrections.at(point);
+    if (&cost == &costs->front()) total.time_us = trip_us(fit, streams);
+    total.time_us += cost.calls * std::exp2(correction) *
+                     breakeven_law(fit.law.data(), cost.terms.data(), cost.alone.time_us);
+    const double weight = cost.multiply_adds + cost.calls;
+    work += weight;
+    spread += weight * fit.spread;
+    outside += weight * doublings_outside(fit, cost.place);
   }
-  return NetworkTime{*time, approach};
-}
-
-// Each period's share of uploading the weights. A chain uploads them as a plain copy does.
-std::optional<double> NetworkModel::upload_us(const std::string& path, int streams) const {
-  if (!reloaded_ || !is_offload(path)) return 0;
-  for (const std::string& like : {path, plain_offload_path()}) {
-    const std::optional<PathTime> reloaded = reloaded_->sum(like, streams);
-    const std::optional<PathTime> kept = layers_.sum(like, streams);
-    if (reloaded && kept) return std::max(0.0, reloaded->time_us - kept->time_us);
-  }
-  return {};
-}
-
-std::optional<NetworkTime> NetworkModel::time(const std::string& path, int streams) const {
-  if (!fits_host(streams) || (is_offload(path) && !fits_device(streams))) return {};
-  std::optional<NetworkTime> found = on_all_cores(path, streams);
-  const std::optional<double> upload = upload_us(path, streams);
-  if (!found || !upload) return {};
-  double added_us = *upload;
-  if (one_core_share_ > 0 && profile_.data().traits(path).threaded) {
-    const std::map<std::int64_t, Timing> limited = measured(path);
-    if (limited.contains(streams)) {
-      const SizeEstimate exact = SizeCurve{path, limited}.at(streams);
-      return NetworkTime{exact.time, found->approach, exact.p99_us};
-    }
-    const std::optional<NetworkTime> alone = on_all_cores(one_core_path(), streams);
-    if (!alone) return {};
-    added_us = one_core_share_ * std::max(alone->time.time_us - found->time.time_us, 0.0);
-  }
-  if (added_us == 0) return found;
-  add_estimated_time(found->time, added_us);
-  found->p99_us.reset();
-  return found;
-}
-
-std::vector<NetworkTime> NetworkModel::times(int streams) const {
-  std::vector<NetworkTime> all;
-  for (const std::string& path : paths_) {
-    if (std::optional<NetworkTime> found = time(path, streams)) all.push_back(std::move(*found));
-  }
-  std::ranges::stable_sort(all, {}, [](const NetworkTime& each) { return each.time.time_us; });
-  return all;
-}
-
-Verdict compare_network_times(const PathTime& cpu, const PathTime& offload) {
-  const bool pays = offload.time_us < cpu.time_us;
-  const PathTime& fast = pays ? offload : cpu;
-  const PathTime& slow = pays ? cpu : offload;
-  const double margin =
-      std::hypot(std::log(fast.high_us / fast.time_us), std::log(slow.time_us / slow.low_us));
-  if (!(std::log(slow.time_us / fast.time_us) > margin)) return Verdict::too_close;
-  return pays ? Verdict::offload : Verdict::cpu;
-}
-
-std::optional<bool> call_by_call_pays(const ProfileData& data, std::vector<NetworkTime> times) {
-  std::erase_if(times, [](const NetworkTime& each) {
-    return each.approach == Approach::chain || each.approach == Approach::fused;
-  });
-  const auto cpu = side_leader(data, times, false);
-  const auto offload = side_leader(data, times, true);
-  return cpu && offload ? std::optional(offload->time.time_us < cpu->time.time_us) : std::nullopt;
-}
-
-// An extrapolated time competes with half of its interval added.
-std::optional<NetworkTime> side_leader(const ProfileData& data,
-                                       const std::vector<NetworkTime>& times, bool offload) {
-  const auto rank = [&](const NetworkTime& each) {
-    const PathTime& time = each.time;
-    return handicap(data.traits(time.path)) * (time.source == Source::extrapolated
-                                                   ? std::sqrt(time.time_us * time.high_us)
-                                                   : time.time_us);
-  };
-  std::optional<NetworkTime> leader;
-  for (const NetworkTime& each : times) {
-    if (is_offload(each.time.path) == offload && (!leader || rank(each) < rank(*leader)))
-      leader = each;
-  }
-  return leader;
+  const double doubt = std::min(network_doubt_rate * outside / work, most_network_doubt);
+  const double factor = std::exp2(std::hypot(spread / work, doubt));
+  total.low_us = total.time_us / factor;
+  total.high_us = total.time_us * factor;
+  // A small step outside the range says little of the whole.
+  if (outside / work > 0.25) total.source = Source::extrapolated;
+  return total;
 }
 
 }  // namespace breakeven

@@ -1,85 +1,72 @@
-// Predicting a whole network's time on each path, from its layers and the networks that were timed.
+// A network's time as a sum over its steps, so that a further step can only add to it.
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "breakeven/advice.h"
-#include "breakeven/workload.h"
 #include "cases/workload.h"
-#include "model/predict/network_layers.h"
+#include "model/predict/selector.h"
 
 namespace breakeven {
 
-/// One period.
-struct NetworkTime {
-  PathTime time;
-  Approach approach = Approach::cpu;
-  /// Only of a measurement.
-  std::optional<double> p99_us;
+/// By a step's calls, the bytes of weights that a program goes through between two of them. A
+/// slower step counts by the share of the gaps in which it runs.
+std::map<double, std::int64_t> working_sets(const Workload& workload);
+
+/// Of a network, the format with the most multiply-adds; a product's own; or else float32.
+const WeightFormat& main_format(const Case& id);
+
+/// Whether each step is a call of its own, with its vectors in host memory.
+bool runs_step_by_step(const PathTraits& traits);
+
+/// Equal steps at some count of streams, in the form that a `NetworkFit` takes.
+struct StepCost {
+  const WeightFormat* format = nullptr;
+  double calls = 0;
+  double multiply_adds = 0;
+  /// One call by itself, in its working set; 0 on a path that keeps its vectors on the device.
+  PathTime alone;
+  Terms terms{};
+  NetworkPlace place{};
 };
 
-struct NetworkLaw;
+/// The correction's support points around a place, each with its share.
+std::array<std::pair<std::size_t, double>, 8> support_points(const NetworkPlace& place);
 
 class NetworkModel {
  public:
-  /// Fits a law for each kind of path to the profile's `network` cases. Without any, a network
-  /// takes the sum of its layers, on the paths that run it call by call. Throws InputError where
-  /// `usage` makes no sense. The cases of the workloads named in `hidden` are not used.
-  NetworkModel(const Profile& profile, const Usage& usage, const Workload& workload,
-               const std::set<std::string>& hidden = {});
+  /// `selector` gives the profile and the reuse; its working set is the least that a step has.
+  NetworkModel(const PathSelector& selector, const Workload& workload);
 
-  /// Whether networks were timed, and not only single layers.
-  [[nodiscard]] bool is_calibrated() const { return is_calibrated_; }
-  /// Whether some of those were mostly of this one's format.
-  [[nodiscard]] bool knows_format() const { return knows_format_; }
-  [[nodiscard]] const WeightFormat& main_format() const { return layers_.main_format(); }
-  /// Those that `usage` allows.
-  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
-  /// The times of this very network on a path, by streams.
-  [[nodiscard]] std::map<std::int64_t, Timing> measured(const std::string& path) const;
-
-  [[nodiscard]] bool fits_host(double streams) const;
-  [[nodiscard]] bool fits_device(double streams) const;
+  /// Empty where the path runs step by step, and has no time for one of them.
+  [[nodiscard]] std::optional<std::vector<StepCost>> steps(const std::string& path,
+                                                           int streams) const;
+  /// The round trip of one period, on a path that keeps its vectors on the device.
+  [[nodiscard]] double trip_us(const NetworkFit& fit, int streams) const;
+  /// The steps' own times, added up. Empty where one has none.
+  [[nodiscard]] std::optional<PathTime> sum(const std::string& path, int streams) const;
+  /// One period. Empty where the path has no data for some step.
+  [[nodiscard]] std::optional<PathTime> time(const NetworkFits& fits, const std::string& path,
+                                             int streams) const;
   /// Past this many streams a vector is too large for a `Shape`.
-  [[nodiscard]] double most_streams() const { return layers_.most_streams(); }
-
-  /// Empty where the path has no data for the network, or no room for it.
-  [[nodiscard]] std::optional<NetworkTime> time(const std::string& path, int streams) const;
-  /// Fastest first.
-  [[nodiscard]] std::vector<NetworkTime> times(int streams) const;
+  [[nodiscard]] double most_streams() const { return most_streams_; }
 
  private:
-  [[nodiscard]] std::optional<PathTime> predicted(const std::string& path, int streams) const;
-  [[nodiscard]] std::optional<NetworkTime> on_all_cores(const std::string& path, int streams) const;
-  [[nodiscard]] std::optional<double> upload_us(const std::string& path, int streams) const;
+  // The steps of one rate.
+  struct Tier {
+    PathSelector selector;
+    std::map<Shape, double> calls;
+  };
 
-  Profile profile_;
-  Workload workload_;
+  [[nodiscard]] const ProfileData& data() const { return tiers_.front().selector.data(); }
+
+  std::vector<Tier> tiers_;
+  double trips_;
+  double upload_bytes_;
+  double download_bytes_;
   int cores_;
-  double one_core_share_;
-  NetworkLayers layers_;
-  /// With the caller's reuse of the weights; empty where that is unlimited.
-  std::optional<NetworkLayers> reloaded_;
-  bool is_calibrated_ = false;
-  bool knows_format_ = false;
-  std::vector<std::string> paths_;
-  std::map<std::string, std::shared_ptr<const NetworkLaw>> laws_;
-  /// By path and limit on cores.
-  std::map<std::pair<std::string, int>, std::map<std::int64_t, Timing>> measured_;
+  double most_streams_ = Shape::max_dimension;
 };
-
-/// `cpu` or `offload` where the ratio's interval excludes 1. The two sides' laws are fitted apart,
-/// so their errors are independent.
-Verdict compare_network_times(const PathTime& cpu, const PathTime& offload);
-
-/// Whether a round trip for each layer beats the CPU; empty where either has no time.
-std::optional<bool> call_by_call_pays(const ProfileData& data, std::vector<NetworkTime> times);
-
-/// The path to take on one side; empty where that has no time.
-std::optional<NetworkTime> side_leader(const ProfileData& data,
-                                       const std::vector<NetworkTime>& times, bool offload);
 
 }  // namespace breakeven

@@ -94,6 +94,20 @@ bool ProfileData::has_offload() const {
                      [](const Curve& curve) { return is_offload(curve.key.path); });
 }
 
+std::vector<std::string> ProfileData::network_paths() const {
+  std::set<std::string> paths;
+  for (const auto& [id, measured] : cases) {
+    if (id.shape || id.streams > 0) paths.insert(id.path);
+  }
+  // A persistent kernel holds one matrix, and the others only show what a kernel gains.
+  std::erase_if(paths, [&](const std::string& path) {
+    const PathTraits kind = traits(path);
+    return kind.device ? !kind.memory_mode && !kind.chain && !kind.fused
+                       : kind.scalar || kind.upstream || !kind.alias_of.empty();
+  });
+  return {paths.begin(), paths.end()};
+}
+
 std::vector<const WeightFormat*> ProfileData::formats() const {
   std::set<const WeightFormat*> found;
   for (const Curve& curve : curves) found.insert(curve.key.format);

@@ -88,6 +88,35 @@ struct Curve {
   [[nodiscard]] bool varies(int axis) const { return high.at(axis) > low.at(axis); }
 };
 
+/// In log2 units: a step's weights, its batch (as `breakeven_batch`) and its working set.
+using NetworkPlace = std::array<float, 3>;
+
+/// The support points of a network's correction are a grid, with these along each axis.
+struct NetworkAxis {
+  double first;
+  double step;
+  int count;
+};
+inline constexpr std::array<NetworkAxis, 3> network_axes = {{{12, 4, 4}, {0, 2, 8}, {18, 2.5, 5}}};
+inline constexpr int network_support =
+    network_axes[0].count * network_axes[1].count * network_axes[2].count;
+
+/// What the steps of one format cost on one path, as part of a network. A call takes
+/// (its time alone + law) * 2^correction.
+struct NetworkFit {
+  Terms law{};
+  /// The last axis runs fastest, and they never fall along it: more weights are never warmer.
+  std::array<float, network_support> corrections{};
+  /// Where the vectors stay on the device: µs for a round trip, a byte up and a byte down.
+  std::array<float, 3> trip{};
+  /// These three are the same for all paths of a side, each of which has few networks: the
+  /// doublings that bound 90% of the errors, and the range of the steps that were timed.
+  float spread = 0;
+  NetworkPlace low{};
+  NetworkPlace high{};
+};
+using NetworkFits = std::map<std::pair<std::string, const WeightFormat*>, NetworkFit>;
+
 struct ProfileData {
   Machine machine;
   std::map<std::string, std::string> unsupported;
@@ -95,6 +124,7 @@ struct ProfileData {
   StoredTraits stored_traits;
   std::map<Case, Timing> cases;
   PerFamily<Anchors> anchors;
+  NetworkFits networks;
 
   // Derived from the cases by `index`.
   /// Sorted by key.
@@ -120,6 +150,8 @@ struct ProfileData {
     return traits_of(path, stored_traits);
   }
   [[nodiscard]] bool has_offload() const;
+  /// Of products, frames and networks, those that can run a network.
+  [[nodiscard]] std::vector<std::string> network_paths() const;
   /// Those that have a curve, in the order of `weight_formats()`.
   [[nodiscard]] std::vector<const WeightFormat*> formats() const;
   /// Without such cases every time is that of a hot loop.

@@ -9,9 +9,6 @@
 namespace breakeven {
 namespace {
 
-// Far from the data a time is the work over a measured throughput, so its error stops growing.
-constexpr double most_doubt_of_throughput = 1.25;
-
 const Curve& any_curve(const Candidate& candidate) {
   return candidate.once != nullptr ? *candidate.once : *candidate.each_call;
 }
@@ -76,24 +73,17 @@ Entry enter(const Candidate& candidate, const Probe& probe, const Conditions& co
 // Single precision is twice as fast, and ample for a factor on a time.
 double factor_of(double doublings) { return std::exp2(static_cast<float>(doublings)); }
 
-// Whether the path was timed with batches and with weights beyond a core's caches. Columns that
-// overlap have a throughput of their own.
-bool knows_throughput(const Curve& curve, const Probe& probe) {
-  constexpr float log2_large_bytes = 23;
-  return curve.varies(breakeven_batch) && curve.high[breakeven_weights] >= log2_large_bytes &&
-         probe.features().place[breakeven_stride] >= 0;
-}
-
+// Columns that overlap have a throughput of their own.
 Timing interval_of(const Estimate& estimate, const Curve& curve, const Probe& probe) {
   if (estimate.measured != nullptr) return *estimate.measured;
-  const double doubt = knows_throughput(curve, probe)
-                           ? std::min(estimate.doubt, most_doubt_of_throughput)
-                           : estimate.doubt;
-  const double factor = std::exp2(std::hypot(probe.spread(curve), doubt));
+  const bool overlaps = probe.features().place[breakeven_stride] < 0;
+  const double doubt = overlaps ? estimate.doubt : std::min(estimate.doubt, most_doubt(curve));
+  const double spread = probe.spread(curve);
+  const double factor = factor_of(std::sqrt(spread * spread + doubt * doubt));
   return {estimate.time_us, estimate.time_us / factor, estimate.time_us * factor};
 }
 
-PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
+PathTime unnamed_time(const Entry& entry, const Probe& probe, double reuse) {
   const Candidate& candidate = *entry.candidate;
   const bool only_each_call = entry.each_call && reuse == 1;
   const Estimate& main = only_each_call ? entry.each_call : entry.once;
@@ -109,16 +99,22 @@ PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
   if (entry.measured != nullptr) {
     interval = *entry.measured;
     measured = true;
+  } else if (entry.added_us > 0) {
+    interval.low_us += entry.added_us / breakeven_added_factor();
+    interval.high_us += entry.added_us * breakeven_added_factor();
+    measured = false;
   }
   const Source modelled = entry.doubt > 0 ? Source::extrapolated : Source::model;
-  const double added_us = entry.measured != nullptr ? 0 : entry.added_us;
-  PathTime time{.path = candidate.key->path,
-                .io = candidate.key->io,
-                .time_us = entry.time_us - added_us,
-                .low_us = interval.low_us,
-                .high_us = interval.high_us,
-                .source = measured ? Source::measured : modelled};
-  if (added_us > 0) add_estimated_time(time, added_us);
+  return {.io = candidate.key->io,
+          .time_us = entry.time_us,
+          .low_us = interval.low_us,
+          .high_us = interval.high_us,
+          .source = measured ? Source::measured : modelled};
+}
+
+PathTime path_time(const Entry& entry, const Probe& probe, double reuse) {
+  PathTime time = unnamed_time(entry, probe, reuse);
+  time.path = entry.candidate->key->path;
   return time;
 }
 
@@ -159,17 +155,6 @@ Estimate Probe::estimate(const Curve& curve, const Estimate& base) const noexcep
   return predicted;
 }
 
-double Probe::spread(const Curve& curve) const {
-  double sum = 0;
-  double weights = 0;
-  for (int j = 0; j < anchor_count_; ++j) {
-    const double square = double{likeness_[j]} * likeness_[j];
-    sum += square * square * curve.spreads[j];
-    weights += square * square;
-  }
-  return sum / weights;
-}
-
 const Timing* Probe::timed_as(const Curve& curve, std::int64_t working_set,
                               int cores) const noexcept {
   if (measured_ == nullptr) return nullptr;
@@ -202,8 +187,11 @@ PathSelector::PathSelector(Profile profile, const Usage& usage)
     if (side.empty() || side.back().key->path != key.path || side.back().key->io != key.io) {
       side.push_back({.key = &key,
                       .offload = is_offload(key.path),
-                      .takes_overlap = !data().traits(key.path).blas,
-                      .handicap = handicap(data().traits(key.path))});
+                      .takes_overlap = !data().traits(key.path).blas});
+      CurveKey original = key;
+      original.path = data().traits(key.path).alias_of;
+      side.back().is_alias =
+          data().find(original) != nullptr && is_allowed(data(), original, usage);
       if (conditions_.one_core_share > 0 && data().traits(key.path).threaded) {
         side.back().one_core = data().find(CurveKey::of(one_core_path(), key.family()));
       }
@@ -249,16 +237,18 @@ std::optional<double> PathSelector::batch_limit(Family family) const {
   double cpu_rank = std::numeric_limits<double>::infinity();
   double offload_rank = cpu_rank;
   for (const Candidate& candidate : candidates(Family::of(shape))) {
+    if (candidate.is_alias) continue;
     std::optional<Entry>& leader = candidate.offload ? leaders.offload : leaders.cpu;
     double& least = candidate.offload ? offload_rank : cpu_rank;
-    const Entry entry = enter(candidate, probe, conditions_, reuse, least);
-    if (!entry || (leader && entry.time_us >= least)) continue;
-    const double rank =
-        entry.time_us * candidate.handicap * (entry.doubt > 0 ? factor_of(entry.doubt) : 1);
-    if (!leader || rank < least) {
-      leader = entry;
-      least = rank;
-    }
+    // An interval starts at its time, so a slower path than this cannot lead.
+    const double to_beat_us = std::sqrt(least);
+    Entry entry = enter(candidate, probe, conditions_, reuse, to_beat_us);
+    if (!entry || entry.time_us >= to_beat_us) continue;
+    entry.time = unnamed_time(entry, probe, reuse);
+    const double rank = breakeven_rank(entry.time_us, entry.time.high_us);
+    if (rank >= least) continue;
+    leader = std::move(entry);
+    least = rank;
   }
   return leaders;
 }
@@ -271,26 +261,20 @@ const Entry* PathSelector::winner(const Leaders& leaders) const noexcept {
 }
 
 Advice PathSelector::advice(const Shape& shape) const {
-  const Leaders best = leaders(shape, reuse_, Trust::all);
-  if (!best.cpu) throw_no_cpu_path(shape);
   const Probe probe(data(), shape, Trust::all);
-  Advice advice;
-  advice.paths.reserve(candidates(Family::of(shape)).size());
+  std::vector<PathTime> paths;
+  std::vector<PathTime> rivals;
   for (const Candidate& candidate : candidates(Family::of(shape))) {
     const Entry entry = enter(candidate, probe, conditions_, reuse_);
     if (!entry) continue;
-    const PathTime& time = advice.paths.emplace_back(path_time(entry, probe, reuse_));
-    if (&candidate == best.cpu->candidate) advice.best_cpu = time;
-    if (best.offload && &candidate == best.offload->candidate) advice.best_offload = time;
-    if (&candidate == winner(best)->candidate) advice.best = time;
+    paths.push_back(path_time(entry, probe, reuse_));
+    if (!candidate.is_alias) rivals.push_back(paths.back());
   }
-  std::stable_sort(advice.paths.begin(), advice.paths.end(),
-                   [](const PathTime& a, const PathTime& b) { return a.time_us < b.time_us; });
-  if (may_offload_ && advice.best_offload) {
-    advice.verdict = compare_times(advice.best_cpu, *advice.best_offload);
-  } else if (may_offload_ && data().has_offload() && !fits_device(shape)) {
-    advice.verdict = Verdict::cpu;
-  }
+  if (!side_leader(rivals, false)) throw_no_cpu_path(shape);
+  Advice advice = advice_of(std::move(rivals), may_offload_);
+  std::ranges::stable_sort(paths, {}, &PathTime::time_us);
+  advice.paths = std::move(paths);
+  if (may_offload_ && data().has_offload() && !fits_device(shape)) advice.verdict = Verdict::cpu;
   return advice;
 }
 
@@ -303,9 +287,11 @@ const Candidate* PathSelector::candidate(Family family, const std::string& path,
 
 std::optional<PathTime> PathSelector::time(const Shape& shape, const std::string& path,
                                            Io io) const {
-  const std::optional<Entry> found = entry(shape, {.path = path, .io = io});
-  if (!found) return {};
-  return path_time(*found, Probe(data(), shape), reuse_);
+  const Candidate* found = candidate(Family::of(shape), path, io);
+  if (found == nullptr) return {};
+  const Probe probe(data(), shape, Trust::all);
+  const Entry entered = enter(*found, probe, conditions_, reuse_);
+  return entered ? std::optional(path_time(entered, probe, reuse_)) : std::nullopt;
 }
 
 std::optional<Entry> PathSelector::entry(const Shape& shape, const PathTime& time) const {
@@ -315,37 +301,16 @@ std::optional<Entry> PathSelector::entry(const Shape& shape, const PathTime& tim
   return entered ? std::optional(entered) : std::nullopt;
 }
 
-void add_estimated_time(PathTime& time, double added_us) {
-  constexpr double factor = 1.4;
-  time.time_us += added_us;
-  time.low_us += added_us / factor;
-  time.high_us += added_us * factor;
-  time.source = std::max(time.source, Source::model);
+// It is bounded where the path was timed with batches, and with weights beyond a core's caches.
+double most_doubt(const Curve& curve) {
+  constexpr float log2_large_bytes = 23;
+  const bool knows_throughput =
+      curve.varies(breakeven_batch) && curve.high[breakeven_weights] >= log2_large_bytes;
+  return knows_throughput ? most_doubt_of_throughput : 8;
 }
 
-Verdict compare_times(const PathTime& cpu, const PathTime& offload) {
-  if (cpu.source != Source::extrapolated || offload.source != Source::extrapolated) {
-    return compare_intervals(cpu, offload);
-  }
-  constexpr double correlation = 0.5;
-  const bool pays = offload.time_us < cpu.time_us;
-  const PathTime& fast = pays ? offload : cpu;
-  const PathTime& slow = pays ? cpu : offload;
-  const double up = std::log2(fast.high_us / fast.time_us);
-  const double down = std::log2(slow.time_us / slow.low_us);
-  // A wider interval is of a path without a measured throughput, whose error is its own.
-  if (std::max(up, down) > 1.3 * most_doubt_of_throughput) return compare_intervals(cpu, offload);
-  const double margin = std::sqrt(up * up + down * down - 2 * correlation * up * down);
-  if (!(std::log2(slow.time_us / fast.time_us) > margin)) return Verdict::too_close;
-  return pays ? Verdict::offload : Verdict::cpu;
-}
-
-// The threaded path runs the one-core kernel, unless a split was a fifth faster in its own trial.
-// A peer changes its kernel from shape to shape, so its small leads seldom hold.
-// LPCNet's loop leads ours only by nanoseconds, on tiny shapes, and is far slower on a single row.
-double handicap(const PathTraits& traits) {
-  if (!traits.alias_of.empty() || traits.upstream) return 2;
-  return traits.threaded || traits.peer ? 1.1 : 1;
+void scale_time(PathTime& time, double factor) {
+  for (double* time_us : {&time.time_us, &time.low_us, &time.high_us}) *time_us *= factor;
 }
 
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage) {
@@ -367,16 +332,6 @@ void throw_no_cpu_path(const Shape& shape) {
       shape.is_sparse() ? "sparse" : "dense",
       shape.is_float32() ? "" : fmt::format(" {}", shape.format().name), shape.text(),
       measuring_command(shape.format())));
-}
-
-std::string_view name_of(Verdict verdict) {
-  constexpr std::array names = {"cpu", "offload", "too_close", "no_gpu", "depends"};
-  return names.at(static_cast<std::size_t>(verdict));
-}
-
-std::string_view name_of(Source source) {
-  constexpr std::array names = {"measured", "model", "extrapolated"};
-  return names.at(static_cast<std::size_t>(source));
 }
 
 Advice advise(const Profile& profile, const Shape& shape, const Usage& usage) {

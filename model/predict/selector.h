@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "breakeven/advice.h"
-#include "model/advise/search.h"
 #include "model/predict/limits.h"
 #include "model/predict/profile_data.h"
+#include "model/predict/verdict.h"
 
 namespace breakeven {
 
@@ -41,7 +41,9 @@ class Probe {
   /// Measured, else predicted, else empty. `base` is the estimate of the curve's base, if any.
   [[nodiscard]] Estimate estimate(const Curve& curve, const Estimate& base) const noexcept;
   /// The doublings that bound 90% of a fitted curve's errors near here.
-  [[nodiscard]] double spread(const Curve& curve) const;
+  [[nodiscard]] double spread(const Curve& curve) const noexcept {
+    return breakeven_spread(curve.spreads.data(), likeness_.data(), anchor_count_);
+  }
   /// Null unless the shape was timed in this working set and on these cores, and is trusted.
   [[nodiscard]] const Timing* timed_as(const Curve& curve, std::int64_t working_set,
                                        int cores) const noexcept;
@@ -61,7 +63,8 @@ struct Candidate {
   const CurveKey* key = nullptr;
   bool offload = false;
   bool takes_overlap = true;
-  double handicap = 1;
+  /// Another candidate is the same code, so this one has a time and does not compete.
+  bool is_alias = false;
   /// Either may be null.
   const Curve* once = nullptr;
   const Curve* each_call = nullptr;
@@ -91,6 +94,8 @@ struct Entry {
   double added_us = 0;
   /// Set where the case was timed under just these conditions.
   const Timing* measured = nullptr;
+  /// With its interval, and without its path's name. Only a leader has it.
+  PathTime time;
 
   explicit operator bool() const { return time_us > 0; }
 };
@@ -101,8 +106,7 @@ struct Leaders {
 
   /// Empty where a side has no time.
   [[nodiscard]] std::optional<Lead> lead() const {
-    if (!cpu || !offload) return {};
-    return Lead{std::log2(cpu->time_us / offload->time_us), cpu->doubt > 0 || offload->doubt > 0};
+    return cpu && offload ? std::optional(lead_of(cpu->time, offload->time)) : std::nullopt;
   }
 };
 
@@ -131,8 +135,7 @@ class PathSelector {
   /// The highest measured place on an axis; empty unless both sides were measured along it.
   [[nodiscard]] std::optional<double> reach(Family family, int axis) const;
 
-  /// The fastest of each side. An extrapolated time competes with its doubt added, so that a path
-  /// which was never run near the shape does not displace one that was.
+  /// As `side_leader` for each side, but without allocating.
   [[nodiscard]] Leaders leaders(const Shape& shape, double reuse, Trust trust) const noexcept;
   /// The leader to take, or null where there is no CPU path.
   [[nodiscard]] const Entry* winner(const Leaders& leaders) const noexcept;
@@ -153,14 +156,14 @@ class PathSelector {
   PerFamily<std::vector<Candidate>> candidates_;
 };
 
-/// A factor on a path's time when it is ranked, so that noise cannot put it ahead of the same code.
-double handicap(const PathTraits& traits);
+/// The most doublings of uncertainty that lying outside the measured range gives a curve.
+double most_doubt(const Curve& curve);
 
 /// Whether `usage` lets these cases compete.
 bool is_allowed(const ProfileData& data, const CurveKey& key, const Usage& usage);
 
-/// Adds what a working set or a limit on cores costs, which is known only from a few shapes.
-void add_estimated_time(PathTime& time, double added_us);
+/// The time and its interval.
+void scale_time(PathTime& time, double factor);
 
 /// The command that measures a format.
 std::string measuring_command(const WeightFormat& format);
@@ -174,9 +177,5 @@ Verdict compare_intervals(const Interval& cpu, const Interval& offload) {
   if (cpu.high_us < offload.low_us) return Verdict::cpu;
   return offload.high_us < cpu.low_us ? Verdict::offload : Verdict::too_close;
 }
-
-/// The same, but two extrapolated times follow the same growth in work, so that their errors partly
-/// cancel: their gap need only exceed the interval of their ratio.
-Verdict compare_times(const PathTime& cpu, const PathTime& offload);
 
 }  // namespace breakeven

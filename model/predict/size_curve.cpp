@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "model/predict/selector.h"
+#include "model/predict/verdict.h"
 
 namespace breakeven {
 namespace {
 
 SizeEstimate size_estimate(const SizeCurve& curve, const Timing& timing, Source source,
                            double doubt = 0) {
-  return {{curve.path, Io::staged, timing.time_us, timing.low_us, timing.high_us, source},
-          timing.p99_us,
+  return {{curve.path, Io::staged, timing.time_us, timing.low_us, timing.high_us, source,
+           source == Source::measured ? timing.p99_us : 0},
           doubt};
 }
 
@@ -19,12 +19,10 @@ SizeEstimate below_range(const SizeCurve& curve, double size) {
   const auto& [smallest, first] = *curve.points.begin();
   const double share = size / static_cast<double>(smallest);
   const double guess = is_offload(curve.path) ? 1 : share;
-  return size_estimate(curve,
-                       {.time_us = first.time_us * guess,
-                        .low_us = first.low_us * share,
-                        .high_us = first.high_us,
-                        .p99_us = first.p99_us * guess},
-                       Source::extrapolated, 0.25 * std::log2(1 / share));
+  return size_estimate(
+      curve,
+      {.time_us = first.time_us * guess, .low_us = first.low_us * share, .high_us = first.high_us},
+      Source::extrapolated, 0.25 * std::log2(1 / share));
 }
 
 // A busy processor takes more work in turns, so the time grows in proportion. One that was not yet
@@ -44,8 +42,7 @@ SizeEstimate above_range(const SizeCurve& curve, double size) {
   return size_estimate(curve,
                        {.time_us = last.time_us * guess,
                         .low_us = last.low_us * least_growth / std::exp2(doubt),
-                        .high_us = last.high_us * growth * std::exp2(doubt),
-                        .p99_us = last.p99_us * guess},
+                        .high_us = last.high_us * growth * std::exp2(doubt)},
                        Source::extrapolated, doubt);
 }
 
@@ -55,8 +52,7 @@ SizeEstimate SizeCurve::at(double size) const {
   const auto above = points.lower_bound(static_cast<std::int64_t>(std::ceil(size)));
   if (above == points.end()) return above_range(*this, size);
   const auto larger = static_cast<double>(above->first);
-  if (larger == size)
-    return size_estimate(*this, above->second, is_measured ? Source::measured : Source::model);
+  if (larger == size) return size_estimate(*this, above->second, Source::measured);
   if (above == points.begin()) return below_range(*this, size);
   const auto smaller = static_cast<double>(std::prev(above)->first);
   const Timing& low = std::prev(above)->second;
@@ -70,24 +66,16 @@ SizeEstimate SizeCurve::at(double size) const {
   return size_estimate(*this,
                        {.time_us = between(&Timing::time_us),
                         .low_us = between(&Timing::low_us) / slack,
-                        .high_us = between(&Timing::high_us) * slack,
-                        .p99_us = between(&Timing::p99_us)},
+                        .high_us = between(&Timing::high_us) * slack},
                        Source::model);
 }
 
 std::optional<PathTime> fastest_at(const std::vector<SizeCurve>& curves, bool offload,
                                    double size) {
-  std::optional<PathTime> best;
-  double least = 0;
-  for (const SizeCurve& curve : curves) {
-    if (is_offload(curve.path) != offload) continue;
-    const SizeEstimate estimate = curve.at(size);
-    const double rank = estimate.time.time_us * std::exp2(estimate.doubt) * curve.handicap;
-    if (best && rank >= least) continue;
-    best = estimate.time;
-    least = rank;
-  }
-  return best;
+  std::vector<PathTime> times;
+  times.reserve(curves.size());
+  for (const SizeCurve& curve : curves) times.push_back(curve.at(size).time);
+  return side_leader(times, offload);
 }
 
 }  // namespace breakeven

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/advise/overview.h"
+#include "report/overview.h"
 
 namespace breakeven {
 

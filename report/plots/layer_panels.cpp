@@ -12,21 +12,21 @@ namespace {
 
 std::string layers_finding(const Overview& overview) {
   if (!overview.has_gpu()) {
-    const LayerAdvice& heaviest = *overview.heaviest_layers(1).at(0);
+    const Layer& heaviest = overview.layers.front();
     return fmt::format("{} takes the most CPU time, with {} a call",
-                       shortened(heaviest.layer.name, 40),
-                       time_text(heaviest.advice.best_cpu.time_us));
+                       shortened(heaviest.names.front(), 40), time_text(heaviest.cpu_us));
   }
-  const auto wins = [](const WorkloadAdvice& whole) {
-    const auto count = std::ranges::count_if(whole.layers, [](const LayerAdvice& layer) {
-      return layer.advice.verdict == Verdict::offload;
+  const std::span<const Layer> shown = overview.heaviest_layers(12);
+  const auto wins = [&](const Usage& usage) {
+    const auto count = std::ranges::count_if(shown, [&](const Layer& layer) {
+      return advise(overview.profile, layer.shape, usage).verdict == Verdict::offload;
     });
     return count == 0 ? "none" : count_text(static_cast<double>(count));
   };
-  return fmt::format("Call by call, the GPU wins {} of the {}{}", wins(overview.advice),
-                     counted_text(std::ssize(overview.advice.layers), "layer"),
+  return fmt::format("Call by call, the GPU wins {} of the {}{}", wins(overview.ordinary),
+                     counted_text(std::ssize(shown), "shape"),
                      overview.persistent ? fmt::format(" (with a persistent kernel, {})",
-                                                       wins(*overview.persistent))
+                                                       wins(overview.question.usage))
                                          : "");
 }
 
@@ -38,8 +38,8 @@ Plot layers_plot(const ReportedRun& run) {
               .y = {.scale = "rows"}};
   for (std::size_t i = 0; i < way::count; ++i)
     panel.series.push_back(way_series(overview.profile, way::Index{i}));
-  for (const LayerAdvice* layer : overview.heaviest_layers(12)) {
-    const WayTimes times = overview.ways(layer->layer.shape);
+  for (const Layer& layer : overview.heaviest_layers(12)) {
+    const WayTimes times = overview.ways(layer.shape);
     for (std::size_t i = 0; i < way::count; ++i) {
       if (!times.at(i)) continue;
       const bool measured = times.at(i)->source == Source::measured;
@@ -49,8 +49,8 @@ Plot layers_plot(const ReportedRun& run) {
           .push_back({times.at(i)->time_us, height});
       if (!measured) panel.title = "Filled marks are measured, hollow ones predicted.";
     }
-    panel.y.rows.push_back(fmt::format("{}\n{}", shortened(layer->layer.name, 24),
-                                       shortened(layer->layer.shape.text(), 30)));
+    panel.y.rows.push_back(fmt::format("{}\n{}", shortened(layer.names.front(), 24),
+                                       shortened(layer.shape.text(), 30)));
   }
   std::erase_if(panel.series, [](const Series& series) {
     return series.points.empty() && series.hollow_points.empty();

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "cases/lpcnet.h"
 #include "report/plots/panels.h"
 #include "report/words.h"
 
@@ -24,6 +23,20 @@ std::vector<const SharingEvidence*> modes_worth_a_curve(const Overview& overview
   modes.reserve(fastest.size());
   for (const auto& kind : fastest) modes.push_back(kind.second);
   return modes;
+}
+
+// The measured ones, and powers of two for as far as the model has something to say.
+std::set<int> plotted_counts(const Overview& overview, const std::string& path) {
+  std::set<int> counts;
+  if (const SizeCurve* curve = overview.model.measured(path)) {
+    for (const auto& point : curve->points) counts.insert(static_cast<int>(point.first));
+  }
+  const auto held = std::ranges::find(overview.answer.capacities, path, &Capacity::path);
+  const int most =
+      held != overview.answer.capacities.end() ? std::max(2 * held->streams, 16) : 1024;
+  for (int streams = 1; streams <= most && !overview.model.has_frames(); streams *= 2)
+    counts.insert(streams);
+  return counts;
 }
 
 }  // namespace
@@ -60,27 +73,29 @@ Plot transfer_plot(const ReportedRun& run) {
 
 Plot streams_plot(const ReportedRun& run) {
   const Overview& overview = *run.overview;
-  const bool is_frame = overview.conclusion.basis != Conclusion::Basis::network;
-  const double period_us = is_frame ? lpcnet_frame_us : overview.network.period_us;
+  const Answer& answer = overview.answer;
+  const double period_us = overview.question.workload.period_us;
   Panel panel{
       .title = fmt::format("The whole network, with random weights. Only marks are measured.{}",
                            period_us > 0 ? " The legend gives the streams held in real time." : ""),
       .x = {.label = "streams (count)", .scale = "count"},
-      .y = {.label = fmt::format("mean time of one {} (ms)", is_frame        ? "frame"
-                                                             : period_us > 0 ? "period"
-                                                                             : "pass")}};
+      .y = {.label = fmt::format("mean time of one {} (ms)", period_us > 0 ? "period" : "pass")}};
   if (period_us > 0) panel.rules = {{"real time: " + time_text(period_us), "y", period_us / 1e3}};
   // Of the paths that differ only in their library or memory mode, the fastest.
   std::set<std::tuple<Approach, bool, bool>> kinds;
-  for (const auto& [path, held, times] : overview.stream_curves()) {
+  for (const PathTime& asked : answer.paths) {
+    const std::string& path = asked.path;
     const PathTraits traits = overview.profile.data().traits(path);
     if (!kinds.emplace(approach_of(traits), traits.threaded, traits.upstream).second) continue;
     Series& series = add_path_series(panel, traits, path);
     if (traits.memory_mode) series.label = path + " (call by call)";
-    if (held) series.label += ": " + held_streams_text(*held, false);
-    for (const auto& [streams, time] : times) {
-      series.curve.push_back({static_cast<double>(streams), time.time_us / 1e3});
-      if (time.source == Source::measured) series.points.push_back(series.curve.back());
+    const auto held = std::ranges::find(answer.capacities, path, &Capacity::path);
+    if (held != answer.capacities.end()) series.label += ": " + capacity_text(*held, false);
+    for (const int streams : plotted_counts(overview, path)) {
+      const std::optional<PathTime> time = overview.model.time(path, streams);
+      if (!time) break;
+      series.curve.push_back({static_cast<double>(streams), time->time_us / 1e3});
+      if (time->source == Source::measured) series.points.push_back(series.curve.back());
     }
   }
   if (panel.series.empty()) return {};

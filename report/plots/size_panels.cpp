@@ -35,8 +35,8 @@ MeasuredRange plotted_range(const Overview& overview) {
     range.largest_side = std::max(range.largest_side, std::sqrt(id.shape->nonzeros()));
     range.largest_batch = std::max(range.largest_batch, id.shape->batch());
   }
-  range.largest_side = std::max(
-      range.largest_side, 1.3 * overview.square_side(overview.ordinary).break_even.value_or(0));
+  if (const auto from = overview.square_side(overview.ordinary).break_even)
+    range.largest_side = std::max(range.largest_side, 1.3 * from->at);
   return {std::min(range.largest_side, longest_side), std::min(range.largest_batch, 1 << 16)};
 }
 
@@ -104,22 +104,22 @@ void add_way_curves(const Overview& overview, double largest_side, Panel& panel)
 void add_crossovers(const Overview& overview, double largest_side, Panel& panel) {
   const auto add = [&](const Usage& usage, const char* words, const char* marker) {
     const Crossover crossover = overview.square_side(usage);
-    const double side = crossover.break_even.value_or(0);
-    if (side == 0 || crossover.pays_already || side > largest_side) return;
+    const double side = crossover.break_even ? crossover.break_even->at : 0;
+    if (side <= crossover.searched_from || side > largest_side) return;
     const PlotPoint at = {
         side * side, advise(overview.profile, near_square(overview, side), usage).best_cpu.time_us};
     if (!panel.series.back().hollow_points.empty() && panel.series.back().hollow_points[0] == at)
       return;
     panel.series.push_back(
-        {.label = fmt::format("{} from {}", words, rounded_as(crossover, "about {0}x{0}")(side)),
+        {.label = fmt::format("{} at about {}", words, square_text(significant(side, 2))),
          .colour = "#000000",
          .marker = marker,
          .size = 2,
          .hollow_points = {at}});
   };
-  add(overview.ordinary, "beats the CPU", "o");
-  add(overview.one_core, "beats one core", "s");
-  if (overview.persistent) add(overview.question.usage, "persistent: beats the CPU", "D");
+  add(overview.ordinary, "meets the CPU", "o");
+  add(overview.one_core, "meets one core", "s");
+  if (overview.persistent) add(overview.question.usage, "persistent: meets the CPU", "D");
 }
 
 // The workload's layers of the plot's format that lie within it; `height` gives each its place.
@@ -131,10 +131,10 @@ void add_layer_stars(const Overview& overview, const MeasuredRange& range, Panel
       .colour = "#F0E442",
       .marker = "*",
       .size = 2};
-  for (const LayerAdvice* layer : overview.heaviest_layers(12)) {
-    const auto weights = static_cast<double>(layer->layer.shape.nonzeros());
-    if (&layer->layer.shape.format() != &overview.main_format()) continue;
-    const std::optional<double> y = height(*layer);
+  for (const Layer& layer : overview.heaviest_layers(12)) {
+    const auto weights = static_cast<double>(layer.shape.nonzeros());
+    if (&layer.shape.format() != &overview.main_format()) continue;
+    const std::optional<double> y = height(layer);
     if (y && weights >= 256 && weights <= range.largest_side * range.largest_side)
       stars.points.push_back({weights, *y});
   }
@@ -195,11 +195,11 @@ Plot size_plot(const ReportedRun& run) {
   add_way_curves(overview, range.largest_side, panel);
   if (panel.series.empty()) return {};
   add_crossovers(overview, range.largest_side, panel);
-  add_layer_stars(overview, range, panel, [](const LayerAdvice& layer) {
-    return layer.layer.shape.batch() == 1 ? std::optional(layer.advice.best_cpu.time_us)
-                                          : std::nullopt;
+  add_layer_stars(overview, range, panel, [](const Layer& layer) {
+    return layer.shape.batch() == 1 ? std::optional(layer.cpu_us) : std::nullopt;
   });
   std::string finding = size_sentence(overview);
+  finding = finding.substr(0, finding.find(". "));
   if (finding.empty()) {
     const Advice advice = advise(overview.profile, near_square(overview, 512), overview.ordinary);
     finding =
@@ -263,8 +263,8 @@ Plot winner_plot(const ReportedRun& run) {
   std::erase_if(panel.areas, [](const Area& area) { return area.boxes.empty(); });
   if (panel.areas.front().label == "not measured") return {};
   if (has_threads && !border.curve.empty()) panel.series.push_back(std::move(border));
-  add_layer_stars(overview, range, panel, [&](const LayerAdvice& layer) {
-    const int batch = layer.layer.shape.batch();
+  add_layer_stars(overview, range, panel, [&](const Layer& layer) {
+    const int batch = layer.shape.batch();
     return batch <= batches.back() ? std::optional<double>(batch) : std::nullopt;
   });
   return {finding, {panel}};

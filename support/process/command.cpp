@@ -87,6 +87,19 @@ std::int64_t size_in_bytes(const std::string& text) {
   return std::llround(bytes);
 }
 
+double time_in_us(const std::string& text) {
+  const std::map<std::string, double> units = {
+      {"ns", 1e-3}, {"us", 1}, {"µs", 1}, {"ms", 1e3}, {"s", 1e6}};
+  double count = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
+  const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(read.ptr)));
+  if (read.ec != std::errc{} || unit == units.end() || !(count > 0)) {
+    throw InputError(
+        fmt::format("'{}' is not a time above 0 with its unit, such as 10ms, 250us or 1s", text));
+  }
+  return count * unit->second;
+}
+
 Command Command::subcommand(const std::string& name, const std::string& summary,
                             const std::vector<std::string>& examples) {
   return {*app_->add_subcommand(name, summary)->footer(examples_footer(examples)), *chosen_};

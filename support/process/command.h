@@ -64,5 +64,7 @@ Number decimal_number(const std::string& text);
 
 /// "4096", "64K", "1.5GB" or "200 MiB", in powers of 1024, from 1 to 2^50. Throws InputError.
 std::int64_t size_in_bytes(const std::string& text);
+/// "10ms", "250 us", "0.5s". Throws InputError.
+double time_in_us(const std::string& text);
 
 }  // namespace breakeven

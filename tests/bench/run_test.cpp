@@ -66,6 +66,14 @@ TEST_F(Run, MeasuresAWorkloadsOwnShapesAndSaysWhatItLeftOut) {
   EXPECT_TRUE(saved().at("context").contains("note:left_out"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("mine +77x33 batch 3 +[0-9.]+ [nµm]+s"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("vast +6000x6000 batch 4000 +~"));
+
+  // A later report is about the same workload, even once its file is gone.
+  std::filesystem::remove(folder_ / "layers.csv");
+  const Outcome reported =
+      run_program({built("breakeven"), "report", folder_ / "out", "--streams=2"});
+  EXPECT_THAT(reported.out, HasSubstr("layers, 2 streams: ")) << reported.err;
+  EXPECT_THAT(contents(folder_ / "out/report.md"),
+              testing::AllOf(HasSubstr("| mine |"), Not(HasSubstr("LPCNet"))));
 }
 
 class DeadCase : public Run, public testing::WithParamInterface<std::array<const char*, 3>> {};

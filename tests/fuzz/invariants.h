@@ -34,10 +34,9 @@ inline bool results_are_refused_or_valid(std::string_view bytes) try {
 
 inline bool workload_is_refused_or_valid(std::string_view bytes) try {
   std::vector<std::string> warnings;
-  const std::vector<Step> layers = parse_workload(bytes, "workload", &warnings).layers;
+  const std::vector<Step> layers = parse_workload(bytes, "workload", &warnings).steps;
   return !layers.empty() && std::all_of(layers.begin(), layers.end(), [](const Step& layer) {
-    return is_positive(layer.calls_per_second) && !layer.name.empty() &&
-           printable(layer.name) == layer.name;
+    return is_positive(layer.calls) && !layer.name.empty() && printable(layer.name) == layer.name;
   });
 } catch (const InputError& error) {
   return std::string_view(error.what()).starts_with("workload: ");

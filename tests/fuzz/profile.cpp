@@ -1,7 +1,6 @@
 // A profile that is accepted must also be safe to ask, and must read back as it is written.
-#include "breakeven/advice.h"
+#include "breakeven/answer.h"
 #include "model/advise/sharing.h"
-#include "model/advise/streams.h"
 #include "model/fit/fit.h"
 #include "tests/fuzz/entry.h"
 #include "tests/fuzz/invariants.h"
@@ -11,6 +10,7 @@ namespace {
 
 bool answers_are_valid(const Profile& profile, const Shape& shape, const Usage& usage) try {
   const Advice advice = advise(profile, shape, usage);
+  advise(profile, lpcnet_workload(), usage);
   return Chooser(profile, usage).choose(shape).path == advice.best.path &&
          std::all_of(advice.paths.begin(), advice.paths.end(), [](const PathTime& time) {
            return is_positive(time.time_us) && time.low_us <= time.high_us;
@@ -31,7 +31,6 @@ bool holds_for(std::string_view bytes) {
     return true;
   }
   memory_sharing(*profile);
-  advise_frame(*profile);
   const std::string written = profile_json(*profile);
   return profile_json(Profile::parse(written)) == written &&
          std::ranges::all_of(weight_formats(),

@@ -136,13 +136,14 @@ TEST(WorkloadProperty, AnyStyleGivesTheLayersThatWereWritten) {
       add_row({layers.back().name, style.write(rows, static_cast<int>(below(4))),
                style.write(cols, 0),
                below(2) == 0 ? style.write(percent / 100, 2) : style.write(percent, 0) + "%",
-               style.write(layers.back().calls_per_second, 2)});
+               style.write(layers.back().calls, 2)});
     }
     const Workload read = parse_workload(text, "w.csv");
-    RC_ASSERT(std::equal(layers.begin(), layers.end(), read.layers.begin(), read.layers.end(),
-                         [](const Step& a, const Step& b) {
+    RC_ASSERT(std::equal(layers.begin(), layers.end(), read.steps.begin(), read.steps.end(),
+                         [&](const Step& a, const Step& b) {
                            return a.name == b.name && a.shape == b.shape &&
-                                  a.calls_per_second == b.calls_per_second;
+                                  std::abs(b.calls * read.periods_per_second() / a.calls - 1) <
+                                      1e-8;
                          }));
   }));
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cases/workload.h"
 #include "tests/input/refusal.h"
 #include "tests/input/samples.h"
 #include "workloads/files/csv_workload.h"
@@ -12,8 +13,10 @@ namespace {
 std::string layers_of(const std::string& bytes) {
   std::string text;
   const std::string outcome = refusal([&] {
-    for (const Step& layer : parse_workload(bytes, "w.csv").layers) {
-      text += fmt::format("{}: {} at {}\n", layer.name, layer.shape.text(), layer.calls_per_second);
+    const Workload workload = parse_workload(bytes, "w.csv");
+    for (const Step& layer : workload.steps) {
+      text += fmt::format("{}: {} at {:.8g}\n", layer.name, layer.shape.text(),
+                          layer.calls * workload.periods_per_second());
     }
   });
   return text.empty() ? outcome : text;
@@ -63,7 +66,7 @@ TEST(Workload, ReadsFewAccentsAmongManyPlainNames) {
                                       {"層", "層"},
                                       {"🎧", "🎧"}}) {
       const std::string file = fmt::format("name,rows,cols\n{},4,4\n{}", bytes, rest);
-      EXPECT_EQ(parse_workload(file, "w.csv").layers.at(0).name, name);
+      EXPECT_EQ(parse_workload(file, "w.csv").steps.at(0).name, name);
     }
   }
 }
@@ -103,8 +106,8 @@ TEST(Workload, AdvisesASpellingThatItThenReads) {
   for (const auto& [typed, advised] :
        {std::pair("1.500", "1.5"), {"2,250", "2.25"}, {"1.234", "1.2340"}, {"16.000", "16"}}) {
     expect_outcomes({{start + typed, fmt::format("; write {} or", advised)}});
-    EXPECT_EQ(parse_workload(start + advised, "w.csv").layers.at(0).calls_per_second,
-              std::stod(advised));
+    EXPECT_DOUBLE_EQ(parse_workload(start + advised, "w.csv").periods_per_second(),
+                     std::stod(advised));
   }
 }
 
@@ -197,31 +200,53 @@ TEST(Workload, RefusesAFileWithoutLayers) {
 
 TEST(Workload, WarnsOfUnusedColumnsAndMissingRates) {
   std::vector<std::string> warnings;
-  EXPECT_TRUE(parse_workload(clean_workload, "w.csv", &warnings).has_rates);
-  EXPECT_FALSE(parse_workload("rows,cols\n4,4\n", "w.csv", &warnings).has_rates);
+  EXPECT_EQ(parse_workload(clean_workload, "w.csv", &warnings).period_us, 62.5);
+  EXPECT_EQ(parse_workload("rows,cols\n4,4\n", "w.csv", &warnings).period_us, 0);
   EXPECT_TRUE(warnings.empty());
-  EXPECT_FALSE(
+  EXPECT_EQ(
       parse_workload("rows,cols,sparsity,calls_per_second\n4,4,0.9,1\n4,4\n", "w.csv", &warnings)
-          .has_rates);
+          .period_us,
+      0);
   EXPECT_THAT(warnings,
               testing::ElementsAre(testing::HasSubstr("'sparsity'"), testing::HasSubstr("row 3")));
 }
 
 TEST(Workload, APassMayCallALayerSeveralTimes) {
   const Workload workload = parse_workload("rows,cols,calls_per_pass\n4,4,25\n8,8,\n", "w.csv");
-  EXPECT_FALSE(workload.has_rates);
+  EXPECT_EQ(workload.period_us, 0);
   ASSERT_EQ(workload.steps.size(), 2U);
-  EXPECT_EQ(workload.steps[0].calls_per_pass, 25);
-  EXPECT_EQ(workload.steps[0].calls_per_second, 25);
-  EXPECT_EQ(workload.steps[1].calls_per_pass, 1);
+  EXPECT_EQ(workload.steps[0].calls, 25);
+  EXPECT_EQ(workload.steps[1].calls, 1);
   EXPECT_THAT(layers_of("rows,cols,calls_per_pass\n4,4,0.5\n"),
               testing::HasSubstr("calls_per_pass '0.5' is not a whole number"));
+}
+
+TEST(Workload, SaysWhatCrossesTheBusAndHowLongItMayWait) {
+  const Workload declared = parse_workload(
+      "rows,cols,calls_per_second,upload_bytes,download_bytes,period_ms\n8,4,100,80,,10\n2,8,149,,"
+      "2,\n",
+      "w.csv");
+  EXPECT_EQ(declared.period_us, 10000);
+  EXPECT_DOUBLE_EQ(declared.steps.at(1).calls, 1.49);
+  EXPECT_DOUBLE_EQ(declared.upload_bytes(), 80);
+  EXPECT_DOUBLE_EQ(declared.download_bytes(), 2 * 1.49);
+  EXPECT_THAT(declared.assumed, testing::IsEmpty());
+
+  const Workload plain = with_transfers(
+      parse_workload("rows,cols,calls_per_second\n8,4,100\n3,5,10\n2,8,100\n", "w.csv"));
+  EXPECT_EQ(plain.period_us, 10000);
+  EXPECT_DOUBLE_EQ(plain.upload_bytes(), 4 * (4 + 0.1 * 5));
+  EXPECT_DOUBLE_EQ(plain.download_bytes(), 4 * (2 + 0.1 * 3));
+  EXPECT_THAT(plain.assumed, testing::Contains(testing::HasSubstr("fastest")));
+  expect_outcomes({{"rows,cols,upload_bytes\n4,4,-1\n", "upload_bytes '-1'"},
+                   {"rows,cols,period_ms\n4,4,0\n", "period_ms '0'"},
+                   {"rows,cols,period_ms\n4,4,10\n4,4,20\n", "row 3"}});
 }
 
 TEST(Limits, AWorkloadHasAtMost100000Rows) {
   std::string text = "rows,cols\n";
   for (int i = 0; i < max_workload_rows; ++i) text += "4,4\n\n";
-  EXPECT_EQ(parse_workload(text, "w.csv").layers.size(), 100000U);
+  EXPECT_EQ(parse_workload(text, "w.csv").steps.size(), 100000U);
   EXPECT_THAT(layers_of(text + "4,4\n"), testing::HasSubstr("limit of 100,000 rows"));
   EXPECT_THAT(layers_of("rows,cols\n4,4" + std::string(20000, ',')),
               testing::HasSubstr("limit of 16384 columns"));

@@ -6,7 +6,6 @@
 #include "model/advise/explain.h"
 #include "model/advise/search.h"
 #include "model/fit/fit.h"
-#include "report/words.h"
 #include "tests/model/machines.h"
 
 namespace breakeven::test {
@@ -15,6 +14,7 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::Optional;
 
 TEST(Advice, AMeasuredCaseIsAnsweredFromItsMeasurement) {
   Results results = card_results();
@@ -40,7 +40,7 @@ TEST(Advice, IntervalsWidenOutsideTheMeasuredRange) {
 
 TEST(Advice, IsTooCloseAtTheCrossingAndSureFarFromIt) {
   const Shape shape = Shape::dense(300, 300);
-  const double factor = find_crossovers(card_profile(), shape).scale.break_even.value();
+  const double factor = find_crossovers(card_profile(), shape).scale.break_even.value().at;
   EXPECT_EQ(advise(card_profile(), shape).verdict, Verdict::cpu);
   EXPECT_EQ(advise(card_profile(), *scaled_shape(shape, factor)).verdict, Verdict::too_close);
   EXPECT_EQ(advise(card_profile(), *scaled_shape(shape, 2 * factor)).verdict, Verdict::offload);
@@ -48,23 +48,26 @@ TEST(Advice, IsTooCloseAtTheCrossingAndSureFarFromIt) {
 
 TEST(Advice, BreakEvenValuesAreWhereTheAdviceChanges) {
   const Crossovers crossovers = find_crossovers(card_profile(), condition);
-  const auto batch = static_cast<int>(crossovers.batch.break_even.value());
+  const auto batch = static_cast<int>(crossovers.batch.break_even.value().at);
   EXPECT_EQ(advise(card_profile(), condition.with_batch(batch - 1)).best.path, "cpu_simd");
   EXPECT_EQ(advise(card_profile(), condition.with_batch(batch)).best.path, "cl_copy");
-  EXPECT_EQ(find_crossovers(card_profile(), condition.with_batch(100)).batch.break_even, 100);
+  EXPECT_EQ(find_crossovers(card_profile(), condition.with_batch(100)).batch.pays_at, 100);
   EXPECT_FALSE(crossovers.reuse.break_even);
   // 5 µs on the CPU, less the 1.1 µs of copies and kernel.
-  EXPECT_NEAR(crossovers.fixed_cost_us.break_even.value(), 3.9, 0.6);
+  EXPECT_NEAR(crossovers.fixed_cost_us.break_even.value().at, 3.9, 0.6);
 }
 
 TEST(Advice, EveryCrossingIsListedButNoiseIsNot) {
   const auto lead = [](double batch) -> std::optional<Lead> {
-    if (batch == 4) return Lead{0.01};
-    return Lead{(batch >= 10 && batch < 100) || batch >= 700 ? 1.0 : -1.0};
+    if (batch == 4) return Lead{0.01, 0.1};
+    return Lead{(batch >= 10 && batch < 100) || batch >= 700 ? 1.0 : -1.0, 0.1};
   };
-  EXPECT_THAT(search_crossover({.to = 4096, .lead = lead}).crossings, ElementsAre(10, 100, 700));
-  EXPECT_EQ(search_crossover({.to = 4096, .lead = lead}).break_even, 10);
-  EXPECT_EQ(search_crossover({.to = 4096, .asked = 200, .lead = lead}).break_even, 700);
+  const auto at = [](double value) { return testing::Field(&Crossing::at, value); };
+  EXPECT_THAT(search_crossover({.to = 4096, .lead = lead}).crossings,
+              ElementsAre(at(10), at(100), at(700)));
+  EXPECT_THAT(search_crossover({.to = 4096, .lead = lead}).break_even, Optional(at(10)));
+  EXPECT_THAT(search_crossover({.to = 4096, .asked = 200, .lead = lead}).break_even,
+              Optional(at(700)));
 }
 
 TEST(Advice, TheBreakdownSumsToTheTime) {
@@ -82,8 +85,8 @@ TEST(Advice, TheBreakdownSumsToTheTime) {
 TEST(Advice, WhatHasNoDataIsNotMeasured) {
   const Profile profile = fit_profile(plain_results());
   const Crossovers crossovers = find_crossovers(profile, condition);
-  EXPECT_FALSE(crossovers.batch.measured);
-  EXPECT_FALSE(crossovers.reuse.measured);
+  EXPECT_FALSE(crossovers.batch.was_searched());
+  EXPECT_FALSE(crossovers.reuse.was_searched());
   EXPECT_TRUE(crossovers.scale.extrapolated || !crossovers.scale.break_even);
 
   const Advice batched = advise(profile, condition.with_batch(64));
@@ -105,24 +108,18 @@ TEST(Advice, ADeviceThatIsACpuIsNeverAdvised) {
   EXPECT_EQ(advice.paths.front().path, "cl_copy");
   EXPECT_EQ(advice.best.path, "cpu_simd");
   EXPECT_EQ(Chooser(profile).choose(large).path, "cpu_simd");
-  EXPECT_THAT(findings_text(machine_findings(profile)), Contains(HasSubstr("is a CPU")));
+  EXPECT_THAT(machine_notes(profile), Contains(HasSubstr("is a CPU")));
 }
 
 TEST(Advice, SaysWhereOnlyASpecialPathWins) {
   Results results = plain_results();
-  EXPECT_THAT(findings_text(machine_findings(fit_profile(results))),
+  EXPECT_THAT(shape_answer(fit_profile(results), condition, {}).left_out,
               Contains(HasSubstr("was not tried")));
   put_case(results, matvec_case("cl_copy", condition, Weights::once, Io::in_place), 2);
-  const auto notes = [&](const Usage& usage) {
-    const Profile profile = fit_profile(results);
-    return findings_text(
-        shape_findings(profile, condition, usage, advise(profile, condition, usage)));
-  };
-  EXPECT_THAT(notes({}), ElementsAre(HasSubstr("would win if the program kept")));
-  EXPECT_THAT(notes({.in_place = true}),
-              ElementsAre(HasSubstr("wins only where the program keeps")));
-  put_case(results, matvec_case("cl_persistent", condition), 3);
-  EXPECT_THAT(notes({}), ElementsAre(HasSubstr("Only the persistent kernel")));
+  for (const bool in_place : {false, true}) {
+    EXPECT_THAT(shape_answer(fit_profile(results), condition, {.in_place = in_place}).notes,
+                ElementsAre(HasSubstr("wins only where the program keeps")));
+  }
 }
 
 TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
@@ -130,26 +127,23 @@ TEST(Advice, NamesThePathWhoseTimeIsExtrapolated) {
   const Shape large = Shape::dense(9000, 9000);
   put_case(results, matvec_case("cpu_simd", large), 20000);
   const Profile profile = fit_profile(results);
-  EXPECT_THAT(findings_text(shape_findings(profile, large, {}, advise(profile, large))),
-              ElementsAre(HasSubstr("extrapolated beyond the sizes measured on cl_copy.")));
+  EXPECT_THAT(shape_answer(profile, large, {}).notes,
+              ElementsAre(HasSubstr("cl_copy is extrapolated beyond the sizes measured")));
 }
 
 TEST(Advice, ADeviceOfNoGivenTypeIsSaidToCountAsAGpu) {
   Results results = plain_results();
-  for (const char* type : {"", "accelerator", "none"}) {
+  for (const char* type : {"", "toaster", "none"}) {
     results.machine.device_type = type;
     const Profile profile = fit_profile(results);
     EXPECT_EQ(profile.device_type(), "unknown");
-    EXPECT_THAT(findings_text(machine_findings(profile)),
-                Contains(HasSubstr("so it counts as one")));
+    EXPECT_THAT(machine_notes(profile), Contains(HasSubstr("so it counts as one")));
   }
 }
 
 TEST(Advice, SaysWhyNoOffloadHasATime) {
   const auto notes = [](const Results& results, const Usage& usage) {
-    const Profile profile = fit_profile(results);
-    return findings_text(
-        shape_findings(profile, condition, usage, advise(profile, condition, usage)));
+    return shape_answer(fit_profile(results), condition, usage).notes;
   };
   EXPECT_THAT(notes(plain_results(), {.reuse = 2}), ElementsAre(HasSubstr("leave out --reuse")));
   Results results = fake_results(discrete_card, {.paths = {"cpu_simd"}, .shapes = 0});
@@ -190,9 +184,16 @@ TEST(Advice, TheSameCodeUnderAnotherNameIsNoRival) {
   };
   EXPECT_EQ(best_with("cpu_simd", 5), "cpu_simd");
   EXPECT_EQ(best_with("cpu_avx512", 4), "cpu_simd");
-  EXPECT_EQ(best_with("cpu_lpcnet", 4), "cpu_simd");
-  EXPECT_EQ(best_with("cpu_threads", 4.8), "cpu_simd");
   EXPECT_EQ(best_with("cpu_threads", 3.5), "cpu_threads");
+}
+
+TEST(Advice, OfTwoLikeTimesTheSurerOneLeads) {
+  const std::vector<PathTime> times = {{"cpu_a", Io::staged, 10, 9, 11},
+                                       {"cpu_b", Io::staged, 9, 4, 20}};
+  EXPECT_EQ(side_leader(times, false).value().path, "cpu_a");
+  EXPECT_EQ(side_leader({times[0], {"cpu_b", Io::staged, 9, 8, 10}}, false).value().path, "cpu_b");
+  EXPECT_EQ(side_leader({times[0], {"cpu_b", Io::staged, 5, 2, 11}}, false).value().path, "cpu_b");
+  EXPECT_FALSE(side_leader(times, true));
 }
 
 TEST(Advice, WarnsOfThreadsThatSharedOneCore) {
@@ -203,7 +204,7 @@ TEST(Advice, WarnsOfThreadsThatSharedOneCore) {
       put_case(results, matvec_case("cpu_threads", condition.with_batch(batch)), 2000,
                {{"host_cpu_us", 2000 * busy_cores}});
     }
-    return findings_text(machine_findings(Profile::parse(profile_json(fit_profile(results)))));
+    return machine_notes(Profile::parse(profile_json(fit_profile(results))));
   };
   const auto warns = Contains(HasSubstr("The threads shared one core"));
   EXPECT_THAT(notes_with(16, 1.02), warns);

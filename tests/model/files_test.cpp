@@ -51,10 +51,9 @@ TEST(ProfileFile, ReadsBackToTheSameAnswers) {
   }
 }
 
-TEST(ProfileFile, AnotherFormatMakesItVersion2) {
-  EXPECT_EQ(json::parse(profile_json(card_profile())).at("format_version"), 1);
+TEST(ProfileFile, AnUnknownWeightFormatIsRefused) {
   json stored = json::parse(profile_json(rich_profile()));
-  EXPECT_EQ(stored.at("format_version"), 2);
+  EXPECT_EQ(stored.at("format_version"), 3);
   stored["curves"][0]["dtype"] = "int4";
   EXPECT_THAT([&] { Profile::parse(stored.dump()); },
               ThrowsMessage<InputError>(HasSubstr("no weight type 'int4'")));
@@ -75,7 +74,7 @@ TEST(ProfileFile, OtherFilesAreRefusedByName) {
     EXPECT_THAT([&] { Profile::parse(text, "p.json"); },
                 ThrowsMessage<InputError>(testing::AllOf(HasSubstr("p.json"), HasSubstr(cause))));
   };
-  expect_refusal(R"({"format_version": 3})", "format_version 3, which is newer");
+  expect_refusal(R"({"format_version": 4})", "format_version 4, which is newer");
   expect_refusal(R"({"format_version": "1"})", "damaged");
   expect_refusal(R"({"format_version": 1})", "'machine' is missing");
   expect_refusal(R"({"benchmarks": []})", "it holds results");
@@ -175,7 +174,7 @@ TEST_F(Commands, AdviseOnAShape) {
   EXPECT_TRUE(answer.at("break_even").at("reuse").is_null());
   EXPECT_EQ(answer.at("crossings").at("reuse"), json::array());
   EXPECT_EQ(answer.at("crossings").at("scale").at(0), answer.at("break_even").at("scale"));
-  EXPECT_TRUE(answer.at("without_resident").is_null());
+  EXPECT_TRUE(answer.at("with_persistent").is_null());
   EXPECT_THAT(ask({"--rows", "1152", "--cols", "128"}).out,
               testing::Not(HasSubstr("90% interval")));
   const std::string text = ask({"--rows", "1152", "--cols", "128", "--verbose"}).out;
@@ -185,18 +184,18 @@ TEST_F(Commands, AdviseOnAShape) {
   }
 }
 
-TEST_F(Commands, AdviseAlsoAnswersWithoutThePersistentKernel) {
+TEST_F(Commands, AdviseAnswersForALaunchAndAlsoWithThePersistentKernel) {
   Results results = fake_results(discrete_card, {.shapes = 40});
   put_case(results, matvec_case("cl_persistent", Shape::dense(1152, 128)), 2);
   folder_.write("results.json", results_json(results));
   SetUp();
   const json answer = json::parse(ask({"--rows", "1152", "--cols", "128", "--json"}).out);
-  EXPECT_EQ(answer.at("verdict"), "offload");
-  EXPECT_EQ(answer.at("break_even").at("batch"), 1);
-  EXPECT_EQ(answer.at("without_resident").at("verdict"), "cpu");
-  EXPECT_GT(answer.at("without_resident").at("break_even").at("batch"), 4);
+  EXPECT_EQ(answer.at("verdict"), "cpu");
+  EXPECT_GT(answer.at("break_even").at("batch"), 4);
+  EXPECT_EQ(answer.at("with_persistent").at("verdict"), "offload");
+  EXPECT_EQ(answer.at("with_persistent").at("break_even").at("batch"), 1);
   const Outcome launched = ask({"--rows", "1152", "--cols", "128", "--no-resident", "--json"});
-  EXPECT_EQ(json::parse(launched.out).at("verdict"), "cpu");
+  EXPECT_TRUE(json::parse(launched.out).at("with_persistent").is_null());
 
   const Outcome with = run({"export", "--profile", profile_});
   EXPECT_THAT(with.err, HasSubstr("add --no-resident"));
@@ -214,9 +213,14 @@ TEST_F(Commands, AdviseOnAWorkload) {
   EXPECT_EQ(answer.at("layers").at(0).at("name"), "a \"b\"");
   EXPECT_EQ(answer.at("layers").at(1).at("verdict"), "cpu");
   EXPECT_EQ(answer.at("layers").at(1).at("calls_per_second"), 10);
+  EXPECT_EQ(answer.at("network").at("period_us"), 100000);
+  EXPECT_EQ(answer.at("network").at("upload_bytes"), 4 * 4000);
+  EXPECT_EQ(answer.at("network").at("download_bytes"), 4 * 64);
+  const json longer = json::parse(ask({"--workload", layers, "--period", "1s", "--json"}).out);
+  EXPECT_EQ(longer.at("network").at("upload_bytes"), 10 * 4 * 4000);
+  EXPECT_THAT(longer.at("assumed").dump(), testing::Not(HasSubstr("--period")));
   const std::string text = ask({"--workload", "lpcnet", "--streams", "4", "--verbose"}).out;
-  for (const char* part :
-       {"dual_fc", "lower bound", "matrix products alone", "LPCNet, 4 streams: "}) {
+  for (const char* part : {"dual_fc", "all layers in order", "Left out: ", "LPCNet, 4 streams: "}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
@@ -236,7 +240,7 @@ TEST_F(Commands, AnswerForTheTypeThatIsAskedOrSayHowToMeasureIt) {
   EXPECT_EQ(mixed.at("dtype"), "mixed");
   EXPECT_EQ(mixed.at("dtypes"), json({"int8", "float32"}));
   EXPECT_EQ(mixed.at("layers").at(1).at("dtype"), "int8");
-  EXPECT_THAT(mixed.at("notes").dump(), HasSubstr("training and export code"));
+  EXPECT_THAT(mixed.at("assumed").dump(), HasSubstr("training and export code"));
   EXPECT_THAT(ask({"--workload=lpcnet", "--dtype=int8"}).out,
               HasSubstr("lpcnet in int8, 1 stream"));
   EXPECT_EQ(
@@ -253,7 +257,7 @@ TEST_F(Commands, AnswerForTheTypeThatIsAskedOrSayHowToMeasureIt) {
   }
   EXPECT_THAT(ask({"--rows=64", "--cols=64", "--dtype=int4"}).err,
               HasSubstr("no weight type 'int4'"));
-  EXPECT_THAT(ask({"--workload=rnnoise", "--dtype=float16"}).err,
+  EXPECT_THAT(ask({"--workload=rnnoise_little", "--dtype=float16"}).err,
               HasSubstr("(gru1 input): float16 weights cannot be sparse"));
 }
 
@@ -310,6 +314,8 @@ TEST_F(Commands, BadUsageGetsItsCauseAndStatus2) {
                  "give one");
   expect_refusal(ask({"--workload", "lpcnet", "--batch", "4"}), "--streams");
   expect_refusal(ask({"--workload", "lpcnet", "--streams", "1000000000"}), "layer 5");
+  expect_refusal(ask({"--workload", "lpcnet", "--period", "10"}), "with its unit");
+  expect_refusal(ask({"--rows", "4", "--cols", "4", "--period", "1ms"}), "goes with --workload");
   const std::string before = contents(results_);
   expect_refusal(run({"fit", results_, "-o", results_}), "is not a profile");
   expect_refusal(run({"fit", folder_ / ".", "-o", results_}), "is not a profile");

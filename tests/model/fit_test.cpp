@@ -30,10 +30,10 @@ std::optional<double> true_crossing(double most, Wins wins) {
 }
 
 void expect_crossing(const Crossover& crossover, std::optional<double> truth) {
-  ASSERT_TRUE(crossover.measured);
+  ASSERT_TRUE(crossover.was_searched());
   ASSERT_EQ(crossover.break_even.has_value(), truth.has_value());
   if (truth) {
-    EXPECT_NEAR(*crossover.break_even / *truth, 1, 0.2);
+    EXPECT_NEAR(crossover.break_even->at / *truth, 1, 0.2);
   } else {
     EXPECT_THAT(crossover.crossings, testing::IsEmpty());
   }
@@ -164,7 +164,7 @@ TEST(Validation, MeetsItsTargetsOnAQuietMachine) {
   EXPECT_LE(validation.all.median_error, 0.05);
   EXPECT_LE(validation.regret, 0.02);
   EXPECT_NEAR(validation.all.coverage, 0.9, 0.07);
-  EXPECT_THAT(findings_text(validation.findings), testing::IsEmpty());
+  EXPECT_THAT(validation.warnings(), testing::IsEmpty());
 }
 
 TEST(Validation, NeverSeesTheShapeUnderTest) {
@@ -184,7 +184,7 @@ TEST(Validation, NeverSeesTheShapeUnderTest) {
 
 TEST(Validation, WarnsOfANoisyMachine) {
   const Validation validation = validate(fake_results(discrete_card, {.shapes = 24, .noise = 0.4}));
-  EXPECT_THAT(findings_text(validation.findings), testing::Contains(HasSubstr("too noisy")));
+  EXPECT_THAT(validation.warnings(), testing::Contains(HasSubstr("too noisy")));
 }
 
 TEST(Validation, HoldsLpcnetsShapesOutOneByOneWithoutASweep) {

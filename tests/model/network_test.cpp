@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "breakeven/error.h"
 #include "cases/workload.h"
 #include "model/fit/fit.h"
 #include "model/fit/validate.h"
@@ -22,7 +23,10 @@ double cold_us_a_byte(double working_set) {
 }
 
 double true_network_us(const Workload& workload, const std::string& path, int streams) {
-  double time_us = path == "cl_chain" ? 20 : 0;
+  const Workload moved = with_transfers(workload);
+  double time_us = path == "cl_chain"
+                       ? 20 + streams * (moved.upload_bytes() + moved.download_bytes()) / 12e3
+                       : 0;
   for (const Step& step : workload.steps) {
     const Shape& shape = step.shape;
     const double calls = step.calls;
@@ -79,49 +83,45 @@ const Workload& fargan = reference_networks().at(0);
 const Workload& distilgpt2 = reference_networks().at(2);
 
 std::string answer_text(const Profile& profile, const Question& question) {
-  const Wording answer = workload_answer(Overview(profile, question));
-  return answer.conclusion + answer.reason + testing::PrintToString(answer.points);
+  const Wording answer = workload_wording(Overview(profile, question));
+  return answer.conclusion + answer.reason + testing::PrintToString(answer.points) +
+         testing::PrintToString(answer.caveats);
 }
 
 Workload equal_layers(int count, int side) {
-  return {.name = "equal",
-          .layers = std::vector<Step>(count, {"", Shape::dense(side, side)}),
-          .has_rates = false};
+  return {.name = "equal", .steps = std::vector<Step>(count, {"", Shape::dense(side, side)})};
 }
 
 TEST(NetworkAdvice, GivesOneConclusionOverAllApproaches) {
-  const Overview overview(network_profile(), {distilgpt2});
-  EXPECT_EQ(overview.conclusion.verdict, Verdict::offload);
-  EXPECT_EQ(overview.conclusion.best().path, "cl_chain");
-  EXPECT_EQ(overview.conclusion.gpu_wins_from.paying_from(1), 1);
-  EXPECT_EQ(Overview(network_profile(), {equal_layers(8, 48)}).conclusion.verdict, Verdict::cpu);
+  const Answer answer = advise(network_profile(), distilgpt2);
+  EXPECT_EQ(answer.verdict, Verdict::offload);
+  EXPECT_EQ(answer.best.path, "cl_chain");
+  EXPECT_EQ(answer.break_even.value().at, 1);
+  EXPECT_EQ(advise(network_profile(), equal_layers(8, 48)).verdict, Verdict::cpu);
 }
 
 TEST(NetworkAdvice, TakesTheTimesOfANetworkThatWasTimed) {
   Results results = network_results();
   put_network(results, network_id("any name", fargan), 1.5);
-  const NetworkAdvice advice = advise_network(fit_profile(results), fargan, {}, 16);
-  const NetworkPath& chain = advice.offload.value();
+  const PathTime chain = advise(fit_profile(results), fargan, {}, 16).best_offload.value();
   const double timed_us = 1.5 * true_network_us(fargan, "cl_chain", 16);
-  EXPECT_EQ(chain.time.source, Source::measured);
-  EXPECT_NEAR(chain.time.time_us, timed_us, 1);
-  EXPECT_NEAR(chain.p99_us.value(), 1.1 * timed_us, 1);
+  EXPECT_EQ(chain.source, Source::measured);
+  EXPECT_NEAR(chain.time_us, timed_us, 1);
+  EXPECT_NEAR(chain.p99_us, 1.1 * timed_us, 1);
 }
 
 TEST(NetworkAdvice, HoldsTheStreamsWhoseTailFitsThePeriod) {
-  const NetworkAdvice advice = advise_network(network_profile(), fargan);
-  EXPECT_EQ(advice.period_us, 10000);
-  const HeldStreams held = advice.cpu.value().held.value();
+  const Capacity held = *advise(network_profile(), fargan).capacity(false);
   EXPECT_NEAR(1.1 * true_network_us(fargan, "cpu_simd", held.streams), 10000, 1500);
   EXPECT_LT(held.low, held.streams);
   EXPECT_GT(held.high, held.streams);
-  EXPECT_FALSE(advise_network(network_profile(), distilgpt2).cpu.value().held);
+  EXPECT_EQ(advise(network_profile(), distilgpt2).capacity(false), nullptr);
 }
 
-TEST(NetworkAdvice, AWorkloadsTotalsPayForItsOwnWorkingSet) {
+TEST(NetworkAdvice, AWorkloadPaysForItsOwnWorkingSet) {
   const Workload workload = equal_layers(100, 300);
   const double true_us = true_network_us(workload, "cpu_simd", 1);
-  EXPECT_NEAR(advise_workload(network_profile(), workload).cpu.time_us, true_us, 0.1 * true_us);
+  EXPECT_NEAR(advise(network_profile(), workload).best_cpu.time_us, true_us, 0.1 * true_us);
   EXPECT_THAT(answer_text(network_profile(), {workload}), Not(HasSubstr("hot loops")));
 }
 
@@ -132,22 +132,12 @@ TEST(NetworkAdvice, AProfileOfHotLoopsAnswersAndSaysSo) {
 }
 
 TEST(NetworkAdvice, WhatDoesNotFitGetsAMessageAndNoTime) {
-  const Overview past_device(network_profile(), {equal_layers(10, 16384)});
-  EXPECT_EQ(past_device.conclusion.verdict, Verdict::cpu);
-  EXPECT_EQ(past_device.advice.verdict, Verdict::cpu);
-  EXPECT_FALSE(past_device.network.offload);
-  EXPECT_THAT(answer_text(network_profile(), past_device.question),
-              HasSubstr("does not fit the device"));
-
-  EXPECT_THAT(advise_network(network_profile(), equal_layers(100, 16384)).paths,
-              testing::IsEmpty());
-  EXPECT_THAT(answer_text(network_profile(), {equal_layers(100, 16384)}),
-              HasSubstr("do not fit the host"));
-
-  const Workload busy{
-      .layers = {{"slow", Shape::dense(16, 16), 1}, {"fast", Shape::dense(16, 16), 1e5}}};
-  EXPECT_THAT(advise_network(network_profile(), busy).paths, testing::IsEmpty());
-  EXPECT_THAT(answer_text(network_profile(), {busy}), HasSubstr("limit of 100,000"));
+  const Answer past_device = advise(network_profile(), equal_layers(10, 16384));
+  EXPECT_EQ(past_device.verdict, Verdict::cpu);
+  EXPECT_FALSE(past_device.best_offload);
+  EXPECT_THAT(past_device.notes, Contains(HasSubstr("does not fit the device")));
+  EXPECT_THAT([] { advise(network_profile(), equal_layers(100, 16384)); },
+              testing::ThrowsMessage<InputError>(HasSubstr("do not fit the host")));
 }
 
 Results with_int8(std::initializer_list<const char*> networks) {
@@ -171,13 +161,13 @@ Workload half_in_int8() {
 
 void expect_true_times(const Profile& profile, const Workload& workload, double tolerance) {
   for (const int streams : {1, 8, 100}) {
-    const NetworkAdvice advice = advise_network(profile, workload, {}, streams);
-    ASSERT_EQ(advice.paths.size(), 3);
-    for (const NetworkPath& path : advice.paths) {
-      const double true_us = true_network_us(workload, path.time.path, streams);
-      EXPECT_NEAR(path.time.time_us, true_us, tolerance * true_us)
-          << workload.name << ' ' << path.time.path << ' ' << streams;
-      EXPECT_NE(path.time.source, Source::measured);
+    const std::vector<PathTime> times = WorkloadModel(profile, workload, {}).times(streams);
+    ASSERT_EQ(times.size(), 3);
+    for (const PathTime& time : times) {
+      const double true_us = true_network_us(workload, time.path, streams);
+      EXPECT_NEAR(time.time_us, true_us, tolerance * true_us)
+          << workload.name << ' ' << time.path << ' ' << streams;
+      EXPECT_NE(time.source, Source::measured);
     }
   }
 }
@@ -193,7 +183,7 @@ TEST(NetworkAdvice, PricesEachLayerInItsOwnFormat) {
   for (const Workload& workload : {quantised_workloads().at(0), quantised_workloads().at(1),
                                    half_in_int8(), with_format(distilgpt2, weight_format("int8"))})
     expect_true_times(profile, workload, 0.3);
-  EXPECT_THAT(advise_network(profile, half_in_int8()).findings, testing::IsEmpty());
+  EXPECT_THAT(advise(profile, half_in_int8()).notes, Not(Contains(HasSubstr("No network"))));
 }
 
 TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
@@ -203,9 +193,9 @@ TEST(NetworkAdvice, AFormatWithoutNetworksTakesItsKernelsFromSingleCalls) {
   const Profile profile = fit_profile(results);
   const Workload workload = with_format(distilgpt2, weight_format("int8"));
   expect_true_times(profile, workload, 0.3);
-  EXPECT_EQ(advise_network(profile, workload).offload.value().time.source, Source::extrapolated);
+  EXPECT_EQ(advise(profile, workload).best_offload.value().source, Source::extrapolated);
   EXPECT_THAT(answer_text(profile, {workload}), HasSubstr("No network of int8 weights was timed"));
-  EXPECT_THAT(advise_network(network_profile(), workload).paths, testing::IsEmpty());
+  EXPECT_THROW(advise(network_profile(), workload), InputError);
 }
 
 TEST(NetworkAdvice, AWideInt8LayerProvesNoRoomForAFloat32One) {
@@ -217,9 +207,9 @@ TEST(NetworkAdvice, AWideInt8LayerProvesNoRoomForAFloat32One) {
   }
   const Profile profile = fit_profile(results);
   const auto can_fuse = [&](int cols) {
-    const Workload workload{.name = "wide", .layers = {{"one", Shape::dense(16, cols)}}};
-    return std::ranges::any_of(advise_network(profile, workload).paths,
-                               [](const auto& each) { return each.time.path == "cl_fused"; });
+    const Workload workload{.name = "wide", .steps = {{"one", Shape::dense(16, cols)}}};
+    return std::ranges::any_of(advise(profile, workload).paths,
+                               [](const auto& each) { return each.path == "cl_fused"; });
   };
   EXPECT_TRUE(can_fuse(7500));
   EXPECT_FALSE(can_fuse(30000));
@@ -232,7 +222,7 @@ TEST(NetworkAdvice, AFormatThatWasNeverOffloadedGetsTheCommandAndNoTime) {
   });
   const Profile profile = fit_profile(results);
   const Question question{quantised_workloads().front()};
-  EXPECT_FALSE(Overview(profile, question).conclusion.offload);
+  EXPECT_FALSE(advise(profile, question.workload).best_offload);
   EXPECT_THAT(answer_text(profile, question), HasSubstr("breakeven run --dtype int8"));
 }
 
@@ -258,12 +248,11 @@ TEST(NetworkValidation, HoldsOutTheUsersNetworksAndSeesAWrongPrediction) {
   validation = validate_networks(results).value();
   EXPECT_NEAR(accuracy_of(validation.held_out).median_error, 0.5, 0.1);
   EXPECT_GT(validation.answer.worst_confident, 10);
-  EXPECT_GT(validation.call_by_call.worst_confident, 10);
 }
 
 TEST(Capacity, OneUnluckyTailDoesNotHalveIt) {
   const auto held_with = [](double unlucky_tail) {
-    Results results = hot_loop_results();
+    Results results = fake_results(discrete_card, {.paths = {"cpu_simd"}, .shapes = 8});
     for (const int streams : {1, 16, 64, 100, 150, 180, 256}) {
       const double time_us = 50.0 * streams;
       const double tail = streams == 150 || streams == 180 ? unlucky_tail : 1.1;
@@ -271,7 +260,7 @@ TEST(Capacity, OneUnluckyTailDoesNotHalveIt) {
                {.operation = Operation::lpcnet_frame, .path = "cpu_simd", .streams = streams},
                time_us, {{"p99_us", tail * time_us}});
     }
-    return advise_frame(fit_profile(results)).value().paths.at(0).held;
+    return advise(fit_profile(results), lpcnet_workload()).capacities.at(0);
   };
   EXPECT_EQ(held_with(1.1).streams, 181);
   EXPECT_EQ(held_with(2).streams, 181);

@@ -1,12 +1,13 @@
-// Files that a release wrote must keep opening, whole. Never regenerate those in format_1/ and
-// format_2/: the results of each are a few cases of an H100 run (in dtypes/, of a CPU and PoCL),
-// and its profile is their fit.
+// Files that a release wrote must keep opening, whole. Never regenerate those in format_1/,
+// format_2/ and format_3/: the results of each are a few cases of an H100 run (in dtypes/, of a CPU
+// and PoCL), and its profile is their fit.
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
 #include "breakeven/results.h"
 #include "cases/workload.h"
 #include "model/predict/profile_data.h"
+#include "tests/model/frozen_runs.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {
@@ -35,15 +36,16 @@ TEST(Format1, AProfileKeepsItsPredictions) {
 }
 
 void expect_every_case(const std::string& folder, std::size_t cases) {
-  const Results results = read_results({source_file(folder + "/results.json")});
-  const Profile profile = Profile::load(source_file(folder + "/profile.json"));
+  const Results results = read_results({folder + "/results.json"});
+  const Profile profile = Profile::load(folder + "/profile.json");
   EXPECT_EQ(results.measurements.size(), cases);
   for (const Measurement& measurement : results.measurements) {
     const auto kept = profile.data().cases.find(measurement.id);
     ASSERT_NE(kept, profile.data().cases.end()) << case_name(measurement.id);
     EXPECT_NEAR(kept->second.time_us, measurement.median_us(), 1e-3 * kept->second.time_us);
     if (measurement.id.operation != Operation::network) continue;
-    EXPECT_EQ(*kept->first.network.workload, *measurement.id.network.workload);
+    EXPECT_EQ(steps_text(*kept->first.network.workload),
+              steps_text(*measurement.id.network.workload));
   }
 }
 
@@ -52,8 +54,10 @@ TEST(Format2, ResultsAndTheirProfileHoldEveryCase) {
   EXPECT_EQ(profile.machine().cores, 16);
   EXPECT_GT(profile.machine().device_memory_bytes, 80e9);
   EXPECT_TRUE(profile.data().stored_traits.contains("cl_chain"));
-  expect_every_case("tests/model/format_2", 39);
-  expect_every_case("tests/model/format_2/dtypes", 33);
+  expect_every_case(source_file("tests/model/format_2"), 39);
+  expect_every_case(source_file("tests/model/format_2/dtypes"), 33);
+  expect_every_case(frozen_folder("h200"), 3757);
+  expect_every_case(frozen_folder("pocl"), 2969);
 }
 
 TEST(Format2, EachWeightFormatKeepsItsPredictions) {
@@ -68,8 +72,9 @@ TEST(Format2, EachWeightFormatKeepsItsPredictions) {
 TEST(Format2, AProfileKeepsItsPredictions) {
   const Profile profile = Profile::load(source_file("tests/model/format_2/profile.json"));
   const Shape shape = Shape::dense(1000, 700);
-  EXPECT_NEAR(advise(profile, shape).best_cpu.time_us, 12.35, 0.01);
-  EXPECT_NEAR(advise(profile, shape, {.working_set = 16 << 20}).best_cpu.time_us, 25.84, 0.01);
+  // It is refitted from its medians, which moves a prediction by under 1%.
+  EXPECT_NEAR(advise(profile, shape).best_cpu.time_us, 12.35, 0.12);
+  EXPECT_NEAR(advise(profile, shape, {.working_set = 16 << 20}).best_cpu.time_us, 25.84, 0.25);
 }
 
 }  // namespace

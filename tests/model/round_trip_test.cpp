@@ -46,7 +46,7 @@ TEST(RoundTrip, DependsOnTheKernelUnlessTheOverheadAloneIsTooMuch) {
     return advise_round_trip(transfer_profile(), {2000, 2000, cpu_us, kernel_us}).verdict;
   };
   EXPECT_EQ(verdict(5), Verdict::cpu);
-  EXPECT_EQ(verdict(100), std::nullopt);
+  EXPECT_EQ(verdict(100), Verdict::depends);
   EXPECT_EQ(verdict(100, 20), Verdict::offload);
   EXPECT_EQ(verdict(100, 88), Verdict::too_close);
   EXPECT_EQ(verdict(100, 200), Verdict::cpu);

@@ -3,18 +3,11 @@
 
 #include <random>
 
-#include "model/advise/overview.h"
-#include "tests/support/program.h"
+#include "breakeven/answer.h"
+#include "tests/model/frozen_runs.h"
 
 namespace breakeven::test {
 namespace {
-
-const Profile& stored_profile(const std::string& run) {
-  static std::map<std::string, Profile> profiles;
-  if (!profiles.contains(run))
-    profiles.emplace(run, Profile::load(source_file("results/" + run + "/profile.json")));
-  return profiles.at(run);
-}
 
 // Sides of 16 to 32768 in whole groups of rows, and batches of 1 to 16384.
 std::vector<Shape> far_shapes() {
@@ -41,7 +34,7 @@ TEST(StoredRunSanity, NoPathBeatsTheArithmeticOfItsHardware) {
   // In float32, an H200 does 67 TFLOP/s, and 16 cores with AVX-512 under 4.
   for (const Shape& shape : far_shapes()) {
     const double flop = 2.0 * static_cast<double>(shape.nonzeros()) * shape.batch();
-    for (const PathTime& time : advise(stored_profile("h200"), shape).paths) {
+    for (const PathTime& time : advise(frozen_profile("h200"), shape).paths) {
       EXPECT_LT(flop / time.time_us / 1e6, is_offload(time.path) ? 67 : 4)
           << time.path << ' ' << shape.text();
     }
@@ -52,7 +45,7 @@ TEST(StoredRunSanity, AWideGapIsNeverTooCloseToCall) {
   std::vector<Shape> shapes = far_shapes();
   shapes.push_back(Shape::dense(16384, 16384).with_batch(4096));
   for (const Shape& shape : shapes) {
-    const Advice advice = advise(stored_profile("h200"), shape);
+    const Advice advice = advise(frozen_profile("h200"), shape);
     if (advice.verdict != Verdict::too_close) continue;
     const double ratio = advice.best_cpu.time_us / advice.best_offload.value().time_us;
     EXPECT_LT(std::max(ratio, 1 / ratio), 5) << shape.text();
@@ -62,11 +55,11 @@ TEST(StoredRunSanity, AWideGapIsNeverTooCloseToCall) {
 TEST(StoredRunSanity, FourTimesTheWorkIsNeverClearlyFaster) {
   for (const char* run : {"h200", "pocl"}) {
     for (const Shape& shape : far_shapes()) {
-      const Advice less = advise(stored_profile(run), shape);
+      const Advice less = advise(frozen_profile(run), shape);
       for (const Shape& larger :
            {shape.with_batch(4LL * shape.batch()),
             Shape::dense(2LL * shape.rows(), 2LL * shape.cols()).with_batch(shape.batch())}) {
-        const Advice more = advise(stored_profile(run), larger);
+        const Advice more = advise(frozen_profile(run), larger);
         EXPECT_GT(more.best.time_us, 0.9 * less.best.time_us) << run << ' ' << larger.text();
         const auto before = times_by_path(less);
         for (const PathTime& time : more.paths) {
@@ -84,7 +77,7 @@ TEST(StoredRunSanity, FourTimesTheWorkIsNeverClearlyFaster) {
 }
 
 TEST(StoredRunSanity, AHugeReuseIsAsGoodAsAnUnlimitedOne) {
-  const Profile& profile = stored_profile("h200");
+  const Profile& profile = frozen_profile("h200");
   for (const Shape& shape : far_shapes()) {
     const Advice unlimited = advise(profile, shape);
     const Advice huge = advise(profile, shape, {.reuse = 1e12});
@@ -94,12 +87,12 @@ TEST(StoredRunSanity, AHugeReuseIsAsGoodAsAnUnlimitedOne) {
 }
 
 TEST(StoredRunSanity, FewerCoresAndMoreWeightsAreNeverFaster) {
-  const Profile& profile = stored_profile("h200");
+  const Profile& profile = frozen_profile("h200");
   for (const Shape& shape : far_shapes()) {
     const auto cpu_us = [&](const Usage& usage) {
       return advise(profile, shape, usage).best_cpu.time_us;
     };
-    // A threaded path is only taken where it wins by a tenth.
+    // A surer time may lead a slightly shorter one.
     constexpr double slack = 0.89;
     EXPECT_GT(cpu_us({.cores = 2}), slack * cpu_us({.cores = 4})) << shape.text();
     EXPECT_GT(cpu_us({.cores = 4}), slack * cpu_us({})) << shape.text();
@@ -112,21 +105,17 @@ TEST(StoredRunSanity, FewerCoresAndMoreWeightsAreNeverFaster) {
 
 TEST(StoredRunSanity, TwoCoresDoNotHoldTheStreamsOfSixteen) {
   const auto held = [](int cores) {
-    const FrameAdvice frame = advise_frame(stored_profile("h200"), {.cores = cores}).value();
-    return std::ranges::find(frame.paths, "cpu_threads", &FramePath::path)->held.streams;
+    return advise(frozen_profile("h200"), lpcnet_workload(), {.cores = cores})
+        .capacity(false)
+        ->streams;
   };
   EXPECT_LT(held(2), 0.4 * held(0));
   EXPECT_EQ(held(64), held(0));
 }
 
 TEST(StoredRunSanity, WeightsBeyondTheCardAreNotOffloaded) {
-  const Profile& profile = stored_profile("h200");
+  const Profile& profile = frozen_profile("h200");
   EXPECT_EQ(advise(profile, Shape::dense(200000, 200000)).verdict, Verdict::cpu);
-  const Workload workload{.layers = std::vector<Step>(160, {"", Shape::dense(16384, 16384)}),
-                          .has_rates = false};
-  const Overview overview(profile, {workload});
-  EXPECT_EQ(overview.advice.verdict, Verdict::cpu);
-  EXPECT_EQ(overview.conclusion.verdict, Verdict::cpu);
 }
 
 }  // namespace

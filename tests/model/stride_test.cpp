@@ -56,10 +56,10 @@ TEST(Advice, ScalingKeepsAlignedColumnsAligned) {
   EXPECT_EQ(scaled_shape(Shape::dense(128, 100), 0.1), Shape::dense(13, 10));
   // 6 µs is 346 x 346 weights that are aligned, and 274 x 274 that are not.
   const Profile profile = twins_profile(true);
-  EXPECT_NEAR(128 * find_crossovers(profile, Shape::dense(128, 128)).scale.break_even.value(), 346,
-              7);
-  EXPECT_NEAR(130 * find_crossovers(profile, Shape::dense(130, 130)).scale.break_even.value(), 274,
-              7);
+  EXPECT_NEAR(128 * find_crossovers(profile, Shape::dense(128, 128)).scale.break_even.value().at,
+              346, 7);
+  EXPECT_NEAR(130 * find_crossovers(profile, Shape::dense(130, 130)).scale.break_even.value().at,
+              274, 7);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The printed verdict agrees with the figures beside it.
 #include <gmock/gmock.h>
 
+#include "model/advise/search.h"
 #include "model/fit/fit.h"
 #include "report/answer.h"
 #include "report/tables.h"
@@ -36,7 +37,7 @@ Results contested_results() {
 }
 
 Wording answer_of(const Results& results, int streams = 1) {
-  return workload_answer(Overview(fit_profile(results), {.streams = streams}));
+  return workload_wording(Overview(fit_profile(results), {.streams = streams}));
 }
 
 TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
@@ -46,7 +47,7 @@ TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
       one.reason,
       HasSubstr(
           "500 µs on one core, and 3.20 ms with the whole frame in one GPU kernel (6.4x slower)"));
-  EXPECT_THAT(one.points.at(0), HasSubstr("the GPU wins from about 7 streams"));
+  EXPECT_THAT(one.points.at(0), HasSubstr("about 7; the CPU wins up to 4, and the GPU from 11."));
   const Wording many = answer_of(contested_results(), 64);
   EXPECT_EQ(many.conclusion, "LPCNet, 64 streams: offload.");
   EXPECT_THAT(short_answer_text(many, ""), Not(HasSubstr("stay on the CPU")));
@@ -54,13 +55,11 @@ TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
 
 TEST(Answer, LeadsWithALaunchAndNamesThePersistentKernelSecond) {
   const Wording answer =
-      shape_answer(fit_profile(contested_results()), Shape::dense(1152, 128), {.cores = 1});
+      shape_wording(fit_profile(contested_results()), Shape::dense(1152, 128), {.cores = 1});
   EXPECT_EQ(answer.conclusion, "1152x128, float32, 1 core: stay on the CPU.");
   EXPECT_THAT(answer.reason, Not(HasSubstr("persistent")));
   EXPECT_THAT(answer.points, Contains(AllOf(HasSubstr("persistent kernel"), HasSubstr("4.00 µs"),
                                             HasSubstr("2.0x faster"))));
-  EXPECT_THAT(answer_of(fake_results(discrete_card, {.shapes = 24})).points,
-              Contains(HasSubstr("was not tried")));
 }
 
 TEST(Answer, SaysYesOrNoToMainMemoryWithTheModeToUse) {
@@ -84,15 +83,17 @@ TEST(Answer, ACpuDeviceNeverReadsAsAGpu) {
   Results results = contested_results();
   results.machine.device_type = "cpu";
   const std::string text = short_answer_text(answer_of(results, 64), "");
-  EXPECT_THAT(text,
-              AllOf(HasSubstr("no GPU was measured"), HasSubstr("The OpenCL device is a CPU")));
-  EXPECT_THAT(text, Not(ContainsRegex("the GPU|: offload")));
+  EXPECT_THAT(text, AllOf(HasSubstr("cannot tell, since no GPU was measured"),
+                          HasSubstr("The OpenCL device is a CPU")));
+  EXPECT_THAT(text, Not(ContainsRegex("the GPU|: offload|stay on")));
 }
 
 TEST(Answer, KeepsTo25LinesAndSaysWhatItDropped) {
   Wording answer = answer_of(contested_results());
   answer.points.resize(40, std::string(50, 'x') + ' ' + std::string(60, 'y'));
+  answer.caveats = {"Assumed: It is dry."};
   const std::string text = short_answer_text(answer, "More: --verbose");
+  EXPECT_THAT(text, HasSubstr("It is dry."));
   EXPECT_THAT(line_ends(text), AllOf(testing::Ge(24), testing::Le(25)));
   EXPECT_THAT(text, ContainsRegex("--verbose \\(and [0-9]+ more notes\\)\n$"));
 }
@@ -106,29 +107,34 @@ TEST(Tables, ShowEveryTimeThatAVerdictRestsOn) {
           "1152x128 +100 .* 8.00 µs +2.00 µs +[0-9.]+ µs +cl_[a-z_]+ +4.00 µs +stay on the CPU\n"));
 }
 
-TEST(CrossoverText, GivesTheRangesThatPay) {
-  const auto text = [](double break_even, std::vector<double> crossings) {
-    const Crossover crossover{
-        .measured = true, .break_even = break_even, .crossings = std::move(crossings)};
-    return paying_text(crossover, rounded_as(crossover, "{0}"));
-  };
-  EXPECT_EQ(text(10, {10, 100, 700}), "from 10 until 100, and from 700");
-  EXPECT_EQ(text(10, {10, 998, 1010}), "from 10");
-  EXPECT_EQ(text(256, {4}), "from 4");
-  EXPECT_EQ(text(1, {4}), "below 4");
-  EXPECT_EQ(text(1, {}), "at every value tried");
+TEST(Answer, AWideGapThatIsNotSureIsUncertainAndHasItsRatio) {
+  const PathTime cpu{"cpu_simd", Io::staged, 10, 5, 20};
+  EXPECT_EQ(against_text({"cl_copy", Io::staged, 12, 6, 24}, cpu), "about the same");
+  EXPECT_EQ(against_text({"cl_copy", Io::staged, 16, 8, 32}, cpu), "perhaps 1.6x slower");
+  EXPECT_EQ(against_text({"cl_copy", Io::staged, 1, 0.5, 2}, cpu), "10x faster");
 }
 
-TEST(CrossoverText, HasTheDigitsThatAreKnown) {
-  const auto rounded = [](double slope, double value) {
-    const auto lead = [&](double size) { return Lead{slope * std::log2(size / (value - 0.5))}; };
-    const Crossover crossover = search_crossover({.to = 1e5, .lead = lead});
-    return rounded_crossing(crossover, crossover.break_even.value());
+TEST(CrossoverText, NamesOnlyValuesAtWhichASideWins) {
+  const auto search = [](const std::function<double(double)>& doublings) {
+    return search_crossover({.to = 4096, .lead = [&](double value) {
+                               return Lead{doublings(value), 0.5};
+                             }});
   };
-  EXPECT_EQ(rounded(1, 1888), 1900);
-  EXPECT_EQ(rounded(1, 27), 27);
-  EXPECT_EQ(rounded(0.2, 794), 800);
-  EXPECT_EQ(rounded(0.2, 1380), 1500);
+  const Crossover plain = search([](double value) { return std::log2(value / 332.5); });
+  EXPECT_EQ(wins_text(plain, "the GPU"),
+            "the break-even is about 330; the CPU wins up to 230, and the GPU from 480");
+  EXPECT_EQ(break_even_text(plain), "about 330 (230 to 480)");
+  const Crossover window = search([](double value) { return value >= 10 && value < 100 ? 1 : -1; });
+  EXPECT_EQ(wins_text(window, "the GPU"),
+            "the break-even is about 10; the CPU wins up to 9 and from 100 to 4,000, and the GPU "
+            "from 10 to 99");
+  const Crossover noise = search([](double value) {
+    return value == 2 ? -0.1 : value < 8 ? 0.1 : 1;
+  });
+  EXPECT_EQ(wins_text(noise, "the GPU"), "the GPU wins from 8");
+  EXPECT_EQ(wins_text(search([](double) { return -1; }), "the GPU"),
+            "the CPU wins up to 4,000, and the GPU nowhere in that range");
+  EXPECT_EQ(break_even_text(search([](double) { return 1; })), "from the start");
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ TEST(WeightFormats, AnInaccurateOneIsNamed) {
     const Shape& shape = *each.id.shape;
     for (double& time_us : each.times_us) time_us *= shape.is_float32() ? 1 : 1 + shape.rows() % 5;
   }
-  EXPECT_THAT(findings_text(validate(results).findings),
+  EXPECT_THAT(validate(results).warnings(),
               testing::ElementsAre(HasSubstr("Predicted int8 times are typically off")));
 }
 
@@ -115,7 +115,7 @@ TEST(WeightFormats, APathWithoutItsCasesHasNoTime) {
   EXPECT_EQ(advice.verdict, Verdict::no_gpu);
   EXPECT_THAT(unmeasured_paths(profile, {}, advice, int8_weights),
               testing::ElementsAre("cl_copy", "cl_persistent"));
-  EXPECT_THAT(findings_text(shape_findings(profile, shape, {}, advice)),
+  EXPECT_THAT(shape_answer(profile, shape, {}).notes,
               Contains(HasSubstr("'breakeven run --dtype int8'")));
   EXPECT_TRUE(Overview(profile, {}).persistent);
   EXPECT_FALSE(Overview(profile, {quantised_workloads().front()}).persistent);
@@ -123,11 +123,12 @@ TEST(WeightFormats, APathWithoutItsCasesHasNoTime) {
 
 TEST(WeightFormats, CrossoversStayInTheFormat) {
   const Shape shape = Shape::dense(304, 304).with_format(int8_weights);
-  const double factor = find_crossovers(int8_profile(), shape).scale.break_even.value();
+  const double factor = find_crossovers(int8_profile(), shape).scale.break_even.value().at;
   EXPECT_FALSE(discrete_card.offload_wins(scaled_shape(shape, factor / 1.15).value()));
   EXPECT_TRUE(discrete_card.offload_wins(scaled_shape(shape, factor * 1.15).value()));
-  EXPECT_GT(factor,
-            1.5 * find_crossovers(int8_profile(), Shape::dense(304, 304)).scale.break_even.value());
+  EXPECT_GT(
+      factor,
+      1.5 * find_crossovers(int8_profile(), Shape::dense(304, 304)).scale.break_even.value().at);
 }
 
 TEST(WeightFormats, TheDeviceHoldsTheirOwnBytes) {
@@ -177,20 +178,21 @@ TEST(WeightFormats, AChangeInOneIsNotAveragedAway) {
 
 TEST(WeightFormats, AnAnswerSaysWhichItIsFor) {
   const Shape sparse = Shape::sparse(1152, 384, 0.1).with_format(int8_weights);
-  EXPECT_EQ(shape_answer(int8_profile(), sparse, {}).conclusion,
+  EXPECT_EQ(shape_wording(int8_profile(), sparse, {}).conclusion,
             "1152x384 density 0.1, int8 in blocks of 8x4: stay on the CPU.");
-  const Wording mixed = workload_answer(Overview(int8_profile(), {quantised_workloads().at(1)}));
+  const Wording mixed = workload_wording(Overview(int8_profile(), {quantised_workloads().at(1)}));
   EXPECT_THAT(mixed.conclusion, HasSubstr("rnnoise in int8 and float32, 1 stream"));
-  EXPECT_THAT(mixed.points, Contains(HasSubstr("One int8 matrix: the GPU wins")));
-  EXPECT_THAT(mixed.points, Contains(HasSubstr("densities are training targets")));
-  EXPECT_THAT(mixed.points, Not(Contains(HasSubstr("--persistent"))));
-  const Workload strided{.name = "strided", .layers = {{"one", Shape::dense(64, 64, 80)}}};
-  EXPECT_THAT(workload_answer(Overview(int8_profile(), {strided})).points,
+  EXPECT_THAT(mixed.caveats, Contains(HasSubstr("densities are training targets")));
+  EXPECT_THAT(shape_wording(int8_profile(), sparse, {}).caveats,
+              Not(Contains(HasSubstr("--persistent"))));
+  const Workload strided{.name = "strided", .steps = {{"one", Shape::dense(64, 64, 80)}}};
+  EXPECT_THAT(workload_wording(Overview(int8_profile(), {strided})).points,
               Not(Contains(HasSubstr("also answers"))));
-  const Wording plain = workload_answer(Overview(int8_profile(), {}));
+  const Wording plain = workload_wording(Overview(int8_profile(), {}));
   EXPECT_THAT(plain.points, Contains(HasSubstr("also answers for int8")));
-  EXPECT_THAT(plain.points, Contains(HasSubstr("--persistent")));
-  EXPECT_THAT(plain.points, Not(Contains(HasSubstr("training"))));
+  EXPECT_THAT(shape_wording(int8_profile(), condition, {}).caveats,
+              Contains(HasSubstr("--persistent")));
+  EXPECT_THAT(plain.caveats, Not(Contains(HasSubstr("training"))));
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ TEST_F(Report, SaysWhereOnlyRoundTripsSpeakForTheGpu) {
     EXPECT_EQ(report_with("cat > /dev/null", {folder}).status, 0);
     return contents(folder + "/report.md");
   };
-  const auto says_so = HasSubstr("timed only with a round trip for each layer");
+  const auto says_so = HasSubstr("Only a round trip for each layer has a time");
   const std::string results = law_results("gpu");
   EXPECT_THAT(answer_of(results), Not(says_so));
   EXPECT_THAT(answer_of(std::regex_replace(results, std::regex("cl_fused"), "cl_copy")), says_so);
@@ -136,12 +136,12 @@ TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
                           HasSubstr("| \\_a\\_ | 64x64 |"),
                           HasSubstr(R"(| &lt;b&gt;\$\\frac{\$ \*x\* \[a\](b) \| 層 W)"),
                           Not(HasSubstr("<b>"))));
-  for (const char* plot : {"workload", "size", "breakdown", "winner", "transfer", "validation"}) {
+  for (const char* plot : {"streams", "workload", "size", "breakdown", "winner", "transfer", "validation"}) {
     EXPECT_THAT(text, HasSubstr(fmt::format("]({}.png)", plot)));
     EXPECT_TRUE(contents(fmt::format("{}/{}.png", folder, plot)).starts_with("\x89PNG")) << plot;
     EXPECT_THAT(contents(fmt::format("{}/{}.svg", folder, plot)), HasSubstr(R"($\frac{$)")) << plot;
   }
-  EXPECT_EQ(files_in(folder).size(), 14U);
+  EXPECT_EQ(files_in(folder).size(), 16U);
   for (const std::string& file : files_in(folder)) {
     EXPECT_EQ(contents(fs::path(folder) / file).find(scratch_.path()), std::string::npos) << file;
   }
@@ -156,7 +156,7 @@ TEST_F(Report, ComparesRunsSideBySide) {
   EXPECT_THAT(
       contents(scratch_ / "new/all/report.md"),
       AllOf(HasSubstr("|  | gpu | pocl | bare |"),
-            HasSubstr("| verdict | stay on the CPU | no GPU measured | no GPU measured |"),
+            HasSubstr("| verdict | stay on the CPU | cannot tell | cannot tell |"),
             HasSubstr("| conv2: CPU / offload | 4.92 µs / 20.5 µs | 4.92 µs / 20.5 µs | 4.92 µs / "
                       "not measured |"),
             HasSubstr("| modes that share memory | cl_host_ptr | cl_host_ptr | not measured |")));
@@ -173,9 +173,9 @@ TEST_F(Report, ShowsWhatTheLawSays) {
   EXPECT_EQ(figures["size"][0]["series"].end()[-3]["hollow_points"].size(), 0U);
   EXPECT_EQ(figures["size"][0]["series"].back()["points"].size(), 8U);
   EXPECT_THAT(figures["size"][0]["finding"].get<std::string>(),
-              testing::ContainsRegex("the GPU wins from about 4[678]0x4[678]0"));
-  EXPECT_EQ(figures["layers"][0]["finding"], "Call by call, the GPU wins none of the 9 layers");
-  EXPECT_NEAR(figures["layers"][0]["series"][0]["points"].back()[0], 512 * 16 / 1e4, 1e-3);
+              testing::ContainsRegex("the break-even is about 4[678]0x4[678]0"));
+  EXPECT_EQ(figures["layers"][0]["finding"], "Call by call, the GPU wins none of the 8 shapes");
+  EXPECT_NEAR(figures["layers"][0]["series"][0]["points"].back()[0], 128 * 128 / 1e4, 1e-3);
   EXPECT_NEAR(figures["breakdown"][0]["areas"][0]["boxes"][0][1], 100 * 20 / 20.44, 2);
   for (const auto& area : figures["winner"][0]["areas"]) {
     for (const auto& box : area["boxes"]) {
@@ -199,23 +199,25 @@ TEST_F(Report, PlotsTheWorkloadsFormatAndTabulatesEvery) {
   const std::string folder = run_folder("gpu", law_results("gpu", "Test Card", 1, 0.25));
   auto figures = figures_of(folder, "fargan");
   EXPECT_THAT(figures["size"][0]["finding"].get<std::string>(),
-              testing::ContainsRegex("One int8 matrix: the GPU wins from about 9[2-6]0x"));
+              testing::ContainsRegex("One int8 matrix: the break-even is about 9[2-6]0x"));
   EXPECT_NEAR(figures["size"][0]["series"][1]["points"].back()[1], 0.25 * 4096 * 4096 / 1e4, 0.1);
   EXPECT_THAT(contents(folder + "/report.md"),
               AllOf(HasSubstr("| float32 | 6.55 µs | 20.7 µs | 419 µs |"),
                     HasSubstr("| int8 | 1.64 µs | 20.2 µs | 105 µs |"),
-                    HasSubstr("| rnnoise | stay on the CPU | from about")));
+                    HasSubstr("| rnnoise | stay on the CPU | about")));
   const std::string slower = run_folder("slower", law_results("gpu", "Test Card", 1, 0.5));
   EXPECT_THAT(report_with("cat > /dev/null", {folder, slower, "-o", scratch_ / "both"}).out,
               testing::ContainsRegex("cpu_simd int8 +slower +2.00x"));
 }
 
-TEST_F(Report, OpensWithTheMixWhereThatAlonePays) {
+TEST_F(Report, AsksForTheWorkloadThatOlderResultsDoNotName) {
   const std::string folder = run_folder("gpu", law_results("gpu"));
-  const std::string workload = scratch_.write(
-      "net.csv", "name,rows,cols,calls_per_second\nbig,4096,4096,100\ntiny,48,16,64000\n");
-  EXPECT_THAT(report_with("cat > /dev/null", {folder, "--workload", workload}).out,
-              AllOf(HasSubstr("offload some layers"), HasSubstr("are offloaded (big).")));
+  scratch_.write("gpu/workload.png", "");
+  const std::string before = contents(scratch_.write("gpu/report.md", "About my network."));
+  const Outcome refused = report_with("cat > /dev/null", {folder});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("give it with --workload"));
+  EXPECT_EQ(contents(folder + "/report.md"), before);
 }
 
 TEST_F(Report, TakesTheOptionsOfAdviseAndOpensWithItsAnswer) {

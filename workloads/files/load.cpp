@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "breakeven/error.h"
+#include "cases/workload.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "workloads/built_in.h"
@@ -26,9 +27,7 @@ Workload load_model(const std::string& file) {
   }
 }
 
-}  // namespace
-
-Workload load_workload(const std::string& name_or_file) {
+Workload as_named(const std::string& name_or_file, double period_us) {
   std::error_code ignored;
   const bool spelt_so = name_or_file.size() == 6 && letters_and_digits(name_or_file) == "lpcnet";
   if (name_or_file == "lpcnet" ||
@@ -53,11 +52,18 @@ Workload load_workload(const std::string& name_or_file) {
   }
   if (is_model_file(name_or_file)) return load_model(name_or_file);
   std::vector<std::string> warnings;
-  Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings);
+  Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings, period_us);
   for (const std::string& warning : warnings) {
     fmt::print(stderr, "warning: {}\n", printable(warning));
   }
   return workload;
+}
+
+}  // namespace
+
+Workload load_workload(const std::string& name_or_file, double period_us) {
+  Workload workload = as_named(name_or_file, period_us);
+  return period_us > 0 ? with_period(std::move(workload), period_us) : workload;
 }
 
 }  // namespace breakeven

@@ -13,7 +13,6 @@ target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
 # Only the model needs ICU, and it is not built here.
 file(WRITE ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/icu-config.cmake "")
 add_library(ICU::uc INTERFACE IMPORTED)
-add_library(INTERFACE IMPORTED)
 # The host's copies of the header-only libraries serve.
 file(GLOB host_libraries /usr/lib/*-linux-gnu/cmake)
 list(APPEND CMAKE_PREFIX_PATH ${host_libraries})

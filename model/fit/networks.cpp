@@ -1,0 +1,296 @@
+#include "model/fit/networks.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+
+#include "model/fit/adaptation.h"
+#include "model/fit/regression.h"
+#include "model/predict/network.h"
+#include "support/statistics.h"
+
+namespace breakeven {
+namespace {
+
+// The fit's time grows with the cube of this, and a run has about half as many.
+constexpr std::size_t most_network_samples = 500;
+// Without the steps' own times to start from, a format needs this many samples for a cost model.
+constexpr std::size_t least_device_samples = 4;
+// In doublings: two runs on one machine, minutes apart, differ by about this much.
+constexpr double least_network_spread = 0.2;
+
+struct NetworkSample {
+  std::string path;
+  const WeightFormat* main_format;
+  std::vector<StepCost> steps;
+  double trip_us;
+  double time_us;
+};
+
+using Laws = std::map<const WeightFormat*, Terms>;
+
+// The single products of a format on the device, on the path that has the most of them.
+const Curve* richest_device_curve(const ProfileData& data, const WeightFormat& format) {
+  const Curve* richest = nullptr;
+  for (const Curve& curve : data.curves) {
+    const CurveKey plain{.path = curve.key.path, .format = &format};
+    if (curve.key != plain || !curve.fitted || !data.traits(plain.path).memory_mode) continue;
+    if (richest == nullptr || curve.shapes > richest->shapes) richest = &curve;
+  }
+  return richest;
+}
+
+// An empty launch, and each direction at the best bandwidth that a memory mode showed.
+std::array<float, 3> round_trip_costs(const ProfileData& data) {
+  const Timing* launch =
+      data.timing({.operation = Operation::launch, .path = plain_offload_path()});
+  std::array<float, 3> costs{launch != nullptr ? static_cast<float>(launch->time_us) : 0};
+  const Curve* products = richest_device_curve(data, *data.formats().front());
+  for (const Direction direction : {Direction::to_device, Direction::to_host}) {
+    const bool up = direction == Direction::to_device;
+    std::vector<double> slopes;
+    for (const std::string& path : data.network_paths()) {
+      const auto probes = data.probes(Operation::transfer, path, direction);
+      if (probes.size() > 1) slopes.push_back(fit_line(probes).us_per_byte);
+    }
+    if (slopes.empty() && products != nullptr)
+      slopes.push_back(products->law.at(up ? breakeven_input_bytes : breakeven_output_bytes));
+    if (!slopes.empty()) costs.at(up ? 1 : 2) = static_cast<float>(std::ranges::min(slopes));
+  }
+  return costs;
+}
+
+// Paths of one kind share a cost model: those on one core, and those that offload call by call.
+std::string network_kind(const ProfileData& data, const std::string& path) {
+  const PathTraits traits = data.traits(path);
+  if (traits.threaded || !runs_step_by_step(traits)) return path;
+  return traits.device ? plain_offload_path() : one_core_path();
+}
+
+// For a format without networks of its own. Another's law gives only what lies between the kernels.
+// A chain's kernels are then like those of single calls; a fused kernel and a peer's are not.
+std::optional<Terms> with_own_kernels(Terms law, const ProfileData& data, const PathTraits& traits,
+                                      const WeightFormat& format) {
+  if (runs_step_by_step(traits)) return law;
+  const Curve* single = richest_device_curve(data, format);
+  if (single == nullptr || traits.fused || traits.peer) return {};
+  for (int term = 0; term < breakeven_terms; ++term) {
+    if (!is_overhead(term)) law.at(term) = single->law.at(term);
+  }
+  law[breakeven_weight_bytes] += single->far_slopes[breakeven_far_us_per_byte];
+  law[breakeven_further_products] += single->far_slopes[breakeven_far_us_per_product];
+  return law;
+}
+
+// The steps of `format` are to be explained, and the others take their own laws' times.
+std::optional<Observation> observe(const NetworkSample& sample, const Laws& laws,
+                                   const WeightFormat* format) {
+  Observation seen{.base_us = sample.trip_us, .time_us = sample.time_us};
+  for (const StepCost& step : sample.steps) {
+    seen.base_us += step.calls * step.alone.time_us;
+    if (step.format == format) {
+      for (int term = 0; term < breakeven_terms; ++term)
+        seen.terms.at(term) += static_cast<float>(step.calls) * step.terms.at(term);
+    } else if (const auto law = laws.find(step.format); law != laws.end()) {
+      seen.base_us += step.calls * breakeven_law(law->second.data(), step.terms.data(), 0);
+    } else {
+      return {};
+    }
+  }
+  return seen;
+}
+
+// The first format with enough networks gets a law of its own, and lends it to the others.
+Laws fit_network_laws(const ProfileData& data, const std::vector<NetworkSample>& samples) {
+  const PathTraits traits = data.traits(samples.front().path);
+  Laws laws;
+  std::optional<Loan> loan;
+  for (const WeightFormat& format : weight_formats()) {
+    std::vector<Observation> observations;
+    for (const NetworkSample& sample : samples) {
+      const auto seen =
+          sample.main_format == &format ? observe(sample, laws, &format) : std::nullopt;
+      if (seen) observations.push_back(*seen);
+    }
+    if (observations.size() < (runs_step_by_step(traits) ? 1 : least_device_samples)) continue;
+    const Terms own = fit_law(observations);
+    if (loan) {
+      loan->to = &format;
+      Terms& law = laws[&format] = adapt_law(*loan, chosen_law(own), observations).law;
+      // Each further stream is then taken to cost what the first does.
+      if (!has_batches(observations))
+        law[breakeven_further_products] =
+            static_cast<float>(format.bytes) * law[breakeven_weight_bytes];
+      continue;
+    }
+    loan = {.law = own, .from = &format, .device = traits.device};
+    for (const WeightFormat& other : weight_formats()) {
+      if (const auto law = with_own_kernels(own, data, traits, other)) laws[&other] = *law;
+    }
+    laws[&format] = own;
+  }
+  return laws;
+}
+
+// How alike the support points of all formats are, one format after another.
+Eigen::MatrixXd support_likeness() {
+  constexpr std::array<double, 3> rates = {0.04, 0.06, 0.04};
+  constexpr double other_format = 0.5;
+  const auto count = static_cast<Eigen::Index>(network_support * weight_formats().size());
+  return Eigen::MatrixXd::NullaryExpr(count, count, [&](Eigen::Index a, Eigen::Index b) {
+    double distance = 1;
+    for (std::size_t axis = rates.size(); axis-- > 0;) {
+      const auto& [first, step, points] = network_axes.at(axis);
+      const double apart = step * static_cast<double>(a % points - b % points);
+      distance += rates.at(axis) * apart * apart;
+      a /= points;
+      b /= points;
+    }
+    return (a == b ? 1 : other_format) / (distance * distance);
+  });
+}
+
+// Halfway between the least table above that never falls with the working set, and the greatest
+// below.
+void set_corrections(NetworkFit& fit, const double* doublings) {
+  constexpr int rungs = network_axes.back().count;
+  for (int point = 0; point < network_support; ++point) {
+    const double* first = doublings + (point - point % rungs);
+    const double middle = (*std::max_element(first, doublings + point + 1) +
+                           *std::min_element(doublings + point, first + rungs)) /
+                          2;
+    fit.corrections.at(point) = static_cast<float>(significant(std::clamp(middle, -3.0, 3.0), 3));
+  }
+}
+
+class NetworkFitter {
+ public:
+  explicit NetworkFitter(const ProfileData& data) : data_(data) {}
+
+  // A network's error is the mean of its steps' errors, each by its share of the time, so a step's
+  // correction is a kernel ridge regression on sums.
+  void fit_kind(std::vector<NetworkSample> samples, const std::vector<std::string>& paths,
+                const NetworkFit& start) {
+    // Paths of one kind share their host's caches and glue, but not their kernels.
+    constexpr double other_path = 0.6;
+    const Laws laws = fit_network_laws(data_, samples);
+    std::erase_if(samples, [&](const auto& sample) { return !observe(sample, laws, nullptr); });
+    if (samples.empty()) return;
+    const auto count = std::ssize(samples);
+    Eigen::MatrixXd shares = Eigen::MatrixXd::Zero(likeness_.rows(), count);
+    std::vector<double> errors;
+    for (Eigen::Index i = 0; i < count; ++i) {
+      const double plain_us = observe(samples[i], laws, nullptr)->base_us;
+      errors.push_back(std::log2(samples[i].time_us / plain_us));
+      for (const StepCost& step : samples[i].steps) {
+        const double step_us =
+            breakeven_law(laws.at(step.format).data(), step.terms.data(), step.alone.time_us);
+        for (const auto& [point, share] : support_points(step.place))
+          shares(first_point(step.format) + point, i) += share * step.calls * step_us / plain_us;
+      }
+    }
+    const auto alike = [&](const std::string& path) {
+      return Eigen::VectorXd::NullaryExpr(
+                 count, [&](Eigen::Index i) { return samples[i].path == path ? 1 : other_path; })
+          .eval();
+    };
+    const Eigen::MatrixXd reach = likeness_ * shares;
+    Eigen::MatrixXd kernel = shares.transpose() * reach;
+    for (Eigen::Index i = 0; i < count; ++i)
+      kernel.col(i).array() *= alike(samples[i].path).array();
+    const Smoothing smoothing = smooth_errors({kernel.data(), kernel.data() + kernel.size()},
+                                              errors, std::vector(errors.size(), 1.0));
+    for (Eigen::Index i = 0; i < count; ++i)
+      add_to_side(samples[i], errors[i] - smoothing.held_out[i]);
+    for (const std::string& path : paths) {
+      const Eigen::VectorXd doublings =
+          reach * alike(path).cwiseProduct(Eigen::VectorXd::Map(smoothing.pulls.data(), count));
+      for (const auto& [format, law] : laws) {
+        NetworkFit& fit = fits_[{path, format}] = start;
+        fit.law = law;
+        set_corrections(fit, doublings.data() + first_point(format));
+      }
+    }
+  }
+
+  NetworkFits finish() && {
+    // For a format without networks. It makes the interval about a factor of 1.5 each way.
+    constexpr double unmeasured_spread = 0.5;
+    for (auto& [key, fit] : fits_) {
+      const Side& side = sides_.at(is_offload(key.first) ? 1 : 0);
+      const auto range = side.ranges.find(key.second);
+      const double ignorance = 1.2 / static_cast<double>(side.misses.size());
+      const double spread = std::hypot(quantile(side.misses, 0.9), least_network_spread, ignorance);
+      const bool timed = range != side.ranges.end();
+      fit.spread =
+          static_cast<float>(std::min(std::hypot(spread, timed ? 0 : unmeasured_spread), 8.0));
+      if (timed) std::tie(fit.low, fit.high) = range->second;
+    }
+    return std::move(fits_);
+  }
+
+ private:
+  struct Side {
+    std::vector<double> misses;
+    std::map<const WeightFormat*, std::pair<NetworkPlace, NetworkPlace>> ranges;
+  };
+
+  static Eigen::Index first_point(const WeightFormat* format) {
+    return (format - weight_formats().data()) * network_support;
+  }
+
+  void add_to_side(const NetworkSample& sample, double miss) {
+    Side& side = sides_.at(is_offload(sample.path) ? 1 : 0);
+    side.misses.push_back(std::abs(miss));
+    for (const StepCost& step : sample.steps) {
+      auto& [low, high] =
+          side.ranges.try_emplace(step.format, step.place, step.place).first->second;
+      for (std::size_t axis = 0; axis < low.size(); ++axis) {
+        low[axis] = std::min(low[axis], step.place[axis]);
+        high[axis] = std::max(high[axis], step.place[axis]);
+      }
+    }
+  }
+
+  const ProfileData& data_;
+  Eigen::MatrixXd likeness_ = support_likeness();
+  std::array<Side, 2> sides_;
+  NetworkFits fits_;
+};
+
+}  // namespace
+
+NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hidden) {
+  const ProfileData& data = profile.data();
+  const PathSelector selector(profile, {});
+  const NetworkFit on_device{.trip = round_trip_costs(data)};
+  const auto start_of = [&](const std::string& path) {
+    return runs_step_by_step(data.traits(path)) ? NetworkFit{} : on_device;
+  };
+  std::map<std::string, std::vector<std::string>> paths;
+  for (const std::string& path : data.network_paths())
+    paths[network_kind(data, path)].push_back(path);
+  std::map<std::string, NetworkModel> models;
+  std::map<std::string, std::vector<NetworkSample>> samples;
+  for (const auto& [id, timing] : data.cases) {
+    if (!id.network.workload || !is_plain_loop(id) || hidden.contains(id.network.name)) continue;
+    const NetworkModel& model =
+        models.try_emplace(id.network.name, selector, *id.network.workload).first->second;
+    auto steps =
+        id.streams <= model.most_streams() ? model.steps(id.path, id.streams) : std::nullopt;
+    if (!steps) continue;
+    samples[network_kind(data, id.path)].push_back({id.path, &main_format(id), std::move(*steps),
+                                                    model.trip_us(start_of(id.path), id.streams),
+                                                    timing.time_us});
+  }
+  if (samples.empty()) return {};
+  NetworkFitter fitter(data);
+  for (auto& [kind, all] : samples) {
+    std::vector<NetworkSample> some;
+    for (std::size_t i = 0; i < all.size(); i += (all.size() - 1) / most_network_samples + 1)
+      some.push_back(std::move(all[i]));
+    fitter.fit_kind(std::move(some), paths[kind], start_of(kind));
+  }
+  return std::move(fitter).finish();
+}
+
+}  // namespace breakeven
