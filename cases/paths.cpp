@@ -37,6 +37,7 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_onednn", "peer", "oneDNN"},
     {"cpu_onednn_amx", "peer", "oneDNN with AMX"},
     {"cpu_user", "favourite", "your function"},
+    {"cpu_user_fast_math", "favourite", "your function with -ffast-math"},
     {"cl_copy", "memory_mode", "plain copies"},
     {"cl_pinned", "memory_mode", "copies from pinned memory"},
     {"cl_host_ptr", "memory_mode shares_memory", "CL_MEM_USE_HOST_PTR"},

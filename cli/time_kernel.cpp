@@ -3,10 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <memory>
 #include <sstream>
 
 #include "bench/user/binding.h"
+#include "bench/user/declaration.h"
 #include "bench/user/function_build.h"
 #include "breakeven/error.h"
 #include "cli/command.h"
@@ -14,7 +17,10 @@
 #include "cli/kernel_build.h"
 #include "cli/sweep.h"
 #include "kernels/user/device.h"
+#include "model/io/results.h"
+#include "report/words.h"
 #include "support/files.h"
+#include "support/input/text.h"
 #include "support/process/clock.h"
 #include "support/process/temporary_folder.h"
 
@@ -24,7 +30,8 @@ namespace {
 struct KernelRequest {
   std::string kernel_file;
   std::string function_file;
-  std::string kernel;
+  std::string kernels;
+  std::string function;
   CallFlags call;
   std::string options;
   std::string cflags;
@@ -32,14 +39,20 @@ struct KernelRequest {
   SweepFlags sweep;
 };
 
-std::string chosen_kernel(const KernelRequest& request, const std::vector<std::string>& kernels) {
+std::vector<std::string> chosen_kernels(const KernelRequest& request,
+                                        const std::vector<std::string>& kernels) {
   if (kernels.empty()) throw InputError(request.kernel_file + " has no kernel");
-  if (request.kernel.empty() && kernels.size() == 1) return kernels[0];
-  if (std::ranges::count(kernels, request.kernel) > 0) return request.kernel;
+  if (request.kernels.empty() && kernels.size() == 1) return kernels;
   const std::string has = fmt::format("{} has {}", request.kernel_file, fmt::join(kernels, ", "));
-  throw InputError(request.kernel.empty()
-                       ? has + "; choose one with --kernel"
-                       : fmt::format("--kernel {}: there is none; {}", request.kernel, has));
+  if (request.kernels.empty())
+    throw InputError(has +
+                     "; choose one with --kernel, or several in their order, as in --kernel a,b");
+  std::vector<std::string> chosen = comma_parts(request.kernels);
+  for (const std::string& name : chosen) {
+    if (std::ranges::count(kernels, name) == 0)
+      throw InputError(fmt::format("--kernel {}: there is none; {}", name, has));
+  }
+  return chosen;
 }
 
 user::Description asked_kernel(const KernelRequest& request) {
@@ -51,41 +64,78 @@ user::Description asked_kernel(const KernelRequest& request) {
       throw InputError(build_failure_text(source, *device, build));
     }
     parent.send(
-        user::read_signature(device, source, chosen_kernel(request, build.kernels)).packed());
+        user::read_signature(device, source, chosen_kernels(request, build.kernels)).packed());
     return 0;
   };
-  return bind_flags(user::Description::unpacked(
-                        std::istringstream(build_in_child(source, request.device, read).output)),
-                    request.call);
+  return user::Description::unpacked(
+      std::istringstream(build_in_child(source, request.device, read).output));
 }
 
 void note_request(ResultsLog& log, const user::Description& kernel, const std::string& cpu_build) {
   log.note(size_note::cpu_build, cpu_build);
-  std::vector<std::string> both_ways;
-  for (const user::Parameter& parameter : kernel.parameters) {
-    if (parameter.role == user::Role::both) both_ways.push_back(parameter.name);
+  std::map<user::Role, std::string> names;
+  for (const user::Parameter& parameter : kernel.parameters)
+    names[parameter.role] += (names[parameter.role].empty() ? "" : ", ") + parameter.name;
+  if (names.contains(user::Role::both)) log.note(size_note::both_ways, names[user::Role::both]);
+  if (names.contains(user::Role::device)) {
+    log.note(size_note::assumed + "on_device",
+             names[user::Role::device] +
+                 " stayed on the device, as the function has no such parameter.");
   }
-  if (!both_ways.empty())
-    log.note(size_note::both_ways, fmt::format("{}", fmt::join(both_ways, ", ")));
+  if (kernel.steps > 1) {
+    log.note(
+        size_note::assumed + "steps",
+        fmt::format("Each time is of {} steps, with one upload and one download.", kernel.steps));
+  }
+}
+
+// At the break-even size, since the two builds' times decide that.
+void note_both_builds(ResultsLog& log) {
+  const auto is_timed = [&](const auto& record) { return log.timed(record.first) != nullptr; };
+  if (std::ranges::none_of(log.records(), is_timed)) return;
+  const auto answer = answer_sizes(parse_results(log.text(), "this run"));
+  if (!answer) return;
+  const double wanted = answer->break_even ? answer->break_even->at
+                                           : static_cast<double>(answer->best_for_offload().n);
+  double least_distance = HUGE_VAL;
+  for (const SizeResult& size : answer->sizes) {
+    const auto usual = std::ranges::find(size.paths, user::function_path, &SizePath::path);
+    const auto fast = std::ranges::find(size.paths, user::fast_math_path, &SizePath::path);
+    const double distance = std::abs(std::log(static_cast<double>(size.n) / wanted));
+    if (usual == size.paths.end() || fast == size.paths.end() || distance > least_distance)
+      continue;
+    least_distance = distance;
+    log.note(
+        size_note::assumed + "fast_math",
+        fmt::format("At n = {} the function takes {}, and {} with -ffast-math, which passed the "
+                    "same check. The faster build counts.",
+                    count_text(static_cast<double>(size.n)), time_text(usual->time_us),
+                    time_text(fast->time_us)));
+  }
 }
 
 int time_kernel(const KernelRequest& request) {
   const double start = now_seconds();
   SizeRange range(request.sweep.sizes.empty() ? "256..4M" : request.sweep.sizes);
+  range.is_open = request.sweep.sizes.empty();
   const FunctionSource function(request.function_file, request.cflags);
   // Ctrl-C must not leave the temporary folder behind.
   const InterruptCatcher interrupt;
   fmt::print(stderr, "Building the kernel and the function\n");
   user::Description kernel = asked_kernel(request);
+  if (!request.function.empty()) kernel.name = request.function;
+  if (!std::ranges::all_of(request.function, [](char c) { return is_in_name(c) || c == ':'; }))
+    throw InputError(fmt::format("--function {} is no function's name", excerpt(kernel.name)));
+  const TemporaryFolder scratch;
+  kernel = bind_flags(kernel, request.call, function.parameters_of(kernel.name, scratch.path()));
   const SweptWork work{
       .name = kernel.name,
       .cpu_side = "The CPU function " + kernel.name,
-      .offload_side = "The kernel " + kernel.name,
+      .offload_side = kernel.launches.size() > 1 ? "The kernels " + request.kernels
+                                                 : "The kernel " + kernel.launches[0].kernel,
       .bytes = [&](std::int64_t n) { return user::Sizes(kernel, n).total_bytes(); }};
   fit_to_memory(range, work);
-  const TemporaryFolder scratch;
-  kernel.library = scratch.path() / "function.so";
-  const std::string cpu_build = function.build(kernel);
+  const std::string cpu_build = function.build(kernel, scratch.path());
   write_file_atomically(scratch.path() / "kernel", kernel.packed());
 
   SupervisorOptions options = sweep_time_limits(request.sweep.quick, now_seconds() - start);
@@ -93,7 +143,7 @@ int time_kernel(const KernelRequest& request) {
   options.user_kernel = scratch.path() / "kernel";
   Supervisor supervisor(options);
   note_request(supervisor.log(), kernel, cpu_build);
-  return sweep_and_answer(supervisor, work, range, request.sweep);
+  return sweep_and_answer(supervisor, work, range, request.sweep, note_both_builds);
 }
 
 }  // namespace
@@ -104,8 +154,8 @@ void add_time_kernel(Command parent) {
       "time-kernel", "Find the size from which your OpenCL kernel beats your C or C++ function",
       {"breakeven time-kernel saxpy.cl saxpy.c --value a=0.5 --quick",
        "breakeven time-kernel fir.cl fir.c --length x=n+63 --length taps=64 --out y --once taps",
-       "breakeven time-kernel blur.cl blur.cpp --sizes 16..2K --global n,n --length in=n*n "
-       "--length out=n*n"});
+       "breakeven time-kernel nbody.cl nbody.c --kernel accelerate,move --function nbody --steps "
+       "10 --value dt=0.001 --sizes 16..4K"});
   const auto each = [&](const char* flag, const char* form, std::vector<std::string>& uses,
                         const char* help) {
     command.repeated(
@@ -116,16 +166,24 @@ void add_time_kernel(Command parent) {
   command.option("function-file", request->function_file,
                  "C or C++ source with a function of the kernel's name and parameters",
                  Command::Need::required);
-  command.option("--kernel", request->kernel, "Its name, where the file has several");
+  command.option("--kernel", request->kernels,
+                 "One of the file's kernels, or several in order: a,b");
+  command.option("--function", request->function,
+                 "The function's name (default: the first kernel's)");
+  command.option("--steps", call.steps,
+                 "Launches between an upload and a download, and calls of the function");
   request->sweep.declare(command, "256..4M");
   each("--length", "NAME=EXPR", call.lengths, "An array's elements, such as x=n+63 (default: n)");
-  each("--value", "NAME=VALUE", call.values,
-       "A parameter that is no array; an integer n gets the size");
+  each("--value", "NAME=EXPR", call.values,
+       "A parameter that is no array, such as dx=1/n; an integer n gets the size");
   each("--data", "NAME=FILE", call.data, "An array's contents, as text or .bin (default: random)");
   each("--out", "NAME", call.outs, "An array that is only written, and so is not uploaded");
+  each("--in", "NAME", call.ins, "An array that is only read, and so is not downloaded");
+  each("--sum", "NAME", call.sums, "An output of partial sums, which the host adds up");
   each("--once", "NAME", call.onces, "An input that is uploaded once, before timing");
-  command.option("--global", call.global, "Work-items, such as n/4 or n,n (default: n)");
-  command.option("--local", call.local, "Work-items of a group (default: the driver's choice)");
+  each("--global", "[KERNEL=]EXPR", call.globals, "Work-items, such as n/4 or n,n (default: n)");
+  each("--local", "[KERNEL=]EXPR", call.locals,
+       "Work-items of a group (default: the driver's choice)");
   command.option("--tolerance", call.tolerance,
                  "Allowed relative error (default: 1e-4 for float, and none for integers)");
   command.option("--cflags", request->cflags, "Flags for $CC or $CXX, after -O3 -march=native");

@@ -108,6 +108,7 @@ void CaseTimer::time_hot(benchmark::State& state) {
   }
   const auto end = CallClock::now();
   const double cpu_used = cpu_clock_.seconds() - cpu_before;
+  wall_seconds_ += seconds_between(start, end);
   // Threads also ran while the CPU clock was read.
   cpu_seconds_ += cpu_used * seconds_between(start, end) / seconds_between(start, CallClock::now());
 
@@ -155,6 +156,7 @@ void CaseTimer::time_restored(benchmark::State& state) {
     state.SetIterationTime(std::max(taken - clock_cost_seconds(), taken / 4));
   }
   const double cpu_used = cpu_clock_.seconds() - cpu_before;
+  wall_seconds_ += timed;
   cpu_seconds_ += cpu_used * timed / seconds_between(first, CallClock::now());
 }
 
@@ -175,6 +177,9 @@ void CaseTimer::set_counters(benchmark::State& state) const {
   state.counters["p50_us"] = p50 * 1e6;
   state.counters["p99_us"] = (p50 + quantile(sample_seconds_, 0.99) - usual) * 1e6;
   state.counters["host_cpu_us"] = std::max(0.0, cpu_seconds_) / static_cast<double>(calls_) * 1e6;
+  // Both times are of the same calls, so one thread never counts as more, however slow it was.
+  if (id_.operation == Operation::user && !is_offload(id_.path) && wall_seconds_ > 0)
+    state.counters["cpu_threads"] = std::max(1.0, std::round(cpu_seconds_ / wall_seconds_));
   for (const auto& [name, value] : trial_counters_) state.counters[name] = value;
 }
 
@@ -183,7 +188,7 @@ void CaseTimer::repeat(benchmark::State& state) {
   guarded([&] {
     if (tails_ == Tails::each_repetition) {
       sample_seconds_.clear();
-      cpu_seconds_ = 0;
+      cpu_seconds_ = wall_seconds_ = 0;
       calls_ = 0;
     }
     constexpr double waking_threads_seconds =

@@ -70,6 +70,7 @@ class CaseTimer {
   std::vector<double> sample_seconds_;
   ProcessCpuClock cpu_clock_;
   double cpu_seconds_ = 0;
+  double wall_seconds_ = 0;
   std::int64_t calls_ = 0;
 };
 

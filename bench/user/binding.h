@@ -17,15 +17,20 @@ struct CallFlags {
   std::vector<std::string> data;
   /// Names, perhaps several with commas between them.
   std::vector<std::string> outs;
+  std::vector<std::string> ins;
   std::vector<std::string> onces;
-  /// An expression for each dimension, with commas between them.
-  std::string global;
-  std::string local;
+  std::vector<std::string> sums;
+  /// An expression for each dimension, with commas between them; after KERNEL= for only one.
+  std::vector<std::string> globals;
+  std::vector<std::string> locals;
+  std::optional<std::int64_t> steps;
   std::optional<double> tolerance;
 };
 
-/// Throws InputError for a flag that fits no parameter, and a parameter that lacks its flag.
-user::Description bind_flags(user::Description signature, const CallFlags& flags);
+/// `function` has the names of the CPU function's parameters, where they are known. Throws
+/// InputError for a flag that fits no parameter, and a parameter that lacks its flag.
+user::Description bind_flags(user::Description signature, const CallFlags& flags,
+                             const std::vector<std::string>& function = {});
 
 /// The parts between commas, trimmed.
 std::vector<std::string> comma_parts(std::string_view text);

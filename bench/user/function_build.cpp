@@ -5,10 +5,13 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
+#include "bench/user/declaration.h"
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
@@ -21,6 +24,8 @@ using user::Description;
 using user::Parameter;
 
 constexpr double compiler_hang_seconds = 120;
+// With one of these the user has chosen, and there is no second build.
+constexpr std::array chosen_arithmetic = {"-ffast-math", "-fno-fast-math", "-Ofast"};
 
 bool is_cpp_file(const std::string& file) {
   const std::string extension = std::filesystem::path(file).extension();
@@ -40,25 +45,46 @@ std::string c_type(const Parameter& parameter) {
   return parameter.type.lanes > 1 ? parameter.type_name : parameter.type.c_name();
 }
 
+// The place of the partial sums whose total the function returns, since it has no such parameter.
+std::optional<std::size_t> returned_sum(const Description& kernel) {
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+    if (!kernel.parameters[i].summed || std::ranges::count(kernel.arguments, i) > 0) continue;
+    if (found)
+      throw InputError("--sum: the function returns one total; give it a parameter for " +
+                       kernel.parameters[i].name);
+    found = i;
+  }
+  return found;
+}
+
 std::string prototype(const Description& kernel) {
   std::vector<std::string> parameters;
-  for (const Parameter& each : kernel.parameters) {
+  for (const std::size_t i : kernel.arguments) {
+    const Parameter& each = kernel.parameters[i];
     const bool is_const = each.role == user::Role::input || each.role == user::Role::once;
     parameters.push_back(fmt::format("{}{} {}{}", is_const ? "const " : "", c_type(each),
                                      each.is_array() ? "*" : "", each.name));
   }
-  return fmt::format("void {}({})", kernel.name, fmt::join(parameters, ", "));
+  const auto sum = returned_sum(kernel);
+  return fmt::format("{} {}({})", sum ? c_type(kernel.parameters[*sum]) : "void", kernel.name,
+                     fmt::join(parameters, ", "));
 }
 
 // It follows the user's text in one file, so that the function may be static or overloaded.
 std::string entry_source(const Description& kernel) {
   std::vector<std::string> arguments;
-  for (const Parameter& each : kernel.parameters) {
-    const std::string address = fmt::format("breakeven_arguments[{}]", arguments.size());
+  for (const std::size_t i : kernel.arguments) {
+    const Parameter& each = kernel.parameters[i];
+    const std::string address = fmt::format("breakeven_arguments[{}]", i);
     arguments.push_back(!each.is_array()         ? fmt::format("*({}*){}", c_type(each), address)
                         : is_checked_array(each) ? fmt::format("({}*){}", c_type(each), address)
                                                  : fmt::format("BREAKEVEN_ANY({})", address));
   }
+  const auto sum = returned_sum(kernel);
+  const std::string result =
+      sum ? fmt::format("*({}*)breakeven_arguments[{}] = ", c_type(kernel.parameters[*sum]), *sum)
+          : "";
   return fmt::format(R"(
 #include <stdint.h>
 #ifdef __cplusplus
@@ -75,10 +101,10 @@ extern "C"
 #pragma GCC diagnostic error "-Wint-conversion"
 #endif
 __attribute__((visibility("default"))) void {}(void* const* breakeven_arguments) {{
-  {}({});
+  {}{}({});
 }}
 )",
-                     user::entry_symbol, kernel.name, fmt::join(arguments, ",\n    "));
+                     user::entry_symbol, result, kernel.name, fmt::join(arguments, ",\n    "));
 }
 
 std::string c_string(std::string_view text) {
@@ -153,9 +179,10 @@ FunctionSource::Compiled FunctionSource::run_compiler(std::vector<std::string> a
   return {*outcome.exit_status == 0, read_file(log)};
 }
 
-FunctionSource::Compiled FunctionSource::compile(const std::string& appended,
-                                                 const std::filesystem::path& library) const {
-  const std::filesystem::path folder = library.parent_path();
+FunctionSource::Compiled FunctionSource::compile(
+    const std::string& appended, const std::filesystem::path& output,
+    const std::vector<std::string>& first_flags) const {
+  const std::filesystem::path folder = output.parent_path();
   const std::filesystem::path joined =
       folder / (is_cpp_ ? "breakeven_call.cpp" : "breakeven_call.c");
   write_file_atomically(joined, fmt::format("#line 1 {}\n{}\n\n#line 1 \"breakeven's call\"\n{}",
@@ -169,7 +196,8 @@ FunctionSource::Compiled FunctionSource::compile(const std::string& appended,
                                         std::filesystem::absolute(source_.file).parent_path(),
                                         joined,
                                         "-o",
-                                        library};
+                                        output};
+  arguments.insert(arguments.end(), first_flags.begin(), first_flags.end());
   arguments.insert(arguments.end(), flags_.begin(), flags_.end());
   arguments.emplace_back("-lm");
   return run_compiler(arguments, folder);
@@ -186,18 +214,36 @@ void FunctionSource::blame(const Description& kernel, const std::string& log) co
   // Only a name that is free can be declared as a type.
   if (compile(fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded) {
     throw InputError(
-        fmt::format("{} has no function '{}'; it needs {}", file, kernel.name, prototype(kernel)));
+        fmt::format("{} has no function '{}'; it needs {}, or another's name with --function", file,
+                    kernel.name, prototype(kernel)));
   }
   show_log(log);
   throw InputError(fmt::format("{}: '{}' cannot be called or linked as {}", file, kernel.name,
                                prototype(kernel)));
 }
 
-std::string FunctionSource::build(const Description& kernel) const {
+std::vector<std::string> FunctionSource::parameters_of(const std::string& function,
+                                                       const std::filesystem::path& folder) const {
+  // Other sources among the flags cannot share an output file, and do not hold the function.
+  FunctionSource alone = *this;
+  std::erase_if(alone.flags_, [](const std::string& flag) {
+    return is_among(std::filesystem::path(flag).extension().string(),
+                    {".c", ".cpp", ".cc", ".cxx", ".S"});
+  });
+  const std::filesystem::path expanded = folder / "expanded";
+  if (!alone.compile("", expanded, {"-E", "-P"}).succeeded) return {};
+  return parameter_names(read_file(expanded), function);
+}
+
+std::string FunctionSource::build(Description& kernel, const std::filesystem::path& folder) const {
+  kernel.library = folder / "function.so";
   const Compiled whole = compile(entry_source(kernel), kernel.library);
   if (!whole.succeeded) blame(kernel, whole.log);
-  const std::string version =
-      run_compiler({"--version"}, std::filesystem::path(kernel.library).parent_path()).log;
+  const std::filesystem::path relaxed = folder / "fast_math.so";
+  if (std::ranges::find_first_of(flags_, chosen_arithmetic) == flags_.end() &&
+      compile(entry_source(kernel), relaxed, {"-ffast-math"}).succeeded)
+    kernel.fast_math_library = relaxed;
+  const std::string version = run_compiler({"--version"}, folder).log;
   return printable(
       fmt::format("{} {}", version.substr(0, version.find('\n')), fmt::join(flags_, " ")));
 }

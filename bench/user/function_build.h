@@ -18,9 +18,13 @@ class FunctionSource {
   /// Throws InputError for a file that is not C or C++, or cannot be read.
   FunctionSource(const std::string& file, const std::string& cflags);
 
-  /// Makes `kernel.library`, with the entry that calls the function of the kernel's name. Returns
-  /// the compiler's version and flags. Throws InputError, after the compiler's messages.
-  [[nodiscard]] std::string build(const user::Description& kernel) const;
+  /// Empty where the file does not define the function. `folder` is for temporary files.
+  [[nodiscard]] std::vector<std::string> parameters_of(const std::string& function,
+                                                       const std::filesystem::path& folder) const;
+
+  /// Makes the kernel's libraries in `folder`, with the entry that calls the function. Returns the
+  /// compiler's version and flags. Throws InputError, after the compiler's messages.
+  std::string build(user::Description& kernel, const std::filesystem::path& folder) const;
 
  private:
   struct Compiled {
@@ -29,8 +33,8 @@ class FunctionSource {
   };
   [[nodiscard]] Compiled run_compiler(std::vector<std::string> arguments,
                                       const std::filesystem::path& folder) const;
-  [[nodiscard]] Compiled compile(const std::string& appended,
-                                 const std::filesystem::path& library) const;
+  [[nodiscard]] Compiled compile(const std::string& appended, const std::filesystem::path& output,
+                                 const std::vector<std::string>& first_flags = {}) const;
   [[noreturn]] void blame(const user::Description& kernel, const std::string& log) const;
 
   bool is_cpp_;

@@ -73,11 +73,13 @@ class SizeSweep {
   }
 
   [[nodiscard]] Effort effort(double factor) const {
+    std::set<std::string> leads = {first_path(true)};
+    std::ranges::copy_if(paths_, std::inserter(leads, leads.end()), std::not_fn(is_offload));
     return {.repetitions = quick_ ? 3 : 5,
             .seconds = (quick_ ? 1 : 2) * factor * work_->repetition_seconds,
             .slices = 4,
             .again = true,
-            .leads = {first_path(false), first_path(true)}};
+            .leads = leads};
   }
 
   // The CPU runs alone first, since every other path needs its results and would share the blame
@@ -109,20 +111,37 @@ class SizeSweep {
                  fmt::format("Sizes from {}: {}", n, supervisor_->last_refusal()));
       }
       if (step != Step::timed) return;
+      check_other_cpu_paths(n);
       range_.sizes.push_back(n);
+    }
+  }
+
+  // The first path has done the same work, so the sweep goes on without one that fails.
+  void check_other_cpu_paths(std::int64_t n) {
+    for (const std::string& path : std::vector(paths_)) {
+      if (is_offload(path) || path == first_path(false)) continue;
+      const Step step = check(path, n);
+      if (step == Step::timed) continue;
+      std::erase(paths_, path);
+      if (step == Step::ended) continue;
+      supervisor_->log().note(
+          size_note::left_out + path,
+          fmt::format("{}, which failed at n = {}: {}", path, n, supervisor_->last_refusal()));
     }
   }
 
   // Longer calls are worth their time only while the offload is not well ahead.
   [[nodiscard]] bool is_high_enough(double seconds) const {
-    const auto call_seconds = [&](bool offload) {
+    double longest = 0;
+    std::map<bool, double> fastest = {{false, HUGE_VAL}, {true, HUGE_VAL}};
+    for (const std::string& path : paths_) {
       const CaseRecord* record =
-          supervisor_->log().timed(user_case(first_path(offload), *work_, range_.sizes.back()));
-      return record != nullptr ? record->median_us() * 1e-6 : 0;
-    };
-    const double cpu = call_seconds(false);
-    const double offload = call_seconds(true);
-    return std::max(cpu, offload) > seconds / (offload > 0 && cpu > 2 * offload ? 400 : 100);
+          supervisor_->log().timed(user_case(path, *work_, range_.sizes.back()));
+      if (record == nullptr) continue;
+      longest = std::max(longest, record->median_us() * 1e-6);
+      fastest[is_offload(path)] = std::min(fastest[is_offload(path)], record->median_us());
+    }
+    return longest > seconds / (fastest[false] > 2 * fastest[true] ? 400 : 100);
   }
 
   Step check(const std::string& path, std::int64_t n) {

@@ -33,11 +33,14 @@ void pass_field(Stream& stream, Value& value) {
   } else {
     const auto pass = [&](auto&... fields) { (pass_field(stream, fields), ...); };
     if constexpr (requires { value.role; }) {
-      pass(value.name, value.type_name, value.type, value.role, value.expression, value.bytes,
-           value.most_bytes);
+      pass(value.name, value.type_name, value.type, value.role, value.expressions, value.bytes,
+           value.most_bytes, value.summed);
+    } else if constexpr (requires { value.global; }) {
+      pass(value.kernel, value.arguments, value.global, value.local);
     } else {
       pass(value.source.file, value.source.text, value.source.options, value.name, value.parameters,
-           value.global, value.local, value.tolerance, value.library);
+           value.launches, value.arguments, value.steps, value.tolerance, value.library,
+           value.fast_math_library);
     }
   }
 }
@@ -50,6 +53,19 @@ auto naming_flag(const std::string& flag, const std::string& expression, std::in
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}{}, at n = {}: {}", flag, expression, n, error.what()));
   }
+}
+
+std::string value_bytes(const Parameter& parameter, std::int64_t n, const Variables& variables) {
+  std::string bytes;
+  for (int lane = 0; lane < parameter.type.stored_lanes(); ++lane) {
+    const std::string& expression = parameter.expressions[lane % parameter.expressions.size()];
+    bytes += naming_flag(fmt::format("--value {}=", parameter.name), expression, n, [&] {
+      return parameter.type.parse_lane(parameter.type.is_real()
+                                           ? fmt::to_string(evaluate_real(expression, variables))
+                                           : fmt::to_string(evaluate(expression, variables)));
+    });
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -74,16 +90,16 @@ Description Description::unpacked(std::istream&& stream) {
 }
 
 Sizes::Sizes(const Description& kernel, std::int64_t n) {
-  const Variables size = {{"n", n}};
-  Variables variables = size;
-  for (const Parameter& parameter : kernel.parameters) {
-    std::string& value = values.emplace_back(parameter.is_array() ? "" : parameter.bytes);
-    if (parameter.is_array() || parameter.expression.empty()) continue;
-    naming_flag(fmt::format("--value {}=", parameter.name), parameter.expression, n, [&] {
-      const std::int64_t number = evaluate(parameter.expression, size);
-      value = parameter.type.parse_lane(std::to_string(number));
-      variables.emplace(parameter.name, number);
-    });
+  Variables variables = {{"n", n}};
+  values.resize(kernel.parameters.size());
+  // Whole numbers come first, since the other values may use them.
+  for (const bool whole : {true, false}) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Parameter& parameter = kernel.parameters[i];
+      if (parameter.is_array() || parameter.is_whole_number() != whole) continue;
+      values[i] = value_bytes(parameter, n, variables);
+      if (whole) variables.emplace(parameter.name, evaluate(parameter.expressions[0], variables));
+    }
   }
   const auto count = [&](const std::string& flag, const std::string& expression) {
     return naming_flag(flag, expression, n, [&] {
@@ -95,7 +111,7 @@ Sizes::Sizes(const Description& kernel, std::int64_t n) {
   for (const Parameter& parameter : kernel.parameters) {
     const std::string flag = fmt::format("--length {}=", parameter.name);
     bytes.push_back(parameter.type.bytes() *
-                    (parameter.is_array() ? count(flag, parameter.expression) : 1));
+                    (parameter.is_array() ? count(flag, parameter.expressions[0]) : 1));
     if (parameter.most_bytes == 0 || bytes.back() <= parameter.most_bytes) continue;
     throw InputError(
         fmt::format("at n = {}, {} is over the device's {} bytes of {} memory; give a shorter "
@@ -103,10 +119,13 @@ Sizes::Sizes(const Description& kernel, std::int64_t n) {
                     n, parameter.name, parameter.most_bytes,
                     parameter.role == Role::local ? "local" : "constant", flag));
   }
-  for (const std::string& each : kernel.global) global.push_back(count("--global ", each));
-  for (std::size_t i = 0; i < kernel.local.size(); ++i) {
-    const std::size_t group = local.emplace_back(count("--local ", kernel.local[i]));
-    global.at(i) = (global.at(i) + group - 1) / group * group;
+  for (const Launch& launch : kernel.launches) {
+    auto& [global, local] = grids.emplace_back();
+    for (const std::string& each : launch.global) global.push_back(count("--global ", each));
+    for (std::size_t i = 0; i < launch.local.size(); ++i) {
+      const std::size_t group = local.emplace_back(count("--local ", launch.local[i]));
+      global.at(i) = (global.at(i) + group - 1) / group * group;
+    }
   }
 }
 

@@ -16,7 +16,8 @@ enum class Role {
   once,    ///< an input that is uploaded before timing
   output,  ///< only written
   both,
-  local,  ///< the function gets scratch memory in its place
+  local,   ///< a function that has it gets scratch memory in its place
+  device,  ///< the function lacks it, so it is filled before timing and stays on the device
 };
 
 struct Parameter {
@@ -25,14 +26,20 @@ struct Parameter {
   std::string type_name;
   ElementType type;
   Role role = Role::value;
-  /// An array's length, or an integer's value. Empty for a value that is in `bytes`.
-  std::string expression;
-  /// A value; or elements that are cut or repeated to fill an array, which is otherwise random.
+  /// An array's length; or a value, as one for all of its lanes or one for each.
+  std::vector<std::string> expressions;
+  /// Elements that are cut or repeated to fill an array, which is otherwise random.
   std::string bytes;
   /// The device's limit for an array in constant or local memory, and otherwise 0.
   std::int64_t most_bytes = 0;
+  /// An output of partial sums. The host adds them into the first, which alone is compared.
+  bool summed = false;
 
   [[nodiscard]] bool is_array() const { return role != Role::value; }
+  [[nodiscard]] bool is_whole_number() const {
+    return !is_array() && !type.is_real() && type.lanes == 1;
+  }
+  [[nodiscard]] bool has_buffer() const { return is_array() && role != Role::local; }
   [[nodiscard]] bool is_written() const { return role == Role::output || role == Role::both; }
 };
 
@@ -47,22 +54,40 @@ struct Source {
   static Source read(const std::string& file, const std::string& options);
 };
 
-struct Description {
-  Source source;
-  std::string name;
-  std::vector<Parameter> parameters;
+/// One of the kernels, in a step.
+struct Launch {
+  std::string kernel;
+  /// Places in the description's parameters.
+  std::vector<std::size_t> arguments;
   /// An expression for each dimension. Without `local`, the driver chooses.
   std::vector<std::string> global;
   std::vector<std::string> local;
+};
+
+struct Description {
+  Source source;
+  /// The CPU function's.
+  std::string name;
+  /// Of all kernels, each name once.
+  std::vector<Parameter> parameters;
+  std::vector<Launch> launches;
+  /// The function's arguments, as places in `parameters`.
+  std::vector<std::size_t> arguments;
+  /// How often the launches run between an upload and a download, and the function is called.
+  std::int64_t steps = 1;
   /// Below 0 is each type's default.
   double tolerance = -1;
-  /// The shared library that exports `entry_symbol`.
+  /// Shared libraries that export `entry_symbol`. The second is empty where it did not build.
   std::string library;
+  std::string fast_math_library;
 
   /// For another process of the same build.
   [[nodiscard]] std::string packed() const;
   static Description unpacked(std::istream&& stream);
 };
+
+inline constexpr const char* function_path = "cpu_user";
+inline constexpr const char* fast_math_path = "cpu_user_fast_math";
 
 /// It calls the user's function. An argument is an array's start, or the address of a value.
 using Entry = void(void* const* arguments);
@@ -76,9 +101,12 @@ struct Sizes {
   /// By parameter: an array's bytes, and a value's.
   std::vector<std::int64_t> bytes;
   std::vector<std::string> values;
-  /// `global` is rounded up to whole groups.
-  std::vector<std::size_t> global;
-  std::vector<std::size_t> local;
+  /// By launch. `global` is rounded up to whole groups.
+  struct Grid {
+    std::vector<std::size_t> global;
+    std::vector<std::size_t> local;
+  };
+  std::vector<Grid> grids;
 
   [[nodiscard]] std::int64_t total_bytes() const;
 };

@@ -8,12 +8,15 @@
 
 namespace breakeven::user {
 
-/// Builds the source, with its own folder searched for includes. The log names the user's files.
+/// Builds the source, with its own folder searched for includes. The log names the user's files,
+/// and the kernels have the source's names.
 Device::Build build_source(const DevicePtr& device, const Source& source);
 
-/// The parameters of a kernel whose source builds, each with the role that its qualifiers give, and
-/// the work-group size that it requires. Throws InputError for a type that is no number.
-Description read_signature(const DevicePtr& device, const Source& source, const std::string& name);
+/// The parameters of these kernels of a source that builds, each with the role that its qualifiers
+/// give, and the work-group sizes that they require. Throws InputError for a type that is no
+/// number, and for one name with two types.
+Description read_signature(const DevicePtr& device, const Source& source,
+                           const std::vector<std::string>& kernels);
 
 using ProblemSource = std::function<std::shared_ptr<const UserProblem>(const Case&)>;
 

@@ -164,4 +164,14 @@ void ElementType::fill(std::span<std::byte> numbers, Random random, bool positiv
   });
 }
 
+void ElementType::add_up(std::span<std::byte> numbers) const {
+  with_lane(*this, [&]<typename Lane>(Lane) {
+    std::conditional_t<std::is_integral_v<Lane>, std::uint64_t, double> sum = 0;
+    for (std::int64_t i = 0; i < std::ssize(numbers) / std::int64_t{sizeof(Lane)}; ++i)
+      sum += lane_at<Lane>(numbers.data(), i);
+    const auto total = static_cast<Lane>(static_cast<decltype(lane_at<Lane>(nullptr, 0))>(sum));
+    std::memcpy(numbers.data(), &total, sizeof(Lane));
+  });
+}
+
 }  // namespace breakeven::user

@@ -29,6 +29,7 @@ struct ElementType {
   [[nodiscard]] int stored_lanes() const { return lanes == 3 ? 4 : lanes; }
   [[nodiscard]] std::int64_t bytes() const { return std::int64_t{lane_bytes} * stored_lanes(); }
   [[nodiscard]] bool is_real() const { return kind == Kind::real; }
+  [[nodiscard]] bool is_padding(std::int64_t index) const { return lanes == 3 && index % 4 == 3; }
 
   /// A 64-bit integer is rounded; `text` is exact.
   [[nodiscard]] double number(const std::byte* numbers, std::int64_t index) const;
@@ -39,6 +40,9 @@ struct ElementType {
   /// Reals are in (-1, 1). Signed integers have at most 16 bits, so that a product of two does not
   /// overflow, and unsigned ones all of theirs. None is 0.
   void fill(std::span<std::byte> numbers, Random random, bool positive) const;
+
+  /// Replaces the first number by the sum of all.
+  void add_up(std::span<std::byte> numbers) const;
 
   bool operator==(const ElementType&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "breakeven/error.h"
@@ -29,13 +30,24 @@ std::int64_t combined(std::int64_t left, char operation, std::int64_t right) {
   return result;
 }
 
+double combined(double left, char operation, double right) {
+  if (operation == '+' || operation == '-') return operation == '+' ? left + right : left - right;
+  if (operation == '*') return left * right;
+  if (right == 0) throw InputError("it divides by zero");
+  return operation == '/' ? left / right : std::fmod(left, right);
+}
+
+template <typename Number>
 class Evaluator {
  public:
   Evaluator(std::string_view text, const Variables& variables)
-      : rest_(text), variables_(&variables) {}
+      : rest_(text), variables_(&variables) {
+    if (text.size() > longest_expression)
+      throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
+  }
 
-  std::int64_t whole() {
-    const std::int64_t value = sum();
+  Number whole() {
+    const Number value = sum();
     if (!rest_.empty()) expected("one of + - * / %");
     return value;
   }
@@ -55,30 +67,40 @@ class Evaluator {
         fmt::format("expected {} at {}", what, rest_.empty() ? "the end" : excerpt(rest_)));
   }
 
-  std::int64_t sum() {
-    std::int64_t value = product();
+  Number sum() {
+    Number value = product();
     while (const char operation = take("+-")) value = combined(value, operation, product());
     return value;
   }
 
-  std::int64_t product() {
-    std::int64_t value = factor();
+  Number product() {
+    Number value = factor();
     while (const char operation = take("*/%")) value = combined(value, operation, factor());
     return value;
   }
 
-  std::int64_t factor() {
-    if (const char sign = take("+-")) return combined(0, sign, factor());
+  Number factor() {
+    if (const char sign = take("+-")) return combined(Number{0}, sign, factor());
     if (take("(") != 0) {
-      const std::int64_t value = sum();
+      const Number value = sum();
       if (take(")") == 0) expected("')'");
       return value;
     }
     const auto in_word = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '.'; };
+    if constexpr (std::is_floating_point_v<Number>) {
+      double value = 0;
+      const auto read = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
+      std::string_view after = rest_.substr(read.ptr - rest_.data());
+      if (after.starts_with('f')) after.remove_prefix(1);
+      if (read.ec == std::errc{} && (after.empty() || !in_word(after[0]))) {
+        rest_ = after;
+        return value;
+      }
+    }
     const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, in_word));
     if (word.empty()) expected("a number or a name");
     rest_.remove_prefix(word.size());
-    return is_digit(word[0]) ? number(word) : variable(word);
+    return static_cast<Number>(is_digit(word[0]) ? number(word) : variable(word));
   }
 
   static std::int64_t number(std::string_view word) {
@@ -111,9 +133,11 @@ class Evaluator {
 }  // namespace
 
 std::int64_t evaluate(std::string_view expression, const Variables& variables) {
-  if (expression.size() > longest_expression)
-    throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
-  return Evaluator(expression, variables).whole();
+  return Evaluator<std::int64_t>(expression, variables).whole();
+}
+
+double evaluate_real(std::string_view expression, const Variables& variables) {
+  return Evaluator<double>(expression, variables).whole();
 }
 
 }  // namespace breakeven::user

@@ -5,8 +5,8 @@
 
 namespace breakeven::user {
 
-/// The CPU function first, and then the kernel on each memory mode. The file holds a packed
-/// `Description`.
+/// The CPU function's builds first, and then the kernel on each memory mode. The file holds a
+/// packed `Description`.
 Catalog user_paths(const std::string& description_file);
 
 }  // namespace breakeven::user

@@ -13,77 +13,23 @@ namespace {
 
 constexpr std::string_view the_function = "the CPU function";
 
-// Each leaves room for the other order of a long sum, and for a device's mathematical functions.
-double default_tolerance(const ElementType& type) {
-  if (!type.is_real()) return 0;
-  return type.lane_bytes == 2 ? 1e-2 : type.lane_bytes == 4 ? 1e-4 : 1e-10;
-}
-
 // Streams that differ for each array and each use, and are the same at every size.
 Random stream_for(std::size_t parameter, int use) {
   return Random(Random(parameter * 8 + use).bits());
 }
 
-std::int64_t count_of_numbers(const ElementType& type, const Argument& array) {
-  return static_cast<std::int64_t>(array.bytes()) / type.lane_bytes;
-}
-
-bool is_padding(const ElementType& type, std::int64_t index) {
-  return type.lanes == 3 && index % 4 == 3;
-}
-
-struct Magnitudes {
-  std::int64_t count = 0;
-  std::int64_t finite = 0;
-  double mean = 0;
-};
-
-Magnitudes magnitudes_of(const ElementType& type, const Argument& array) {
-  Magnitudes found;
-  for (std::int64_t i = 0, count = count_of_numbers(type, array); i < count; ++i) {
-    if (is_padding(type, i)) continue;
-    ++found.count;
-    const double value = type.number(array.data(), i);
-    if (!std::isfinite(value)) continue;
-    ++found.finite;
-    found.mean += std::abs(value) / static_cast<double>(count);
-  }
-  return found;
-}
-
-// The index of the first number that differs, or -1. The array's mean magnitude is added to each
-// value's own, since a sum that cancels keeps the rounding errors of its terms.
-std::int64_t first_mismatch(const ElementType& type, const Argument& found,
-                            const Argument& expected, double tolerance) {
-  if (std::memcmp(found.data(), expected.data(), found.bytes()) == 0) return -1;
-  const double mean = magnitudes_of(type, expected).mean;
-  for (std::int64_t i = 0, count = count_of_numbers(type, found); i < count; ++i) {
-    if (is_padding(type, i)) continue;
-    const double got = type.number(found.data(), i);
-    const double wanted = type.number(expected.data(), i);
-    bool agree = false;
-    if (!type.is_real() && tolerance == 0) {
-      const std::int64_t at = i * type.lane_bytes;
-      agree = std::memcmp(found.data() + at, expected.data() + at, type.lane_bytes) == 0;
-    } else if (std::isfinite(wanted)) {
-      agree = std::abs(got - wanted) <= tolerance * (std::abs(wanted) + mean);
-    } else {
-      agree = got == wanted || (std::isnan(got) && std::isnan(wanted));
-    }
-    if (!agree) return i;
-  }
-  return -1;
-}
-
 }  // namespace
 
 UserProblem::UserProblem(std::shared_ptr<const Description> kernel, Entry* function, std::int64_t n)
-    : kernel_(std::move(kernel)), function_(function), n_(n), sizes_(*kernel_, n) {
+    : kernel_(std::move(kernel)),
+      function_(function),
+      n_(n),
+      sizes_(*kernel_, n),
+      checked_steps_(kernel_->steps) {
   // A root or a logarithm of a negative number is no answer to compare, and is slow on a CPU.
   for (const bool positive : {false, true}) {
     fill(positive);
-    expected_ = called(start_);
-    check_untouched(expected_, the_function);
+    find_expected();
     const double share = finite_share();
     if (share == 1) break;
     if (!positive || share > 0) continue;
@@ -91,7 +37,32 @@ UserProblem::UserProblem(std::shared_ptr<const Description> kernel, Entry* funct
         "the CPU function's outputs are all NaN or infinite, so there is nothing to compare; give "
         "it inputs that suit it with --data");
   }
+  // In a chaotic system two right versions drift apart. Three steps still show a lost state.
+  constexpr std::int64_t least_steps = 3;
+  while (checked_steps_ > least_steps && first_mismatch(rounded(FE_UPWARD), Leeway::none)) {
+    checked_steps_ = std::max(least_steps, checked_steps_ / 8);
+    find_expected();
+  }
+  // An array that is only written starts as nonsense on the device, so an idle kernel fails there.
+  if (std::ranges::count(kernel_->parameters, Role::output, &Parameter::role) == 0 &&
+      !first_mismatch(start_, Leeway::widest)) {
+    throw WrongAnswer(
+        "the CPU function changes nothing on these inputs, within the tolerance, so a kernel that "
+        "does nothing would pass the check; give it inputs that it changes with --data");
+  }
   check_reads();
+}
+
+void UserProblem::find_expected() {
+  outputs_.clear();
+  rounded_.clear();
+  expected_ = called(function_, start_);
+  check_untouched(expected_, the_function);
+  for (std::size_t i = 0; i < start_.size(); ++i) {
+    const Parameter& parameter = kernel_->parameters[i];
+    if (!parameter.is_written()) continue;
+    outputs_.try_emplace(i, parameter, start_[i], expected_[i], kernel_->tolerance, checked_steps_);
+  }
 }
 
 void UserProblem::fill(bool positive) {
@@ -109,22 +80,31 @@ void UserProblem::fill(bool positive) {
   }
 }
 
-Arguments UserProblem::called(Arguments arguments) const {
+Arguments UserProblem::called(Entry* function, Arguments arguments, int rounding) const {
   std::vector<void*> addresses;
   for (Argument& argument : arguments) addresses.push_back(argument.data());
-  function_(addresses.data());
+  std::fesetround(rounding);
+  for (std::int64_t step = 0; step < checked_steps_; ++step) function(addresses.data());
+  std::fesetround(FE_TONEAREST);
   return arguments;
 }
 
+double UserProblem::number_at(const Arguments& arguments, Place place) const {
+  return kernel_->parameters[place.parameter].type.number(arguments[place.parameter].data(),
+                                                          place.index);
+}
+
 double UserProblem::finite_share() const {
-  Magnitudes all;
-  for (std::size_t i = 0; i < expected_.size(); ++i) {
-    if (!kernel_->parameters[i].is_written()) continue;
-    const Magnitudes own = magnitudes_of(kernel_->parameters[i].type, expected_[i]);
-    all.count += own.count;
-    all.finite += own.finite;
+  double count = 0;
+  double finite = 0;
+  for (const auto& [i, output] : outputs_) {
+    for (std::int64_t at = 0; at < output.count(); ++at) {
+      if (kernel_->parameters[i].type.is_padding(at)) continue;
+      ++count;
+      if (std::isfinite(number_at(expected_, {i, at}))) ++finite;
+    }
   }
-  return static_cast<double>(all.finite) / static_cast<double>(all.count);
+  return finite / count;
 }
 
 void UserProblem::disturb(Arguments& arguments, std::size_t index, bool contents) const {
@@ -144,15 +124,16 @@ void UserProblem::check_reads() const {
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const bool contents : {false, true}) disturb(all, i, contents);
   }
-  if (mismatch(called(std::move(all)), "").empty()) return;
-  if (const std::string again = mismatch(called(start_), "a second call"); !again.empty())
+  if (!first_mismatch(called(function_, std::move(all)), Leeway::measured)) return;
+  if (const std::string again = mismatch(called(function_, start_), "a second call");
+      !again.empty())
     throw WrongAnswer("the CPU function does not repeat its own results: " + again);
   for (std::size_t i = 0; i < start_.size(); ++i) {
     const Parameter& parameter = kernel_->parameters[i];
     for (const bool contents : {false, true}) {
       Arguments one = start_;
       disturb(one, i, contents);
-      if (mismatch(called(std::move(one)), "").empty()) continue;
+      if (!first_mismatch(called(function_, std::move(one)), Leeway::measured)) continue;
       const std::int64_t length = sizes_.bytes[i] / parameter.type.bytes();
       throw WrongAnswer(
           contents ? fmt::format("the CPU function reads {0}, or writes only some of its {1} "
@@ -166,26 +147,60 @@ void UserProblem::check_reads() const {
   throw WrongAnswer("the CPU function reads outside its arrays; give their lengths with --length");
 }
 
-std::string UserProblem::mismatch(const Arguments& found, std::string_view who) const {
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    const Parameter& parameter = kernel_->parameters[i];
-    if (!parameter.is_written()) continue;
-    const ElementType& type = parameter.type;
-    const double tolerance = kernel_->tolerance < 0 ? default_tolerance(type) : kernel_->tolerance;
-    const std::int64_t at = first_mismatch(type, found[i], expected_[i], tolerance);
-    if (at < 0) continue;
-    return fmt::format("{}[{}]{} is {} from {} and {} from {} (--tolerance is {})", parameter.name,
-                       at / type.stored_lanes(),
-                       type.lanes > 1 ? fmt::format(".s{:x}", at % type.stored_lanes()) : "",
-                       type.text(found[i].data(), at), who, type.text(expected_[i].data(), at),
-                       the_function, tolerance);
-  }
-  return "";
+const Arguments& UserProblem::rounded(int direction) const {
+  if (!rounded_.contains(direction)) rounded_[direction] = called(function_, start_, direction);
+  return rounded_.at(direction);
 }
 
-void UserProblem::check_outputs(const Arguments& found, std::string_view who) const {
-  if (const std::string text = mismatch(found, who); !text.empty())
-    throw WrongAnswer("wrong answer: " + text);
+// Rounding always up and always down brackets the exact result, but far too widely. A bias in the
+// usual rounding moves its result off the middle, and errors that cancel are a small share.
+double UserProblem::rounding_error(Place place) const {
+  const double up = number_at(rounded(FE_UPWARD), place);
+  const double down = number_at(rounded(FE_DOWNWARD), place);
+  return std::abs(number_at(expected_, place) - (up + down) / 2) + std::abs(up - down) / 32;
+}
+
+std::optional<UserProblem::Place> UserProblem::first_mismatch(const Arguments& found,
+                                                              Leeway leeway) const {
+  for (const auto& [i, output] : outputs_) {
+    if (std::memcmp(found[i].data(), expected_[i].data(), found[i].bytes()) == 0) continue;
+    for (std::int64_t at = 0; at < output.count(); ++at) {
+      if (output.agrees(found[i], at, output.tolerance())) continue;
+      const bool excused =
+          leeway != Leeway::none && output.agrees(found[i], at, output.widest_tolerance()) &&
+          (leeway == Leeway::widest ||
+           output.agrees(found[i], at, output.tolerance(), rounding_error({i, at})));
+      if (!excused) return Place{i, at};
+    }
+  }
+  return {};
+}
+
+std::string UserProblem::mismatch(const Arguments& found, std::string_view who) const {
+  const std::optional<Place> place = first_mismatch(found, Leeway::measured);
+  if (!place) return "";
+  const auto [i, at] = *place;
+  const Parameter& parameter = kernel_->parameters[i];
+  const ElementType& type = parameter.type;
+  const auto text = [&](const Arguments& arguments) {
+    return type.text(arguments[place->parameter].data(), place->index);
+  };
+  const std::string lane = type.lanes > 1 ? fmt::format(".s{:x}", at % type.stored_lanes()) : "";
+  const double tolerance = outputs_.at(i).tolerance();
+  const std::string values = fmt::format(
+      "{} is {} from {} and {} from {} ({}--tolerance is {})",
+      parameter.summed ? "the sum of " + parameter.name
+                       : fmt::format("{}[{}]{}", parameter.name, at / type.stored_lanes(), lane),
+      text(found), who, text(expected_), the_function,
+      parameter.role == Role::both ? "it was " + text(start_) + "; " : "", tolerance);
+  const double wanted = number_at(expected_, *place);
+  const double reach = std::max(std::abs(number_at(rounded(FE_UPWARD), *place) - wanted),
+                                std::abs(number_at(rounded(FE_DOWNWARD), *place) - wanted));
+  if (!outputs_.at(i).agrees(found[i], at, tolerance, 2 * reach)) return "wrong answer: " + values;
+  return fmt::format(
+      "{}. Rounding alone moves the function's between {} and {}, so either may be the inexact "
+      "one; compute in double in the function, or raise --tolerance",
+      values, text(rounded(FE_DOWNWARD)), text(rounded(FE_UPWARD)));
 }
 
 void UserProblem::check_untouched(const Arguments& found, std::string_view who) const {
@@ -210,7 +225,8 @@ void UserProblem::check_untouched(const Arguments& found, std::string_view who) 
     if (const auto at = first_changed(-margin, 0))
       throw WrongAnswer(
           fmt::format("{} writes {}[{}], before its start", who, parameter.name, *at));
-    if (parameter.is_written() || parameter.role == Role::local) continue;
+    if (parameter.is_written() || parameter.role == Role::local || parameter.role == Role::device)
+      continue;
     if (const auto at = first_changed(0, bytes)) {
       throw WrongAnswer(
           fmt::format("{} changes {}[{}], which is an input", who, parameter.name, *at));

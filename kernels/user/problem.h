@@ -1,47 +1,71 @@
 // Seeded arguments for one size, and what the user's CPU function makes of them.
 #pragma once
 
+#include <cfenv>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "kernels/user/arguments.h"
+#include "kernels/user/agreement.h"
 
 namespace breakeven::user {
 
 class UserProblem {
  public:
   /// Calls the function. Throws WrongAnswer where it reaches outside an array, changes an input,
-  /// reads an array that is said to be only written, or gives nothing to compare.
+  /// reads an array that is said to be only written, or gives nothing that a check could fail on.
   UserProblem(std::shared_ptr<const Description> kernel, Entry* function, std::int64_t n);
+  UserProblem(const UserProblem&) = delete;
+  UserProblem& operator=(const UserProblem&) = delete;
 
   [[nodiscard]] const Description& kernel() const { return *kernel_; }
-  [[nodiscard]] std::int64_t n() const { return n_; }
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }
+  [[nodiscard]] std::int64_t n() const { return n_; }
   /// What every call starts from.
   [[nodiscard]] const Arguments& start() const { return start_; }
+  /// After this many steps the outputs are compared: all, unless rounding errors build up in them.
+  [[nodiscard]] std::int64_t checked_steps() const { return checked_steps_; }
 
-  /// Throws WrongAnswer, naming the array, the place and both values. `who` made `found`.
-  void check_outputs(const Arguments& found, std::string_view who) const;
+  /// Names the array, the place and both values; empty where they agree. `who` made `found`.
+  [[nodiscard]] std::string mismatch(const Arguments& found, std::string_view who) const;
+  /// The arguments after the checked steps of this function.
+  [[nodiscard]] Arguments called(Entry* function, Arguments arguments,
+                                 int rounding = FE_TONEAREST) const;
   /// Throws WrongAnswer where a call that began with `start` has changed a margin or an input.
   void check_untouched(const Arguments& found, std::string_view who) const;
 
  private:
+  /// What is allowed for the function's own rounding.
+  enum class Leeway { none, measured, widest };
+  struct Place {
+    std::size_t parameter;
+    std::int64_t index;
+  };
+
   void fill(bool positive);
-  [[nodiscard]] Arguments called(Arguments arguments) const;
+  void find_expected();
   [[nodiscard]] double finite_share() const;
   void check_reads() const;
   /// Refills what the results must not depend on: an array's margins, or an output's contents.
   void disturb(Arguments& arguments, std::size_t index, bool contents) const;
-  /// Empty where they agree.
-  [[nodiscard]] std::string mismatch(const Arguments& found, std::string_view who) const;
+  [[nodiscard]] std::optional<Place> first_mismatch(const Arguments& found, Leeway leeway) const;
+  /// The function's results where every operation rounds in one direction.
+  [[nodiscard]] const Arguments& rounded(int direction) const;
+  [[nodiscard]] double number_at(const Arguments& arguments, Place place) const;
+  [[nodiscard]] double rounding_error(Place place) const;
 
   std::shared_ptr<const Description> kernel_;
   Entry* function_;
   std::int64_t n_;
   Sizes sizes_;
+  std::int64_t checked_steps_;
   bool positive_ = false;
   Arguments start_;
   Arguments expected_;
+  /// By parameter, for those that are written.
+  std::map<std::size_t, ExpectedArray> outputs_;
+  mutable std::map<int, Arguments> rounded_;
 };
 
 }  // namespace breakeven::user

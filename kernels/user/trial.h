@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "breakeven/error.h"
 #include "kernels/trial.h"
 #include "kernels/user/problem.h"
 
@@ -21,8 +22,11 @@ class UserTrial : public Trial {
     return std::ranges::count(parameters(), Role::both, &Parameter::role) > 0;
   }
   void restore() override { reset(Role::both); }
+  void run() override { run_steps(problem_->kernel().steps); }
 
  protected:
+  virtual void run_steps(std::int64_t steps) = 0;
+
   [[nodiscard]] const std::vector<Parameter>& parameters() const {
     return problem_->kernel().parameters;
   }
@@ -30,8 +34,9 @@ class UserTrial : public Trial {
   void run_and_compare(std::string_view who) {
     reset(Role::both);
     reset(Role::output);
-    run();
-    problem_->check_outputs(arguments_, who);
+    run_steps(problem_->checked_steps());
+    const std::string mismatch = problem_->mismatch(arguments_, who);
+    if (!mismatch.empty()) throw WrongAnswer(mismatch);
   }
 
   std::shared_ptr<const UserProblem> problem_;

@@ -36,7 +36,9 @@ void gather_sizes(SizeAnswer& answer, const Results& results) {
   bool has_offload = false;
   for (const Measurement& measurement : results.measurements) {
     const Case& id = measurement.id;
-    if (id.operation != Operation::user) continue;
+    // A path that was wrong at one size counts at none.
+    if (id.operation != Operation::user || results.notes.contains(size_note::left_out + id.path))
+      continue;
     answer.name = id.user.kernel;
     has_offload = has_offload || is_offload(id.path);
     if (answer.curves.empty() || answer.curves.back().path != id.path)
@@ -179,8 +181,9 @@ void gather_caveats(SizeAnswer& answer) {
                                          build));
   }
   if (const std::string arrays = answer.note(size_note::both_ways); !arrays.empty()) {
-    answer.assumed.push_back(
-        arrays + " went both ways; --out saves the upload of an array that is only written.");
+    answer.assumed.push_back(arrays +
+                             " went both ways; --out saves the upload of an array that is only "
+                             "written, and --in the download of one that is only read.");
   }
   const std::string last_asked = answer.note(size_note::last_size);
   if (answer.notes.contains(size_note::failure)) {

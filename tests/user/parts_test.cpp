@@ -8,6 +8,7 @@
 
 #include "bench/user/binding.h"
 #include "bench/user/data_file.h"
+#include "bench/user/declaration.h"
 #include "bench/user/function_build.h"
 #include "bench/user/size_sweep.h"
 #include "breakeven/error.h"
@@ -134,7 +135,8 @@ user::Description filter_signature() {
                          {.name = "taps", .role = Role::input, .most_bytes = 65536},
                          {"count", "short", element("short"), Role::value},
                          {"gain", "float3", element("float3"), Role::value},
-                         {"n", "int", element("int"), Role::value}}};
+                         {"n", "int", element("int"), Role::value}},
+          .launches = {{.kernel = "fir", .arguments = {0, 1, 2, 3, 4, 5}}}};
 }
 
 CallFlags filter_flags() {
@@ -142,7 +144,7 @@ CallFlags filter_flags() {
           .values = {"count=64", "gain=1,2,3"},
           .outs = {"y"},
           .onces = {"taps"},
-          .local = "64"};
+          .locals = {"64"}};
 }
 
 TEST(UserFlags, SetTheCallAndSurviveTheWayToBench) {
@@ -154,7 +156,37 @@ TEST(UserFlags, SetTheCallAndSurviveTheWayToBench) {
   EXPECT_THAT(sizes.bytes, ElementsAre(400, 652, 256, 2, 16, 4));
   EXPECT_THAT(numbers_of(element("float"), sizes.values[4].substr(0, 12)), ElementsAre(1, 2, 3));
   EXPECT_THAT(numbers_of(element("int"), sizes.values[5]), ElementsAre(100));
-  EXPECT_THAT(sizes.global, ElementsAre(128));
+  EXPECT_THAT(sizes.grids[0].global, ElementsAre(128));
+}
+
+TEST(UserFlags, AnyValueMayBeAnExpression) {
+  CallFlags flags = filter_flags();
+  flags.values[1] = "gain=1/n, -2.5e-1f*count, 1K+.5";
+  const user::Sizes sizes(bind_flags(filter_signature(), flags), 8);
+  EXPECT_THAT(numbers_of(element("float"), sizes.values[4].substr(0, 12)),
+              ElementsAre(0.125, -16, 1024.5));
+}
+
+TEST(UserFunction, HasItsParametersRead) {
+  const std::pair<const char*, std::vector<std::string>> sources[] = {
+      {"void f(float *restrict y, const float x[static n + 1], int n) {}", {"y", "x", "n"}},
+      {"int f(int a);\nint f (int b,\n float (*c)[b])\n{ if (f(1, 2)) { off(d); } }", {"b", "c"}},
+      {"void f(int old) {} void f(std::array<int, 2>* a, int*) noexcept {}", {"a", "int"}},
+      {"void off(int a) {} void f2(int b) {} void f(int c);", {}},
+      {"f(", {}}};
+  for (const auto& [source, names] : sources)
+    EXPECT_EQ(parameter_names(source, "f"), names) << source;
+}
+
+TEST(UserFunction, TakesArgumentsByNameOrElseInOrder) {
+  const auto bound = [](const std::vector<std::string>& names) {
+    return bind_flags(filter_signature(), filter_flags(), names);
+  };
+  EXPECT_THAT(bound({"n", "x", "y"}).arguments, ElementsAre(5, 1, 0));
+  EXPECT_EQ(bound({"n", "x", "y"}).parameters[2].role, Role::device);
+  EXPECT_THAT(bound({"out", "in", "taps", "count", "gain", "n"}).arguments,
+              ElementsAre(0, 1, 2, 3, 4, 5));
+  EXPECT_THAT(input_error_of([&] { bound({"x", "n"}); }), HasSubstr("--sum"));
 }
 
 TEST(UserFlags, AMistakeIsNamed) {
@@ -175,7 +207,16 @@ TEST(UserFlags, AMistakeIsNamed) {
       {[](CallFlags& f) { f.lengths.pop_back(); }, "65536 bytes of constant memory"},
       {[](CallFlags& f) { f.values[0] = "count=n"; }, "'32768' is not a number of the type short"},
       {[](CallFlags& f) { f.values[1] = "gain=0,5"; }, "decimal mark"},
-      {[](CallFlags& f) { f.global = "n,n"; }, "number of dimensions"}};
+      {[](CallFlags& f) { f.globals = {"n,n"}; }, "number of dimensions"},
+      {[](CallFlags& f) {
+         f.globals = {"n", "n/2"};
+       },
+       "set twice"},
+      {[](CallFlags& f) { f.globals = {"iir=n"}; }, "no kernel 'iir'"},
+      {[](CallFlags& f) { f.values[1] = "gain=1/(n-n)"; }, "divides by zero"},
+      {[](CallFlags& f) { f.values[1] = "gain=1e30*1e30"; }, "not a number of the type float"},
+      {[](CallFlags& f) { f.sums = {"y"}; }, "--length y=... (its partial sums)"},
+      {[](CallFlags& f) { f.steps = 0; }, "--steps must be from 1"}};
   for (const auto& mistake : mistakes) {
     CallFlags flags = filter_flags();
     mistake.first(flags);

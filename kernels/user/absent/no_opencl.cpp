@@ -9,7 +9,7 @@ Device::Build build_source(const DevicePtr& /*device*/, const Source& /*source*/
 }
 
 Description read_signature(const DevicePtr& /*device*/, const Source& /*source*/,
-                           const std::string& /*name*/) {
+                           const std::vector<std::string>& /*kernels*/) {
   throw DeviceError(survey_devices().no_device_reason);
 }
 

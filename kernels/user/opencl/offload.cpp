@@ -5,7 +5,7 @@
 #include "kernels/offload.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/user/device.h"
-#include "kernels/user/opencl/program.h"
+#include "kernels/user/opencl/launches.h"
 #include "kernels/user/trial.h"
 #include "support/statistics.h"
 
@@ -19,60 +19,21 @@ using opencl::Wait;
 
 constexpr std::string_view the_kernel = "the kernel";
 
-bool has_buffer(const Parameter& parameter) {
-  return parameter.is_array() && parameter.role != Role::local;
-}
-
-// The user's kernel with its values and its local memory set.
-class Launch {
- public:
-  Launch(opencl::Runtime& runtime, const UserProblem& problem)
-      : runtime_(&runtime),
-        sizes_(&problem.sizes()),
-        kernel_(kernel_of(user_program(runtime, problem.kernel().source), problem.kernel().name)) {
-    for (cl_uint i = 0; i < problem.start().size(); ++i) {
-      const Parameter& parameter = problem.kernel().parameters[i];
-      if (has_buffer(parameter)) continue;
-      const Argument& argument = problem.start()[i];
-      opencl::check(
-          kernel_.setArg(i, argument.bytes(), parameter.is_array() ? nullptr : argument.data()),
-          "clSetKernelArg", argument.bytes());
-    }
-  }
-
-  void bind(std::size_t index, const SharedBuffer& buffer) {
-    buffer.bind(kernel_, static_cast<cl_uint>(index));
-  }
-
-  void enqueue() const {
-    const auto& [global, local] = std::tie(sizes_->global, sizes_->local);
-    opencl::check(clEnqueueNDRangeKernel(runtime_->queue()(), kernel_(), global.size(), nullptr,
-                                         global.data(), local.empty() ? nullptr : local.data(), 0,
-                                         nullptr, nullptr),
-                  "clEnqueueNDRangeKernel", global[0], "work-items");
-  }
-
- private:
-  opencl::Runtime* runtime_;
-  const Sizes* sizes_;
-  cl::Kernel kernel_;
-};
-
 // One call with each array's margin behind it, before a write there can do harm.
 void check_bounds(opencl::Runtime& runtime, const UserProblem& problem) {
-  Launch launch(runtime, problem);
+  Launches launches(runtime, problem);
   Arguments arguments = problem.start();
   std::map<std::size_t, std::unique_ptr<SharedBuffer>> buffers;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = problem.kernel().parameters[i];
-    if (!has_buffer(parameter)) continue;
-    // A margin could take an input past the limit of constant memory.
-    const std::size_t margin = parameter.is_written() ? arguments[i].margin_bytes() : 0;
+    if (!parameter.has_buffer()) continue;
+    // A margin could take an array past the limit of constant memory.
+    const std::size_t margin = parameter.most_bytes == 0 ? arguments[i].margin_bytes() : 0;
     buffers[i] = opencl::copy_mode.make(runtime, arguments[i].bytes() + margin, Flow::both);
     buffers[i]->send(arguments[i].data());
-    launch.bind(i, *buffers[i]);
+    launches.bind(i, *buffers[i]);
   }
-  launch.enqueue();
+  launches.enqueue(1);
   for (const auto& [index, buffer] : buffers) buffer->receive(arguments[index].data());
   problem.check_untouched(arguments, the_kernel);
 }
@@ -81,26 +42,23 @@ class KernelTrial : public UserTrial {
  public:
   KernelTrial(std::shared_ptr<const UserProblem> problem, opencl::Runtime& runtime,
               const MemoryMode& mode)
-      : UserTrial(std::move(problem)), runtime_(runtime), launch_(runtime, *problem_) {
+      : UserTrial(std::move(problem)), runtime_(runtime), launches_(runtime, *problem_) {
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
       const Role role = parameters()[i].role;
-      if (!has_buffer(parameters()[i])) continue;
-      const Flow flow = role == Role::both     ? Flow::both
-                        : role == Role::output ? Flow::to_host
-                                               : Flow::to_device;
-      const auto make = role == Role::once ? mode.make_for_weights : mode.make;
+      if (!parameters()[i].has_buffer()) continue;
+      const Flow flow = role == Role::output                         ? Flow::to_host
+                        : role == Role::both || role == Role::device ? Flow::both
+                                                                     : Flow::to_device;
+      const auto make = role == Role::device ? opencl::copy_mode.make
+                        : role == Role::once ? mode.make_for_weights
+                                             : mode.make;
       Passed passed{make(runtime, arguments_[i].bytes(), flow), arguments_[i].data()};
-      launch_.bind(i, *passed.buffer);
-      if (role == Role::once) passed.buffer->send(passed.memory);
+      launches_.bind(i, *passed.buffer);
+      if (role == Role::once || role == Role::device) passed.buffer->send(passed.memory);
+      if (parameters()[i].summed) summed_.push_back(i);
       passed_[role].push_back(std::move(passed));
     }
     spoil_outputs();
-  }
-
-  void run() override {
-    upload();
-    launch_.enqueue();
-    download();
   }
 
   void check() override { run_and_compare(the_kernel); }
@@ -116,7 +74,7 @@ class KernelTrial : public UserTrial {
       upload();
       runtime_.finish();
       const double upload_us = watch.lap_us();
-      launch_.enqueue();
+      launches_.enqueue(problem_->kernel().steps);
       runtime_.finish();
       const double kernel_us = watch.lap_us();
       download();
@@ -134,6 +92,12 @@ class KernelTrial : public UserTrial {
     std::unique_ptr<SharedBuffer> buffer;
     void* memory;
   };
+
+  void run_steps(std::int64_t steps) override {
+    upload();
+    launches_.enqueue(steps);
+    download();
+  }
 
   // A new buffer may be the memory of an old one, with the right answer still in it.
   void spoil_outputs() {
@@ -160,10 +124,12 @@ class KernelTrial : public UserTrial {
     for (const Role role : {Role::output, Role::both}) {
       for (const Passed& passed : passed_[role]) passed.buffer->receive(passed.memory);
     }
+    for (const std::size_t i : summed_) parameters()[i].type.add_up(arguments_[i].inside());
   }
 
   opencl::Runtime& runtime_;
-  Launch launch_;
+  Launches launches_;
+  std::vector<std::size_t> summed_;
   std::map<Role, std::vector<Passed>> passed_;
 };
 

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "breakeven/error.h"
 #include "kernels/user/device.h"
 #include "support/files.h"
 
@@ -35,16 +36,6 @@ std::string folder_of(const Source& source) {
   return folder.empty() ? "." : folder;
 }
 
-}  // namespace
-
-Device::Build build_source(const DevicePtr& device, const Source& source) {
-  const std::string folder_option = include_option_name(folder_of(source));
-  Device::Build build = device->try_build(source.text, source.file,
-                                          fmt::format("-I {} {}", folder_option, source.options));
-  build.log = log_with_folder(build.log, folder_option, printable(folder_of(source)));
-  return build;
-}
-
 cl::Program user_program(opencl::Runtime& runtime, const Source& source) {
   return runtime.remember(source.text, [&] {
     cl_int status = CL_SUCCESS;
@@ -58,11 +49,31 @@ cl::Program user_program(opencl::Runtime& runtime, const Source& source) {
   });
 }
 
-cl::Kernel kernel_of(const cl::Program& program, const std::string& name) {
-  cl_int status = CL_SUCCESS;
-  cl::Kernel kernel(program, name.c_str(), &status);
-  opencl::check_created(kernel(), status, "clCreateKernel");
-  return kernel;
+}  // namespace
+
+Device::Build build_source(const DevicePtr& device, const Source& source) {
+  const std::string folder_option = include_option_name(folder_of(source));
+  Device::Build build = device->try_build(source.text, source.file,
+                                          fmt::format("-I {} {}", folder_option, source.options));
+  build.log = log_with_folder(build.log, folder_option, printable(folder_of(source)));
+  for (std::string& kernel : build.kernels) kernel = source_name(source, kernel);
+  return build;
+}
+
+// PoCL's headers rename every built-in function, such as step and mix, with a macro.
+std::string source_name(const Source& source, const std::string& name) {
+  constexpr std::string_view prefix = "_cl_";
+  const bool renamed = name.starts_with(prefix) && source.text.find(name) == std::string::npos;
+  return renamed ? name.substr(prefix.size()) : name;
+}
+
+cl::Kernel kernel_of(opencl::Runtime& runtime, const Source& source, const std::string& name) {
+  std::vector<cl::Kernel> kernels;
+  opencl::check(user_program(runtime, source).createKernels(&kernels), "clCreateKernelsInProgram");
+  for (const cl::Kernel& kernel : kernels) {
+    if (source_name(source, kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()) == name) return kernel;
+  }
+  throw DeviceError("the driver has lost the kernel " + name);
 }
 
 }  // namespace breakeven::user

@@ -6,9 +6,10 @@
 
 namespace breakeven::user {
 
-/// Built once, from a source that `build_source` has accepted.
-cl::Program user_program(opencl::Runtime& runtime, const Source& source);
+/// The source's name for a kernel or a parameter that the driver calls `name`.
+std::string source_name(const Source& source, const std::string& name);
 
-cl::Kernel kernel_of(const cl::Program& program, const std::string& name);
+/// By the source's name. The program is built once, from a source that `build_source` has accepted.
+cl::Kernel kernel_of(opencl::Runtime& runtime, const Source& source, const std::string& name);
 
 }  // namespace breakeven::user

@@ -26,7 +26,7 @@ std::optional<ElementType> type_behind(const DevicePtr& device, Source source,
       name);
   if (!build_source(device, source).succeeded) return {};
   Runtime& runtime = opencl::runtime_of(device);
-  cl::Kernel kernel = kernel_of(user_program(runtime, source), "breakeven_type");
+  cl::Kernel kernel = kernel_of(runtime, source, "breakeven_type");
   using Bytes = std::array<cl_uchar, sizeof(cl_long16)>;
   std::array<Bytes, 2> found{};
   const std::array buffers = {runtime.new_buffer(sizeof(Bytes)), runtime.new_buffer(sizeof(Bytes))};
@@ -74,38 +74,72 @@ void read_qualifiers(Parameter& parameter, const Runtime& runtime, const cl::Ker
   }
 }
 
+Parameter read_parameter(const DevicePtr& device, const Source& source, const std::string& name,
+                         const cl::Kernel& kernel, cl_uint index) {
+  Parameter parameter{
+      .name = source_name(source, argument_info<std::string>(kernel, index, CL_KERNEL_ARG_NAME)),
+      .type_name =
+          source_name(source, argument_info<std::string>(kernel, index, CL_KERNEL_ARG_TYPE_NAME))};
+  read_qualifiers(parameter, opencl::runtime_of(device), kernel, index);
+  parameter.type_name.erase(parameter.type_name.find_last_not_of("* ") + 1);
+  auto type = ElementType::named(parameter.type_name);
+  if (!type) type = type_behind(device, source, parameter.type_name);
+  if (!type) {
+    throw InputError(fmt::format(
+        "{}: the parameter '{}' of {} has the type {}; only numbers, vectors and arrays of them "
+        "can be timed",
+        source.file, parameter.name, name, parameter.type_name));
+  }
+  parameter.type = *type;
+  return parameter;
+}
+
+// Its place, which it shares with an earlier kernel's of the same name. They may differ in sign,
+// and an array may be seen as vectors in one and as numbers in the other.
+std::size_t add_parameter(Description& found, const Parameter& added, const std::string& kernel) {
+  const auto known = std::ranges::find(found.parameters, added.name, &Parameter::name);
+  if (known == found.parameters.end()) {
+    found.parameters.push_back(added);
+    return found.parameters.size() - 1;
+  }
+  const auto kind = [](const Parameter& each) {
+    return std::tuple(each.type.is_real(), each.type.lane_bytes,
+                      each.is_array() ? 0 : each.type.lanes, each.role == Role::local);
+  };
+  if (kind(*known) != kind(added)) {
+    throw InputError(fmt::format(
+        "{}: the parameter '{}' of {} has another type than in an earlier kernel; parameters of "
+        "one name are one value or buffer, so rename it",
+        found.source.file, added.name, kernel));
+  }
+  if (added.role == Role::both) known->role = Role::both;
+  known->most_bytes = std::max(known->most_bytes, added.most_bytes);
+  return known - found.parameters.begin();
+}
+
 }  // namespace
 
-Description read_signature(const DevicePtr& device, const Source& source, const std::string& name) {
+Description read_signature(const DevicePtr& device, const Source& source,
+                           const std::vector<std::string>& kernels) {
   Runtime& runtime = opencl::runtime_of(device);
-  const cl::Kernel kernel = kernel_of(user_program(runtime, source), name);
-  Description found{.source = source, .name = name};
-  cl_uint count = 0;
-  check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
-  for (cl_uint i = 0; i < count; ++i) {
-    Parameter parameter{
-        .name = argument_info<std::string>(kernel, i, CL_KERNEL_ARG_NAME),
-        .type_name = argument_info<std::string>(kernel, i, CL_KERNEL_ARG_TYPE_NAME)};
-    read_qualifiers(parameter, runtime, kernel, i);
-    parameter.type_name.erase(parameter.type_name.find_last_not_of("* ") + 1);
-    auto type = ElementType::named(parameter.type_name);
-    if (!type) type = type_behind(device, source, parameter.type_name);
-    if (!type) {
-      throw InputError(fmt::format(
-          "{}: the parameter '{}' of {} has the type {}; only numbers, vectors and arrays of them "
-          "can be timed",
-          source.file, parameter.name, name, parameter.type_name));
+  Description found{.source = source, .name = kernels.front()};
+  for (const std::string& name : kernels) {
+    const cl::Kernel kernel = kernel_of(runtime, source, name);
+    Launch& launch = found.launches.emplace_back(Launch{.kernel = name});
+    cl_uint count = 0;
+    check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
+    for (cl_uint i = 0; i < count; ++i) {
+      launch.arguments.push_back(
+          add_parameter(found, read_parameter(device, source, name, kernel, i), name));
     }
-    parameter.type = *type;
-    found.parameters.push_back(std::move(parameter));
+    std::array<std::size_t, 3> group{};
+    check(kernel.getWorkGroupInfo(runtime.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &group),
+          "clGetKernelWorkGroupInfo");
+    for (const std::size_t side : group) {
+      if (side != 0) launch.local.push_back(std::to_string(side));
+    }
+    while (launch.local.size() > 1 && launch.local.back() == "1") launch.local.pop_back();
   }
-  std::array<std::size_t, 3> group{};
-  check(kernel.getWorkGroupInfo(runtime.device(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &group),
-        "clGetKernelWorkGroupInfo");
-  for (const std::size_t side : group) {
-    if (side != 0) found.local.push_back(std::to_string(side));
-  }
-  while (found.local.size() > 1 && found.local.back() == "1") found.local.pop_back();
   return found;
 }
 
