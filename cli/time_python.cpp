@@ -23,20 +23,25 @@ void PythonSweep::pass_on(Command& command, const std::string& flag, const char*
   command.repeated(flag, form, keep, help);
 }
 
-int PythonSweep::run(SweptWork work, const AfterSweep& after) const {
+int PythonSweep::run(SweptWork work) const {
   SizeRange range(flags.sizes.empty() ? "1..64M" : flags.sizes);
   range.is_open = flags.sizes.empty();
   if (tolerance.value_or(0) < 0) throw InputError("--tolerance must not be negative");
   // Loading the user's work may take long, so what can be refused before it is.
   if (!flags.folder.empty()) RunFolder::check(flags.folder, {"report.md", "kernel.png"});
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  const auto script = prefix / "share/breakeven/python/serve.py";
+  const auto program = std::filesystem::read_symlink("/proc/self/exe");
+  const auto script = program.parent_path().parent_path() / "share/breakeven/python/serve.py";
   if (!exists(script))
     throw std::runtime_error(script.string() + " is missing; install breakeven again");
 
   SupervisorOptions options = sweep_time_limits(flags.quick, 0);
   // -u, since the process is killed in the end, and what the user's code printed would be lost.
-  options.server = {python, "-B", "-u", script, fmt::format("--seconds={}", options.seconds)};
+  options.server = {python,
+                    "-B",
+                    "-u",
+                    script,
+                    fmt::format("--seconds={}", options.seconds),
+                    "--program=" + program.string()};
   options.server.insert(options.server.end(), words.begin(), words.end());
   if (tolerance) options.server.push_back(fmt::format("--tolerance={}", *tolerance));
   Supervisor supervisor(options);
@@ -47,7 +52,7 @@ int PythonSweep::run(SweptWork work, const AfterSweep& after) const {
     range = SizeRange("1");
   }
   work.repetition_seconds = 0.012;
-  return sweep_and_answer(supervisor, work, range, flags, after);
+  return sweep_and_answer(supervisor, work, range, flags);
 }
 
 void add_time_python(Command parent) {

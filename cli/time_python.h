@@ -15,7 +15,7 @@ struct PythonSweep {
   void declare(Command& command, const std::string& default_sizes);
   /// Declares a flag that serve.py reads. Without `help` it is hidden.
   void pass_on(Command& command, const std::string& flag, const char* form, const char* help);
-  [[nodiscard]] int run(SweptWork work, const AfterSweep& after = {}) const;
+  [[nodiscard]] int run(SweptWork work) const;
 };
 
 }  // namespace breakeven

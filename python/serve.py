@@ -7,7 +7,7 @@ import socket
 import sys
 
 parser = argparse.ArgumentParser()
-for name in ("functions", "onnx", "over", "scratch"):
+for name in ("functions", "onnx", "over", "scratch", "program"):
     parser.add_argument(f"--{name}")
 for name in ("supervisor", "caller", "cores"):
     parser.add_argument(f"--{name}", type=int)

@@ -205,6 +205,11 @@ void import_benchmark_rows(const std::string& file, const RowChoice& choice,
         fmt::format("the two sides have no size in common{}; time both at the same sizes",
                     choice.range ? " within --sizes" : ""));
   }
+  for (const auto& [id, record] : log.records()) {
+    if (answer->nearest(static_cast<double>(id.user.n)).n != id.user.n)
+      log.note(size_note::left_out + "alone",
+               fmt::format("Sizes that only one side has, such as {}.", id.user.n));
+  }
   if (const std::string text = missing_sizes_text(*answer); !text.empty())
     log.note(size_note::next_step, text);
 }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <set>
 #include <sstream>
 
@@ -200,14 +201,10 @@ class LlamaRun {
 
   // The host's time grows less than its tokens do, and the upload is taken to be no slower.
   void tell_duration(double seconds_a_token) const {
-    double seconds = 0;
-    for (const std::int64_t tokens : sizes_)
-      seconds += 2 * seconds_a_token * static_cast<double>(tokens);
-    fmt::print(stderr, "llama-bench: {} tests, expected to take up to about {}\n",
-               2 * sizes_.size(),
-               seconds < 120
-                   ? fmt::format("{:.0f} s", std::ceil(seconds))
-                   : fmt::format("{:.0f} minutes (--sizes or --quick takes less)", seconds / 60));
+    const double seconds = 2 * seconds_a_token * std::accumulate(sizes_.begin(), sizes_.end(), 0.0);
+    fmt::print(stderr, "llama-bench: {} tests, expected to take up to about {:.0f} {}\n",
+               2 * sizes_.size(), std::ceil(seconds < 120 ? seconds : seconds / 60),
+               seconds < 120 ? "s" : "minutes (--sizes or --quick takes less)");
   }
 
   // Whether a batch can be uploaded at all.
@@ -243,14 +240,6 @@ class LlamaRun {
   bool has_offload_ = true;
 };
 
-std::vector<std::int64_t> sizes_near_crossings(const SizeAnswer& answer, const SizeRange& range) {
-  std::set<std::int64_t> sizes;
-  for (const Crossing& crossing : answer.crossings) {
-    for (const std::int64_t tokens : range.near(crossing.at, 1.25)) sizes.insert(tokens);
-  }
-  return {sizes.begin(), sizes.end()};
-}
-
 }  // namespace
 
 void check_llama_request(const LlamaRequest& request) {
@@ -277,9 +266,12 @@ bool time_llama(const LlamaRequest& request, ResultsLog& log) {
     run.measure(request.range.sizes);
     if (!answer().value().best_offload) return true;
     log.describe(llama_threshold_notes(*answer()));
-    const std::vector<std::int64_t> finer = sizes_near_crossings(*answer(), request.range);
+    std::set<std::int64_t> finer;
+    for (const Crossing& crossing : std::vector(answer()->crossings)) {
+      for (const std::int64_t tokens : request.range.near(crossing.at, 1.25)) finer.insert(tokens);
+    }
     if (request.quick || finer.empty()) return true;
-    run.measure(finer);
+    run.measure({finer.begin(), finer.end()});
     log.describe(llama_threshold_notes(*answer()));
     return true;
   } catch (const InputError&) {

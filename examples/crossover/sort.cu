@@ -1,6 +1,4 @@
-// nvcc -O3 sort.cu -lbenchmark -o sort
-// ./sort --benchmark_repetitions=5 --benchmark_out=sort.json
-// breakeven crossover sort.json --cpu on_cpu --gpu on_gpu
+// From how many keys does Thrust sort faster? docs/own-program.md has the commands.
 #include <benchmark/benchmark.h>
 #include <thrust/device_vector.h>
 #include <thrust/sort.h>

@@ -9,6 +9,7 @@ import html
 import json
 import os
 import re
+import signal
 import socket
 import sys
 import tempfile
@@ -42,12 +43,9 @@ class Answer:
 
     @property
     def break_even(self) -> int | None:
-        """The size, or for a workload the streams, from which the GPU wins; None for never."""
-        if "break_even" in self.json:
-            size: int | None = (self.json["break_even"] or {}).get("n")
-        else:
-            size = (self.json.get("answer") or {}).get("streams_from")
-        return size
+        """The size, streams or batch from which the GPU wins; None for never."""
+        found = {**(self.json.get("break_even") or {}), **self.json.get("answer", {})}
+        return next((found[key] for key in ("n", "streams_from", "batch") if key in found), None)
 
     def __repr__(self) -> str:
         return self.text.rstrip()
@@ -69,12 +67,12 @@ class Error(RuntimeError):
 
 
 def _check(outcome: _programs.Outcome, answer: Answer | None = None) -> None:
-    if outcome.interrupted:
+    if outcome.returncode == -signal.SIGINT:
         print(answer or "")
         raise KeyboardInterrupt
-    if outcome.status != 0:
-        told = re.findall("^(?:breakeven|Not run): (.*)", outcome.err, re.MULTILINE)
-        raise Error("\n".join(told) or outcome.err, answer)
+    if outcome.returncode != 0:
+        told = re.findall("^(?:breakeven|Not run): (.*)", outcome.stderr, re.MULTILINE)
+        raise Error("\n".join(told) or outcome.stderr, answer)
 
 
 def _measure(
@@ -89,9 +87,9 @@ def _measure(
         options["output"] = options.get("output") or scratch
         outcome = run([command, "--json", *_programs.flags_of(options), "--", *last_words])
         answer = None
-        if outcome.out:
-            fields = json.loads(outcome.out)
-            report = outcome.err.rpartition("Report: ")[2].strip()
+        if outcome.stdout:
+            fields = json.loads(outcome.stdout)
+            report = outcome.stderr.rpartition("Report: ")[2].strip()
             plot = Path(report).with_name("kernel.png")
             answer = Answer(fields, fields["text"], plot.read_bytes() if plot.exists() else None)
     _check(outcome, answer)
@@ -145,4 +143,4 @@ def advise(profile: _Path | None = None, **options: object) -> Answer:
     fields, text = _programs.run([*words, "--json"]), _programs.run(words)
     _check(fields)
     _check(text)
-    return Answer(json.loads(fields.out), text.out)
+    return Answer(json.loads(fields.stdout), text.stdout)

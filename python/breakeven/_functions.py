@@ -69,7 +69,7 @@ class Functions:
     def start(self, path: str, arguments: tuple[Any, ...]) -> tuple[Trial, object]:
         function = self.functions[path]
         trial = Trial(function, arguments)
-        result = trial.first()
+        result = trial.once()
         is_gpu = path != self.paths[0]
         finish = finisher(result) if is_gpu or result is not None else None
         if finish:

@@ -96,27 +96,17 @@ class Inputs:
         # A length is that of the sequence: the first open size that is no batch.
         sequences = [size for shape in self.shapes.values() for size in shape[1:]]
         length = next((sizes[s] for s in sequences if isinstance(s, str)), [*sequences, 1][0])
-        random = np.random.default_rng(0)
         return {
             name: np.resize(self.data[name], shape)
             if name in self.data
-            else np.array(
-                np.broadcast_to(made_up(name, shape, self.types[name], length, random), shape),
-                self.types[name],
-                order="C",
-            )
-            for name, shape in shapes.items()
+            else np.full(shape, made_up(name, shape, dtype, length), dtype)
+            for (name, shape), dtype in zip(shapes.items(), self.types.values())
         }
 
 
-def made_up(
-    name: str,
-    shape: list[int],
-    dtype: np.dtype[Any],
-    length: int | str,
-    random: np.random.Generator,
-) -> Foreign:
+def made_up(name: str, shape: list[int], dtype: np.dtype[Any], length: int | str) -> Foreign:
     """Exporters name their inputs alike, and nothing else says what a model accepts."""
+    random = np.random.default_rng(list(name.encode()))
     name = name.lower()
     if "mask" in name or (dtype.kind == "f" and re.search("scale|speed", name)):
         return 1

@@ -8,14 +8,8 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
-    interrupted: bool
+Outcome = subprocess.CompletedProcess[str]
 
 
 def program() -> str:
@@ -55,11 +49,10 @@ def flags_of(options: Mapping[str, object]) -> list[str]:
 def run(
     words: list[str], meanwhile: Callable[[], None] | None = None, pass_fds: tuple[int, ...] = ()
 ) -> Outcome:
-    """Ctrl-C is passed on, so that the program keeps what it has finished."""
+    """Ctrl-C is passed on, so that the program keeps its finished sizes; the status is -SIGINT."""
     env = environment()
     if meanwhile:  # This process does the work then, which the program cannot tell from a hang.
         env["BREAKEVEN_HANG_SECONDS"] = "3600"
-    interrupted = False
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         command = [program(), *words]
         with subprocess.Popen(
@@ -68,12 +61,12 @@ def run(
             try:
                 if meanwhile:
                     meanwhile()
-                process.wait()
+                status = process.wait()
             except KeyboardInterrupt:
-                interrupted = True
+                status = -signal.SIGINT
             finally:
                 process.send_signal(signal.SIGINT)
         out.seek(0)
         err.seek(0)
         texts = [file.read().decode(errors="replace") for file in (out, err)]
-    return Outcome(process.returncode, texts[0], texts[1], interrupted)
+    return Outcome(command, status, *texts)

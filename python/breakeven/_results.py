@@ -4,22 +4,19 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 # Arrays of other libraries are known by their methods, so that none has to be imported.
 Foreign = Any
+# With the name of the type that the values had, which NumPy may lack.
+Output = tuple[NDArray[Any], str]
 
 # By a part of the type's name. Any other type must be exact.
 TOLERANCES = {"bfloat16": 0.1, "float16": 0.05, "float32": 1e-3, "complex64": 1e-3, "float": 1e-6}
 TOLERANCES["complex"] = TOLERANCES["float"]
-
-
-class Output(NamedTuple):
-    values: NDArray[Any]
-    type_name: str
 
 
 def leaves(value: Foreign) -> Iterator[Foreign]:
@@ -62,7 +59,7 @@ def outputs_of(result: Foreign) -> list[Output]:
             leaf = (leaf.float() if "bfloat16" in type_name else leaf).detach().numpy()
         values = np.array(np.asarray(leaf), np.float32 if "bfloat16" in type_name else None)
         if values.dtype != object:
-            outputs.append(Output(values, type_name or str(values.dtype)))
+            outputs.append((values, type_name or str(values.dtype)))
     return outputs
 
 

@@ -34,10 +34,11 @@ class Trial:
     restore: Callable[[], None] | None = None
     call_seconds: float = math.inf
 
-    def first(self) -> object:
+    def once(self) -> object:
         start = time.perf_counter()
         result = self.call(*self.arguments)
-        self.counters["first_call_us"] = (time.perf_counter() - start) * 1e6
+        self.call_seconds = time.perf_counter() - start
+        self.counters.setdefault("first_call_us", self.call_seconds * 1e6)
         return result
 
     def time(self, calls: int) -> float:
@@ -56,6 +57,8 @@ class Trial:
 
     def warm_up(self, seconds: float) -> None:
         """Sets `call_seconds` to the fastest of the batches that fill this time."""
+        if self.call_seconds > 0.03:  # The call before it has been warm-up enough.
+            return
         end = time.perf_counter() + seconds
         calls, self.call_seconds = 1, math.inf
         while self.call_seconds == math.inf or time.perf_counter() < end:
@@ -93,7 +96,7 @@ def describe(error: BaseException) -> str:
         r"\[ONNXRuntimeError\] : \d+ : \w+ :|\S+\.(cc|h):\d+ .*?\)( const)?", "", str(error)
     )
     text = " ".join(f"{type(error).__name__}: {cause}".split())[:400]
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+    for frame in reversed(traceback.extract_tb(error.__traceback__)[1:]):
         foreign = (os.path.dirname(__file__), os.path.dirname(os.__file__), "<frozen")
         if not frame.filename.startswith(foreign) and "-packages/" not in frame.filename:
             return f"{text} ({os.path.basename(frame.filename)}, line {frame.lineno})"
@@ -103,10 +106,6 @@ def describe(error: BaseException) -> str:
 def send(channel: socket.socket, message: dict[str, Any]) -> None:
     text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
     channel.sendall(b"%d\n%s" % (len(text), text), socket.MSG_NOSIGNAL)
-
-
-def peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
 class Server:
@@ -164,8 +163,9 @@ class Server:
             return self.problems[n]
         # A doubling may take eight times the memory, for work in three dimensions.
         if n > self.largest > 0:
-            self.starting_peak = self.starting_peak or peak_bytes()
-            used = max(4 * self.largest_bytes, peak_bytes() - self.starting_peak)
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+            self.starting_peak = self.starting_peak or peak
+            used = max(4 * self.largest_bytes, peak - self.starting_peak)
             if 8 * used > self.memory_bytes:
                 raise Unfit("they may not fit this machine's memory.")
         if sum(held.restorer.bytes for held in self.problems.values()) > self.memory_bytes / 16:
@@ -186,7 +186,7 @@ class Server:
         trial, result = self.source.start(path, problem.arguments)
         outputs = self.outputs(problem, trial, result)
         # The second call's result is checked too, since it may come from a replay or a cache.
-        again = self.outputs(problem, trial, trial.call(*trial.arguments))
+        again = self.outputs(problem, trial, trial.once())
         if is_cpu:
             problem.reference = outputs
             problem.repeatable = not difference(outputs, again, None, 0)
@@ -223,8 +223,7 @@ class Server:
 
     def repeat(self, trial: Trial, path: str, seconds: float) -> dict[str, Any]:
         # Another case has cooled the caches, and another side's threads may still spin.
-        if trial.call_seconds < 0.03:
-            trial.warm_up(0.001 if path == self.last_path else 0.004)
+        trial.warm_up(0.001 if path == self.last_path else 0.004)
         self.last_path = path
         calls = math.ceil(seconds / trial.call_seconds)
         if trial.restore:
@@ -234,4 +233,5 @@ class Server:
         cpu_start = time.process_time()
         real_us = trial.time(calls) * 1e6
         cpu_us = (time.process_time() - cpu_start) / calls * 1e6
+        trial.call_seconds = min(trial.call_seconds, real_us / 1e6)
         return {"calls": calls, "real_us": real_us, "cpu_us": cpu_us, "counters": trial.counters}

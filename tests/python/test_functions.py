@@ -163,6 +163,7 @@ class Package(CommandTest):
         answer = breakeven.advise(profile, rows=16, cols=16, batch=2)
         self.assertEqual(answer.verdict, "cpu")
         self.assertIn("stay on the CPU", str(answer))
+        self.assertGreater(breakeven.advise(profile, rows=1152, cols=384).break_even, 1)
         self.assertGreater(breakeven.advise(profile, workload="lpcnet").break_even, 1)
         with self.assertRaisesRegex(breakeven.Error, "--cols"):
             breakeven.advise(profile, rows=16)

@@ -1,5 +1,8 @@
 """time-model in the real ONNX Runtime, which has no GPU provider here."""
 
+import json
+from pathlib import Path
+
 import breakeven
 import numpy as np
 import onnx
@@ -63,6 +66,20 @@ class TimeModel(CommandTest):
         self.assertEqual((answer.verdict, answer.break_even), ("no_gpu", None))
         self.assertEqual(len(answer.json["sizes"]), 1)
         self.assertIn("cannot tell", str(answer))
+
+    def test_sets_the_estimate_of_this_machines_profile_beside_the_cpus_time(self):
+        self.save_product([1, 32])
+        self.time_model()
+        self.assertRegex(self.answer["text"], "No estimate of a GPU: .* no run of this machine")
+        here = json.loads((self.folder / "out/results.json").read_text())["context"]["cpu"]
+        stored = json.loads((Path(__file__).parents[2] / "results/h200/profile.json").read_text())
+        for name in ("sse2", "avx2", "avx512", "neon"):  # One of them is this machine's.
+            stored["machine"].update(cpu=here, instruction_set=name)
+            (self.folder / "results" / name).mkdir(parents=True)
+            (self.folder / "results" / name / "profile.json").write_text(json.dumps(stored))
+        self.time_model()
+        self.assertEqual(self.answer["verdict"], "no_gpu")
+        self.assertRegex(self.answer["text"], r"(?s)a\scall\stakes.*Estimated from.* µs.*GPU")
 
     def test_takes_no_provider_that_did_not_load_for_a_gpu(self):
         self.save_product(["N", 32])

@@ -66,8 +66,9 @@ TEST_F(CrossoverCommand, ComparesNoRowsOfDifferentWork) {
 
 TEST_F(CrossoverCommand, SaysWhichSizesToAdd) {
   add("host/{0}", host_us, 8);
-  add("card/{0}", card_us, 8);
+  add("card/{0}", card_us, 8, 1 << 21);
   cross();
+  EXPECT_THAT(answer["left_out"].dump(), HasSubstr("only one side has, such as 2097152"));
   EXPECT_THAT(next_step(), HasSubstr("add the sizes 8000, 10000, 13000"));
   cross({"--cpu", "host", "--gpu", "card", "--sizes", "1..4096"});
   EXPECT_EQ(answer["verdict"], "cpu");
