@@ -97,10 +97,21 @@ std::string without_comments(std::string text) {
       if (end != at + space.size() + 3) text.replace(at, space.size(), space.size(), ' ');
     }
   }
+  if (text.starts_with("sep=")) text.replace(0, 2, "# ");  // Excel's name for its separator.
   for (std::size_t at = 0; (at = text.find("# ", at)) != std::string::npos;) {
     for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
   }
   return text;
+}
+
+// Passing over an empty cell would move every later number to another element.
+void refuse_empty_cell(std::string_view text, const DataWord& word) {
+  const std::size_t line_start = word.gap.rfind('\n') + 1;
+  const auto commas = std::ranges::count_if(word.gap.substr(line_start),
+                                            [](char c) { return c == ',' || c == ';'; });
+  if (commas > (line_start > 0 || word.gap.data() == text.data() ? 0 : 1))
+    throw InputError(fmt::format("the cell before {} is empty; write its number, or remove it",
+                                 excerpt(word.text)));
 }
 
 std::string numbers_in(std::string_view text, const user::ElementType& type) {
@@ -111,6 +122,7 @@ std::string numbers_in(std::string_view text, const user::ElementType& type) {
   bool has_comma_between = false;
   bool in_cells = false;
   for_each_word(text, commas, [&](const DataWord& word) {
+    refuse_empty_cell(text, word);
     mark.learn(read_number(word.text));
     has_comma_between = has_comma_between || word.gap.find(',') != nowhere;
     in_cells =

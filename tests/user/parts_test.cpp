@@ -230,8 +230,9 @@ TEST(UserData, ReadsNumbersHoweverTheyWereSaved) {
   const auto read = [&](const char* name, const std::string& bytes, const char* type = "float") {
     return numbers_of(element(type), read_array_file(folder.write(name, bytes), element(type)));
   };
-  for (const char* text : {"0.5\n-2\n3\n", "\xEF\xBB\xBF# taps, 1,2\r\n0.5;-2;3\r\n\r\n",
-                           "[0.5f,-2, 3e0]", "\"0.5\"\t\"-2\"\t\"3\""}) {
+  for (const char* text :
+       {"0.5\n-2\n3\n", "\xEF\xBB\xBF# taps, 1,2\r\n0.5;-2;3\r\n\r\n", "[0.5f,-2, 3e0]",
+        "sep=;\n0.5;-2;;\n;;;\n3;;;\n", "{{0.5, -2},\n {3},\n}", "\"0.5\"\t\"-2\"\t\"3\""}) {
     EXPECT_THAT(read("a.csv", text), ElementsAre(0.5, -2, 3)) << text;
   }
   EXPECT_THAT(read("a.bin", std::string("\1\0\2\1", 4), "ushort"), ElementsAre(1, 258));
@@ -261,6 +262,8 @@ TEST(UserData, ReadsNumbersHoweverTheyWereSaved) {
       {"a.csv", "1\ntaps\n", "line 2: 'taps' is not a number"},
       {"a.csv", "3.5\n1,200\n", "line 2: '1,200' may be one number or several"},
       {"a.csv", "1\n#N/A\n", "line 2: '#N/A' is not a number"},
+      {"a.csv", "1,2\n3,,4\n", "line 2: the cell before '4' is empty"},
+      {"a.csv", "1;2\n;4\n", "line 2: the cell before '4' is empty"},
       {"a.txt", "# nothing", "no number"},
       {"a.bin", "12345", "middle of a float"},
       {"a.npy", "\x93NUMPY", "tofile"}};
