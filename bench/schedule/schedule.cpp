@@ -79,7 +79,9 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.slow_starters(0.35);         // Enough for one build of the library.
   stages.grid(2, Part::plain, 0.27);  // The largest matrices, past every cache.
   stages.format_grid(others, 2, Part::plain, 0.15);
-  measure_grid_networks(supervisor, paths, {4, 64, 1024}, false, 0.18);
+  measure_grid_networks(supervisor, paths, {4, 64, 1024, 8192}, false, 0.18);
+  for (const WeightFormat* format : others)  // Where a device is full, and capacities are decided.
+    measure_grid_networks(supervisor, paths, {2048, 8192}, true, 0.08, *format);
   stages.near_break_even(0.12);  // A host's speed drifts, so it is visited three times.
   stages.paced(0.15);            // Mostly sleep: 0.3 s a case.
   stages.stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.

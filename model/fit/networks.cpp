@@ -16,13 +16,15 @@ constexpr std::size_t most_network_samples = 500;
 // Without the steps' own times to start from, a format needs this many samples for a cost model.
 constexpr std::size_t least_device_samples = 4;
 // In doublings: two runs on one machine, minutes apart, differ by about this much.
-constexpr double least_network_spread = 0.2;
+constexpr double least_network_spread = 0.25;
 
 struct NetworkSample {
   std::string path;
   const WeightFormat* main_format;
   std::vector<StepCost> steps;
   double trip_us;
+  /// Those that cross the bus once for the whole network; 0 where each step is a call.
+  double trip_bytes;
   double time_us;
 };
 
@@ -39,7 +41,8 @@ const Curve* richest_device_curve(const ProfileData& data, const WeightFormat& f
   return richest;
 }
 
-// An empty launch, and each direction at the best bandwidth that a memory mode showed.
+// The least that a round trip costs: an empty launch, and for each byte half of what the best
+// memory mode takes, since a network's copies may overlap its kernels.
 std::array<float, 3> round_trip_costs(const ProfileData& data) {
   const Timing* launch =
       data.timing({.operation = Operation::launch, .path = plain_offload_path()});
@@ -54,7 +57,7 @@ std::array<float, 3> round_trip_costs(const ProfileData& data) {
     }
     if (slopes.empty() && products != nullptr)
       slopes.push_back(products->law.at(up ? breakeven_input_bytes : breakeven_output_bytes));
-    if (!slopes.empty()) costs.at(up ? 1 : 2) = static_cast<float>(std::ranges::min(slopes));
+    if (!slopes.empty()) costs.at(up ? 1 : 2) = static_cast<float>(std::ranges::min(slopes) / 2);
   }
   return costs;
 }
@@ -99,6 +102,20 @@ std::optional<Observation> observe(const NetworkSample& sample, const Laws& laws
   return seen;
 }
 
+// What a byte costs beyond that least. No weight format changes it, so the first one's networks
+// tell.
+float further_us_a_byte(const std::vector<NetworkSample>& samples) {
+  std::vector<Observation> observations;
+  for (const NetworkSample& sample : samples) {
+    auto seen = sample.trip_bytes > 0 ? observe(sample, {}, &float32_format()) : std::nullopt;
+    if (!seen) continue;
+    seen->terms[breakeven_input_bytes] = static_cast<float>(sample.trip_bytes);
+    observations.push_back(*seen);
+  }
+  return observations.size() < least_device_samples ? 0
+                                                    : fit_law(observations)[breakeven_input_bytes];
+}
+
 // The first format with enough networks gets a law of its own, and lends it to the others.
 Laws fit_network_laws(const ProfileData& data, const std::vector<NetworkSample>& samples) {
   const PathTraits traits = data.traits(samples.front().path);
@@ -133,8 +150,8 @@ Laws fit_network_laws(const ProfileData& data, const std::vector<NetworkSample>&
 
 // How alike the support points of all formats are, one format after another.
 Eigen::MatrixXd support_likeness() {
-  constexpr std::array<double, 3> rates = {0.04, 0.06, 0.04};
-  constexpr double other_format = 0.5;
+  constexpr std::array<double, 3> rates = {0.01, 0.08, 0.01};
+  constexpr double other_format = 0.7;
   const auto count = static_cast<Eigen::Index>(network_support * weight_formats().size());
   return Eigen::MatrixXd::NullaryExpr(count, count, [&](Eigen::Index a, Eigen::Index b) {
     double distance = 1;
@@ -169,9 +186,12 @@ class NetworkFitter {
   // A network's error is the mean of its steps' errors, each by its share of the time, so a step's
   // correction is a kernel ridge regression on sums.
   void fit_kind(std::vector<NetworkSample> samples, const std::vector<std::string>& paths,
-                const NetworkFit& start) {
+                NetworkFit start) {
     // Paths of one kind share their host's caches and glue, but not their kernels.
     constexpr double other_path = 0.6;
+    const float us_a_byte = further_us_a_byte(samples);
+    for (NetworkSample& sample : samples) sample.trip_us += us_a_byte * sample.trip_bytes;
+    for (const int direction : {1, 2}) start.trip.at(direction) += us_a_byte;
     const Laws laws = fit_network_laws(data_, samples);
     std::erase_if(samples, [&](const auto& sample) { return !observe(sample, laws, nullptr); });
     if (samples.empty()) return;
@@ -197,8 +217,9 @@ class NetworkFitter {
     Eigen::MatrixXd kernel = shares.transpose() * reach;
     for (Eigen::Index i = 0; i < count; ++i)
       kernel.col(i).array() *= alike(samples[i].path).array();
-    const Smoothing smoothing = smooth_errors({kernel.data(), kernel.data() + kernel.size()},
-                                              errors, std::vector(errors.size(), 1.0));
+    const Smoothing smoothing =
+        smooth_errors({kernel.data(), kernel.data() + kernel.size()}, errors,
+                      std::vector(errors.size(), 1.0), {2, 0.4, 0.1});
     for (Eigen::Index i = 0; i < count; ++i)
       add_to_side(samples[i], errors[i] - smoothing.held_out[i]);
     for (const std::string& path : paths) {
@@ -278,9 +299,11 @@ NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hi
     auto steps =
         id.streams <= model.most_streams() ? model.steps(id.path, id.streams) : std::nullopt;
     if (!steps) continue;
-    samples[network_kind(data, id.path)].push_back({id.path, &main_format(id), std::move(*steps),
-                                                    model.trip_us(start_of(id.path), id.streams),
-                                                    timing.time_us});
+    samples[network_kind(data, id.path)].push_back(
+        {id.path, &main_format(id), std::move(*steps), model.trip_us(start_of(id.path), id.streams),
+         runs_step_by_step(data.traits(id.path)) ? 0
+                                                 : model.trip_us({.trip = {0, 1, 1}}, id.streams),
+         timing.time_us});
   }
   if (samples.empty()) return {};
   NetworkFitter fitter(data);

@@ -208,7 +208,8 @@ Line fit_line(const std::vector<std::pair<double, double>>& probes) {
 }
 
 Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
-                        const std::vector<double>& trusts) {
+                        const std::vector<double>& trusts,
+                        std::initializer_list<double> noise_levels) {
   const Eigen::Index size = std::ssize(errors);
   const MatrixXd matrix = Eigen::Map<const MatrixXd>(likeness.data(), size, size);
   const VectorXd target = Eigen::Map<const VectorXd>(errors.data(), size);
@@ -228,7 +229,7 @@ Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<d
 
   Smoothing best;
   double least = std::numeric_limits<double>::infinity();
-  for (const double level : {10.0, 2.0, 0.4, 0.1, 0.02}) {
+  for (const double level : noise_levels) {
     Smoothing tried = ridge(matrix, target, level * noise);
     double loss = 0;
     for (Eigen::Index i = 0; i < size; ++i) {

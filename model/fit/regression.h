@@ -36,10 +36,11 @@ struct Smoothing {
   std::vector<double> held_out;
 };
 
-/// Kernel ridge regression of `errors`, as smooth as predicts held-out points best. `likeness` is
-/// their square matrix, and `trusts` holds the summed trust of the measurements that each stands
-/// for.
+/// Kernel ridge regression of `errors`, at the noise level that predicts held-out points best.
+/// `likeness` is their square matrix, and `trusts` holds the summed trust of the measurements that
+/// each stands for.
 Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
-                        const std::vector<double>& trusts);
+                        const std::vector<double>& trusts,
+                        std::initializer_list<double> noise_levels = {10, 2, 0.4, 0.1, 0.02});
 
 }  // namespace breakeven
