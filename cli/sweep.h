@@ -1,6 +1,7 @@
 // What the commands that time two versions over a size share: flags, the folder and the answer.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "bench/schedule/run_folder.h"
@@ -29,8 +30,11 @@ std::string work_name(const std::filesystem::path& file);
 int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
                     const SweepFlags& flags);
 
+/// May add notes to what was measured.
+using AfterSweep = std::function<void(ResultsLog&)>;
+
 /// The same, after a sweep by this supervisor.
 int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRange& range,
-                     const SweepFlags& flags);
+                     const SweepFlags& flags, const AfterSweep& after = {});
 
 }  // namespace breakeven
