@@ -17,6 +17,15 @@ foreach(kernel_file ${kernel_files})
 endforeach()
 file(CONFIGURE OUTPUT generated/sources.inc CONTENT "@embedded@" @ONLY)
 
+# OpenCL has no call that names an error, so the names come from its headers.
+set(error_names "")
+foreach(header cl.h cl_ext.h)
+  file(STRINGS ${OpenCL_INCLUDE_DIR}/CL/${header} codes REGEX "^#define +CL_[A-Z_]+ +-[0-9]+")
+  list(TRANSFORM codes REPLACE "^#define +([A-Z_]+) +(-[0-9]+).*" "{\\2, \"\\1\"},\n")
+  string(APPEND error_names ${codes})
+endforeach()
+file(CONFIGURE OUTPUT generated/error_names.inc CONTENT "@error_names@" @ONLY)
+
 breakeven_sources(sources . runtime matvec frame network)
 target_sources(breakeven_kernels PRIVATE ${sources})
 target_include_directories(breakeven_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
