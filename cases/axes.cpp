@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <functional>
 
 #include "breakeven/error.h"
 #include "cases/workload.h"
@@ -19,143 +21,119 @@ std::string plain_decimal(double value) {
   return {digits.data(), end.ptr};
 }
 
-template <typename Number>
-bool read_positive(std::string_view part, std::string_view key, Number& value) {
-  if (!part.starts_with(key)) return false;
-  const char* end = part.data() + part.size();
-  const auto read = std::from_chars(part.data() + key.size(), end, value);
-  if (read.ec != std::errc{} || read.ptr != end || !(value > 0)) throw InputError("bad number");
-  return true;
+void require(bool holds) {
+  if (!holds) throw InputError("the value does not fit its axis");
 }
 
-// `with` makes the case's shape anew from the number.
-template <typename Number = int, typename With>
-bool read_shape(std::string_view part, std::string_view key, Case& id, With with) {
+template <typename Number = int>
+Number positive(std::string_view text) {
   Number value{};
-  if (!read_positive(part, key, value)) return false;
-  id.shape = with(value);
-  return true;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+  require(read.ec == std::errc{} && read.ptr == text.data() + text.size() && value > 0);
+  return value;
+}
+
+// `fields` lead from a case to the value.
+template <auto... fields>
+constexpr Axis number_axis(std::string_view key, std::string_view usual = {}) {
+  return {key, [](const Case& id) { return fmt::to_string((id.*....*fields)); },
+          [](std::string_view value, Case& id) {
+            auto& number = (id.*....*fields);
+            number = positive<std::remove_reference_t<decltype(number)>>(value);
+          },
+          usual};
+}
+
+template <auto... fields>
+constexpr Axis name_axis(std::string_view key) {
+  return {key, [](const Case& id) { return (id.*....*fields); },
+          [](std::string_view value, Case& id) {
+            require(!value.empty());
+            (id.*....*fields) = value;
+          }};
+}
+
+// `words` are in the order of the field's enum.
+template <auto field, const auto& words>
+constexpr Axis word_axis(std::string_view key, std::string_view usual = {}) {
+  return {key, [](const Case& id) -> std::string { return words.at(static_cast<int>(id.*field)); },
+          [](std::string_view value, Case& id) {
+            const auto word = std::ranges::find(words, value);
+            require(word != words.end());
+            id.*field =
+                static_cast<std::remove_reference_t<decltype(id.*field)>>(word - words.begin());
+          },
+          usual};
+}
+
+constexpr std::array weights_words{"once", "each_call"};
+constexpr std::array direction_words{"to_device", "to_host"};
+constexpr std::array io_words{"staged", "in_place"};
+
+template <auto size>
+std::string size_text(const Case& id) {
+  return fmt::to_string(std::invoke(size, *id.shape));
 }
 
 }  // namespace
 
 namespace axis {
 
-constexpr Axis rows = {[](const Case& id) { return fmt::format("rows:{}", id.shape->rows()); },
-                       [](std::string_view part, Case& id) {
-                         return read_shape(part, "rows:", id,
-                                           [](int count) { return Shape::dense(count, 1); });
+constexpr Axis rows = {"rows:", size_text<&Shape::rows>, [](std::string_view value, Case& id) {
+                         id.shape = Shape::dense(positive(value), 1);
                        }};
 
 // Until the next axis comes, a matrix without blocks stands in: it is past no limit.
-constexpr Axis cols = {[](const Case& id) { return fmt::format("cols:{}", id.shape->cols()); },
-                       [](std::string_view part, Case& id) {
-                         return read_shape(part, "cols:", id, [&](int count) {
-                           return Shape::sparse(id.shape->rows(), count, 1e-300);
-                         });
+constexpr Axis cols = {"cols:", size_text<&Shape::cols>, [](std::string_view value, Case& id) {
+                         id.shape = Shape::sparse(id.shape->rows(), positive(value), 1e-300);
                        }};
 
 // For a dense matrix that has no stride.
-constexpr Axis dense_cols = {cols.write, [](std::string_view part, Case& id) {
-                               return read_shape(part, "cols:", id, [&](int count) {
-                                 return Shape::dense(id.shape->rows(), count);
-                               });
+constexpr Axis dense_cols = {cols.key, cols.write, [](std::string_view value, Case& id) {
+                               id.shape = Shape::dense(id.shape->rows(), positive(value));
                              }};
 
 constexpr Axis stride = {
-    [](const Case& id) { return fmt::format("stride:{}", id.shape->stride()); },
-    [](std::string_view part, Case& id) {
-      return read_shape(part, "stride:", id, [&](int floats) {
-        return Shape::dense(id.shape->rows(), id.shape->cols(), floats);
-      });
+    "stride:", size_text<&Shape::stride>, [](std::string_view value, Case& id) {
+      id.shape = Shape::dense(id.shape->rows(), id.shape->cols(), positive(value));
     }};
 
 constexpr Axis density = {
-    [](const Case& id) { return "density:" + plain_decimal(id.shape->density()); },
-    [](std::string_view part, Case& id) {
-      return read_shape<double>(part, "density:", id, [&](double share) {
-        return Shape::sparse(id.shape->rows(), id.shape->cols(), share);
-      });
+    "density:", [](const Case& id) { return plain_decimal(id.shape->density()); },
+    [](std::string_view value, Case& id) {
+      id.shape = Shape::sparse(id.shape->rows(), id.shape->cols(), positive<double>(value));
     }};
 
-constexpr Axis batch = {[](const Case& id) { return fmt::format("batch:{}", id.shape->batch()); },
-                        [](std::string_view part, Case& id) {
-                          return read_shape(part, "batch:", id,
-                                            [&](int count) { return id.shape->with_batch(count); });
+constexpr Axis batch = {"batch:", size_text<&Shape::batch>, [](std::string_view value, Case& id) {
+                          id.shape = id.shape->with_batch(positive(value));
                         }};
 
-constexpr Axis weights = {
-    [](const Case& id) -> std::string {
-      return id.weights == Weights::once ? "weights:once" : "weights:each_call";
-    },
-    [](std::string_view part, Case& id) {
-      id.weights = part == "weights:once" ? Weights::once : Weights::each_call;
-      return part == weights.write(id);
-    }};
-
-constexpr Axis streams = {
-    [](const Case& id) { return fmt::format("streams:{}", id.streams); },
-    [](std::string_view part, Case& id) { return read_positive(part, "streams:", id.streams); }};
-
-constexpr Axis direction = {[](const Case& id) -> std::string {
-                              return id.direction == Direction::to_device ? "to_device" : "to_host";
-                            },
-                            [](std::string_view part, Case& id) {
-                              id.direction =
-                                  part == "to_device" ? Direction::to_device : Direction::to_host;
-                              return part == direction.write(id);
-                            }};
-
-constexpr Axis bytes = {
-    [](const Case& id) { return fmt::format("bytes:{}", id.bytes); },
-    [](std::string_view part, Case& id) { return read_positive(part, "bytes:", id.bytes); }};
-
-constexpr Axis workload = {
-    [](const Case& id) { return fmt::format("{}{}", workload_key_prefix, id.network.name); },
-    [](std::string_view part, Case& id) {
-      if (!part.starts_with(workload_key_prefix)) return false;
-      id.network.name = part.substr(workload_key_prefix.size());
-      return !id.network.name.empty();
-    }};
-
-constexpr Axis kernel = {[](const Case& id) { return "kernel:" + id.user.kernel; },
-                         [](std::string_view part, Case& id) {
-                           id.user.kernel = part.substr(part.find(':') + 1);
-                           return !id.user.kernel.empty() && part == kernel.write(id);
-                         }};
-
-constexpr Axis n = {
-    [](const Case& id) { return fmt::format("n:{}", id.user.n); },
-    [](std::string_view part, Case& id) { return read_positive(part, "n:", id.user.n); }};
+constexpr Axis weights = word_axis<&Case::weights, weights_words>("weights:");
+constexpr Axis streams = number_axis<&Case::streams>("streams:");
+constexpr Axis direction = word_axis<&Case::direction, direction_words>("");
+constexpr Axis bytes = number_axis<&Case::bytes>("bytes:");
+constexpr Axis workload = name_axis<&Case::network, &NetworkId::name>(workload_key_prefix);
+constexpr Axis kernel = name_axis<&Case::user, &UserId::kernel>("kernel:");
+constexpr Axis n = number_axis<&Case::user, &UserId::n>("n:");
 
 }  // namespace axis
 
 const std::vector<Axis>& calling_axes() {
   static const std::vector<Axis> axes = {
-      {[](const Case& id) {
-         const bool is_said = !id.shape || id.shape->is_float32() || !traits_of(id).format.empty();
-         return is_said ? "" : fmt::format("dtype:{}", id.shape->format().name);
+      {"dtype:",
+       [](const Case& id) {
+         const bool is_said = !id.shape || !traits_of(id).format.empty();
+         return std::string(is_said ? "float32" : id.shape->format().name);
        },
-       [](std::string_view part, Case& id) {
-         if (!part.starts_with("dtype:") || !id.shape || !id.shape->is_float32()) return false;
-         id.shape = id.shape->with_format(weight_format(part.substr(part.find(':') + 1)));
-         return part == calling_axes().front().write(id);
-       }},
-      {[](const Case& id) -> std::string { return id.io == Io::in_place ? "io:in_place" : ""; },
-       [](std::string_view part, Case& id) {
-         if (part == "io:in_place") id.io = Io::in_place;
-         return part == "io:in_place";
-       }},
-      {[](const Case& id) { return id.pace_us != 0 ? fmt::format("pace_us:{}", id.pace_us) : ""; },
-       [](std::string_view part, Case& id) { return read_positive(part, "pace_us:", id.pace_us); }},
-      {[](const Case& id) {
-         return id.working_set != 0 ? fmt::format("working_set:{}", id.working_set) : "";
+       [](std::string_view value, Case& id) {
+         require(id.shape && id.shape->is_float32());
+         id.shape = id.shape->with_format(weight_format(value));
        },
-       [](std::string_view part, Case& id) {
-         return read_positive(part, "working_set:", id.working_set);
-       }},
-      {[](const Case& id) { return id.cores != 0 ? fmt::format("cores:{}", id.cores) : ""; },
-       [](std::string_view part, Case& id) { return read_positive(part, "cores:", id.cores); }}};
+       "float32"},
+      word_axis<&Case::io, io_words>("io:", "staged"),
+      number_axis<&Case::pace_us>("pace_us:", "0"),
+      number_axis<&Case::working_set>("working_set:", "0"),
+      number_axis<&Case::cores>("cores:", "0")};
   return axes;
 }
 

@@ -30,6 +30,12 @@ std::vector<std::string_view> name_parts(std::string_view name) {
   return parts;
 }
 
+bool read_axis(const Axis& axis, std::string_view part, Case& id) {
+  if (!part.starts_with(axis.key)) return false;
+  axis.read(part.substr(axis.key.size()), id);
+  return axis.usual.empty() || axis.write(id) != axis.usual;
+}
+
 std::optional<Case> read_case(const std::vector<std::string_view>& parts) {
   if (parts.size() < 2 || parts[1].empty() ||
       parts[1].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
@@ -40,12 +46,12 @@ std::optional<Case> read_case(const std::vector<std::string_view>& parts) {
   Case id{.operation = traits->operation, .path = std::string(parts[1])};
   auto part = parts.begin() + 2;
   for (const Axis& own : traits->axes) {
-    if (part == parts.end() || !own.read(*part, id)) return {};
+    if (part == parts.end() || !read_axis(own, *part, id)) return {};
     ++part;
   }
   if (!traits->format.empty()) id.shape = id.shape->with_format(weight_format(traits->format));
   for (; part != parts.end(); ++part) {
-    const auto reads = [&](const Axis& calling) { return calling.read(*part, id); };
+    const auto reads = [&](const Axis& calling) { return read_axis(calling, *part, id); };
     if (std::ranges::none_of(calling_axes(), reads)) return {};
   }
   return id;
@@ -69,7 +75,8 @@ std::string case_name(const Case& id) {
   std::string name = fmt::format("{}/{}", operation_name(id), id.path);
   for (const auto* axes : {&traits_of(id).axes, &calling_axes()}) {
     for (const Axis& each : *axes) {
-      if (const std::string part = each.write(id); !part.empty()) name += '/' + part;
+      const std::string value = each.write(id);
+      if (each.usual.empty() || value != each.usual) name += fmt::format("/{}{}", each.key, value);
     }
   }
   return name + "/real_time";

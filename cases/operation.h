@@ -11,10 +11,13 @@ namespace breakeven {
 
 /// One "/key:value" part of a case's name.
 struct Axis {
-  /// Empty where the axis is at its default and stays out of the name.
+  /// With its colon.
+  std::string_view key;
   std::string (*write)(const Case& id);
-  /// False where `part` is not this axis. Throws InputError for a value that makes no sense.
-  bool (*read)(std::string_view part, Case& id);
+  /// Throws InputError for a value that makes no sense.
+  void (*read)(std::string_view value, Case& id);
+  /// The default of a calling axis, which stays out of the name.
+  std::string_view usual;
 };
 
 /// Of one timed call.

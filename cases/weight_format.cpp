@@ -4,17 +4,45 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <cstring>
+#include <limits>
 #include <vector>
 
 #include "breakeven/error.h"
 #include "cases/formats/bfloat16.h"
 #include "cases/formats/float16.h"
-#include "cases/formats/floating.h"
 #include "cases/formats/int8.h"
 #include "support/files.h"
 
 namespace breakeven {
 namespace {
+
+// Floating-point weights, in the layout of float32 and with its sums. The tolerance allows any
+// order of additions on data of mixed signs, and rejects a missing term or reduced precision.
+template <typename Stored, Stored (*narrow)(float), float (*widen)(Stored)>
+constexpr WeightFormat floating_format(std::string_view name, bool has_sparse = false) {
+  return {.name = name,
+          .bytes = sizeof(Stored),
+          .has_sparse = has_sparse,
+          .tolerance = 16.0 * std::numeric_limits<float>::epsilon(),
+          .encode =
+              [](void* weights, const float* values, std::int64_t count) {
+                for (std::int64_t i = 0; i < count; ++i) {
+                  const Stored weight = narrow(values[i]);
+                  std::memcpy(static_cast<std::byte*>(weights) + i * sizeof weight, &weight,
+                              sizeof weight);
+                }
+              },
+          .decode =
+              [](float* values, const void* weights, std::int64_t count) {
+                for (std::int64_t i = 0; i < count; ++i) {
+                  Stored weight{};
+                  std::memcpy(&weight, static_cast<const std::byte*>(weights) + i * sizeof weight,
+                              sizeof weight);
+                  values[i] = widen(weight);
+                }
+              }};
+}
 
 float as_it_is(float value) { return value; }
 
