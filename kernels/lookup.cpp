@@ -46,6 +46,9 @@ SkipReason own_skip_reason(const CatalogEntry& entry, const Case& id, const Devi
   if (id.weights == Weights::each_call && !entry.each_call) return "it has only weights:once";
   if (id.io == Io::in_place && !entry.in_place) return "it has no memory to share in place";
   if (id.working_set != 0 && entry.traits().persistent) return "it holds only one matrix";
+  if (id.shape && id.shape->stride() < id.shape->rows() && entry.traits().blas) {
+    return "BLAS refuses a stride below the rows";
+  }
   if (id.shape && weight_copies(id) > max_weight_copies) {
     return fmt::format("its working set is over the limit of {} copies", max_weight_copies);
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "breakeven/executor.h"
 #include "cases/formats/int8.h"
@@ -59,6 +60,15 @@ void for_each_int8(const Matrix& matrix, Visit visit) {
       for (int c = 0; c < cols; ++c) visit(row + r, col + c, four[c]);
     }
   });
+}
+
+/// As other libraries take them: row after row, padded with zeros to this size.
+inline std::vector<std::int8_t> int8_rows(const Matrix& matrix, std::int64_t rows,
+                                          std::int64_t cols) {
+  std::vector<std::int8_t> weights(rows * cols);
+  for_each_int8(matrix,
+                [&](int row, int col, std::int8_t weight) { weights[row * cols + col] = weight; });
+  return weights;
 }
 
 }  // namespace breakeven

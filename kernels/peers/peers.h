@@ -8,7 +8,4 @@ namespace breakeven {
 /// Our own paths, and the peers that were found when this was built.
 const Catalog& catalog_with_peers();
 
-void add_cpu_peers(Catalog& entries);
-void add_gpu_peers(Catalog& entries);
-
 }  // namespace breakeven

@@ -4,7 +4,9 @@
 #include <dlfcn.h>
 #include <sched.h>
 
+#include <cstdlib>
 #include <initializer_list>
+#include <optional>
 #include <string>
 
 namespace breakeven {
@@ -39,6 +41,22 @@ class SharedLibrary {
  private:
   void* handle_ = nullptr;
   std::string missing_;
+};
+
+/// Sets an environment variable for as long as it lives. Peers read their settings there.
+class TemporaryVariable {
+ public:
+  TemporaryVariable(const char* name, const char* value) : name_(name) {
+    if (const char* before = std::getenv(name)) before_ = before;
+    setenv(name, value, 1);
+  }
+  TemporaryVariable(const TemporaryVariable&) = delete;
+  TemporaryVariable& operator=(const TemporaryVariable&) = delete;
+  ~TemporaryVariable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
 };
 
 }  // namespace breakeven

@@ -1,4 +1,3 @@
-target_sources(breakeven_peers PRIVATE paths.cpp)
 if(NOT BREAKEVEN_PEERS)
   return()
 endif()

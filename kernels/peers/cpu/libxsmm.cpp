@@ -5,8 +5,8 @@
 
 #include "breakeven/error.h"
 #include "kernels/cpu/executor_of.h"
-#include "kernels/peers/cpu/entries.h"
-#include "kernels/peers/cpu/temporary_variable.h"
+#include "kernels/peers/entries.h"
+#include "kernels/peers/shared_library.h"
 
 namespace breakeven {
 namespace {
@@ -25,14 +25,14 @@ std::unique_ptr<Executor> make_libxsmm_executor(const Matrix& matrix) {
   return executor_of([=](float* out, const float* x) { kernel(matrix.weights, x, out); });
 }
 
-SkipReason libxsmm_skip_reason(const Case& id, const DeviceInfo* device) {
+SkipReason libxsmm_skip_reason(const Case& id, const DeviceInfo* /*device*/) {
   const Shape& shape = *id.shape;
   const std::int64_t floats = std::max(
       {std::int64_t{shape.stride()} * shape.cols(), shape.input_floats(), shape.output_floats()});
   if (floats > std::numeric_limits<std::int32_t>::max() / std::int64_t{sizeof(float)}) {
     return "its kernels address only 2 GiB";
   }
-  return blas_skip_reason(id, device);
+  return "";
 }
 
 }  // namespace

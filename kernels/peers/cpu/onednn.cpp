@@ -7,9 +7,9 @@
 
 #include "kernels/aligned.h"
 #include "kernels/autotuner.h"
+#include "kernels/matrix.h"
 #include "kernels/offload.h"
-#include "kernels/peers/cpu/entries.h"
-#include "kernels/peers/int8_layout.h"
+#include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
 namespace breakeven {

@@ -7,8 +7,7 @@
 
 #include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/instruction_set.h"
-#include "kernels/peers/cpu/entries.h"
-#include "kernels/peers/cpu/temporary_variable.h"
+#include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
 namespace breakeven {
@@ -95,7 +94,6 @@ std::unique_ptr<Executor> make_openblas_executor(const Matrix& matrix) {
 CatalogEntry openblas_entry() {
   CatalogEntry entry = host_entry(Operation::dense, "cpu_openblas", make_openblas_executor);
   entry.needs = [](const DeviceInfo*) { return openblas().library.missing(); };
-  entry.refuses = blas_skip_reason;
   return entry;
 }
 

@@ -1,7 +1,6 @@
 # Only the headers are needed here: both libraries are loaded at run time.
 include(CheckIncludeFileCXX)
 
-target_sources(breakeven_peers PRIVATE paths.cpp)
 if(NOT BREAKEVEN_PEERS OR NOT BREAKEVEN_OPENCL)
   return()
 endif()

@@ -3,8 +3,9 @@
 // After api.h, which sets the version of the OpenCL headers.
 #include <clblast_c.h>
 
+#include "kernels/offload.h"
 #include "kernels/opencl/matvec/executor.h"
-#include "kernels/peers/gpu/paths.h"
+#include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
 namespace breakeven {
@@ -73,7 +74,7 @@ CatalogEntry clblast_entry() {
           .make = make,
           .each_call = true,
           .needs = [](const DeviceInfo* /*device*/) { return clblast().library.missing(); },
-          .refuses = device_blas_skip_reason};
+          .refuses = product_memory_skip_reason};
 }
 
 }  // namespace breakeven

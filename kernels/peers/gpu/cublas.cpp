@@ -11,10 +11,10 @@
 #include "breakeven/error.h"
 #include "kernels/aligned.h"
 #include "kernels/cpu/instruction_set.h"
+#include "kernels/matrix.h"
 #include "kernels/offload.h"
+#include "kernels/peers/entries.h"
 #include "kernels/peers/gpu/cuda_library.h"
-#include "kernels/peers/gpu/paths.h"
-#include "kernels/peers/int8_layout.h"
 
 namespace breakeven {
 namespace {
@@ -211,7 +211,7 @@ SkipReason cublas_skip_reason(const Case& id, const DeviceInfo* device) {
   if (id.weights == Weights::each_call && id.shape->format().is_quantised) {
     return "it would have to reorder these weights in every call";
   }
-  return device_blas_skip_reason(id, device);
+  return product_memory_skip_reason(id, device);
 }
 
 // The least that cuBLAS can launch: it changes the sign of one float on the device.

@@ -8,8 +8,8 @@
 #include "kernels/aligned.h"
 #include "kernels/network/paths.h"
 #include "kernels/network/stack.h"
+#include "kernels/peers/entries.h"
 #include "kernels/peers/gpu/cuda_library.h"
-#include "kernels/peers/gpu/paths.h"
 
 namespace breakeven {
 namespace {
@@ -229,7 +229,7 @@ SkipReason graph_layer_skip_reason(const Case& product, const DeviceInfo* device
   if (std::max(shape.input_floats(), shape.output_floats()) > std::numeric_limits<int>::max()) {
     return "its inputs or outputs are over the limit of 8 GiB";
   }
-  return device_blas_skip_reason(product, device);
+  return case_skip_reason(cublas_entry(/*mapped=*/false), product, device);
 }
 
 }  // namespace
