@@ -10,20 +10,42 @@ namespace {
 // Written only in a new child, which has one thread.
 bool is_forked_from_driver = false;
 
-class ForkGuardedExecutor final : public Executor {
+template <typename Interface>
+class ForkGuarded : public Interface {
  public:
-  explicit ForkGuardedExecutor(std::unique_ptr<Executor> offload) : offload_(std::move(offload)) {}
-
-  void run(float* out, const float* x) override { offload_->run(out, x); }
-  void rest() override { offload_->rest(); }
-  std::optional<Phases> run_in_phases(float* out, const float* x) override {
-    return offload_->run_in_phases(out, x);
+  explicit ForkGuarded(std::unique_ptr<Interface> offload) : offload_(std::move(offload)) {}
+  ~ForkGuarded() override {
+    if (is_forked_from_driver) static_cast<void>(offload_.release());
   }
-  std::optional<OwnMemory> own_memory() override { return offload_->own_memory(); }
-  float* own_weights() override { return offload_->own_weights(); }
+
+  void run(float* out, const float* x) override { guarded().run(out, x); }
+
+ protected:
+  [[nodiscard]] Interface& guarded() const {
+    claim_driver();
+    return *offload_;
+  }
 
  private:
-  DriverBound<Executor> offload_;
+  std::unique_ptr<Interface> offload_;
+};
+
+struct ForkGuardedProduct final : ForkGuarded<Executor> {
+  using ForkGuarded::ForkGuarded;
+  void rest() override { guarded().rest(); }
+  std::optional<Phases> run_in_phases(float* out, const float* x) override {
+    return guarded().run_in_phases(out, x);
+  }
+  std::optional<OwnMemory> own_memory() override { return guarded().own_memory(); }
+  float* own_weights() override { return guarded().own_weights(); }
+};
+
+struct ForkGuardedNetwork final : ForkGuarded<NetworkExecutor> {
+  using ForkGuarded::ForkGuarded;
+  void observe(const float* x, const Observer& observer) override {
+    guarded().observe(x, observer);
+  }
+  [[nodiscard]] bool is_repeatable() const override { return guarded().is_repeatable(); }
 };
 
 }  // namespace
@@ -38,10 +60,12 @@ void claim_driver() {
       pthread_atfork(nullptr, nullptr, [] { is_forked_from_driver = true; });
 }
 
-bool driver_is_inherited() { return is_forked_from_driver; }
-
 std::unique_ptr<Executor> fork_guarded(std::unique_ptr<Executor> offload) {
-  return std::make_unique<ForkGuardedExecutor>(std::move(offload));
+  return std::make_unique<ForkGuardedProduct>(std::move(offload));
+}
+
+std::unique_ptr<NetworkExecutor> fork_guarded(std::unique_ptr<NetworkExecutor> offload) {
+  return std::make_unique<ForkGuardedNetwork>(std::move(offload));
 }
 
 }  // namespace breakeven

@@ -1,7 +1,7 @@
-#include "kernels/lpcnet/paths.h"
 
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/lpcnet/call_by_call.h"
+#include "kernels/lpcnet/frame_trial.h"
 #include "kernels/lpcnet/tiled.h"
 
 namespace breakeven {

@@ -1,6 +1,8 @@
 // Every path of a network gives the right answer, and refuses what it cannot hold.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
 
@@ -127,6 +129,32 @@ TEST_P(NetworkPath, RefusesWhatFitsNoMemory) {
 
 INSTANTIATE_TEST_SUITE_P(, NetworkPath, testing::ValuesIn(network_paths()),
                          [](const auto& path) { return path.param; });
+
+TEST(OffloadedNetwork, FailsInAForkedChildInsteadOfWaitingForItsParentsDriver) {
+  if (!test_device()) GTEST_SKIP() << "there is no device";
+  const RandomNetwork network(parse_steps("5x3"));
+  const auto make = [&] {
+    return make_network_executor("cl_chain", calls_of(network.stack()), 1, test_device());
+  };
+  auto inherited = make();
+  std::vector<float> out(5);
+  const std::vector<float> x(3);
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    const auto names_the_fork = testing::ThrowsMessage<DeviceError>(HasSubstr("fork()"));
+    EXPECT_THAT([&] { inherited->run(out.data(), x.data()); }, names_the_fork);
+    EXPECT_THAT(make, names_the_fork);
+    inherited.reset();
+    std::fflush(stdout);
+    _exit(HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_NO_THROW(check_network(*inherited, network.stack(), 1, Signs::mixed));
+}
 
 TEST(HostNetwork, IsRightInBothWaysOnAnyNumberOfThreads) {
   // Large enough that layers are split, by rows and by streams.
