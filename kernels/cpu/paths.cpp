@@ -1,12 +1,45 @@
 #include "kernels/cpu/paths.h"
 
+#include <fmt/format.h>
+
+#include "breakeven/error.h"
 #include "kernels/cpu/lpcnet_build.h"
 #include "kernels/cpu/one_core.h"
-#include "kernels/cpu/read_memory.h"
 #include "kernels/cpu/threads.h"
 #include "kernels/operator_trial.h"
+#include "kernels/random.h"
 
 namespace breakeven {
+namespace {
+
+// The floor under cpu_simd: one core only reads.
+// The values are 1, 0 and -1 at random, so that their sum is exact in any order.
+class CpuReadTrial final : public Trial {
+ public:
+  explicit CpuReadTrial(std::int64_t bytes) : values_((bytes + sizeof(float) - 1) / sizeof(float)) {
+    Random random(1);
+    for (float& value : values_) {
+      value = static_cast<float>(random.bits() % 3) - 1;
+      expected_ += value;
+    }
+  }
+
+  void run() override { sum_ = add_up_(values_.data(), values_.size()); }
+
+  void check() override {
+    run();
+    if (sum_ == expected_) return;
+    throw WrongAnswer(fmt::format("wrong answer: the sum is {}, not {}", sum_, expected_));
+  }
+
+ private:
+  decltype(CpuKernels::sum) add_up_ = table_for<CpuKernels>(best_set()).sum;
+  Floats values_;
+  double expected_ = 0;
+  float sum_ = 0;
+};
+
+}  // namespace
 
 void add_cpu_paths(Catalog& entries) {
   for (const Operation operation : {Operation::dense, Operation::sparse}) {
@@ -43,7 +76,7 @@ void add_cpu_paths(Catalog& entries) {
   }
   entries.push_back(
       {Operation::read_memory, "cpu_simd", ProbeFactory([](const Case& id, const DevicePtr&) {
-         return make_cpu_read_trial(id.bytes);
+         return std::make_unique<CpuReadTrial>(id.bytes);
        })});
   for (const Operation operation : {Operation::relu, Operation::sigmoid}) {
     for (const char* path : {"cpu_simd", "cpu_threads"})

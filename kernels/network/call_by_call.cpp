@@ -1,9 +1,11 @@
-#include "kernels/network/call_by_call.h"
-
+// A network as a program runs it that knows only single products: one call for each layer, with the
+// bias and the activation on its own thread.
 #include <algorithm>
 
 #include "kernels/aligned.h"
 #include "kernels/int8_scaling.h"
+#include "kernels/network/paths.h"
+#include "kernels/network/stack.h"
 
 namespace breakeven {
 namespace {
@@ -66,16 +68,37 @@ class CallByCallNetwork final : public NetworkExecutor {
 
 }  // namespace
 
-std::unique_ptr<NetworkExecutor> make_call_by_call_network(
-    const Stack& stack, int streams,
-    const std::function<std::unique_ptr<Executor>(const Matrix&)>& make_product) {
-  std::vector<std::unique_ptr<Executor>> products;
-  for (const NetworkLayer& layer : stack.layers) {
-    Matrix matrix = layer.matrix;
-    matrix.shape = matrix.shape.with_batch(std::int64_t{matrix.shape.batch()} * streams);
-    products.push_back(with_scaling(make_product(matrix), matrix));
+CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& path,
+                                  const std::string& products_path) {
+  std::map<Operation, CatalogEntry> products;
+  for (const CatalogEntry& entry : entries) {
+    if (entry.path == products_path) products.emplace(entry.operation, entry);
   }
-  return std::make_unique<CallByCallNetwork>(stack, streams, std::move(products));
+  const auto make = [products](const Stack& stack, const Case& id, const DevicePtr& device) {
+    std::vector<std::unique_ptr<Executor>> executors;
+    for (const NetworkLayer& layer : stack.layers) {
+      Matrix matrix = layer.matrix;
+      matrix.shape = matrix.shape.with_batch(std::int64_t{matrix.shape.batch()} * id.streams);
+      Case product = matvec_case(id.path, matrix.shape);
+      product.cores = id.cores;
+      const auto& make_product = std::get<MatvecFactory>(products.at(product.operation).make);
+      executors.push_back(with_scaling(make_product(matrix, product, device), matrix));
+    }
+    return std::make_unique<CallByCallNetwork>(stack, id.streams, std::move(executors));
+  };
+  const auto refuses_product = [products](const Case& product, const DeviceInfo* device) {
+    const auto entry = products.find(product.operation);
+    if (entry == products.end()) return SkipReason("it has no sparse product");
+    return case_skip_reason(entry->second, product, device);
+  };
+  return {.operation = Operation::network,
+          .path = path,
+          .make = make,
+          .formats = products.at(Operation::dense).formats,
+          .needs = products.at(Operation::dense).needs,
+          .refuses = [refuses_product](const Case& id, const DeviceInfo* device) {
+            return layers_skip_reason(id, device, refuses_product);
+          }};
 }
 
 }  // namespace breakeven

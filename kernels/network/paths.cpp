@@ -7,7 +7,6 @@
 
 #include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
-#include "kernels/network/call_by_call.h"
 #include "kernels/network/host.h"
 #include "support/host.h"
 
@@ -25,35 +24,6 @@ CatalogEntry host_network_entry(const std::string& path, bool threaded) {
           .make = make,
           .formats = every_format,
           .refuses = network_memory_skip_reason};
-}
-
-// Runs each layer as a product of `products_path`.
-CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& path,
-                                  const std::string& products_path) {
-  std::map<Operation, CatalogEntry> products;
-  for (const CatalogEntry& entry : entries) {
-    if (entry.path == products_path) products.emplace(entry.operation, entry);
-  }
-  const auto make = [products](const Stack& stack, const Case& id, const DevicePtr& device) {
-    return make_call_by_call_network(stack, id.streams, [&](const Matrix& matrix) {
-      Case product = matvec_case(id.path, matrix.shape);
-      product.cores = id.cores;
-      return std::get<MatvecFactory>(products.at(product.operation).make)(matrix, product, device);
-    });
-  };
-  const auto refuses_product = [products](const Case& product, const DeviceInfo* device) {
-    const auto entry = products.find(product.operation);
-    if (entry == products.end()) return SkipReason("it has no sparse product");
-    return case_skip_reason(entry->second, product, device);
-  };
-  return {.operation = Operation::network,
-          .path = path,
-          .make = make,
-          .formats = products.at(Operation::dense).formats,
-          .needs = products.at(Operation::dense).needs,
-          .refuses = [refuses_product](const Case& id, const DeviceInfo* device) {
-            return layers_skip_reason(id, device, refuses_product);
-          }};
 }
 
 SkipReason too_large_for(const char* place, double needed_bytes, std::int64_t limit_bytes) {

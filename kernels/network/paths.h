@@ -11,6 +11,10 @@ void add_network_paths(Catalog& entries);
 /// Lets each memory mode and CPU peer that has no network yet run one call by call.
 void add_call_by_call_networks(Catalog& entries);
 
+/// Runs each layer as a product of `products_path`.
+CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& path,
+                                  const std::string& products_path);
+
 /// Why the case does not fit the host's memory or, for an offload, the device's.
 SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device);
 

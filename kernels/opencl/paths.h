@@ -6,4 +6,20 @@ namespace breakeven {
 
 void add_opencl_paths(Catalog& entries);
 
+namespace opencl {
+
+struct MemoryMode;
+
+/// For `CatalogEntry::needs`.
+std::function<SkipReason(const DeviceInfo*)> needs_of(const char* (*lacks)(const DeviceInfo&));
+
+/// The cases that time the device and the bus alone: launches, transfers and the operators' rates.
+CatalogEntry probe_entry(Operation operation, const MemoryMode& mode);
+
+/// A kernel that is fed through shared memory, with no launch per call. Making its executor throws
+/// DeviceError where the handshake shows that this device cannot do it.
+CatalogEntry persistent_entry(Operation operation);
+
+}  // namespace opencl
+
 }  // namespace breakeven

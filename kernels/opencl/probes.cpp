@@ -1,5 +1,3 @@
-#include "kernels/opencl/probes.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "cases/operator_rates.h"
 #include "kernels/aligned.h"
 #include "kernels/offload.h"
+#include "kernels/opencl/paths.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 #include "kernels/operator_trial.h"
@@ -207,8 +206,6 @@ class OperatorProbe : public OperatorTrial {
   Kernel kernel_;
 };
 
-}  // namespace
-
 std::unique_ptr<Trial> make_probe(const Case& id, Runtime& runtime, const MemoryMode& mode) {
   if (id.operation >= Operation::relu) return std::make_unique<OperatorProbe>(id, runtime);
   if (id.operation == Operation::launch) return std::make_unique<LaunchProbe>(runtime);
@@ -222,6 +219,19 @@ SkipReason probe_skip_reason(const Case& id, const DeviceInfo* device) {
   if (id.operation >= Operation::relu && device->type == "cpu" && id.bytes > 128 << 10)
     return "the device is a CPU, on which it takes seconds and tells nothing of a GPU";
   return memory_skip_reason({id.bytes}, *device);
+}
+
+}  // namespace
+
+CatalogEntry probe_entry(Operation operation, const MemoryMode& mode) {
+  const auto make = [&mode](const Case& id, const DevicePtr& device) {
+    return make_probe(id, runtime_of(device), mode);
+  };
+  return {.operation = operation,
+          .path = mode.path,
+          .make = make,
+          .needs = needs_of(mode.lacks),
+          .refuses = probe_skip_reason};
 }
 
 }  // namespace breakeven::opencl

@@ -11,7 +11,7 @@
 #include "kernels/formats/int8/kernels.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/opencl/dot_product.h"
-#include "kernels/opencl/matvec/executor.h"
+#include "kernels/opencl/matvec/product.h"
 #include "tests/support/device.h"
 
 namespace breakeven::opencl {

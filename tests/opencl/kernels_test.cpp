@@ -8,7 +8,7 @@
 
 #include "kernels/matvec_trial.h"
 #include "kernels/offload.h"
-#include "kernels/opencl/matvec/executor.h"
+#include "kernels/opencl/matvec/product.h"
 #include "kernels/peers/peers.h"
 #include "tests/opencl/variants.h"
 #include "tests/support/device.h"

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "breakeven/kernels.h"
-#include "kernels/opencl/matvec/persistent.h"
+#include "kernels/catalog.h"
 #include "kernels/problem.h"
 #include "tests/support/device.h"
 

@@ -1,9 +1,9 @@
-#include "kernels/opencl/matvec/executor.h"
-
+// One launch a call, in any memory mode.
 #include <algorithm>
 
 #include "breakeven/error.h"
 #include "kernels/offload.h"
+#include "kernels/opencl/matvec/product.h"
 
 namespace breakeven::opencl {
 namespace {

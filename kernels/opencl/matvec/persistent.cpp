@@ -1,6 +1,4 @@
 // The host's side of persistent.cl.
-#include "kernels/opencl/matvec/persistent.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,8 +7,10 @@
 #include <thread>
 
 #include "breakeven/error.h"
+#include "kernels/matvec_trial.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/matvec/product.h"
+#include "kernels/opencl/paths.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 #include "kernels/problem.h"
@@ -266,12 +266,7 @@ class PersistentExecutor : public Executor {
   Stopwatch age_;
 };
 
-}  // namespace
-
-std::unique_ptr<Executor> make_persistent_executor(const Matrix& matrix, Runtime& runtime) {
-  return std::make_unique<PersistentExecutor>(matrix, runtime);
-}
-
+// The kernel keeps a call's whole input in local memory, and is only for small products.
 SkipReason persistent_skip_reason(const Case& id, const DeviceInfo* device) {
   const Shape& shape = *id.shape;
   const std::int64_t spare_bytes =
@@ -285,6 +280,26 @@ SkipReason persistent_skip_reason(const Case& id, const DeviceInfo* device) {
                        persistent_most_multiply_adds);
   }
   return product_memory_skip_reason(id, device);
+}
+
+}  // namespace
+
+CatalogEntry persistent_entry(Operation operation) {
+  const auto make = [](const Matrix& matrix, const Case& /*id*/, const DevicePtr& device) {
+    return std::make_unique<PersistentExecutor>(matrix, runtime_of(device));
+  };
+  CatalogEntry entry{.operation = operation,
+                     .path = "cl_persistent",
+                     .make = make,
+                     .needs = needs_of(mailbox_lacks)};
+  if (operation == Operation::launch) {  // Its empty round trip: one word there and one back.
+    entry.make = [make](const Case& id, const DevicePtr& device) {
+      return make_matvec_trial(make, matvec_case(id.path, Shape::dense(1, 1)), device);
+    };
+  } else {
+    entry.refuses = persistent_skip_reason;
+  }
+  return entry;
 }
 
 }  // namespace breakeven::opencl

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/catalog.h"
 #include "kernels/opencl/matvec/launch_shape.h"
 #include "kernels/opencl/runtime/shared_buffer.h"
 
@@ -35,6 +36,11 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
 /// Our product in the launch shape that was fastest in a short tuning pass, which is made once for
 /// each shape and overwrites `out`.
 Product tuned_product(Runtime& runtime, const Operands& operands);
+
+/// One launch a call, in any memory mode.
+std::unique_ptr<Executor> make_launch_executor(const Matrix& matrix, const Case& id,
+                                               Runtime& runtime, const MemoryMode& mode,
+                                               const ProductFactory& make_product);
 
 /// matvec.cl for this format, with `more` after it.
 cl::Program product_program(Runtime& runtime, const WeightFormat& format, const Sources& more = {});

@@ -4,7 +4,7 @@
 #include <clblast_c.h>
 
 #include "kernels/offload.h"
-#include "kernels/opencl/matvec/executor.h"
+#include "kernels/opencl/matvec/product.h"
 #include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
