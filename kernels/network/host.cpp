@@ -14,20 +14,16 @@ namespace {
 // What one core's L2 cache can be trusted to hold.
 constexpr double near_cache_bytes = 1 << 20;
 
-std::array<Floats, 2> buffers_for(const HostSteps& steps, int streams) {
-  return {Floats(streams * steps.buffer_floats()), Floats(streams * steps.buffer_floats())};
-}
-
-class OwnStreamsNetwork final : public NetworkExecutor {
+class OwnStreamsNetwork final : public HostNetwork {
  public:
   OwnStreamsNetwork(const Stack& stack, int streams, int threads)
-      : steps_(stack), streams_(streams), threads_(std::min(threads, streams)) {
+      : HostNetwork(stack, streams), threads_(std::min(threads, streams)) {
     // A block reads all weights once, which from main memory costs as much as 15 of its streams.
     // So it is as large as its inputs and outputs can be in the near cache, and never small.
     const double stream_bytes = 2.0 * sizeof(float) * static_cast<double>(stack.widest_floats());
     const auto most = static_cast<int>(std::clamp(near_cache_bytes / stream_bytes, 128.0, 256.0));
     blocks_ = threads_ * largest_part(largest_part(streams, threads_), most);
-    buffers_.assign(threads_, buffers_for(steps_, largest_part(streams, blocks_)));
+    buffers_.assign(threads_, buffers_for(largest_part(streams, blocks_)));
     scratch_.resize(threads_);
     for (const NetworkLayer& layer : stack.layers) slabs_.push_back(whole_slab(layer.matrix));
   }
@@ -42,41 +38,31 @@ class OwnStreamsNetwork final : public NetworkExecutor {
     });
   }
 
-  void observe(const float* x, const Observer& observer) override {
-    Floats out(streams_ * stack().output_floats());
-    std::array<Floats, 2> buffers = buffers_for(steps_, streams_);
-    steps_.enter(x, buffers, 0, streams_);
-    for (std::size_t call = 0; call < stack().calls(); ++call) {
-      const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers);
-      run_parts(threads_, [&](int thread) {
-        for (int block = thread; block < blocks_; block += threads_) {
-          steps_.run(call, slab(call), arrays, {start(block), start(block + 1) - start(block)},
-                     scratch_[thread]);
-        }
-      });
-      steps_.show(call, arrays, streams_, observer);
-    }
+ private:
+  void run_call(std::size_t call, const StepArrays& arrays) override {
+    run_parts(threads_, [&](int thread) {
+      for (int block = thread; block < blocks_; block += threads_) {
+        run_share(call, slab(call), arrays, {start(block), start(block + 1) - start(block)},
+                  scratch_[thread]);
+      }
+    });
   }
 
- private:
-  [[nodiscard]] const Stack& stack() const { return steps_.stack(); }
-  [[nodiscard]] const Slab& slab(std::size_t call) const { return slabs_[stack().order[call]]; }
+  [[nodiscard]] const Slab& slab(std::size_t call) const { return slabs_[stack_.order[call]]; }
   [[nodiscard]] int start(int block) const { return part_start(streams_, 1, block, blocks_); }
 
   void run_block(int block, float* out, const float* x, int thread) {
-    x += start(block) * stack().input_floats();
-    out += start(block) * stack().output_floats();
+    x += start(block) * stack_.input_floats();
+    out += start(block) * stack_.output_floats();
     const int count = start(block + 1) - start(block);
-    steps_.enter(x, buffers_[thread], 0, count);
-    for (std::size_t call = 0; call < stack().calls(); ++call) {
-      steps_.run(call, slab(call), steps_.arrays(call, x, out, buffers_[thread]), {0, count},
-                 scratch_[thread]);
+    enter(x, buffers_[thread], 0, count);
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      run_share(call, slab(call), arrays_of(call, x, out, buffers_[thread]), {0, count},
+                scratch_[thread]);
     }
-    steps_.leave(out, buffers_[thread], 0, count);
+    leave(out, buffers_[thread], 0, count);
   }
 
-  HostSteps steps_;
-  int streams_;
   int threads_;
   int blocks_;
   std::vector<Slab> slabs_;
@@ -122,13 +108,10 @@ LayerSplit layer_split(const Shape& shape, int streams, int threads, bool weight
   return best;
 }
 
-class SharedLayersNetwork final : public NetworkExecutor {
+class SharedLayersNetwork final : public HostNetwork {
  public:
   SharedLayersNetwork(const Stack& stack, int streams, int threads)
-      : steps_(stack),
-        streams_(streams),
-        buffers_(buffers_for(steps_, streams)),
-        scratch_(threads) {
+      : HostNetwork(stack, streams), buffers_(buffers_for(streams)), scratch_(threads) {
     const bool weights_stay_near = stack.workload().weight_bytes() <= threads * near_cache_bytes;
     for (const NetworkLayer& layer : stack.layers) {
       const LayerSplit split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
@@ -137,27 +120,16 @@ class SharedLayersNetwork final : public NetworkExecutor {
   }
 
   void run(float* out, const float* x) override {
-    const Stack& stack = steps_.stack();
-    if (!stack.uploads_first_input()) {
-      share_copy(std::max(stack.input_floats(), stack.shape(0).input_floats()),
-                 [&](int first, int count) { steps_.enter(x, buffers_, first, count); });
+    if (!stack_.uploads_first_input()) {
+      share_copy(std::max(stack_.input_floats(), stack_.shape(0).input_floats()),
+                 [&](int first, int count) { enter(x, buffers_, first, count); });
     }
-    for (std::size_t call = 0; call < stack.calls(); ++call) {
-      run_call(call, steps_.arrays(call, x, out, buffers_));
+    for (std::size_t call = 0; call < stack_.calls(); ++call) {
+      run_call(call, arrays_of(call, x, out, buffers_));
     }
-    if (!steps_.cuts_output()) return;
-    share_copy(stack.output_floats(),
-               [&](int first, int count) { steps_.leave(out, buffers_, first, count); });
-  }
-
-  void observe(const float* x, const Observer& observer) override {
-    Floats out(streams_ * steps_.stack().output_floats());
-    steps_.enter(x, buffers_, 0, streams_);
-    for (std::size_t call = 0; call < steps_.stack().calls(); ++call) {
-      const StepArrays arrays = steps_.arrays(call, x, out.data(), buffers_);
-      run_call(call, arrays);
-      steps_.show(call, arrays, streams_, observer);
-    }
+    if (!cuts_output()) return;
+    share_copy(stack_.output_floats(),
+               [&](int first, int count) { leave(out, buffers_, first, count); });
   }
 
  private:
@@ -177,20 +149,18 @@ class SharedLayersNetwork final : public NetworkExecutor {
     });
   }
 
-  void run_call(std::size_t call, const StepArrays& arrays) {
-    const SharedLayer& layer = layers_[steps_.stack().order[call]];
+  void run_call(std::size_t call, const StepArrays& arrays) override {
+    const SharedLayer& layer = layers_[stack_.order[call]];
     const auto slabs = static_cast<int>(layer.slabs.size());
     const LayerSplit& split = layer.split;
     run_parts(slabs * split.items * split.streams, [&, arrays](int part) {
       const int first = part_start(streams_, 1, part / slabs / split.items, split.streams);
       const int end = part_start(streams_, 1, part / slabs / split.items + 1, split.streams);
-      steps_.run(call, layer.slabs[part % slabs], arrays,
-                 {first, end - first, part / slabs % split.items, split.items}, scratch_[part]);
+      run_share(call, layer.slabs[part % slabs], arrays,
+                {first, end - first, part / slabs % split.items, split.items}, scratch_[part]);
     });
   }
 
-  HostSteps steps_;
-  int streams_;
   std::array<Floats, 2> buffers_;
   std::vector<Floats> scratch_;
   std::vector<SharedLayer> layers_;

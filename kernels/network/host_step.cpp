@@ -6,7 +6,7 @@
 
 namespace breakeven {
 
-HostSteps::HostSteps(Stack stack) : stack_(std::move(stack)) {
+HostNetwork::HostNetwork(Stack stack, int streams) : stack_(std::move(stack)), streams_(streams) {
   for (const NetworkLayer& layer : stack_.layers) {
     kernels_.push_back(&product_kernels(layer.matrix));
     scalings_.emplace_back();
@@ -28,31 +28,31 @@ HostSteps::HostSteps(Stack stack) : stack_(std::move(stack)) {
     buffer_floats_ = std::max(buffer_floats_, stack_.shape(0).input_floats());
 }
 
-StepArrays HostSteps::arrays(std::size_t call, const float* x, float* out,
-                             std::array<Floats, 2>& buffers) const {
+StepArrays HostNetwork::arrays_of(std::size_t call, const float* x, float* out,
+                                  std::array<Floats, 2>& buffers) const {
   return {call == 0 && stack_.uploads_first_input() ? x : buffers[1 - call % 2].data(),
           call == 0 ? stack_.shape(0).input_floats() : out_strides_[call - 1],
           call + 1 == stack_.calls() && !cuts_output() ? out : buffers[call % 2].data(),
           out_strides_[call]};
 }
 
-void HostSteps::enter(const float* x, std::array<Floats, 2>& buffers, std::ptrdiff_t first,
-                      int count) const {
+void HostNetwork::enter(const float* x, std::array<Floats, 2>& buffers, std::ptrdiff_t first,
+                        int count) const {
   if (stack_.uploads_first_input()) return;
   take_upload(&buffers[1][first * stack_.shape(0).input_floats()], stack_,
               x + first * stack_.input_floats(), count);
 }
 
-void HostSteps::leave(float* out, const std::array<Floats, 2>& buffers, std::ptrdiff_t first,
-                      int count) const {
+void HostNetwork::leave(float* out, const std::array<Floats, 2>& buffers, std::ptrdiff_t first,
+                        int count) const {
   if (!cuts_output()) return;
   fit_streams(out + first * stack_.output_floats(), stack_.output_floats(),
               &buffers[1 - stack_.calls() % 2][first * stack_.last_floats()], stack_.last_floats(),
               count);
 }
 
-void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays,
-                    const BatchShare& share, Floats& scratch) const {
+void HostNetwork::run_share(std::size_t call, const Slab& slab, const StepArrays& arrays,
+                            const BatchShare& share, Floats& scratch) const {
   const NetworkLayer& layer = stack_.layer(call);
   const Shape& shape = layer.matrix.shape;
   const std::optional<Int8Scaling>& scaling = scalings_[stack_.order[call]];
@@ -116,12 +116,18 @@ void HostSteps::run(std::size_t call, const Slab& slab, const StepArrays& arrays
   });
 }
 
-void HostSteps::show(std::size_t call, const StepArrays& arrays, int streams,
-                     const NetworkExecutor::Observer& observer) const {
-  const std::int64_t length = stack_.shape(call).output_floats();
-  Floats outputs(streams * length);
-  fit_streams(outputs.data(), length, arrays.out, arrays.out_stride, streams);
-  observer(call, outputs.data());
+void HostNetwork::observe(const float* x, const Observer& observer) {
+  Floats out(streams_ * stack_.output_floats());
+  std::array<Floats, 2> buffers = buffers_for(streams_);
+  enter(x, buffers, 0, streams_);
+  for (std::size_t call = 0; call < stack_.calls(); ++call) {
+    const StepArrays arrays = arrays_of(call, x, out.data(), buffers);
+    run_call(call, arrays);
+    const std::int64_t length = stack_.shape(call).output_floats();
+    Floats outputs(streams_ * length);
+    fit_streams(outputs.data(), length, arrays.out, arrays.out_stride, streams_);
+    observer(call, outputs.data());
+  }
 }
 
 }  // namespace breakeven

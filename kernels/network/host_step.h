@@ -27,18 +27,25 @@ struct BatchShare {
   int item_parts = 1;
 };
 
-class HostSteps {
+/// What the ways to share a network among threads have in common.
+class HostNetwork : public NetworkExecutor {
  public:
-  explicit HostSteps(Stack stack);
+  void observe(const float* x, const Observer& observer) final;
 
-  [[nodiscard]] const Stack& stack() const { return stack_; }
-  /// The floats that each of a call's two buffers needs for one stream.
-  [[nodiscard]] std::int64_t buffer_floats() const { return buffer_floats_; }
+ protected:
+  HostNetwork(Stack stack, int streams);
+
+  /// One call for all streams, in the parts that `run` cuts it into.
+  virtual void run_call(std::size_t call, const StepArrays& arrays) = 0;
+
+  [[nodiscard]] std::array<Floats, 2> buffers_for(int streams) const {
+    return {Floats(streams * buffer_floats_), Floats(streams * buffer_floats_)};
+  }
 
   /// The arrays of a call, where the calls before it have used `buffers` in turn. The first reads
   /// `x`, and the last writes `out`.
-  [[nodiscard]] StepArrays arrays(std::size_t call, const float* x, float* out,
-                                  std::array<Floats, 2>& buffers) const;
+  [[nodiscard]] StepArrays arrays_of(std::size_t call, const float* x, float* out,
+                                     std::array<Floats, 2>& buffers) const;
 
   /// These come before the first call and after the last, for `count` streams from `first` on. They
   /// do nothing where the calls can use the caller's arrays themselves.
@@ -49,16 +56,14 @@ class HostSteps {
 
   /// Computes the slab's rows for this share of the batch, and repeats them as the next
   /// call needs. Each thread brings a `scratch` of its own, which grows in its first calls.
-  void run(std::size_t call, const Slab& slab, const StepArrays& arrays, const BatchShare& share,
-           Floats& scratch) const;
+  void run_share(std::size_t call, const Slab& slab, const StepArrays& arrays,
+                 const BatchShare& share, Floats& scratch) const;
 
-  /// Shows a call's outputs, one stream straight after another.
-  void show(std::size_t call, const StepArrays& arrays, int streams,
-            const NetworkExecutor::Observer& observer) const;
+  Stack stack_;
+  int streams_;
 
  private:
   const ActivationKernels& activations_ = table_for<ActivationKernels>(best_set());
-  Stack stack_;
   // Of each layer.
   std::vector<const ProductKernels*> kernels_;
   std::vector<std::optional<Int8Scaling>> scalings_;
