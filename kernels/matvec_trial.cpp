@@ -25,14 +25,6 @@ struct SharedProblem {
   Floats negated_x;
 };
 
-std::shared_ptr<SharedProblem> shared_problem(const Shape& shape) {
-  thread_local std::map<Shape, std::weak_ptr<SharedProblem>> alive;
-  std::erase_if(alive, [](const auto& known) { return known.second.expired(); });
-  auto problem = alive[shape].lock();
-  if (!problem) alive[shape] = problem = std::make_shared<SharedProblem>(shape);
-  return problem;
-}
-
 void negate_weights(const Matrix& like, void* weights) {
   const WeightFormat& format = like.shape.format();
   std::array<float, 1024> values{};
@@ -51,7 +43,7 @@ void negate_weights(const Matrix& like, void* weights) {
 class MatvecTrial : public Trial {
  public:
   MatvecTrial(const MatvecFactory& make, const Case& id, const DevicePtr& device)
-      : shared_(shared_problem(*id.shape)),
+      : shared_(shared_while_held<SharedProblem>(*id.shape, *id.shape)),
         out_(shared_->problem.starting_out),
         x_(shared_->problem.x.data()),
         other_x_(shared_->negated_x.data()),

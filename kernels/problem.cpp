@@ -26,12 +26,6 @@ void append_groups(std::vector<int>& idx, const Shape& shape, Random& random) {
   }
 }
 
-Floats random_floats(std::int64_t count, Random& random) {
-  Floats values(count);
-  std::generate(values.begin(), values.end(), [&] { return random.symmetric(); });
-  return values;
-}
-
 // Each pair of columns keeps within the limit, and some reach it.
 void bound_pairs(Bytes& weights) {
   auto* pair = reinterpret_cast<std::int8_t*>(weights.data());
@@ -42,6 +36,12 @@ void bound_pairs(Bytes& weights) {
 }
 
 }  // namespace
+
+Floats random_floats(std::int64_t count, Random& random, float scale) {
+  Floats values(count);
+  std::ranges::generate(values, [&] { return scale * random.symmetric(); });
+  return values;
+}
 
 Bytes random_weights(const WeightFormat& format, std::int64_t count, float scale, Random& random) {
   Bytes weights(count * format.bytes);

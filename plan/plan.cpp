@@ -57,8 +57,7 @@ Paths with_every_offload(Paths paths, const Shape& shape) {
 // Throws WrongAnswer. It also keeps a driver's lazy compiling out of the caller's first call.
 void prove(Executor& executor, const Matrix& matrix) {
   Random random(1);
-  Floats x(matrix.shape.input_floats());
-  std::generate(x.begin(), x.end(), [&] { return random.symmetric(); });
+  const Floats x = random_floats(matrix.shape.input_floats(), random);
   Floats out(matrix.shape.output_floats());
   const Reference reference(matrix, x.data(), out.data(), Int8Form::scaled);
   executor.run(out.data(), x.data());

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "breakeven/error.h"
-#include "kernels/lpcnet/inputs.h"
+#include "kernels/random.h"
 #include "support/host.h"
 
 namespace breakeven {
@@ -19,6 +19,19 @@ constexpr int replayed_streams = 5;
 constexpr int checked_frames = 3;
 // The timed frames take their inputs in turn from this many.
 constexpr int prepared_frames = 4;
+
+// A filter is stable where all its reflection coefficients are below 1. These fall with their
+// order, as in speech, and leave few samples beyond full scale.
+std::array<float, lpcnet::lpc_order> stable_filter(Random& random) {
+  std::array<float, lpcnet::lpc_order> lpc{};
+  for (int order = 0; order < lpcnet::lpc_order; ++order) {
+    const float reflection = random.symmetric() * 3.0F / static_cast<float>(order + 5);
+    const auto lower = lpc;
+    for (int k = 0; k < order; ++k) lpc[k] += reflection * lower[order - 1 - k];
+    lpc[order] = reflection;
+  }
+  return lpc;
+}
 
 void require_equal_twins(const Floats& samples, int frame) {
   constexpr std::size_t period = std::size_t{replayed_streams} * lpcnet::frame_samples;
@@ -70,6 +83,19 @@ class FrameTrial : public Trial {
 const Network& benchmark_network() {
   static const Network network;
   return network;
+}
+
+std::vector<FrameInput> random_frame_inputs(int streams, std::uint32_t frame) {
+  Random random(Random(frame).bits());
+  auto seed = static_cast<std::uint32_t>(random.bits());
+  std::vector<FrameInput> inputs(streams);
+  for (FrameInput& input : inputs) {
+    for (float& feature : input.features) feature = random.symmetric();
+    input.lpc = stable_filter(random);
+    input.sharpening = 1.5F + 0.5F * random.symmetric();
+    input.seed = seed += 0x2545F491U;  // odd, so no seed comes twice
+  }
+  return inputs;
 }
 
 FrameReplay::Errors check_frames(FrameExecutor& executor, const Network& network, int streams,

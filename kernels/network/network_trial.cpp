@@ -11,12 +11,6 @@
 namespace breakeven {
 namespace {
 
-Floats scaled_floats(std::int64_t count, float scale, Random& random) {
-  Floats values(count);
-  std::ranges::generate(values, [&] { return scale * random.symmetric(); });
-  return values;
-}
-
 // One run is one period, and one round trip. Each kind of period has an executor of its own.
 class NetworkTrial : public Trial {
  public:
@@ -30,8 +24,8 @@ class NetworkTrial : public Trial {
       executors_.push_back(stack.calls() > 0 ? make(stack, id, device) : nullptr);
     }
     Random random(2);
-    x_ = scaled_floats(streams_ * network_->stack().input_floats(), 1, random);
-    other_x_ = scaled_floats(std::ssize(x_), 1, random);
+    x_ = random_floats(streams_ * network_->stack().input_floats(), random);
+    other_x_ = random_floats(std::ssize(x_), random);
   }
 
   void run() override {
@@ -80,7 +74,7 @@ RandomNetwork::RandomNetwork(const Workload& workload)
     if (shape.is_sparse()) arrays.idx = random_sparse_index(shape, random);
     arrays.weights = random_weights(shape.format(), shape.weight_floats(),
                                     static_cast<float>(gain * std::sqrt(3 / terms)), random);
-    arrays.bias = scaled_floats(shape.rows(), bias_scale, random);
+    arrays.bias = random_floats(shape.rows(), random, bias_scale);
     Matrix matrix = Matrix::of(shape, arrays.weights.data(), arrays.idx.data());
     matrix.input_range = 1;
     layers_.push_back({.matrix = matrix,
@@ -114,12 +108,7 @@ Stack RandomNetwork::period(const std::vector<int>& calls) const {
 }
 
 std::shared_ptr<const RandomNetwork> shared_network(const Workload& workload) {
-  thread_local std::map<std::string, std::weak_ptr<const RandomNetwork>> alive;
-  std::erase_if(alive, [](const auto& known) { return known.second.expired(); });
-  auto& known = alive[steps_text(workload)];
-  auto network = known.lock();
-  if (!network) known = network = std::make_shared<const RandomNetwork>(workload);
-  return network;
+  return shared_while_held<const RandomNetwork>(steps_text(workload), workload);
 }
 
 std::unique_ptr<Trial> make_network_trial(const NetworkFactory& make, const Case& id,

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/inputs.h"
 #include "kernels/lpcnet/tiled.h"
 #include "tests/support/device.h"
 

@@ -9,7 +9,6 @@
 #include "kernels/lpcnet/call_by_call.h"
 #include "kernels/lpcnet/frame_kernels.h"
 #include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/inputs.h"
 #include "kernels/lpcnet/tiled.h"
 #include "tests/support/device.h"
 

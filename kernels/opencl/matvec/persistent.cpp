@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
 #include <thread>
 
 #include "breakeven/error.h"
@@ -142,10 +141,8 @@ class PersistentExecutor : public Executor {
   // side by side. The right answer to a second, different call in the same launch proves both.
   void shake_hands(const Matrix& matrix) {
     Random random(1);
-    std::vector<float> x(inputs_);
-    std::generate(x.begin(), x.end(), [&] { return random.symmetric(); });
-    std::vector<float> other_x(inputs_);
-    std::transform(x.begin(), x.end(), other_x.begin(), std::negate<>());
+    const Floats x = random_floats(inputs_, random);
+    const Floats other_x = random_floats(inputs_, random);
     int unanswered = 0;
     for (int attempt = 0; attempt < 20; ++attempt) {
       if (!launch_and_collect(other_x.data())) {
