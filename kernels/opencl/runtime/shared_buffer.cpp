@@ -1,7 +1,9 @@
 #include "kernels/opencl/runtime/shared_buffer.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <functional>
 #include <new>
 
 #include "kernels/opencl/runtime/kernel.h"
@@ -97,9 +99,8 @@ class AlwaysMappedBuffer : public MappedBuffer {
   }
 
   void to_device() override {}
-  void to_host(Wait wait) override {
-    if (wait == Wait::yes) runtime_.finish();
-  }
+  // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's would map it again.
+  void to_host(Wait wait) override { SharedBuffer::to_host(wait); }
 
   // OpenCL does not promise that kernels and the host see each other's writes in a mapped buffer.
   static bool works(Runtime& runtime) {
@@ -177,21 +178,38 @@ class PinnedBuffer : public CopiedBuffer {
   MappedBuffer staging_;
 };
 
-// Shared virtual memory. Only the coarse-grained kind is mapped and unmapped.
-class SvmBuffer : public SharedBuffer {
+// Memory that kernels take as a pointer: shared virtual memory, or Intel's unified shared memory on
+// the host. Only coarse-grained SVM is mapped and unmapped.
+class PointerBuffer : public SharedBuffer {
  public:
-  SvmBuffer(Runtime& runtime, std::size_t bytes, Flow flow, cl_svm_mem_flags grain)
+  PointerBuffer(Runtime& runtime, std::size_t bytes, Flow flow, cl_svm_mem_flags grain)
       : SharedBuffer(runtime, bytes, flow),
         is_coarse_(grain == 0),
+        free_(svm_functions().free),
+        set_argument_(svm_functions().set_argument),
         memory_(svm_functions().allocate(runtime.context()(), CL_MEM_READ_WRITE | grain,
                                          padded_bytes(), 0)) {
     check_created(memory_, CL_SUCCESS, "clSVMAlloc", padded_bytes());
   }
 
-  ~SvmBuffer() override {
+  // Host USM. Older headers lack the extension.
+  PointerBuffer(Runtime& runtime, std::size_t bytes, Flow flow)
+      : SharedBuffer(runtime, bytes, flow),
+        free_(runtime.extension_function<cl_int(cl_context, void*)>("clMemBlockingFreeINTEL")),
+        set_name_("clSetKernelArgMemPointerINTEL"),
+        set_argument_(runtime.extension_function<SetArgument>(set_name_)) {
+    using Allocate = void*(cl_context, const cl_bitfield* properties, std::size_t bytes,
+                           cl_uint alignment, cl_int* status);
+    cl_int status = CL_SUCCESS;
+    memory_ = runtime.extension_function<Allocate>("clHostMemAllocINTEL")(
+        runtime.context()(), nullptr, padded_bytes(), 0, &status);
+    check_created(memory_, status, "clHostMemAllocINTEL", padded_bytes());
+  }
+
+  ~PointerBuffer() override {
     if (is_mapped_) svm_functions().unmap(runtime_.queue()(), memory_, 0, nullptr, nullptr);
     runtime_.queue().finish();
-    svm_functions().free(runtime_.context()(), memory_);
+    free_(runtime_.context()(), memory_);
   }
 
   void* host() override {
@@ -207,62 +225,24 @@ class SvmBuffer : public SharedBuffer {
   }
 
   void to_host(Wait wait) override {
-    if (is_coarse_) {
-      check(svm_functions().map(runtime_.queue()(), blocking(wait), map_flags(flow_), memory_,
-                                bytes_, 0, nullptr, nullptr),
-            "clEnqueueSVMMap", bytes_);
-      is_mapped_ = true;
-    } else if (wait == Wait::yes) {
-      runtime_.finish();
-    }
+    if (!is_coarse_) return SharedBuffer::to_host(wait);
+    check(svm_functions().map(runtime_.queue()(), blocking(wait), map_flags(flow_), memory_, bytes_,
+                              0, nullptr, nullptr),
+          "clEnqueueSVMMap", bytes_);
+    is_mapped_ = true;
   }
 
   void bind(cl::Kernel& kernel, cl_uint index) const override {
-    check(svm_functions().set_argument(kernel(), index, memory_), "clSetKernelArgSVMPointer",
-          bytes_);
+    check(set_argument_(kernel(), index, memory_), set_name_, bytes_);
   }
 
  private:
-  bool is_coarse_;
-  void* memory_;
-  bool is_mapped_ = false;
-};
-
-// Intel's unified shared memory on the host. It is never mapped and never moves.
-class HostUsmBuffer : public SharedBuffer {
- public:
-  HostUsmBuffer(Runtime& runtime, std::size_t bytes, Flow flow)
-      : SharedBuffer(runtime, bytes, flow),
-        free_(runtime.extension_function<Free>("clMemBlockingFreeINTEL")),
-        set_argument_(runtime.extension_function<SetArgument>("clSetKernelArgMemPointerINTEL")) {
-    cl_int status = CL_SUCCESS;
-    memory_ = runtime.extension_function<Allocate>("clHostMemAllocINTEL")(
-        runtime.context()(), nullptr, padded_bytes(), 0, &status);
-    check_created(memory_, status, "clHostMemAllocINTEL", padded_bytes());
-  }
-
-  ~HostUsmBuffer() override {
-    runtime_.queue().finish();
-    free_(runtime_.context()(), memory_);
-  }
-
-  void* host() override { return memory_; }
-  void to_device() override {}
-  void to_host(Wait wait) override {
-    if (wait == Wait::yes) runtime_.finish();
-  }
-  void bind(cl::Kernel& kernel, cl_uint index) const override {
-    check(set_argument_(kernel(), index, memory_), "clSetKernelArgMemPointerINTEL", bytes_);
-  }
-
- private:
-  // Older headers lack the extension.
-  using Allocate = void*(cl_context, const cl_bitfield* properties, std::size_t bytes,
-                         cl_uint alignment, cl_int* status);
-  using Free = cl_int(cl_context, void*);
   using SetArgument = cl_int(cl_kernel, cl_uint, const void*);
 
-  Free* free_;
+  bool is_coarse_ = false;
+  bool is_mapped_ = false;
+  std::function<void(cl_context, void*)> free_;
+  const char* set_name_ = "clSetKernelArgSVMPointer";
   SetArgument* set_argument_;
   void* memory_ = nullptr;
 };
@@ -273,11 +253,6 @@ std::unique_ptr<SharedBuffer> make_buffer(Runtime& runtime, std::size_t bytes, F
 }
 
 constexpr BufferFactory make_copied = make_buffer<CopiedBuffer>;
-constexpr BufferFactory make_host_ptr = make_buffer<MappedBuffer, MappedBuffer::Place::our_memory>;
-constexpr BufferFactory make_alloc_host =
-    make_buffer<MappedBuffer, MappedBuffer::Place::drivers_memory>;
-constexpr BufferFactory make_svm_coarse = make_buffer<SvmBuffer, 0>;
-constexpr BufferFactory make_svm_fine = make_buffer<SvmBuffer, CL_MEM_SVM_FINE_GRAIN_BUFFER>;
 
 std::unique_ptr<SharedBuffer> make_host_mem(Runtime& runtime, std::size_t bytes, Flow flow) {
   if (AlwaysMappedBuffer::works(runtime))
@@ -309,12 +284,32 @@ const char* host_usm_lacks(const DeviceInfo& device) {
 }
 
 template <BufferFactory make>
-constexpr MemoryMode sharing_mode(const char* path, bool is_far,
+constexpr MemoryMode sharing_mode(const char* path, MemoryMode::Far far,
                                   const char* (*lacks)(const DeviceInfo&)) {
   const BufferFactory make_for_weights = [](Runtime& runtime, std::size_t bytes, Flow flow) {
     return (runtime.info().is_card() ? make_copied : make)(runtime, bytes, flow);
   };
-  return {path, make, make_for_weights, true, is_far, lacks};
+  return {path, make, make_for_weights, true, far, lacks};
+}
+
+constexpr std::array all_modes = [] {
+  using enum MemoryMode::Far;
+  using enum MappedBuffer::Place;
+  return std::array{
+      MemoryMode{"cl_copy", make_copied, make_copied, false, never, lacks_nothing},
+      MemoryMode{"cl_pinned", make_buffer<PinnedBuffer>, make_copied, false, never, lacks_nothing},
+      sharing_mode<make_buffer<MappedBuffer, our_memory>>("cl_host_ptr", on_amd, lacks_nothing),
+      sharing_mode<make_buffer<MappedBuffer, drivers_memory>>("cl_alloc_host", on_amd,
+                                                              lacks_nothing),
+      sharing_mode<make_buffer<PointerBuffer, 0>>("cl_svm_coarse", never, svm_lacks),
+      sharing_mode<make_buffer<PointerBuffer, CL_MEM_SVM_FINE_GRAIN_BUFFER>>("cl_svm_fine", always,
+                                                                             fine_svm_lacks),
+      sharing_mode<make_host_mem>("cl_host_mem", always, host_mem_lacks),
+      sharing_mode<make_buffer<PointerBuffer>>("cl_usm_host", always, host_usm_lacks)};
+}();
+
+constexpr const MemoryMode& mode_named(std::string_view path) {
+  return *std::ranges::find(all_modes, path, &MemoryMode::path);
 }
 
 }  // namespace
@@ -324,35 +319,26 @@ void SharedBuffer::bind(cl::Kernel& kernel, cl_uint index) const {
 }
 
 bool MemoryMode::is_far_on(const DeviceInfo& device) const {
-  // ROCm leaves host-pointer buffers in main memory. NVIDIA and Intel move them to the card.
-  const bool has_host_pointer = this == &host_ptr_mode || this == &alloc_host_mode;
-  return device.is_card() && (is_far || (has_host_pointer && device.vendor_id == amd_vendor_id));
+  return device.is_card() &&
+         (far == always || (far == on_amd && device.vendor_id == amd_vendor_id));
 }
 
-const MemoryMode copy_mode{"cl_copy", make_copied, make_copied, false, false, lacks_nothing};
-const MemoryMode pinned_mode{"cl_pinned",  make_buffer<PinnedBuffer>, make_copied, false, false,
-                             lacks_nothing};
-const MemoryMode host_ptr_mode = sharing_mode<make_host_ptr>("cl_host_ptr", false, lacks_nothing);
-const MemoryMode alloc_host_mode =
-    sharing_mode<make_alloc_host>("cl_alloc_host", false, lacks_nothing);
-const MemoryMode svm_coarse_mode = sharing_mode<make_svm_coarse>("cl_svm_coarse", false, svm_lacks);
-const MemoryMode svm_fine_mode = sharing_mode<make_svm_fine>("cl_svm_fine", true, fine_svm_lacks);
-const MemoryMode host_mem_mode = sharing_mode<make_host_mem>("cl_host_mem", true, host_mem_lacks);
-const MemoryMode usm_host_mode =
-    sharing_mode<make_buffer<HostUsmBuffer>>("cl_usm_host", true, host_usm_lacks);
+constexpr const MemoryMode& copy_mode = mode_named("cl_copy");
+constexpr const MemoryMode& pinned_mode = mode_named("cl_pinned");
+constexpr const MemoryMode& alloc_host_mode = mode_named("cl_alloc_host");
+constexpr const MemoryMode& host_mem_mode = mode_named("cl_host_mem");
 
 std::span<const MemoryMode* const> memory_modes() {
-  static constexpr std::array all = {&copy_mode,       &pinned_mode,     &host_ptr_mode,
-                                     &alloc_host_mode, &svm_coarse_mode, &svm_fine_mode,
-                                     &host_mem_mode,   &usm_host_mode};
+  static constexpr auto all =
+      std::apply([](const auto&... mode) { return std::array{&mode...}; }, all_modes);
   return all;
 }
 
 std::unique_ptr<SharedBuffer> make_mailbox(Runtime& runtime, std::size_t bytes) {
   if (runtime.info().has_extension(nvidia_buffers_extension))
     return std::make_unique<AlwaysMappedBuffer>(runtime, bytes);
-  return make_buffer<SvmBuffer, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS>(runtime, bytes,
-                                                                                   Flow::both);
+  return make_buffer<PointerBuffer, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS>(
+      runtime, bytes, Flow::both);
 }
 
 // Intel promises a running kernel no view of the host's writes to its host memory.

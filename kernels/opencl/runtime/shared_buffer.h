@@ -25,9 +25,12 @@ class SharedBuffer {
 
   /// The host's view, once the queue has finished `to_host`. It may move from call to call.
   virtual void* host() = 0;
-  virtual void to_device() = 0;
+  /// These two move nothing where both sides see the memory as it is.
+  virtual void to_device() {}
   /// With Wait::yes, everything before it in the queue has finished too.
-  virtual void to_host(Wait wait) = 0;
+  virtual void to_host(Wait wait) {
+    if (wait == Wait::yes) runtime_.finish();
+  }
 
   /// Hands over ordinary memory, which must stay as it is until the queue has finished.
   virtual void send(const void* source) {
@@ -67,8 +70,9 @@ struct MemoryMode {
   BufferFactory make_for_weights;
   /// Whether the mode permits sharing, and so has io:in_place.
   bool can_share;
-  /// Every card leaves it in main memory. Ask `is_far_on`.
-  bool is_far;
+  /// The cards that leave it in main memory: ROCm does so with host-pointer buffers, which NVIDIA
+  /// and Intel move to the card.
+  enum Far { never, on_amd, always } far;
   /// What the device lacks for it, or null.
   const char* (*lacks)(const DeviceInfo&);
 
@@ -76,14 +80,10 @@ struct MemoryMode {
   [[nodiscard]] bool is_far_on(const DeviceInfo& device) const;
 };
 
-extern const MemoryMode copy_mode;
-extern const MemoryMode pinned_mode;
-extern const MemoryMode host_ptr_mode;
-extern const MemoryMode alloc_host_mode;
-extern const MemoryMode svm_coarse_mode;
-extern const MemoryMode svm_fine_mode;
-extern const MemoryMode host_mem_mode;
-extern const MemoryMode usm_host_mode;
+extern const MemoryMode& copy_mode;
+extern const MemoryMode& pinned_mode;
+extern const MemoryMode& alloc_host_mode;
+extern const MemoryMode& host_mem_mode;
 
 /// All of them, those that every device has first.
 std::span<const MemoryMode* const> memory_modes();
