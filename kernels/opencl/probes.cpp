@@ -61,9 +61,7 @@ class ReadProbe : public Trial {
   void check() override {
     run();
     Words sums(items_);
-    const std::size_t bytes = items_ * sizeof(cl_uint);
-    opencl::check(runtime_.queue().enqueueReadBuffer(sums_, CL_TRUE, 0, bytes, sums.data()),
-                  "clEnqueueReadBuffer", bytes);
+    runtime_.read(sums_, sums.data(), items_ * sizeof(cl_uint));
     expect_word(std::accumulate(sums.begin(), sums.end(), 0U),
                 std::accumulate(words_.begin(), words_.end(), 0U), "the sum of the words read");
   }
@@ -192,12 +190,10 @@ class OperatorProbe : public OperatorTrial {
 
  private:
   void apply_once() override {
-    const cl::CommandQueue& queue = runtime_.queue();
-    opencl::check(queue.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, values_.data()),
+    opencl::check(runtime_.queue().enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, values_.data()),
                   "clEnqueueWriteBuffer", bytes_);
     kernel_.enqueue();
-    opencl::check(queue.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, values_.data()),
-                  "clEnqueueReadBuffer", bytes_);
+    runtime_.read(buffer_, values_.data(), bytes_);
   }
 
   Runtime& runtime_;

@@ -92,7 +92,7 @@ class FusedPart {
       samples_kernel_.enqueue();
     }
     samples_->to_host(Wait::no);
-    check(lane_->queue().flush(), "clFlush");
+    lane_->flush();
   }
 
   void finish(float* all_samples, std::span<FrameTrace> all_traces) {
@@ -103,9 +103,7 @@ class FusedPart {
   }
 
   void reset() {
-    const auto bytes = static_cast<std::size_t>(state_bytes(streams_));
-    check(lane_->queue().enqueueFillBuffer(states_, cl_uint{0}, 0, bytes), "clEnqueueFillBuffer",
-          bytes);
+    lane_->zero(states_, state_bytes(streams_));
     lane_->finish();
   }
 

@@ -56,10 +56,10 @@ class PersistentExecutor : public Executor {
   PersistentExecutor(const Matrix& matrix, Runtime& runtime)
       : inputs_(matrix.shape.input_floats()),
         product_(matrix.shape.output_floats()),
-        queue_(runtime.new_queue()),
+        lane_(runtime.with_own_queue()),
         requests_(make_mailbox(runtime, request_words() * sizeof(Word))),
         answers_(make_mailbox(runtime, (product_.size() + 1) * sizeof(Word))),
-        kernel_(runtime, product_program(runtime, float32_format(), {"persistent.cl"}),
+        kernel_(*lane_, product_program(runtime, float32_format(), {"persistent.cl"}),
                 std::string("serve_") + layout_name(matrix.shape)) {
     std::memset(requests_->host(), 0, requests_->bytes());
     std::memset(answers_->host(), 0, answers_->bytes());
@@ -132,7 +132,7 @@ class PersistentExecutor : public Executor {
   double idle_launch_us(cl_uint polls) {
     const Stopwatch watch;
     launch(polls, tag_ + 1);
-    check(queue_.finish(), "clFinish");
+    check(lane_->queue().finish(), "clFinish");
     is_persistent_ = false;
     return watch.elapsed_us();
   }
@@ -175,10 +175,10 @@ class PersistentExecutor : public Executor {
     kernel_.set(tag_argument, first_tag);
     kernel_.set(quit_tag_argument, quit_tag_);
     kernel_.set_size(groups_, group_size_);
-    kernel_.enqueue(queue_);
+    kernel_.enqueue();
     is_persistent_ = true;
     age_ = {};
-    check(queue_.flush(), "clFlush");
+    lane_->flush();
   }
 
   bool launch_and_collect(const float* x) {
@@ -244,12 +244,12 @@ class PersistentExecutor : public Executor {
     if (!is_persistent_) return CL_SUCCESS;
     std::fill_n(static_cast<Word*>(requests_->host()), request_words(), tagged(quit_tag_, 0));
     is_persistent_ = false;
-    return queue_.finish();
+    return lane_->queue().finish();
   }
 
   std::size_t inputs_;
   std::vector<float> product_;
-  cl::CommandQueue queue_;  // Its own, so that other paths need not wait for it.
+  std::unique_ptr<Runtime> lane_;  // A queue of its own, so that other paths need not wait for it.
   std::unique_ptr<SharedBuffer> requests_;
   std::unique_ptr<SharedBuffer> answers_;
   std::vector<cl::Buffer> buffers_;

@@ -53,7 +53,7 @@ cl::Buffer append_rounding(KernelChain& chain, Runtime& runtime, const Shape& sh
                            const SharedBuffer& x) {
   const std::size_t size = quantised_input_bytes(shape);
   const cl::Buffer& bytes = chain.scratch.emplace_back(runtime.new_buffer(size));
-  check(runtime.queue().enqueueFillBuffer(bytes, cl_uint{0}, 0, size), "clEnqueueFillBuffer", size);
+  runtime.zero(bytes, size);
   Kernel& round =
       chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "round_inputs");
   const cl_ulong floats = shape.input_floats();

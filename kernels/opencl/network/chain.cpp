@@ -190,8 +190,7 @@ class ChainKernels final : public LaneKernels {
     if (stack_.finds_ranges()) unscaled_ = lane_.runtime.new_buffer(bytes);
     for (cl::Buffer& buffer : between_) {
       buffer = lane_.runtime.new_buffer(bytes);
-      check(lane_.runtime.queue().enqueueFillBuffer(buffer, cl_float{0}, 0, bytes),
-            "clEnqueueFillBuffer", bytes);
+      lane_.runtime.zero(buffer, bytes);
     }
   }
 

@@ -41,9 +41,7 @@ class LanedNetwork final : public NetworkExecutor {
       part.kernels->enqueue_all();
       part.x->to_host(Wait::no);
       part.out->to_host(Wait::no);
-      if (parts_.size() > 1) {
-        check(part.runtime->queue().flush(), "clFlush");
-      }
+      if (parts_.size() > 1) part.runtime->flush();
     }
     for (Part& part : parts_) {
       part.runtime->finish();
@@ -65,9 +63,7 @@ class LanedNetwork final : public NetworkExecutor {
       for (std::size_t i = 0; i < parts_.size(); ++i) {
         const Part& part = parts_[i];
         part.kernels->enqueue_one(call, seen[i][call % 2], seen[i][1 - call % 2]);
-        check(part.runtime->queue().enqueueReadBuffer(
-                  seen[i][call % 2], CL_TRUE, 0, part.bytes(length), &outputs[part.first * length]),
-              "clEnqueueReadBuffer", part.bytes(length));
+        part.runtime->read(seen[i][call % 2], &outputs[part.first * length], part.bytes(length));
       }
       observer(call, outputs.data());
     }

@@ -10,25 +10,22 @@
 namespace breakeven::opencl {
 namespace {
 
-std::int64_t padded(std::int64_t count, std::int64_t step) {
-  return (count + step - 1) / step * step;
-}
-
 // What one row stores for one step.
 std::int64_t step_bytes(const WeightFormat& format) { return format.block_cols * format.bytes; }
 
 ImageLayout layout_with(const Shape& shape, std::int64_t sparse_weights) {
   constexpr std::int64_t line_floats = 32;
   const WeightFormat& format = shape.format();
-  const std::int64_t rows = padded(shape.rows(), 4);
+  const std::int64_t rows = round_up(shape.rows(), 4);
   const std::int64_t weight_bytes = shape.is_sparse()
                                         ? sparse_weights * format.bytes
                                         : rows * shape.blocks_across() * step_bytes(format);
-  const std::int64_t bias_at = padded(weight_bytes, sizeof(cl_float4)) / sizeof(float);
+  const std::int64_t bias_at = round_up(weight_bytes, sizeof(cl_float4)) / sizeof(float);
   const std::int64_t end = bias_at + (format.is_quantised ? 3 : 1) * rows;
-  if (!shape.is_sparse()) return {bias_at, 0, padded(end, line_floats)};
-  const std::int64_t index_length = shape.groups() + 1 + sparse_weights / format.block_weights();
-  return {bias_at, end, padded(end + index_length, line_floats)};
+  const std::int64_t index_length =
+      shape.is_sparse() ? shape.groups() + 1 + sparse_weights / format.block_weights() : 0;
+  const std::int64_t floats = round_up(end + index_length, line_floats);
+  return {bias_at, shape.is_sparse() ? end : 0, floats};
 }
 
 // The bytes before a quad's weights for a step, in the image of a dense layer.
@@ -36,7 +33,7 @@ std::int64_t quad_start(const Shape& shape, WeightOrder order, std::int64_t row,
                         std::int64_t step) {
   const std::int64_t place = order == WeightOrder::quad_by_quad
                                  ? row * shape.blocks_across() + 4 * step
-                                 : step * padded(shape.rows(), 4) + row;
+                                 : step * round_up(shape.rows(), 4) + row;
   return place * step_bytes(shape.format());
 }
 
@@ -84,7 +81,7 @@ void copy_quantised(std::byte* image, const Matrix& matrix, WeightOrder order) {
 
 void write_row_terms(float* to, const NetworkLayer& layer) {
   const Matrix& matrix = layer.matrix;
-  std::vector<int> starts(padded(matrix.shape.rows(), 4));
+  std::vector<int> starts(round_up(matrix.shape.rows(), 4));
   for_each_int8(matrix, [&](int row, int /*col*/, int weight) {
     starts[row] -= weight * int8::input_offset;
   });

@@ -41,9 +41,8 @@ class Kernel {
   /// For a kernel with one work-item an element, which ignores those past the end.
   void cover(std::size_t elements);
 
-  void enqueue() const { enqueue(runtime_->queue()); }
-  void enqueue(const cl::CommandQueue& queue) const {
-    check(queue.enqueueNDRangeKernel(kernel_, cl::NullRange, items_, group_size_),
+  void enqueue() const {
+    check(runtime_->queue().enqueueNDRangeKernel(kernel_, cl::NullRange, items_, group_size_),
           "clEnqueueNDRangeKernel", items_, "work-items");
   }
 

@@ -55,26 +55,18 @@ NativeAccuracy try_native_functions(Runtime& runtime) {
 
 }  // namespace
 
-int groups_side_by_side(Runtime& runtime, std::size_t groups, std::size_t group_size) {
-  std::array<cl_uint, 2> now_and_most{};
-  Kernel kernel(runtime, runtime.program({"probes.cl"}), "count_running_groups");
-  kernel.set_size(groups, group_size);
-  run_on(runtime, kernel, now_and_most);
-  return static_cast<int>(now_and_most[1]);
-}
-
 int full_units(Runtime& runtime) {
   const DeviceInfo& device = runtime.info();
   if (device.type == "cpu") return device.compute_units;
   return runtime.remember("full units", [&] {
     constexpr std::size_t unit_items = 1024;
-    const Kernel kernel(runtime, runtime.program({"probes.cl"}), "count_running_groups");
+    Kernel kernel(runtime, runtime.program({"probes.cl"}), "count_running_groups");
     const std::size_t group_size = kernel.usual_group();
-    const std::size_t groups = device.compute_units * unit_items / group_size;
+    kernel.set_size(device.compute_units * unit_items / group_size, group_size);
+    std::array<cl_uint, 2> now_and_most{};
     // The first launch may find the device half asleep.
-    const int running = std::max(groups_side_by_side(runtime, groups, group_size),
-                                 groups_side_by_side(runtime, groups, group_size));
-    return std::max(1, static_cast<int>(running * group_size / unit_items));
+    for (int launch = 0; launch < 2; ++launch) run_on(runtime, kernel, now_and_most);
+    return std::max(1, static_cast<int>(now_and_most[1] * group_size / unit_items));
   });
 }
 

@@ -15,12 +15,8 @@ void run_on(Runtime& runtime, Kernel& kernel, Values& values) {
       runtime.new_buffer(bytes, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, values.data());
   kernel.set(0, buffer);
   kernel.enqueue();
-  check(runtime.queue().enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, values.data()),
-        "clEnqueueReadBuffer", bytes);
+  runtime.read(buffer, values.data(), bytes);
 }
-
-/// How many work-groups of `group_size` items ran at the same time, of the `groups` launched.
-int groups_side_by_side(Runtime& runtime, std::size_t groups, std::size_t group_size);
 
 /// The compute units to size a launch by: no more than hold 1,024 work-items each at once. A unit
 /// is a multiprocessor of at least so many to NVIDIA and AMD, and a vector unit of about 200 to

@@ -30,25 +30,19 @@ Sources joined(const std::vector<Sources>& parts) {
 
 Runtime::Runtime(const cl::Device& device, DeviceInfo info, cl::Context context)
     : device_(device), info_(std::move(info)), context_(std::move(context)) {
+  cl_int status = CL_SUCCESS;
   if (context_() == nullptr) {
-    cl_int status = CL_SUCCESS;
     context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
     check_created(context_(), status, "clCreateContext");
   }
-  queue_ = new_queue();
+  queue_ = cl::CommandQueue(context_, device_, 0, &status);
+  check_created(queue_(), status, "clCreateCommandQueue");
 }
 
 std::unique_ptr<Runtime> Runtime::with_own_queue() const {
   auto other = std::make_unique<Runtime>(device_, info_, context_);
   other->learnt_ = learnt_;
   return other;
-}
-
-cl::CommandQueue Runtime::new_queue() const {
-  cl_int status = CL_SUCCESS;
-  cl::CommandQueue queue(context_, device_, 0, &status);
-  check_created(queue(), status, "clCreateCommandQueue");
-  return queue;
 }
 
 void Runtime::finish() const {

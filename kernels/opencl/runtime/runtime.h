@@ -34,11 +34,18 @@ class Runtime : public Device {
   [[nodiscard]] const cl::Context& context() const { return context_; }
   /// In order, and without profiling, which doubles the cost of a launch on NVIDIA.
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
-  [[nodiscard]] cl::CommandQueue new_queue() const;
   /// The same context and programs with a queue of its own, for work that may overlap with this
   /// one's.
   [[nodiscard]] std::unique_ptr<Runtime> with_own_queue() const;
+  void flush() const { check(queue_.flush(), "clFlush"); }
   void finish() const;
+
+  void read(const cl::Buffer& buffer, void* to, std::size_t bytes, cl_bool blocks = CL_TRUE) const {
+    check(queue_.enqueueReadBuffer(buffer, blocks, 0, bytes, to), "clEnqueueReadBuffer", bytes);
+  }
+  void zero(const cl::Buffer& buffer, std::size_t bytes) const {
+    check(queue_.enqueueFillBuffer(buffer, cl_uint{0}, 0, bytes), "clEnqueueFillBuffer", bytes);
+  }
 
   [[nodiscard]] cl::Buffer new_buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                                       void* host = nullptr) const;

@@ -138,21 +138,16 @@ class CopiedBuffer : public SharedBuffer {
     if (flow_ != Flow::to_host) CopiedBuffer::send(host());
   }
   void to_host(Wait wait) override {
-    if (flow_ != Flow::to_device) return read(host(), wait);
+    if (flow_ != Flow::to_device) return runtime_.read(buffer_, host(), bytes_, blocking(wait));
     if (wait == Wait::yes) runtime_.finish();
   }
   void send(const void* source) override {
     check(runtime_.queue().enqueueWriteBuffer(buffer_, CL_FALSE, 0, bytes_, source),
           "clEnqueueWriteBuffer", bytes_);
   }
-  void receive(void* destination) override { read(destination, Wait::yes); }
+  void receive(void* destination) override { runtime_.read(buffer_, destination, bytes_); }
 
  private:
-  void read(void* destination, Wait wait) {
-    check(runtime_.queue().enqueueReadBuffer(buffer_, blocking(wait), 0, bytes_, destination),
-          "clEnqueueReadBuffer", bytes_);
-  }
-
   PageMemory ordinary_;
 };
 

@@ -39,9 +39,7 @@ opencl::Product clblast_product(opencl::Runtime& runtime, const opencl::Operands
   cl_command_queue queue = runtime.queue()();
 
   // CLBlast multiplies the old output by beta = 0, which would keep a NaN.
-  opencl::check(
-      runtime.queue().enqueueFillBuffer(cl::Buffer(out, true), 0.0F, 0, operands.out.bytes()),
-      "clEnqueueFillBuffer", operands.out.bytes());
+  runtime.zero(cl::Buffer(out, true), operands.out.bytes());
   if (batch == 1) {
     return [=]() mutable {
       opencl::check(clblast().gemv(by_column, as_is, rows, cols, 1, weights, 0, stride, x, 0, 1, 0,
