@@ -59,6 +59,13 @@ class TemporaryVariable {
   std::optional<std::string> before_;
 };
 
+/// The process's one set of a library's functions, which its first use loads.
+template <typename Functions>
+const Functions& loaded() {
+  static const Functions functions;
+  return functions;
+}
+
 }  // namespace breakeven
 
 /// A library's function, with the type that its header declares.

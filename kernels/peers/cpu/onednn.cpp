@@ -49,10 +49,7 @@ struct OneDnn {
 #undef FROM_LIBRARY
 };
 
-const OneDnn& dnnl() {
-  static const OneDnn loaded;
-  return loaded;
-}
+constexpr auto& dnnl = loaded<OneDnn>;
 
 void check_dnnl(dnnl_status_t status) {
   if (status == dnnl_success) return;
@@ -78,10 +75,7 @@ struct DnnlQueue {
   dnnl_stream_t stream = nullptr;
 };
 
-const DnnlQueue& dnnl_queue() {
-  static const DnnlQueue queue;
-  return queue;
-}
+constexpr auto& dnnl_queue = loaded<DnnlQueue>;
 
 using Implementation = std::shared_ptr<dnnl_primitive_desc>;
 

@@ -69,10 +69,7 @@ struct OpenBlas {
   Sgemm* sgemm = library.function<Sgemm>("cblas_sgemm");
 };
 
-const OpenBlas& openblas() {
-  static const OpenBlas loaded;
-  return loaded;
-}
+constexpr auto& openblas = loaded<OpenBlas>;
 
 std::unique_ptr<Executor> make_openblas_executor(const Matrix& matrix) {
   const Shape& shape = matrix.shape;

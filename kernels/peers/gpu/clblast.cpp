@@ -20,10 +20,7 @@ struct ClBlast {
       BREAKEVEN_FUNCTION(library, CLBlastSGemmTempBufferSize);
 };
 
-const ClBlast& clblast() {
-  static const ClBlast functions;
-  return functions;
-}
+constexpr auto& clblast = loaded<ClBlast>;
 
 opencl::Product clblast_product(opencl::Runtime& runtime, const opencl::Operands& operands) {
   constexpr auto by_column = CLBlastLayoutColMajor;

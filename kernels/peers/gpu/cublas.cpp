@@ -136,12 +136,10 @@ class FloatingCublas final : public CublasExecutor {
     }
     const float one = 1;
     const float zero = 0;
-    check_cuda(
-        cuda().cublasGemmEx(queue_.handle, CUBLAS_OP_N, CUBLAS_OP_N, shape_.rows(), shape_.batch(),
-                            shape_.cols(), &one, weights, type_.type, shape_.stride(), x,
-                            type_.type, shape_.cols(), &zero, sums, CUDA_R_32F, shape_.rows(),
-                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
-        "cublasGemmEx");
+    CUDA_CALL(cublasGemmEx, queue_.handle, CUBLAS_OP_N, CUBLAS_OP_N, shape_.rows(), shape_.batch(),
+              shape_.cols(), &one, weights, type_.type, shape_.stride(), x, type_.type,
+              shape_.cols(), &zero, sums, CUDA_R_32F, shape_.rows(), CUBLAS_COMPUTE_32F,
+              CUBLAS_GEMM_DEFAULT);
   }
 
   void add_result(float* out, void* sums) const override {
@@ -184,10 +182,9 @@ class Int8Cublas final : public CublasExecutor {
     const std::int32_t zero = 0;
     const auto rows = static_cast<int>(rows_);
     const auto cols = static_cast<int>(cols_);
-    check_cuda(cuda().cublasGemmEx(queue_.handle, CUBLAS_OP_T, CUBLAS_OP_N, rows, shape_.batch(),
-                                   cols, &one, weights, CUDA_R_8I, cols, x, CUDA_R_8I, cols, &zero,
-                                   sums, CUDA_R_32I, rows, CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
-               "cublasGemmEx");
+    CUDA_CALL(cublasGemmEx, queue_.handle, CUBLAS_OP_T, CUBLAS_OP_N, rows, shape_.batch(), cols,
+              &one, weights, CUDA_R_8I, cols, x, CUDA_R_8I, cols, &zero, sums, CUDA_R_32I, rows,
+              CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT);
   }
 
   void add_result(float* out, void* sums) const override {
@@ -223,8 +220,7 @@ class CublasLaunch : public Trial {
 
   void run() override {
     const float minus_one = -1;
-    check_cuda(cuda().cublasSscal_v2(queue_.handle, 1, &minus_one, value_.on_device(), 1),
-               "cublasSscal");
+    CUDA_CALL(cublasSscal_v2, queue_.handle, 1, &minus_one, value_.on_device(), 1);
     queue_.wait();
     expected_ = -expected_;
   }

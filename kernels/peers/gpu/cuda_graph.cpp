@@ -78,8 +78,8 @@ CUfunction finish_kernel() {
   static CUfunction kernel = [] {
     CUmodule loaded = nullptr;
     CUfunction found = nullptr;
-    check_cuda(cuda().cuModuleLoadData(&loaded, finish_ptx), "cuModuleLoadData");
-    check_cuda(cuda().cuModuleGetFunction(&found, loaded, "finish"), "cuModuleGetFunction");
+    CUDA_CALL(cuModuleLoadData, &loaded, finish_ptx);
+    CUDA_CALL(cuModuleGetFunction, &found, loaded, "finish");
     return found;
   }();
   return kernel;
@@ -118,7 +118,7 @@ class GraphNetwork final : public NetworkExecutor {
 
   void run(float* out, const float* x) override {
     std::copy_n(x, streams_ * stack_.input_floats(), x_.pinned());
-    check_cuda(cuda().cudaGraphLaunch(graph_.get(), queue_.stream), "cudaGraphLaunch");
+    CUDA_CALL(cudaGraphLaunch, graph_.get(), queue_.stream);
     queue_.wait();
     std::copy_n(out_.pinned(), streams_ * stack_.output_floats(), out);
   }
@@ -134,50 +134,29 @@ class GraphNetwork final : public NetworkExecutor {
   }
 
  private:
-  // The arguments of `finish`, but for `count`.
-  struct Finish {
-    float* out;
-    float* sums;
-    float* bias;
-    std::int64_t wanted;
-    std::int64_t length;
-    int rows;
-    Response response;
-    std::int64_t piece;
-  };
-
-  void enqueue_finish(std::size_t call, float* out, std::int64_t wanted_floats) const {
+  void enqueue_finish(std::size_t call, float* out, std::int64_t wanted) const {
     const std::int64_t length = stack_.shape(call).output_floats();
-    enqueue({out, sums_.on_device(), biases_[stack_.order[call]].on_device(), wanted_floats, length,
-             stack_.shape(call).rows(), response_of(stack_.layer(call)), length});
+    launch_finish(out, sums_.on_device(), biases_[stack_.order[call]].on_device(), wanted, length,
+                  stack_.shape(call).rows(), response_of(stack_.layer(call)), length);
   }
 
-  void enqueue(Finish finish) const {
+  void launch_finish(float* out, float* sums, float* bias, unsigned wanted, unsigned length,
+                     int rows, Response response, unsigned piece) const {
     constexpr unsigned group_size = 256;
-    auto wanted = static_cast<unsigned>(finish.wanted);
-    auto length = static_cast<unsigned>(finish.length);
-    auto piece = static_cast<unsigned>(finish.piece);
     unsigned count = streams_ * wanted;
-    std::array<void*, 10> arguments = {
-        &finish.out,  &finish.sums,         &finish.bias,          &count, &wanted, &length,
-        &finish.rows, &finish.response.low, &finish.response.high, &piece};
-    check_cuda(cuda().cuLaunchKernel(finish_kernel(), (count + group_size - 1) / group_size, 1, 1,
-                                     group_size, 1, 1, 0, queue_.stream, arguments.data(), nullptr),
-               "cuLaunchKernel");
+    std::array<void*, 10> arguments = {&out,    &sums, &bias,         &count,         &wanted,
+                                       &length, &rows, &response.low, &response.high, &piece};
+    CUDA_CALL(cuLaunchKernel, finish_kernel(), (count + group_size - 1) / group_size, 1, 1,
+              group_size, 1, 1, 0, queue_.stream, arguments.data(), nullptr);
   }
 
   void enqueue_call(std::size_t call) const {
     const Shape& shape = stack_.shape(call);
     const bool reads_upload = call == 0 && stack_.uploads_first_input();
     if (call == 0 && !reads_upload) {  // As take_upload.
-      enqueue({between_.on_device(),
-               x_.on_device(),
-               no_bias_.on_device(),
-               shape.input_floats(),
-               stack_.input_floats(),
-               1,
-               {.low = -INFINITY, .high = INFINITY},
-               shape.input_floats()});
+      launch_finish(between_.on_device(), x_.on_device(), no_bias_.on_device(),
+                    shape.input_floats(), stack_.input_floats(), 1,
+                    {.low = -INFINITY, .high = INFINITY}, shape.input_floats());
     }
     queue_.multiply(shape.with_batch(std::int64_t{shape.batch()} * streams_),
                     weights_[stack_.order[call]].on_device(),
@@ -193,8 +172,7 @@ class GraphNetwork final : public NetworkExecutor {
   }
 
   void capture() {
-    check_cuda(cuda().cudaStreamBeginCapture(queue_.stream, cudaStreamCaptureModeThreadLocal),
-               "cudaStreamBeginCapture");
+    CUDA_CALL(cudaStreamBeginCapture, queue_.stream, cudaStreamCaptureModeThreadLocal);
     cudaGraph_t captured = nullptr;
     try {
       enqueue_all();
@@ -202,7 +180,7 @@ class GraphNetwork final : public NetworkExecutor {
       cuda().cudaStreamEndCapture(queue_.stream, &captured);  // Other cases share the stream.
       throw;
     }
-    check_cuda(cuda().cudaStreamEndCapture(queue_.stream, &captured), "cudaStreamEndCapture");
+    CUDA_CALL(cudaStreamEndCapture, queue_.stream, &captured);
     cudaGraphExec_t ready = nullptr;
     const cudaError_t status = cuda().cudaGraphInstantiateWithFlags(&ready, captured, 0);
     cuda().cudaGraphDestroy(captured);

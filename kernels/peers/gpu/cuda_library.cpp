@@ -13,26 +13,11 @@ SharedLibrary toolkit_library(const char* name, int version) {
   return SharedLibrary{file, file + ".0", "/usr/local/cuda/lib64/" + file};
 }
 
-const Cuda& cuda() {
-  static const Cuda functions;
-  return functions;
-}
-
 void check_cuda(cudaError_t status, const char* call, std::size_t bytes) {
   if (status == cudaSuccess) return;
   throw DeviceError(fmt::format("{} failed with {} ({}){}", call, cuda().cudaGetErrorName(status),
                                 static_cast<int>(status),
                                 bytes != 0 ? fmt::format(" on {} bytes", bytes) : ""));
-}
-
-void check_cuda(cublasStatus_t status, const char* call) {
-  if (status == CUBLAS_STATUS_SUCCESS) return;
-  throw DeviceError(fmt::format("{} failed with cuBLAS status {}", call, static_cast<int>(status)));
-}
-
-void check_cuda(CUresult status, const char* call) {
-  if (status == CUDA_SUCCESS) return;
-  throw DeviceError(fmt::format("{} failed with CUDA status {}", call, static_cast<int>(status)));
 }
 
 int cuda_ordinal(const DeviceInfo& device) {
@@ -62,14 +47,12 @@ void CudaQueue::multiply(const Shape& shape, const float* weights, const float* 
   const float one = 1;
   const float zero = 0;
   if (shape.batch() == 1) {
-    check_cuda(cuda().cublasSgemv_v2(handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one, weights,
-                                     shape.stride(), x, 1, &zero, out, 1),
-               "cublasSgemv");
+    CUDA_CALL(cublasSgemv_v2, handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one, weights,
+              shape.stride(), x, 1, &zero, out, 1);
   } else {
-    check_cuda(cuda().cublasSgemm_v2(handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(), shape.batch(),
-                                     shape.cols(), &one, weights, shape.stride(), x, shape.cols(),
-                                     &zero, out, shape.rows()),
-               "cublasSgemm");
+    CUDA_CALL(cublasSgemm_v2, handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(), shape.batch(),
+              shape.cols(), &one, weights, shape.stride(), x, shape.cols(), &zero, out,
+              shape.rows());
   }
 }
 

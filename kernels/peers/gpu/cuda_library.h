@@ -4,10 +4,12 @@
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "breakeven/error.h"
 #include "kernels/catalog.h"
 #include "kernels/peers/shared_library.h"
 
@@ -57,12 +59,18 @@ struct Cuda {
 #undef FROM
 };
 
-const Cuda& cuda();
+inline constexpr auto& cuda = loaded<Cuda>;
 
 /// These throw DeviceError unless the call succeeded.
 void check_cuda(cudaError_t status, const char* call, std::size_t bytes = 0);
-void check_cuda(cublasStatus_t status, const char* call);
-void check_cuda(CUresult status, const char* call);
+/// For cuBLAS and the driver, whose success is 0.
+template <typename Status>
+void check_cuda(Status status, const char* call) {
+  if (status == 0) return;
+  throw DeviceError(fmt::format("{} failed with status {}", call, static_cast<int>(status)));
+}
+
+#define CUDA_CALL(name, ...) check_cuda(cuda().name(__VA_ARGS__), #name)
 
 /// CUDA's number for the first card of this name, or -1.
 int cuda_ordinal(const DeviceInfo& device);
@@ -72,16 +80,15 @@ SkipReason cublas_needs(const DeviceInfo* device);
 /// One stream and one handle, kept for the process, which measures one device.
 struct CudaQueue {
   explicit CudaQueue(const DeviceInfo& device) {
-    check_cuda(cuda().cudaSetDevice(cuda_ordinal(device)), "cudaSetDevice");
-    check_cuda(cuda().cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
-               "cudaStreamCreate");
-    check_cuda(cuda().cublasCreate_v2(&handle), "cublasCreate");
-    check_cuda(cuda().cublasSetStream_v2(handle, stream), "cublasSetStream");
+    CUDA_CALL(cudaSetDevice, cuda_ordinal(device));
+    CUDA_CALL(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+    CUDA_CALL(cublasCreate_v2, &handle);
+    CUDA_CALL(cublasSetStream_v2, handle, stream);
     // The size that NVIDIA advises. Without a workspace, some shapes allocate one in every call.
     constexpr std::size_t bytes = std::size_t{32} << 20;
     void* workspace = nullptr;
     check_cuda(cuda().cudaMalloc(&workspace, bytes), "cudaMalloc", bytes);
-    check_cuda(cuda().cublasSetWorkspace_v2(handle, workspace, bytes), "cublasSetWorkspace");
+    CUDA_CALL(cublasSetWorkspace_v2, handle, workspace, bytes);
   }
 
   static const CudaQueue& of(const DevicePtr& device) {
@@ -89,7 +96,7 @@ struct CudaQueue {
     return queue;
   }
 
-  void wait() const { check_cuda(cuda().cudaStreamSynchronize(stream), "cudaStreamSynchronize"); }
+  void wait() const { CUDA_CALL(cudaStreamSynchronize, stream); }
 
   /// Enqueues out = weights * x, all on the device.
   void multiply(const Shape& shape, const float* weights, const float* x, float* out) const;
