@@ -1,5 +1,4 @@
-#include "cases/axes.h"
-
+// The axes that case names are made of.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <functional>
 
 #include "breakeven/error.h"
+#include "cases/operation.h"
 #include "cases/workload.h"
 
 namespace breakeven {

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "breakeven/workload.h"
-#include "cases/axes.h"
 #include "cases/lpcnet.h"
 #include "cases/paths.h"
 #include "cases/workload.h"

@@ -20,6 +20,12 @@ struct Axis {
   std::string_view usual;
 };
 
+namespace axis {
+/// A shape is built up in this order: rows, cols, then stride or density, then batch.
+extern const Axis rows, cols, dense_cols, stride, density, batch;
+extern const Axis weights, streams, direction, bytes, workload, kernel, n;
+}  // namespace axis
+
 /// Of one timed call.
 struct Work {
   double multiply_adds = 0;

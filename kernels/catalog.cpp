@@ -10,7 +10,7 @@
 #include "kernels/cpu/paths.h"
 #include "kernels/fork_guard.h"
 #include "kernels/int8_scaling.h"
-#include "kernels/lpcnet/frame_trial.h"
+#include "kernels/lpcnet/paths.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/network/network_trial.h"
 #include "kernels/network/paths.h"

@@ -1,5 +1,4 @@
-#include "kernels/cpu/lpcnet_build.h"
-
+// cpu_lpcnet: LPCNet's own loops.
 #include <array>
 #include <cmath>
 

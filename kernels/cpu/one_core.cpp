@@ -1,12 +1,15 @@
 #include "kernels/cpu/one_core.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
-#include "kernels/cpu/executor_of.h"
+#include "breakeven/error.h"
 #include "kernels/cpu/formats.h"
 #include "kernels/cpu/slabs.h"
-#include "kernels/formats/int8/scalar.h"
+#include "kernels/formats/widened.h"
+#include "kernels/matrix.h"
 
 namespace breakeven {
 namespace {
@@ -59,7 +62,50 @@ std::unique_ptr<Executor> decoding_each_column(const Matrix& matrix) {
       });
 }
 
+std::unique_ptr<Executor> scalar_int8(const Matrix& matrix) {
+  constexpr int group_rows = int8::format.block_rows;
+  constexpr int block_cols = int8::format.block_cols;
+  const Shape& shape = matrix.shape;
+  std::vector<int> inputs(shape.blocks_across() * std::size_t{block_cols});
+  return each_stream(shape, [=](float* out, const float* x) mutable {
+    std::transform(x, x + shape.cols(), inputs.begin(), int8::quantise);
+    const auto* weights = static_cast<const std::int8_t*>(matrix.data());
+    const int* idx = matrix.idx;
+    for (int first = 0; first < shape.rows(); first += group_rows) {
+      std::int64_t sums[group_rows] = {};
+      const int blocks = shape.is_sparse() ? *idx++ : shape.blocks_across();
+      for (int block = 0; block < blocks; ++block) {
+        const int* four = &inputs[shape.is_sparse() ? *idx++ : block * block_cols];
+        for (std::int64_t& sum : sums) {
+          sum += weights[0] * four[0] + weights[1] * four[1] + weights[2] * four[2] +
+                 weights[3] * four[3];
+          weights += block_cols;
+          asm volatile("" : "+r"(sum));  // No compiler vectorises a loop that holds this.
+        }
+      }
+      for (int row = first; row < std::min(first + group_rows, shape.rows()); ++row) {
+        out[row] = int8::accumulate(out[row], sums[row - first]);
+      }
+    }
+  });
+}
+
 }  // namespace
+
+const ProductKernels& product_kernels(const Matrix& matrix, InstructionSet set, Weights weights) {
+  const WeightFormat& format = matrix.shape.format();
+  if (format.is_quantised) {
+    const auto& kernels = dot_table_for<Int8Kernels>(set);
+    const bool may_saturate = kernels.for_large_pairs != nullptr &&
+                              (weights == Weights::each_call || has_large_pairs(matrix));
+    return may_saturate ? *kernels.for_large_pairs : kernels.products;
+  }
+  if (&format == &float32_format()) return table_for<CpuKernels>(base_set(set)).products;
+  for (const WidenedFormat& widened : table_for<WidenedFormats>(base_set(set)).all) {
+    if (widened.name == format.name) return widened.products;
+  }
+  throw InputError(fmt::format("the CPU has no kernels for {} weights", format.name));
+}
 
 std::unique_ptr<Executor> stream_by_stream(const Matrix& matrix, const StreamKernels& kernels) {
   const Shape& shape = matrix.shape;
@@ -86,7 +132,7 @@ std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSe
 }
 
 std::unique_ptr<Executor> make_scalar_executor(const Matrix& matrix) {
-  if (matrix.shape.format().is_quantised) return each_stream(matrix.shape, ScalarInt8(matrix));
+  if (matrix.shape.format().is_quantised) return scalar_int8(matrix);
   if (!matrix.shape.is_float32()) return decoding_each_column(matrix);
   return stream_by_stream(matrix, {scalar_dense, scalar_sparse});
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "breakeven/error.h"
-#include "kernels/cpu/lpcnet_build.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/threads.h"
 #include "kernels/operator_trial.h"

@@ -1,5 +1,3 @@
-#include "kernels/lpcnet/call_by_call.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +7,7 @@
 #include "breakeven/workload.h"
 #include "cases/lpcnet.h"
 #include "kernels/lpcnet/frame_kernels.h"
-#include "kernels/lpcnet/frame_trial.h"
+#include "kernels/lpcnet/paths.h"
 #include "kernels/lpcnet/stream_signal.h"
 
 namespace breakeven {

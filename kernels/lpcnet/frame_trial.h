@@ -29,7 +29,4 @@ std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id
 /// that itself keeps `bytes_per_stream` there.
 SkipReason frame_host_skip_reason(int streams, std::int64_t bytes_per_stream);
 
-/// Our CPU paths, and each memory mode call by call. The entries for products must be there.
-void add_frame_paths(Catalog& entries);
-
 }  // namespace breakeven

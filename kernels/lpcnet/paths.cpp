@@ -1,8 +1,6 @@
+#include "kernels/lpcnet/paths.h"
 
 #include "kernels/cpu/thread_pool.h"
-#include "kernels/lpcnet/call_by_call.h"
-#include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/tiled.h"
 
 namespace breakeven {
 namespace {
@@ -22,9 +20,7 @@ CatalogEntry tiled_entry(const std::string& path, int (*threads)()) {
           .make = FrameFactory([=](const Network& network, int streams, const DevicePtr&) {
             return make_tiled_frame(network, streams, best_set(), threads());
           }),
-          .refuses = [](const Case& id, const DeviceInfo*) {
-            return frame_host_skip_reason(id.streams, tiled_frame_bytes_per_stream());
-          }};
+          .refuses = tiled_skip_reason};
 }
 
 }  // namespace

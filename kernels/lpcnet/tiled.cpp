@@ -1,11 +1,11 @@
-#include "kernels/lpcnet/tiled.h"
-
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 
+#include "kernels/cpu/slabs.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/lpcnet/frame_kernels.h"
+#include "kernels/lpcnet/paths.h"
 #include "kernels/lpcnet/stream_signal.h"
 
 namespace breakeven {
@@ -224,13 +224,11 @@ class alignas(64) StreamTile {
   TileJob job_{};
 };
 
-int parts_of(int whole, int part) { return (whole - 1) / part + 1; }
-
 // The width at which the busiest thread finishes first. Reading the weights costs a tile about as
 // much as one more stream would.
 int best_tile_width(int streams, int threads, int widest) {
   const auto cost = [&](int width) {
-    return std::int64_t{parts_of(parts_of(streams, width), threads)} * (width + 1);
+    return std::int64_t{largest_part(largest_part(streams, width), threads)} * (width + 1);
   };
   int best = 1;
   for (int width = 2; width <= widest; ++width) {
@@ -245,7 +243,7 @@ class TiledFrame : public FrameExecutor {
       : network_{network},
         states_(streams),
         width_(best_tile_width(streams, threads, kernels.widest_tile)),
-        tiles_(std::min(threads, parts_of(streams, width_)), {network_, kernels, width_}) {}
+        tiles_(std::min(threads, largest_part(streams, width_)), {network_, kernels, width_}) {}
 
   void run(const FrameInput* inputs, float* samples, std::span<FrameTrace> traces) override {
     // Threads take jobs as they become free, so that a core that is disturbed takes fewer.
@@ -278,6 +276,8 @@ std::unique_ptr<FrameExecutor> make_tiled_frame(const Network& network, int stre
   return std::make_unique<TiledFrame>(network, streams, table_for<FrameKernels>(set), threads);
 }
 
-std::int64_t tiled_frame_bytes_per_stream() { return sizeof(StreamState); }
+SkipReason tiled_skip_reason(const Case& id, const DeviceInfo* /*device*/) {
+  return frame_host_skip_reason(id.streams, sizeof(StreamState));
+}
 
 }  // namespace breakeven

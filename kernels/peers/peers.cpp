@@ -4,7 +4,7 @@
 #include <csignal>
 #include <future>
 
-#include "kernels/cpu/executor_of.h"
+#include "kernels/cpu/one_core.h"
 #include "kernels/network/paths.h"
 #include "kernels/peers/cpu/eigen_kernels.h"
 #include "kernels/peers/entries.h"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -18,6 +17,7 @@
 #include "cases/paths.h"
 #include "kernels/caller.h"
 #include "kernels/problem.h"
+#include "kernels/stopwatch.h"
 #include "plan/surroundings.h"
 #include "support/files.h"
 #include "support/statistics.h"
@@ -25,11 +25,8 @@
 namespace breakeven {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Microseconds = std::chrono::duration<double, std::micro>;
-
 constexpr double sample_us = 300;
-constexpr Microseconds time_for_a_shape{200'000};
+constexpr double shape_us = 200e3;
 constexpr int screening_rounds = 3;
 /// A fixed path this much slower than the best in the screening rounds is timed no further.
 constexpr double hopeless_factor = 2;
@@ -43,9 +40,9 @@ struct Contestant {
   void sample() {
     // The one before has had the caches and the device; a very long call warms itself.
     if (times_us.empty() || times_us.back() < 10 * sample_us) call(calls_a_sample / 4 + 1);
-    const auto start = Clock::now();
+    const Stopwatch watch;
     call(calls_a_sample);
-    times_us.push_back(Microseconds(Clock::now() - start).count() / calls_a_sample);
+    times_us.push_back(watch.elapsed_us() / calls_a_sample);
     calls_a_sample = static_cast<int>(std::clamp(sample_us / times_us.back(), 1.0, 1e5));
   }
   [[nodiscard]] double time_us() const { return median(times_us); }
@@ -85,7 +82,7 @@ void race(Contestant& plan, std::vector<Contestant>& fixed) {
   const double limit_us = hopeless_factor * fastest(fixed).time_us();
   std::erase_if(
       order, [&](const Contestant* each) { return each != &plan && each->time_us() > limit_us; });
-  for (const auto end = Clock::now() + time_for_a_shape; Clock::now() < end;) round();
+  for (const Stopwatch watch; watch.elapsed_us() < shape_us;) round();
 }
 
 std::set<Shape> shapes_to_time() {

@@ -8,7 +8,7 @@
 
 #include "breakeven/error.h"
 #include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/tiled.h"
+#include "kernels/lpcnet/paths.h"
 #include "tests/support/device.h"
 
 namespace breakeven::test {

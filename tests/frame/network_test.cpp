@@ -6,7 +6,7 @@
 #include <set>
 
 #include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/tiled.h"
+#include "kernels/lpcnet/paths.h"
 #include "tests/support/device.h"
 
 namespace breakeven::test {

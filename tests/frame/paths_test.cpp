@@ -6,10 +6,9 @@
 #include <cmath>
 
 #include "breakeven/error.h"
-#include "kernels/lpcnet/call_by_call.h"
 #include "kernels/lpcnet/frame_kernels.h"
 #include "kernels/lpcnet/frame_trial.h"
-#include "kernels/lpcnet/tiled.h"
+#include "kernels/lpcnet/paths.h"
 #include "tests/support/device.h"
 
 namespace breakeven::test {

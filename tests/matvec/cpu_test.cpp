@@ -10,7 +10,6 @@
 #include <thread>
 
 #include "kernels/catalog.h"
-#include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/float_mode.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/cpu/thread_pool.h"

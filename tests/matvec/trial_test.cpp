@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "breakeven/error.h"
-#include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/one_core.h"
 #include "kernels/matvec_trial.h"
 

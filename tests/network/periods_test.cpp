@@ -1,5 +1,4 @@
 // What a timed network runs and moves in each period.
-#include "kernels/network/periods.h"
 
 #include <gmock/gmock.h>
 
@@ -7,6 +6,7 @@
 
 #include "breakeven/error.h"
 #include "kernels/network/host.h"
+#include "kernels/network/network_trial.h"
 #include "tests/network/networks.h"
 
 namespace breakeven::test {

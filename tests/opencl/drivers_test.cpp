@@ -3,7 +3,7 @@
 
 #include "kernels/opencl/runtime/api.h"
 #include "kernels/opencl/runtime/build_log.h"
-#include "kernels/opencl/runtime/hidden_gpu.h"
+#include "kernels/opencl/runtime/diagnosis.h"
 #include "tests/support/program.h"
 
 namespace breakeven::opencl {

@@ -10,7 +10,7 @@
 
 #include "kernels/formats/int8/kernels.h"
 #include "kernels/matvec_trial.h"
-#include "kernels/opencl/dot_product.h"
+#include "kernels/opencl/formats.h"
 #include "kernels/opencl/matvec/product.h"
 #include "tests/support/device.h"
 

@@ -1,5 +1,3 @@
-#include "kernels/opencl/runtime/driver_problems.h"
-
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "kernels/opencl/runtime/diagnosis.h"
 #include "support/files.h"
 
 namespace breakeven::opencl {

@@ -1,5 +1,3 @@
-#include "kernels/opencl/runtime/hidden_gpu.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -11,6 +9,7 @@
 #include <set>
 
 #include "kernels/opencl/runtime/api.h"
+#include "kernels/opencl/runtime/diagnosis.h"
 #include "support/files.h"
 
 namespace breakeven::opencl {

@@ -9,8 +9,7 @@
 
 #include "breakeven/error.h"
 #include "kernels/fork_guard.h"
-#include "kernels/opencl/runtime/driver_problems.h"
-#include "kernels/opencl/runtime/hidden_gpu.h"
+#include "kernels/opencl/runtime/diagnosis.h"
 #include "kernels/opencl/runtime/runtime.h"
 #include "support/files.h"
 

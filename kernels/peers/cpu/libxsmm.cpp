@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "breakeven/error.h"
-#include "kernels/cpu/executor_of.h"
+#include "kernels/cpu/one_core.h"
 #include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cpu/executor_of.h"
 #include "kernels/cpu/instruction_set.h"
+#include "kernels/cpu/one_core.h"
 #include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
