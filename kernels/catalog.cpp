@@ -31,7 +31,8 @@ Case with_batch_as_streams(Case id) {
 // That of a caller's network can where no output is repeated or cut, which would mix its items.
 std::pair<Stack, Case> callers_network(const std::vector<NetworkLayer>& layers, int streams) {
   Stack stack = stack_of(layers);
-  const Case given = stack_case("", stack, streams);
+  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  const Case given = network_case("", network_id("own", stack.workload()), streams);
   for (std::size_t call = 0; call < stack.calls(); ++call) {
     if (stack.passed_floats(call) != stack.shape(call).output_floats()) return {stack, given};
   }

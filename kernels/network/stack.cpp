@@ -73,11 +73,6 @@ Stack stack_of(const std::vector<NetworkLayer>& calls) {
   return stack;
 }
 
-Case stack_case(std::string path, const Stack& stack, int streams) {
-  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
-  return network_case(std::move(path), network_id("own", stack.workload()), streams);
-}
-
 Response response_of(const NetworkLayer& layer) {
   constexpr float unbounded = std::numeric_limits<float>::infinity();
   switch (layer.activation) {

@@ -49,9 +49,6 @@ struct Stack {
 /// Throws InputError, naming the layer, for layers that make no sense.
 Stack stack_of(const std::vector<NetworkLayer>& calls);
 
-/// The case that a caller's network is. Throws InputError for fewer than one stream.
-Case stack_case(std::string path, const Stack& stack, int streams);
-
 Response response_of(const NetworkLayer& layer);
 
 /// The fastest of `count` executors, which `make` builds.

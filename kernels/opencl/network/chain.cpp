@@ -103,39 +103,36 @@ class ChainKernels final : public LaneKernels {
                                          });
     }
 
+    // One kernel serves a layer, its next layer and its input buffer, however often that is called.
+    std::map<std::tuple<int, int, std::size_t>, std::vector<Kernel>> made;
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       const bool is_last = call + 1 == stack_.calls();
-      const std::tuple link(stack_.order[call], is_last ? -1 : stack_.order[call + 1], call % 2);
-      auto known = kernels_.find(link);
-      if (known == kernels_.end()) {
-        const std::int64_t download = is_last ? stack_.output_floats() : 0;
-        known = kernels_.emplace(link, kernel_of(call, tilings_.at(batched(call)), download)).first;
-        if (is_last) known->second.set(out_argument, lane.out);
+      std::vector<Kernel>& kernels = made[{
+          stack_.order[call], is_last ? -1 : stack_.order[call + 1], call == 0 ? 2 : call % 2}];
+      if (kernels.empty()) {
+        if (call == 0 || scales_at(call) != 0) kernels.push_back(entry_of(call));
+        kernels.push_back(
+            kernel_of(call, tilings_.at(batched(call)), is_last ? stack_.output_floats() : 0));
+        if (is_last) kernels.back().set(out_argument, lane.out);
       }
-      const std::pair place(stack_.order[call], call == 0 ? 2 : call % 2);
-      if ((call == 0 || scales_at(call) != 0) && !entries_.contains(place)) {
-        entries_.emplace(place, entry_of(call));
-      }
-      launches_.push_back(
-          {entries_.contains(place) ? &entries_.at(place) : nullptr, &known->second});
+      launches_.push_back(kernels);
     }
   }
 
   void enqueue_all() override {
-    for (const auto& [entry, product] : launches_) {
-      if (entry != nullptr) entry->enqueue();
-      product->enqueue();
+    for (const std::vector<Kernel>& kernels : launches_) {
+      for (const Kernel& kernel : kernels) kernel.enqueue();
     }
   }
 
   void enqueue_one(std::size_t call, const cl::Buffer& seen,
                    const cl::Buffer& /*seen_before*/) override {
-    if (launches_[call].entry != nullptr) launches_[call].entry->enqueue();
+    if (launches_[call].size() > 1) launches_[call].front().enqueue();
     Kernel showing =
         kernel_of(call, tilings_.at(batched(call)), stack_.shape(call).output_floats());
     showing.set(out_argument, seen);
     showing.enqueue();
-    if (call + 1 < stack_.calls()) launches_[call].product->enqueue();
+    if (call + 1 < stack_.calls()) launches_[call].back().enqueue();
   }
 
  private:
@@ -269,14 +266,8 @@ class ChainKernels final : public LaneKernels {
   std::array<cl::Buffer, 2> between_;
   std::map<Shape, LayerTiling> tilings_;
   cl::Buffer unscaled_;
-  std::map<std::pair<int, std::size_t>, Kernel> entries_;
-  // One for each layer, next layer and input buffer, however often that is called.
-  std::map<std::tuple<int, int, std::size_t>, Kernel> kernels_;
-  struct Launches {
-    const Kernel* entry;
-    const Kernel* product;
-  };
-  std::vector<Launches> launches_;
+  // Of each call: the kernel that brings its input in, if it needs one, and its product.
+  std::vector<std::vector<Kernel>> launches_;
 };
 
 }  // namespace
