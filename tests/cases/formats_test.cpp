@@ -65,7 +65,7 @@ TEST(WeightFormat, AnUnknownOneIsRefusedByName) {
 }
 
 TEST(WeightFormat, IsPartOfAStoredNetwork) {
-  const std::string text = "64x32 2*384x128@4/int8 96x96~0.1#8/int8 8x8:16/bfloat16";
+  const std::string text = "64x32>128 2*384x128@4/int8 96x96~0.1#8/int8 8x8:16<32/bfloat16";
   const Workload workload = parse_steps(text);
   EXPECT_EQ(steps_text(workload), text);
   EXPECT_EQ(workload.formats().size(), 3);
