@@ -1,4 +1,4 @@
-// The CPU version of nbody.cl. A compiler vectorises the inner loop only with -ffast-math.
+// The CPU version of nbody.cl. Only with -ffast-math may a compiler reorder the inner loop's sums.
 #include <math.h>
 
 #define SOFTENING 0.01f
