@@ -126,7 +126,7 @@ def estimate(flags: argparse.Namespace) -> str:
     except subprocess.TimeoutExpired:
         return "For an estimate of a GPU, ask 'breakeven advise --workload'."
     if done.returncode != 0:
-        return "No estimate of a GPU: " + done.stderr.rpartition("breakeven: ")[2].strip()
+        return "No estimate from 'breakeven advise': " + done.stderr.rpartition("breakeven: ")[2]
     return "Estimated from this machine's profile: " + done.stdout.split("\n\n")[1]
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,10 @@ def element_type(declared: Foreign) -> np.dtype[Any]:
     return np.dtype("float32" if name == "float" else name)
 
 
-def read_data(file: str, dtype: np.dtype[Any]) -> NDArray[Any]:
+def read_data(data: Path, dtype: np.dtype[Any]) -> NDArray[Any]:
     # The program has read a text file, and hands its numbers over as ".doubles".
-    stored = np.dtype(np.float64) if file.endswith(".doubles") else dtype
-    values = np.load(file) if file.endswith(".npy") else np.fromfile(file, np.uint8).view(stored)
+    stored = np.dtype(np.float64) if data.suffix == ".doubles" else dtype
+    values = np.load(data) if data.suffix == ".npy" else np.frombuffer(data.read_bytes(), stored)
     with np.errstate(invalid="ignore"):
         cast: NDArray[Any] = values.astype(dtype)
     if values.size == 0 or (dtype.kind != "f" and not np.array_equal(cast, values)):
@@ -53,7 +54,7 @@ class Inputs:
             if name not in self.types:
                 raise Unfit(f"--data {name}: the model's inputs are {', '.join(self.types)}")
             try:
-                self.data[name] = read_data(file, self.types[name])
+                self.data[name] = read_data(Path(file), self.types[name])
             except (ValueError, OSError, EOFError) as error:
                 raise Unfit(f"--data {name}: {error}") from error
         if made_up := [name for name in self.types if name not in self.data]:

@@ -70,7 +70,7 @@ class TimeModel(CommandTest):
     def test_sets_the_estimate_of_this_machines_profile_beside_the_cpus_time(self):
         self.save_product([1, 32])
         self.time_model()
-        self.assertRegex(self.answer["text"], "No estimate of a GPU: .* no run of this machine")
+        self.assertRegex(self.answer["text"], "No estimate from .* no run of this machine")
         here = json.loads((self.folder / "out/results.json").read_text())["context"]["cpu"]
         stored = json.loads((Path(__file__).parents[2] / "results/h200/profile.json").read_text())
         for name in ("sse2", "avx2", "avx512", "neon"):  # One of them is this machine's.
