@@ -53,6 +53,11 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cuda_cublas", "peer blas favourite", "cuBLAS"},
     {"cuda_cublas_mapped", "peer blas", "cuBLAS on pinned memory"},
     {"cuda_graph", "chain peer blas", "cuBLAS in a CUDA graph"},
+    // A model's estimates, which are never timed.
+    {"cpu_runtime", "", "a runtime on one core"},
+    {"cpu_runtime_threads", "threaded", "a runtime's threads"},
+    {"gpu_submission", "chain", "the whole pass in one submission"},
+    {"gpu_operators", "", "operator by operator"},
 });
 
 constexpr auto trait_words = std::to_array<std::pair<std::string_view, bool PathTraits::*>>({

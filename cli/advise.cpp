@@ -8,8 +8,10 @@
 #include "cli/model_options.h"
 #include "report/answer.h"
 #include "report/json.h"
+#include "report/model_answer.h"
 #include "report/round_trip_answer.h"
 #include "report/tables.h"
+#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -27,6 +29,7 @@ struct AdviseOptions {
   std::optional<std::int64_t> bytes_out;
   std::optional<double> cpu_us;
   std::optional<double> kernel_us;
+  std::optional<double> operator_us;
   bool json = false;
   bool verbose = false;
 };
@@ -77,8 +80,21 @@ void advise_on_workload(const AdviseOptions& options) {
   }
   const int streams = checked_count("--streams", options.streams.value_or(1));
   const Profile profile = Profile::load(options.profile.path());
-  const Question question{options.profile.workload(options.workload),
-                          options.profile.usage(profile), streams};
+  if (options.cpu_us.value_or(1) <= 0 || options.operator_us.value_or(1) <= 0)
+    throw InputError("--cpu-us and --operator-us must be above 0");
+  // A measured time is of one size, which must then be given.
+  const WorkloadSweep sweep =
+      load_sweep(options.workload, options.profile.period_us,
+                 {options.profile.sizes, options.profile.dtype, !options.cpu_us});
+  Question question{sweep.by_size.begin()->second, options.profile.usage(profile), streams};
+  question.usage.cpu_us = options.cpu_us.value_or(0);
+  question.usage.operator_us = options.operator_us.value_or(0);
+  if (!sweep.open_size.empty()) {
+    const SweepAnswer answer = advise_sweep(profile, sweep, question.usage, streams);
+    if (options.json) return print_sweep_json(profile, answer, question);
+    return print_answer(sweep_wording(profile, answer, subject_text(question)), options.verbose,
+                        [&](Page& page) { write_sweep_table(answer, page); });
+  }
   if (options.json) return print_workload_json(profile, question);
   const Overview overview(profile, question);
   print_answer(workload_wording(overview), options.verbose,
@@ -126,6 +142,7 @@ void add_advise(Command parent) {
       "--workload", options->workload,
       "A built-in one such as 'lpcnet' or 'fargan', a CSV file of layers, or an ONNX model");
   declare_period(command, options->profile.period_us);
+  declare_dim(command, options->profile.sizes);
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");
   const auto bytes_option = [&](const char* flag, std::optional<std::int64_t>& bytes,
                                 const char* help) {
@@ -135,13 +152,19 @@ void add_advise(Command parent) {
   };
   bytes_option("--bytes-in", options->bytes_in, "For any work: what a call sends, such as 64K");
   bytes_option("--bytes-out", options->bytes_out, "What it gets back");
-  command.option("--cpu-us", options->cpu_us, "What that work takes on the CPU, in µs");
+  command.option("--cpu-us", options->cpu_us,
+                 "What that work, or a model, takes on the CPU, in µs");
+  command.option("--operator-us", options->operator_us,
+                 "What your GPU runtime takes for each of a model's operators, in µs");
   command.option("--kernel-us", options->kernel_us,
                  "What its kernel would take, without the launch");
   command.flag("--verbose", options->verbose, "Print the tables behind the answer too");
   command.flag("--json", options->json, "Print one JSON value");
   command.action([options, command] {
-    if (options->bytes_in || options->bytes_out || options->cpu_us || options->kernel_us) {
+    if (options->workload.empty() && (options->operator_us || !options->profile.sizes.empty()))
+      throw InputError("--dim and --operator-us go with a model as the --workload");
+    if (options->bytes_in || options->bytes_out || options->kernel_us ||
+        (options->cpu_us && options->workload.empty())) {
       advise_on_bytes(*options, command);
     } else {
       options->workload.empty() ? advise_on_shape(*options) : advise_on_workload(*options);

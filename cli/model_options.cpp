@@ -40,6 +40,12 @@ void declare_period(Command& command, double& period_us) {
       period_help);
 }
 
+void declare_dim(Command& command, ModelSizes& sizes) {
+  command.repeated(
+      "--dim", "NAME=N", [&sizes](const std::string& text) { add_model_size(text, sizes); },
+      dim_help);
+}
+
 void UsageOptions::declare(Command& command) {
   command.option("--reuse", reuse,
                  "Calls that one upload of the weights serves (default: unlimited)");
@@ -75,7 +81,7 @@ Usage UsageOptions::usage(const Profile& profile) const {
 }
 
 Workload UsageOptions::workload(const std::string& name_or_file) const {
-  return changed(load_workload(name_or_file, period_us));
+  return load_workload(name_or_file, period_us, {sizes, dtype});
 }
 
 Workload UsageOptions::changed(Workload workload) const {

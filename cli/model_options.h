@@ -11,6 +11,7 @@
 #include "breakeven/results.h"
 #include "breakeven/workload.h"
 #include "cli/command.h"
+#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 
@@ -23,6 +24,7 @@ void print_warnings(const std::vector<std::string>& warnings);
 int checked_count(const char* option, std::int64_t value);
 
 void declare_period(Command& command, double& period_us);
+void declare_dim(Command& command, ModelSizes& sizes);
 
 /// --reuse, --cores, --working-set, --in-place, --no-resident and --dtype.
 struct UsageOptions {
@@ -33,6 +35,7 @@ struct UsageOptions {
   bool no_resident = false;
   /// 0 for the workload's own.
   double period_us = 0;
+  ModelSizes sizes;
   /// Null where it was not given.
   const WeightFormat* dtype = nullptr;
 

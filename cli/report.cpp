@@ -125,6 +125,7 @@ void add_report(Command parent) {
                  "What the verdict is about: a built-in workload, a CSV file or an ONNX model "
                  "(default: the run's own)");
   declare_period(command, arguments->usage.period_us);
+  declare_dim(command, arguments->usage.sizes);
   command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
   arguments->usage.declare(command);
   command.flag("--verbose", arguments->verbose, "Print the tables too");

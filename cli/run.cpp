@@ -30,6 +30,7 @@ struct RunRequest {
   std::string device;
   std::string workload = "lpcnet";
   double period_us = 0;
+  ModelSizes sizes;
   Formats formats;
   std::string folder;
   std::optional<double> seconds;
@@ -163,8 +164,8 @@ int run_as_requested(const RunRequest& request) {
   if (request.seconds && (*request.seconds < 1 || *request.seconds > 86400)) {
     throw InputError(fmt::format("--seconds must be from 1 to 86400, not {}", *request.seconds));
   }
-  const Workload workload = load_workload(request.workload, request.period_us);
-  require_memory(workload);
+  const Workload workload = load_workload(request.workload, request.period_us, {request.sizes});
+  if (!workload.is_model()) require_memory(workload);
   if (request.device == "all") return run_on_all_devices(request, workload);
   return run_on_device(request, workload, request.device, request.folder).failed ? 1 : 0;
 }
@@ -186,6 +187,7 @@ void add_run(Command parent) {
                  "'lpcnet' (the default), another built-in workload, a CSV file of layers or an "
                  "ONNX model to time too");
   declare_period(command, request->period_us);
+  declare_dim(command, request->sizes);
   command.repeated(
       "--dtype", "TYPE,...",
       [request](const std::string& list) { add_formats(request->formats, list); },

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cases/workload.h"
+#include "report/model_answer.h"
 #include "report/words.h"
 #include "support/input/text.h"
 
@@ -52,12 +53,6 @@ std::string how_text(const Overview& overview, const std::string& path) {
   if (!traits.fused) return "with each call offloaded";
   return overview.model.has_frames() ? "with the whole frame in one GPU kernel"
                                      : "with all layers in one GPU kernel";
-}
-
-void add_notes(Wording& wording, const Answer& answer) {
-  wording.points.insert(wording.points.end(), answer.notes.begin(), answer.notes.end());
-  for (const std::string& each : answer.assumed) wording.caveats.push_back("Assumed: " + each);
-  for (const std::string& each : answer.left_out) wording.caveats.push_back("Left out: " + each);
 }
 
 std::string work_text(const Overview& overview) {
@@ -154,8 +149,25 @@ void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const S
 
 }  // namespace
 
+void add_notes(Wording& wording, const Answer& answer) {
+  wording.points.insert(wording.points.end(), answer.notes.begin(), answer.notes.end());
+  for (const std::string& each : answer.assumed) wording.caveats.push_back("Assumed: " + each);
+  for (const std::string& each : answer.left_out) wording.caveats.push_back("Left out: " + each);
+}
+
+std::string subject_text(const Question& question) {
+  const auto& [workload, usage, streams] = question;
+  const std::vector<const WeightFormat*> formats = workload.formats();
+  return fmt::format(
+      "{}{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
+      formats == std::vector{&float32_format()} ? "" : " in " + formats_text(formats),
+      counted_text(streams, "stream"), usage_text(usage));
+}
+
 std::string streams_sentence(const Overview& overview) {
   if (!overview.has_gpu() || !overview.answer.was_searched()) return "";
+  if (overview.model.runtime() != nullptr && overview.question.usage.operator_us == 0)
+    return "Many streams: " + either_runtime_text(overview.answer);
   return fmt::format("Many streams: {}.", wins_text(overview.answer, "the GPU"));
 }
 
@@ -181,7 +193,7 @@ std::string size_sentence(const Overview& overview) {
 
 std::string memory_sentence(const Overview& overview) {
   return memory_text(overview.profile, overview.sharing,
-                     advise(overview.profile, overview.layers.front().shape, overview.ordinary));
+                     advise(overview.profile, overview.heaviest_shape(), overview.ordinary));
 }
 
 Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& usage) {
@@ -220,12 +232,8 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
 
 Wording workload_wording(const Overview& overview, const Notes& warnings) {
   const auto& [workload, usage, streams] = overview.question;
-  const std::string subject = fmt::format(
-      "{}{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
-      overview.formats == std::vector{&float32_format()} ? ""
-                                                         : " in " + formats_text(overview.formats),
-      counted_text(streams, "stream"), usage_text(usage));
-  Wording answer{machine_text(overview.profile), conclusion_text(subject, overview.answer),
+  Wording answer{machine_text(overview.profile),
+                 conclusion_text(subject_text(overview.question), overview.answer),
                  reason_text(overview)};
   const auto add = [&](std::string sentence) {
     if (!sentence.empty()) answer.points.push_back(std::move(sentence));
@@ -233,6 +241,10 @@ Wording workload_wording(const Overview& overview, const Notes& warnings) {
   add(streams_sentence(overview));
   add(capacity_sentence(overview));
   add_notes(answer, overview.answer);
+  if (workload.is_model()) {
+    add_runtimes(answer, overview.answer, usage);
+    return answer;
+  }
   add(memory_sentence(overview));
   if (overview.has_gpu() && workload.is_lpcnet) add(size_sentence(overview));
   if (overview.has_gpu() && workload.is_lpcnet && overview.persistent) {

@@ -27,6 +27,11 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
 /// `warnings` are on the run, and its profile does not hold them.
 Wording workload_wording(const Overview& overview, const Notes& warnings = {});
 
+/// "mobilenet in int8, 4 streams, 2 cores".
+std::string subject_text(const Question& question);
+/// Its notes become points, and what it assumed and left out caveats.
+void add_notes(Wording& wording, const Answer& answer);
+
 // Sentences of the answer that also are the titles of plots.
 std::string streams_sentence(const Overview& overview);
 std::string capacity_sentence(const Overview& overview);

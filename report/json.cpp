@@ -180,7 +180,24 @@ Json conclusion_json(const Overview& overview) {
     json[name] = overview.has_gpu() && answer.break_even
                      ? crossover_value((*answer.break_even).*field)
                      : Json();
+  if (overview.model.runtime() == nullptr) return json;
+  json["operators"] = crossover_value(answer.operators);
+  json["operator_budget_us"] = or_null(answer.operator_budget_us);
   return json;
+}
+
+Json operator_json(const Overview& overview, const Step& step) {
+  const auto time_us = [&](const std::string& path) {
+    return overview.model.runtime()->step_us(step, path, overview.question.streams);
+  };
+  return {{"name", step.name},
+          {"op", name_of(step.op)},
+          {"rows", step.shape.rows()},
+          {"cols", step.shape.cols()},
+          {"batch", std::int64_t{step.shape.batch()} * overview.question.streams},
+          {"calls_per_second", step.calls * overview.question.workload.periods_per_second()},
+          {"one_core_us", time_us(runtime_path)},
+          {"gpu_us", overview.answer.operator_budget_us ? Json(time_us(submission_path)) : Json()}};
 }
 
 // A layer to a line, as it is worked out, so that a long workload needs no more memory.
@@ -193,6 +210,7 @@ void print_layers_json(const Overview& overview) {
   for (const Step& step : workload.steps) {
     if (by_shape.size() == most_kept) by_shape.clear();
     Json& answer = by_shape[{step.shape, step.calls}];
+    if (overview.model.runtime() != nullptr) answer = operator_json(overview, step);
     if (answer.is_null()) {
       const Shape shape = step.shape.with_batch(std::int64_t{step.shape.batch()} * streams);
       usage.working_set = std::max(sets.at(step.calls), asked.working_set);
@@ -255,7 +273,9 @@ void print_workload_json(const Profile& profile, const Question& question) {
   add_sentences(answer, advice);
   answer["network"] = network_json(overview);
   answer["totals"] = {
-      {"covers", overview.model.has_frames() ? "whole frames" : "matrix products"},
+      {"covers", overview.model.has_frames()    ? "whole frames"
+                 : question.workload.is_model() ? "all operators"
+                                                : "matrix products"},
       {"per", question.workload.period_us > 0 ? "second" : "pass"},
       {"cpu", total_json(overview, advice.best_cpu)},
       {"offloaded", advice.best_offload ? total_json(overview, *advice.best_offload) : Json()}};
@@ -277,6 +297,25 @@ void print_workload_json(const Profile& profile, const Question& question) {
   fmt::print("{}", text.substr(0, text.rfind(']')));
   print_layers_json(overview);
   fmt::print("]}}\n");
+}
+
+void print_sweep_json(const Profile& profile, const SweepAnswer& sweep, const Question& question) {
+  Json json = {{"verdict", name_of(sweep.verdict)},
+               {"device_type", profile.device_type()},
+               {"workload", question.workload.name},
+               {"streams", question.streams},
+               {"open_size", sweep.open_size}};
+  add_crossovers(json, {{"size", &sweep}, {"size_in_one_submission", &sweep.in_one_submission}});
+  add_sentences(json, sweep.by_size.rbegin()->second);
+  for (const auto& [size, answer] : sweep.by_size) {
+    Json& item = json["sizes"].emplace_back(
+        Json{{"n", size},
+             {"verdict", name_of(answer.verdict)},
+             {"operator_budget_us", or_null(answer.operator_budget_us)}});
+    for (const PathTime& time : answer.paths) item["paths"].push_back(time_json(time));
+  }
+  add_machine(json, profile);
+  fmt::print("{}\n", json_text(json, 2));
 }
 
 void print_validation_json(const Validation& validation) {

@@ -1,6 +1,7 @@
 // The model's answers as one JSON value on standard output. docs/verdict.md lists the fields.
 #pragma once
 
+#include "model/advise/model_answer.h"
 #include "model/fit/validate.h"
 #include "report/overview.h"
 
@@ -9,6 +10,8 @@ namespace breakeven {
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage);
 
 void print_workload_json(const Profile& profile, const Question& question);
+
+void print_sweep_json(const Profile& profile, const SweepAnswer& sweep, const Question& question);
 
 void print_validation_json(const Validation& validation);
 

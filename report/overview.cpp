@@ -19,7 +19,7 @@ Overview::Overview(const Profile& of, const Question& asked)
     : profile(of),
       question(asked),
       answer(advise(of, asked.workload, asked.usage, asked.streams)),
-      model(of, asked.workload, asked.usage),
+      model(of, asked.workload, asked.usage, asked.streams),
       formats(asked.workload.formats()),
       ordinary(ordinary_usage(of, asked.usage)),
       one_core(on_one_core(ordinary)),
@@ -29,6 +29,7 @@ Overview::Overview(const Profile& of, const Question& asked)
       asked_(of, asked.usage),
       ordinary_(of, ordinary),
       one_core_(of, one_core) {
+  if (asked.workload.is_model()) return;
   std::map<Shape, std::size_t> places;
   for (const Step& step : asked.workload.steps) {
     const Shape shape = step.shape.with_batch(std::int64_t{step.shape.batch()} * asked.streams);

@@ -60,7 +60,7 @@ struct Overview {
   /// Whether the question lets that kernel compete for one matrix.
   bool persistent;
   std::vector<SharingEvidence> sharing;
-  /// Those with the most CPU time first.
+  /// Those with the most CPU time first. A model has none: its runtime makes no call for a layer.
   std::vector<Layer> layers;
 
   [[nodiscard]] bool has_gpu() const { return breakeven::has_gpu(profile); }
@@ -71,6 +71,10 @@ struct Overview {
   [[nodiscard]] const WeightFormat& main_format() const { return *formats.front(); }
   [[nodiscard]] Crossover square_side(const Usage& usage) const {
     return breakeven::square_side(profile, usage, main_format());
+  }
+  /// A usual one, where there are no layers.
+  [[nodiscard]] Shape heaviest_shape() const {
+    return layers.empty() ? Shape::dense(512, 512) : layers.front().shape;
   }
   [[nodiscard]] std::span<const Layer> heaviest_layers(std::size_t most) const {
     return std::span(layers).first(std::min(most, layers.size()));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/model_answer.h"
 #include "report/words.h"
 
 namespace breakeven {
@@ -134,6 +135,7 @@ void write_streams_table(const Overview& overview, Page& page) {
                                counted_text(overview.question.streams, "stream"),
                                overview.model.has_frames() ? "with activations and sampling"
                                                            : "all layers in order"));
+  write_operator_table(overview, page);
 }
 
 void write_crossover_table(const Overview& overview, Page& page) {
@@ -163,7 +165,7 @@ std::vector<SplitCall> split_calls(const Overview& overview) {
     if (parts && std::ranges::count(calls, call, &SplitCall::call) == 0)
       calls.push_back({call, *advice.best_offload, advice.best_cpu, *parts});
   };
-  const Shape heaviest = overview.layers.front().shape;
+  const Shape heaviest = overview.heaviest_shape();
   for (const Layer& layer : overview.heaviest_layers(4)) add(layer.shape, false);
   if (largest_batch(heaviest) >= 64) add(heaviest.with_batch(64), true);
   add(Shape::dense(4096, 4096).with_format(heaviest.format()), true);

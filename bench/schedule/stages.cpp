@@ -37,6 +37,7 @@ constexpr double most_grid_case_bytes = 1 << 30;
 
 // One layer for each shape, those with the most work in a second first.
 std::vector<Step> heaviest_layers(const Workload& workload) {
+  if (workload.is_model()) return {};
   std::vector<Step> layers = workload.steps;
   std::stable_sort(layers.begin(), layers.end(), [](const Step& a, const Step& b) {
     return work_of(a.shape) * a.calls > work_of(b.shape) * b.calls;
@@ -211,7 +212,8 @@ void Stages::workload_layers(const Catalog& paths, double share) {
 }
 
 void Stages::workload(const Catalog& paths, double layers_share, double network_share) {
-  if (workload_->is_lpcnet) return;  // Its layers and its whole frame have stages of their own.
+  if (workload_->is_lpcnet) return;   // Its layers and its whole frame have stages of their own.
+  if (workload_->is_model()) return;  // It is priced from the rates that every run measures.
   workload_layers(paths, layers_share);
   try {
     network_ = network_id(*workload_);

@@ -77,7 +77,8 @@ Shape flag_shape(std::string text, bool sparse) {
 
 void add_workload(Text name_or_file, Flags& flags) {
   std::vector<NetworkId>& networks = flags.networks;
-  const NetworkId network = network_id(load_workload(name_or_file, flags.period_us));
+  const NetworkId network =
+      network_id(products_of(load_workload(name_or_file, flags.period_us, {flags.sizes})));
   const auto namesake = std::ranges::find(networks, network);
   if (namesake != networks.end() &&
       steps_text(*namesake->workload) != steps_text(*network.workload)) {
@@ -169,6 +170,8 @@ void declare_flags(Command& command, Flags& flags) {
   // Options are read in the order in which they are declared, so this one is known to the next.
   command.repeated(
       "--period", "TIME", [&](Text text) { flags.period_us = time_in_us(text); }, period_help);
+  command.repeated(
+      "--dim", "NAME=N", [&](Text text) { add_model_size(text, flags.sizes); }, dim_help);
   command.repeated(
       "--workload", "NAME|FILE", [&](Text text) { add_workload(text, flags); },
       "This network instead of the default cases, its layers in order; repeatable");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Flags {
   std::vector<std::int64_t> working_sets;
   std::vector<int> cores;
   double period_us = 0;
+  std::map<std::string, std::int64_t> sizes;
   bool sweep = false;
   bool persistent = false;
   std::string device;

@@ -29,8 +29,8 @@ struct Usage {
   /// The bytes of weights that the program goes through between two calls of the layer. Anything
   /// up to the layer's own size is a hot loop.
   std::int64_t working_set = 0;
-  /// For a model, what the caller has measured; 0 leaves each to the estimate. The first is one
-  /// pass of one stream on the CPU, and the second what the GPU's runtime takes for an operator.
+  /// For a model, what the caller has measured; 0 leaves each to the estimate. The first is the
+  /// asked work on the CPU, and the second what the GPU's runtime takes for each operator.
   double cpu_us = 0;
   double operator_us = 0;
 };

@@ -66,6 +66,10 @@ struct Answer : Advice, Crossover {
   std::vector<std::string> notes;
   /// For a workload with a period, one for each of `paths`.
   std::vector<Capacity> capacities;
+  /// For a model: its operators in one period, and the time for each below which the GPU still
+  /// wins. That is 0 where it loses even in one submission, and empty without a GPU.
+  double operators = 0;
+  std::optional<double> operator_budget_us;
 
   /// That of the side's path which holds the most. Null without any.
   [[nodiscard]] const Capacity* capacity(bool offload) const;

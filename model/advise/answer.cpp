@@ -9,6 +9,7 @@
 #include "breakeven/error.h"
 #include "model/advise/capacity.h"
 #include "model/advise/explain.h"
+#include "model/advise/model_answer.h"
 #include "model/advise/search.h"
 #include "support/files.h"
 #include "support/words.h"
@@ -34,9 +35,11 @@ namespace {
 
 // A device's limit cannot be guessed from frames, so those are searched only as far as it ran them.
 Crossover streams_crossover(const Profile& profile, const WorkloadModel& model,
-                            const Answer& answer, const WeightFormat& format, int streams) {
+                            const Answer& answer, const WeightFormat& format, const Usage& usage,
+                            int streams) {
   const auto lead = [&](double count) -> std::optional<Lead> {
     const std::vector<PathTime> times = model.times(static_cast<int>(count));
+    if (model.runtime() != nullptr) return runtime_lead(times, usage.operator_us > 0);
     const auto cpu = side_leader(times, false);
     const auto offload = side_leader(times, true);
     return cpu && offload ? std::optional(lead_of(*cpu, *offload)) : std::nullopt;
@@ -107,7 +110,7 @@ const Capacity* Answer::capacity(bool offload) const {
 
 Answer advise(const Profile& profile, const Workload& workload, const Usage& usage, int streams) {
   if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
-  const WorkloadModel model(profile, workload, usage);
+  const WorkloadModel model(profile, workload, usage, streams);
   const WeightFormat& format = *workload.formats().front();
   const auto memory = static_cast<double>(profile.machine().host_memory_bytes);
   std::vector<PathTime> times = model.times(streams);
@@ -121,7 +124,8 @@ Answer advise(const Profile& profile, const Workload& workload, const Usage& usa
   }
   Answer answer{
       advice_of(std::move(times), has_gpu(profile)), {}, workload.assumed, workload.left_out};
-  static_cast<Crossover&>(answer) = streams_crossover(profile, model, answer, format, streams);
+  static_cast<Crossover&>(answer) =
+      streams_crossover(profile, model, answer, format, usage, streams);
   for (const PathTime& time : answer.paths) {
     if (workload.period_us > 0)
       answer.capacities.push_back(
@@ -136,7 +140,11 @@ Answer advise(const Profile& profile, const Workload& workload, const Usage& usa
   if (std::max(answer.best_cpu.source, answer.best_offload.value_or(answer.best_cpu).source) ==
       Source::extrapolated)
     answer.notes.emplace_back("Times are extrapolated beyond the sizes measured.");
-  add_caveats(answer, profile, model, workload, usage);
+  if (model.runtime() != nullptr) {
+    judge_runtimes(answer, *model.runtime(), usage, streams);
+  } else {
+    add_caveats(answer, profile, model, workload, usage);
+  }
   for (std::string& note : machine_notes(profile)) answer.notes.push_back(std::move(note));
   return answer;
 }

@@ -20,7 +20,7 @@ const Workload& checked(const Workload& workload) {
     throw InputError("the workload's period must not be negative");
   for (const Step& step : workload.steps) {
     if (step.calls > 0 && is_amount(step.calls) && is_amount(step.upload_bytes) &&
-        is_amount(step.download_bytes))
+        is_amount(step.download_bytes) && is_amount(step.tensor_bytes) && step.weight_bits >= 0)
       continue;
     throw InputError(
         fmt::format("layer {} ({}): its calls must be above 0, and its bytes at least 0",
@@ -41,6 +41,12 @@ struct UnitWork {
   std::string steps;
 };
 
+// A convolution's tensors are smaller than its unrolled windows.
+double widest_bytes(const Workload& workload) {
+  if (!workload.is_model()) return sizeof(float) * static_cast<double>(workload.widest_floats());
+  return std::ranges::max(workload.steps, {}, &Step::moved_bytes).moved_bytes() / 2;
+}
+
 Timing with_drift(Timing timing) {
   const auto widened = [&](double end_us) {
     return std::exp2(std::hypot(std::log2(end_us / timing.time_us), drift_between_runs));
@@ -52,15 +58,24 @@ Timing with_drift(Timing timing) {
 
 }  // namespace
 
-WorkloadModel::WorkloadModel(const Profile& profile, const Workload& workload, const Usage& usage)
+WorkloadModel::WorkloadModel(const Profile& profile, const Workload& workload, const Usage& usage,
+                             int asked_streams)
     : profile_(profile),
       workload_(with_transfers(checked(workload))),
       weight_bytes_(workload.weight_bytes()),
-      vector_bytes_(std::max({sizeof(float) * static_cast<double>(workload.widest_floats()),
-                              workload_.upload_bytes(), workload_.download_bytes()})),
+      vector_bytes_(
+          std::max({widest_bytes(workload), workload_.upload_bytes(), workload_.download_bytes()})),
       cores_(usage.cores),
       one_core_share_(one_core_share(profile.data(), std::max(usage.cores, 0))),
       network_(PathSelector(profile, {.working_set = usage.working_set}), workload_) {
+  if (workload.is_model()) {
+    paths_ = runtime_.emplace(profile, workload_, usage, asked_streams).paths();
+    return;
+  }
+  if (usage.cpu_us != 0 || usage.operator_us != 0)
+    throw InputError(
+        "with --workload, --cpu-us and --operator-us are for a model: an ONNX file, or what "
+        "'breakeven layers' writes");
   const ProfileData& data = profile.data();
   const PathSelector asked(
       profile, {.reuse = usage.reuse, .cores = usage.cores, .working_set = usage.working_set});
@@ -135,7 +150,7 @@ bool WorkloadModel::fits_host(double streams) const {
 bool WorkloadModel::fits_device(double streams) const {
   const DeviceLimits limits = device_limits(profile_.data());
   const auto too_large = [&](const Step& step) {
-    return static_cast<double>(step.shape.weight_bytes()) > limits.buffer_bytes;
+    return step.weight_bytes() > limits.buffer_bytes;
   };
   return weight_bytes_ + 2 * streams * vector_bytes_ <= limits.memory_bytes &&
          streams * vector_bytes_ <= limits.buffer_bytes &&
@@ -173,6 +188,7 @@ std::optional<double> WorkloadModel::upload_us(const std::string& path, int stre
 
 std::optional<PathTime> WorkloadModel::time(const std::string& path, int streams) const {
   if (!fits_host(streams) || (is_offload(path) && !fits_device(streams))) return {};
+  if (runtime_) return runtime_->time(path, streams);
   std::optional<PathTime> time = as_timed(path, streams);
   const std::optional<double> upload = upload_us(path, streams);
   if (!time || !upload) return {};

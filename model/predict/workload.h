@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/predict/network.h"
+#include "model/predict/runtime.h"
 #include "model/predict/size_curve.h"
 
 namespace breakeven {
@@ -14,8 +15,11 @@ namespace breakeven {
 class WorkloadModel {
  public:
   /// Throws InputError where `usage` or the workload makes no sense.
-  WorkloadModel(const Profile& profile, const Workload& workload, const Usage& usage);
+  WorkloadModel(const Profile& profile, const Workload& workload, const Usage& usage,
+                int asked_streams = 1);
 
+  /// Null unless the workload is a model, whose paths and times are then all this one's.
+  [[nodiscard]] const RuntimeModel* runtime() const { return runtime_ ? &*runtime_ : nullptr; }
   /// Whether the times are of LPCNet's whole frames, which no model extends.
   [[nodiscard]] bool has_frames() const { return has_frames_; }
   /// The times of this very work on a path, by its own count of streams. Null without any.
@@ -44,6 +48,7 @@ class WorkloadModel {
   NetworkModel network_;
   /// With the caller's reuse of the weights; empty where that is unlimited.
   std::optional<NetworkModel> reloaded_;
+  std::optional<RuntimeModel> runtime_;
   bool has_frames_ = false;
   std::vector<std::string> paths_;
   std::map<std::string, SizeCurve> measured_;

@@ -33,6 +33,7 @@ std::string layers_finding(const Overview& overview) {
 }  // namespace
 
 Plot layers_plot(const ReportedRun& run) {
+  if (run.overview->layers.empty()) return {};
   const Overview& overview = *run.overview;
   Panel panel{.x = {.label = "time of one call, copies and waits included (µs)"},
               .y = {.scale = "rows"}};

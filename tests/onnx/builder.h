@@ -29,6 +29,13 @@ struct Attribute {
   Attribute(const char* name, const Ints& values) : Attribute(name, Kind::INTS, {}) {
     proto.mutable_ints()->Add(values.begin(), values.end());
   }
+  Attribute(const char* name, const std::string& text) : Attribute(name, Kind::STRING, {}) {
+    proto.set_s(text);
+  }
+  Attribute(const char* name, const std::vector<float>& values)
+      : Attribute(name, Kind::FLOATS, {}) {
+    proto.mutable_floats()->Add(values.begin(), values.end());
+  }
   Attribute(const char* name, const onnx::GraphProto& graph) : Attribute(name, Kind::GRAPH, {}) {
     *proto.mutable_g() = graph;
   }

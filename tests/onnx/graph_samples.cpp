@@ -1,4 +1,5 @@
 #include <limits>
+#include <stdexcept>
 
 #include "tests/onnx/samples.h"
 
@@ -88,6 +89,28 @@ onnx::ModelProto with_function() {
   return model;
 }
 
+// Older libraries have no accessors for an overload or a default.
+void add_field(google::protobuf::MessageLite& message, char number, const std::string& content) {
+  const std::string head = {static_cast<char>(number << 3 | 2), static_cast<char>(content.size())};
+  if (!message.MergeFromString(head + content)) throw std::runtime_error("a bad field");
+}
+
+// The second overload only adds, and the first flips its weights by default.
+onnx::ModelProto with_overloads() {
+  onnx::ModelProto model = with_function();
+  auto& nodes = *model.mutable_graph()->mutable_node();
+  nodes[0].clear_attribute();
+  nodes[1].set_input(1, "first");
+  add_field(nodes[0], 8, "one");
+  add_field(nodes[1], 8, "two");
+  *model.add_functions() = model.functions(0);
+  *model.mutable_functions(1)->mutable_node() = Graph().node("Add", "a,b", "fc").proto.node();
+  add_field(*model.mutable_functions(0), 11, Attribute("flip", 1).proto.SerializeAsString());
+  add_field(*model.mutable_functions(0), 13, "one");
+  add_field(*model.mutable_functions(1), 13, "two");
+  return model;
+}
+
 }  // namespace
 
 std::vector<Sample> graph_samples() {
@@ -96,7 +119,7 @@ std::vector<Sample> graph_samples() {
                        const ModelSizes& sizes = {}, int opset = 17) {
     samples.push_back({name, graph.model(opset), layers, sizes});
   };
-  add("SymbolicSizesAreOne", computed_reshape(), "y 3x4 batch 2");
+  add("TheBatchIsOneStream", computed_reshape(), "y 3x4 batch 14", {{"time", 7}});
   add("ComputedReshape", computed_reshape(), "y 3x4 batch 42", {{"batch", 3}, {"time", 7}});
   add("ComputedPadding", computed_padding(), "y 3x4 batch 8");
   add("ComputedExpansion", computed_expansion(), "y 3x4 batch 6");
@@ -117,8 +140,8 @@ std::vector<Sample> graph_samples() {
           .input("x", "4")
           .node("acme.Magic", "x", "m")
           .declared("m", "n,4")
-          .dense("m", "y", 3, 4),
-      "y 3x4 batch 6", {{"n", 6}});
+          .dense("m", "y", 30, 4),
+      "y 30x4 batch 6", {{"n", 6}});
   add("NewerOperators",
       Graph()
           .input("x", "2,5,8")
@@ -128,6 +151,58 @@ std::vector<Sample> graph_samples() {
           .node("Split", "m", "a,b", {{"axis", 2}, {"num_outputs", 2}})
           .dense("b", "y", 3, 4),
       "y 3x4 batch 2", {}, 20);
+  add("DilatedPooling",
+      Graph()
+          .input("x", "1,4,8,8")
+          .node("AveragePool", "x", "p", {{"kernel_shape", Ints{3, 3}}, {"dilations", Ints{3, 3}}})
+          .dense("p", "y", 3, 2),
+      "y 3x2 batch 8", {}, 22);
+  add("NoWindowStartsInThePadding",
+      Graph()
+          .input("x", "1,1,2")
+          .node("MaxPool", "x", "p",
+                {{"kernel_shape", Ints{1}}, {"strides", Ints{2}}, {"ceil_mode", 1}})
+          .dense("p", "y", 3, 1),
+      "y 3x1", {}, 22);
+  add("UnevenSplit",
+      Graph()
+          .input("x", "21,4")
+          .node("Split", "x", "a,b", {{"num_outputs", 2}})
+          .dense("a", "y", 3, 4)
+          .dense("b", "z", 3, 4),
+      "y 3x4 batch 11; z 3x4 batch 10", {}, 18);
+  add("PaddingAndResizingOfSomeAxes",
+      Graph()
+          .input("x", "2,3,4")
+          .ints("pads", {1, 1})
+          .ints("axes", {1})
+          .ints("size", {7})
+          .node("Pad", "x,pads,,axes", "p")
+          .node("Resize", "p,,,size", "r", {{"axes", Ints{0}}})
+          .dense("r", "y", 3, 4),
+      "y 3x4 batch 35", {}, 18);
+  add("StackedInAScan",
+      Graph()
+          .input("x", "1,4")
+          .weights("w", {6, 4, 4})
+          .node("Scan", "x,w", "last",
+                {{"body", Graph()
+                              .input("h", "1,4")
+                              .input("v", "4,4")
+                              .node("MatMul", "h,v", "step")
+                              .outputs("step")
+                              .proto},
+                 {"num_scan_inputs", 1}}),
+      "step 6*4x4");
+  Graph picks = Graph().input("i", "", Type::INT64).input("go", "", Type::BOOL).input("h", "1,4");
+  picks.node("Gather", "w,i", "v").node("MatMul", "h,v", "step").outputs("go,step");
+  add("StackedInALoop",
+      Graph()
+          .input("x", "1,4")
+          .weights("w", {6, 4, 4})
+          .scalar("six", 6)
+          .node("Loop", "six,,x", "last", {{"body", picks.proto}}),
+      "step 6*4x4");
   add("Spectrum",
       Graph()
           .input("x", "1,120,1")
@@ -158,6 +233,7 @@ std::vector<Sample> graph_samples() {
       {{"last:trips", 3}});
   add("Scan", scan(), "step 4x8 batch 2 @9; y 3x4 batch 18");
   samples.push_back({"Function", with_function(), "first/fc 4x8 batch 3; second/fc 2x4 batch 3"});
+  samples.push_back({"OverloadsAndDefaults", with_overloads(), "first/fc 4x8 batch 3"});
   return samples;
 }
 

@@ -21,12 +21,12 @@ struct Chain {
   std::int64_t time = from_one_to(40);
   std::int64_t width = from_one_to(20);
   Graph graph = Graph().input("0", "streams,time," + std::to_string(width));
-  ModelLayers expected;
+  Workload expected;
 
   void expect(const std::string& name, std::int64_t rows, std::int64_t cols, std::int64_t batch,
               std::int64_t calls = 1) {
-    expected.layers.push_back(
-        {name, Shape::dense(rows, cols).with_batch(batch), "float32", 1, static_cast<int>(calls)});
+    expected.steps.push_back(
+        {name, Shape::dense(rows, cols).with_batch(batch), static_cast<double>(calls)});
   }
 
   void add_convolution(const std::string& in, const std::string& out, std::int64_t rows) {
@@ -74,9 +74,9 @@ TEST(ModelProperty, AChainGivesTheLayersThatItWasBuiltFrom) {
       chain.add(std::to_string(i), std::to_string(i + 1));
     }
     const auto opset = static_cast<int>(12 + from_one_to(9));
-    const ModelLayers read = read_model_layers(chain.graph.model(opset).SerializeAsString(), sizes);
+    const Workload read = workload_of(chain.graph.model(opset), sizes);
     RC_ASSERT(layers_in(read) == layers_in(chain.expected));
-    RC_ASSERT(reads_back(read.layers));
+    RC_ASSERT(reads_back(read));
   }));
 }
 
@@ -86,11 +86,12 @@ TEST(ModelProperty, AnyNameReadsBack) {
                                           "1", "层", "é",  "\xFF", "```", "\u00A0", "n/a", "\r"};
   EXPECT_TRUE(rc::check([&] {
     // Layers of one shape, so that the second has the sizes of a total.
-    std::vector<ModelLayer> layers(4, {"", Shape::dense(4, 4), "float32"});
-    for (ModelLayer& layer : layers) {
+    std::vector<Step> layers(4, {"", Shape::dense(4, 4)});
+    for (Step& layer : layers) {
       for (auto i = from_one_to(3); i > 0; --i) layer.name += *rc::gen::elementOf(parts);
     }
-    const std::vector<Step> read = parse_workload(layers_csv(layers, 1.125), "layers").steps;
+    const std::vector<Step> read =
+        parse_workload(layers_csv({.steps = layers}, 1.125), "layers").steps;
     RC_ASSERT(read.size() == layers.size());
     for (std::size_t i = 0; i < read.size(); ++i) {
       const std::string name(trimmed(printable(layers[i].name)));

@@ -40,9 +40,10 @@ for program in breakeven breakeven-bench; do
   expect '^Examples' "$prefix/bin/$program" --help
 done
 # A model of one MatMul, byte for byte: y = x w, where w is 3 by 2.
-printf '%b' '\x08\x08\x3a\x23\x0a\x11\x0a\x01x\x0a\x01w\x12\x01y\x22\x06MatMul' \
-  '\x2a\x09\x08\x03\x08\x02\x10\x01\x42\x01w\x5a\x03\x0a\x01x\x42\x02\x10\x11' >model.onnx
-expect '^y,2,3,1,1,float32,1$' "$prefix/bin/breakeven" layers model.onnx
+printf '%b' '\x08\x08\x3a\x2f\x0a\x11\x0a\x01x\x0a\x01w\x12\x01y\x22\x06MatMul' \
+  '\x2a\x09\x08\x03\x08\x02\x10\x01\x42\x01w\x5a\x0f\x0a\x01x' \
+  '\x12\x0a\x0a\x08\x08\x01\x12\x04\x0a\x02\x08\x03\x42\x02\x10\x11' >model.onnx
+expect '^y,product,2,3,1,float32,20,,,1$' "$prefix/bin/breakeven" layers model.onnx
 if grep -rliE 'onnx|protobuf' "$prefix"/lib*; then echo "FAILED: these need ONNX" && exit 1; fi
 quietly "$prefix/bin/breakeven" run --quick -o measured
 expect '\.png$' ls measured

@@ -136,7 +136,8 @@ TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
                           HasSubstr("| \\_a\\_ | 64x64 |"),
                           HasSubstr(R"(| &lt;b&gt;\$\\frac{\$ \*x\* \[a\](b) \| 層 W)"),
                           Not(HasSubstr("<b>"))));
-  for (const char* plot : {"streams", "workload", "size", "breakdown", "winner", "transfer", "validation"}) {
+  for (const char* plot :
+       {"streams", "workload", "size", "breakdown", "winner", "transfer", "validation"}) {
     EXPECT_THAT(text, HasSubstr(fmt::format("]({}.png)", plot)));
     EXPECT_TRUE(contents(fmt::format("{}/{}.png", folder, plot)).starts_with("\x89PNG")) << plot;
     EXPECT_THAT(contents(fmt::format("{}/{}.svg", folder, plot)), HasSubstr(R"($\frac{$)")) << plot;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <sstream>
 
 #include "breakeven/error.h"
 #include "cases/workload.h"
@@ -149,6 +150,17 @@ class Totals {
   std::array<Sum, kinds> sums_;
 };
 
+std::vector<std::string> comments_after(std::string_view start, const std::string& text) {
+  std::vector<std::string> comments;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line) && comments.size() < 20;) {
+    // A spreadsheet fills the row up with empty cells.
+    line.erase(line.find_last_not_of(",;\t") + 1);
+    if (line.starts_with(start)) comments.push_back(printable(line.substr(start.size(), 1000)));
+  }
+  return comments;
+}
+
 // `workload` has the calls of a second, or of a pass. `period_us` is 0 where none was given.
 Workload in_periods(Workload workload, bool has_rates, double period_us) {
   if (has_rates) workload.period_us = 1e6;
@@ -177,6 +189,8 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   const bool percent = table->header().cell(columns[field::density]).find('%') != std::string::npos;
   const LayerReader reader(rows, table->delimiter(), percent);
   Workload workload{.name = printable(std::filesystem::path(source).stem().string())};
+  workload.assumed = comments_after(assumed_comment, text);
+  workload.left_out = comments_after(left_out_comment, text);
   Totals totals;
   std::size_t line_without_rate = 0;
   bool any_rate = false;

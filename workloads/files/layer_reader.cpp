@@ -14,8 +14,9 @@
 namespace breakeven {
 namespace {
 
-constexpr std::array whole_fields = {field::rows,   field::cols,  field::stride, field::batch,
-                                     field::copies, field::calls, field::upload, field::download};
+constexpr std::array whole_fields = {field::rows,   field::cols,     field::stride,
+                                     field::batch,  field::copies,   field::calls,
+                                     field::upload, field::download, field::tensor_bytes};
 
 // Keeps the readings that `fits` allows, unless that leaves none: the value is then refused later.
 template <typename Fits>
@@ -100,6 +101,18 @@ void check_block(const LayerRow& row, const Shape& shape) {
 
 }  // namespace
 
+Step with_weight_type(Step step, std::string_view type) {
+  const std::size_t digits = std::min(type.find_first_of("0123456789"), type.size());
+  const int bits = std::atoi(std::string(type.substr(digits, 2)).c_str());
+  const bool is_narrow = bits > 0 && bits <= 8;
+  if (!is_narrow && std::ranges::count(weight_formats(), type, &WeightFormat::name) == 0)
+    throw InputError(fmt::format("weights of {} are not measured; give --dtype, such as float32",
+                                 excerpt(type)));
+  step.shape = step.shape.with_format(weight_format(is_narrow ? "int8" : type));
+  step.weight_bits = bits < 8 ? bits : 0;
+  return step;
+}
+
 bool is_total(std::string_view label) { return has_total_word(label) && !is_marked(label); }
 
 std::string name_cell(std::string_view name) {
@@ -132,9 +145,18 @@ LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool
 }
 
 Step LayerReader::layer(const LayerRow& row) const {
-  const Shape shape = read_shape(row).with_format(read_format(row));
+  Step layer{std::string(trimmed(printable(row.cells[field::name]))), read_shape(row)};
+  const Shape& shape = layer.shape;
+  if (!row.cells[field::op].empty())
+    layer.op = operator_named(letters_and_digits(row.cells[field::op]));
+  if (!row.cells[field::tensor_bytes].empty())
+    layer.tensor_bytes = static_cast<double>(size(row, field::tensor_bytes, 0));
+  if (layer.tensor_bytes > 0 && !row.cells[field::dtype].empty()) {
+    layer = with_weight_type(layer, type_name(row.cells[field::dtype]));
+  } else {
+    layer.shape = shape.with_format(read_format(row));
+  }
   check_block(row, shape);
-  Step layer{std::string(trimmed(printable(row.cells[field::name]))), shape};
   if (is_marked(layer.name)) layer.name.erase(0, 1);
   if (layer.name.empty()) layer.name = shape.text();
   const auto count = [&](field::Index index, int least) {
@@ -190,9 +212,10 @@ std::int64_t LayerReader::size(const LayerRow& row, field::Index index, int leas
   const double value = number(row, index, fraction ? read : sensible(read, is_whole));
   if (!is_whole(value)) refuse(row, index, "is not a whole number");
   if (value < least) refuse(row, index, fmt::format("must be at least {}", least));
-  if (value > Shape::max_dimension) {
-    refuse(row, index, fmt::format("is over the limit of {}", Shape::max_dimension));
-  }
+  const bool is_bytes =
+      index == field::upload || index == field::download || index == field::tensor_bytes;
+  const double most = is_bytes ? max_step_bytes : Shape::max_dimension;
+  if (value > most) refuse(row, index, fmt::format("is over the limit of {:.0f}", most));
   return static_cast<std::int64_t>(value);
 }
 

@@ -28,6 +28,8 @@ enum Index : std::size_t {
   upload,
   download,
   period,
+  op,
+  tensor_bytes,
   count
 };
 }  // namespace field
@@ -48,10 +50,21 @@ inline constexpr std::array<std::array<std::string_view, 4>, field::count> field
     {"upload_bytes"},
     {"download_bytes"},
     {"period_ms"},
+    {"op"},
+    {"tensor_bytes"},
 }};
 
 inline constexpr double min_calls_per_second = 1e-12;
 inline constexpr double max_calls_per_second = 1e12;
+inline constexpr double max_step_bytes = 1e12;
+
+/// Comments that start so are passed on to the answer.
+inline constexpr std::string_view assumed_comment = "# Assumed: ";
+inline constexpr std::string_view left_out_comment = "# Left out: ";
+
+/// For a model's step. A type of 8 bits or fewer that is not measured becomes int8, with its own
+/// size. Throws InputError for any other.
+Step with_weight_type(Step step, std::string_view type);
 
 /// Whether a cell is what a spreadsheet calls a row of sums.
 bool is_total(std::string_view label);

@@ -7,25 +7,15 @@
 #include "breakeven/error.h"
 #include "cases/workload.h"
 #include "support/files.h"
+
 #include "support/input/text.h"
+#include "support/process/command.h"
 #include "workloads/built_in.h"
 #include "workloads/files/csv_workload.h"
 #include "workloads/onnx/model_file.h"
 
 namespace breakeven {
 namespace {
-
-// A model goes through the text that `layers` writes, so that the two cannot differ.
-Workload load_model(const std::string& file) {
-  const std::string text = model_as_csv(file);
-  try {
-    return parse_workload(text, file);
-  } catch (const InputError& error) {
-    throw InputError(
-        fmt::format("{}. `breakeven layers {} -o layers.csv` writes the rows, for you to edit",
-                    error.what(), file));
-  }
-}
 
 Workload as_named(const std::string& name_or_file, double period_us) {
   std::error_code ignored;
@@ -50,7 +40,6 @@ Workload as_named(const std::string& name_or_file, double period_us) {
         fmt::format("{}: no such file; a workload is an ONNX model, {}'lpcnet' or a CSV file",
                     name_or_file, names));
   }
-  if (is_model_file(name_or_file)) return load_model(name_or_file);
   std::vector<std::string> warnings;
   Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings, period_us);
   for (const std::string& warning : warnings) {
@@ -61,9 +50,34 @@ Workload as_named(const std::string& name_or_file, double period_us) {
 
 }  // namespace
 
-Workload load_workload(const std::string& name_or_file, double period_us) {
-  Workload workload = as_named(name_or_file, period_us);
-  return period_us > 0 ? with_period(std::move(workload), period_us) : workload;
+WorkloadSweep load_sweep(const std::string& name_or_file, double period_us,
+                         const ModelOptions& options) {
+  std::error_code ignored;
+  const bool is_model = name_or_file != "lpcnet" &&
+                        std::filesystem::exists(name_or_file, ignored) &&
+                        is_model_file(name_or_file);
+  WorkloadSweep sweep = is_model ? load_model(name_or_file, options)
+                                 : WorkloadSweep{"", {{0, as_named(name_or_file, period_us)}}};
+  if (!is_model && !options.sizes.empty())
+    throw InputError(fmt::format("--dim is for an ONNX model, which {} is not", name_or_file));
+  for (auto& [size, workload] : sweep.by_size) {
+    if (period_us > 0) workload = with_period(std::move(workload), period_us);
+    if (options.dtype != nullptr) workload = with_format(std::move(workload), *options.dtype);
+  }
+  return sweep;
+}
+
+void add_model_size(const std::string& text, ModelSizes& sizes) {
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string::npos) {
+    throw InputError(fmt::format("{} is not NAME=N, as in sequence_length=128", excerpt(text)));
+  }
+  const auto size = decimal_number<std::int64_t>(text.substr(sign + 1));
+  if (size < 0 || size > Shape::max_dimension) {
+    throw InputError(fmt::format("a size must be from 0 to the limit of {}, not {}",
+                                 Shape::max_dimension, size));
+  }
+  sizes[text.substr(0, sign)] = size;
 }
 
 }  // namespace breakeven

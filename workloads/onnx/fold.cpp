@@ -219,7 +219,8 @@ double rounded_to(const ElementType& type, double value) {
 ElementType output_type(const Node& node) {
   using Type = onnx::TensorProto;
   const std::string& op = node.op;
-  if (is_among(op, {"Shape", "Size"})) return element_type(Type::INT64);
+  if (is_among(op, {"ArgMax", "ArgMin", "NonZero", "Shape", "Size"}))
+    return element_type(Type::INT64);
   if (is_among(op, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"})) {
     return element_type(Type::BOOL);
   }

@@ -11,13 +11,6 @@
 namespace breakeven::graph {
 namespace {
 
-using Shapes = std::vector<std::optional<Dims>>;
-
-bool keeps_shape(const Node& node) {
-  return is_among(node.op, {"SameShape", "Attention", "ProjectedAttention", "Identity", "Cast",
-                            "CastLike", "QuantizeLinear", "DequantizeLinear"});
-}
-
 const onnx::OpSchema* schema_of(const Node& node, int opset) {
   return onnx::OpSchemaRegistry::Schema(node.op, opset);
 }
@@ -60,20 +53,6 @@ bool has_usable_shapes(const Node& node) {
          has_required_ranks(node);
 }
 
-// ONNX 1.12 counts the frames as if the window were as short as its one-sided spectrum.
-std::optional<Dims> spectrum_shape(const Node& node) {
-  const std::optional<Dims>& signal = node.required(0).dims;
-  const std::int64_t step = clamped_integer(node.required(1).scalar().value_or(0));
-  const Tensor* window = node.input(2);
-  const std::int64_t length =
-      clamped_integer(window != nullptr && window->dims ? element_count(*window->dims)
-                      : node.input(3) != nullptr        ? node.inputs[3]->scalar().value_or(0)
-                                                        : 0);
-  if (!signal || signal->size() < 2 || step < 1 || length < 1 || (*signal)[1] < length) return {};
-  const std::int64_t bins = node.integer("onesided", 1) != 0 ? length / 2 + 1 : length;
-  return Dims{(*signal)[0], ((*signal)[1] - length) / step + 1, bins, 2};
-}
-
 // Only the types of sizes matter to a shape, so all else is given as float32.
 void add_input(const Tensor& tensor, const std::string& name, onnx::GraphProto& graph) {
   const auto type = tensor.type.is_index ? onnx::TensorProto::INT64 : onnx::TensorProto::FLOAT;
@@ -107,20 +86,12 @@ std::optional<onnx::GraphProto> graph_of(const Node& node, const onnx::OpSchema&
     if (schema.attributes().contains(key)) {
       *proto.add_attribute() = *attribute;
       proto.mutable_attribute()->rbegin()->set_name(key);
-    } else if (key == "axes") {
+    } else if (!node.is_rewritten && !is_among(key, {"stash_type", "saturate"})) {
       return std::nullopt;
     }
   }
   std::size_t inputs = node.inputs.size();
   while (inputs > 0 && node.inputs[inputs - 1] == nullptr) --inputs;
-  if (node.op.starts_with("Reduce") && inputs == 2 && schema.max_input() == 1) {
-    const std::optional<Dims> axes = node.integers("axes", --inputs);
-    if (!axes || axes->empty()) return std::nullopt;
-    onnx::AttributeProto& attribute = *proto.add_attribute();
-    attribute.set_name("axes");
-    attribute.set_type(onnx::AttributeProto::INTS);
-    for (const std::int64_t axis : *axes) attribute.add_ints(axis);
-  }
   for (std::size_t i = 0; i < inputs; ++i) {
     proto.add_input(node.inputs[i] != nullptr ? "in" + std::to_string(i) : "");
     if (node.inputs[i] != nullptr) add_input(*node.inputs[i], *proto.input().rbegin(), graph);
@@ -139,24 +110,21 @@ std::optional<Dims> dims_in(const onnx::TypeProto::Tensor& type) {
   return dims;
 }
 
-}  // namespace
-
-Shapes infer_shapes(const Node& node, int opset) {
-  if (keeps_shape(node)) return Shapes(node.outputs, node.required(0).dims);
-  if (node.op == "STFT") return {spectrum_shape(node)};
-  check_attributes(node);
+Shapes library_shapes(const Node& node, int opset) {
   Shapes shapes(node.outputs);
   // A sequence has no shape, and the library divides by this one's second operand unchecked.
   if (node.op == "SplitToSequence") return shapes;
+  // Its default axis has changed.
+  if (node.op == "DFT" && opset >= 20) return shapes;
   const onnx::OpSchema* schema = schema_of(node, opset);
-  if (schema == nullptr || !has_usable_shapes(node)) return shapes;
+  if (schema == nullptr) return shapes;
   std::optional<onnx::GraphProto> graph = graph_of(node, *schema);
   if (!graph) return shapes;
   try {
     schema->Verify(graph->node(0));
     onnx::shape_inference::InferShapes(&*graph, {{"", opset}});
   } catch (const std::exception&) {
-    // A sound node can fail here: for a size that was assumed, or in a newer operator set.
+    // A sound node can fail here: for a size that does not suit it, or in a newer operator set.
     return shapes;
   }
   for (const onnx::ValueInfoProto& output : graph->value_info()) {
@@ -165,8 +133,26 @@ Shapes infer_shapes(const Node& node, int opset) {
   return shapes;
 }
 
+}  // namespace
+
+Shapes infer_shapes(const Node& node, int opset) {
+  check_attributes(node);
+  Shapes shapes;
+  if (has_usable_shapes(node)) {
+    const std::optional<Shapes> own = own_shapes(node);
+    shapes = own ? *own : library_shapes(node, opset);
+    const auto is_extent = [](std::int64_t size) { return size >= 0 && size <= max_extent; };
+    for (std::optional<Dims>& dims : shapes) {
+      if (own && dims && (dims->size() > max_rank || !std::ranges::all_of(*dims, is_extent)))
+        dims.reset();
+    }
+  }
+  shapes.resize(node.outputs);
+  return shapes;
+}
+
 bool is_known_operator(const Node& node, int opset) {
-  return keeps_shape(node) || schema_of(node, opset) != nullptr;
+  return node.is_rewritten || schema_of(node, opset) != nullptr;
 }
 
 }  // namespace breakeven::graph

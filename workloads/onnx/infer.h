@@ -4,17 +4,18 @@
 // computes, as exported transformers and vocoders do before each Reshape.
 #pragma once
 
-#include "workloads/onnx/node.h"
+#include "workloads/onnx/shapes.h"
 
 namespace breakeven::graph {
 
 /// A size that depends on the data.
 inline constexpr std::int64_t open_size = -1;
 
-/// For each output of a node in plain form, its dims where the rank is known. Throws InputError for
-/// a node that no runtime would accept.
-std::vector<std::optional<Dims>> infer_shapes(const Node& node, int opset);
+/// For a node in plain form. An output has no dims where anything about the node is not understood.
+/// Throws InputError for a node that no runtime would accept.
+Shapes infer_shapes(const Node& node, int opset);
 
+/// Whether the library knows the operator, or else whether it has a plain form.
 bool is_known_operator(const Node& node, int opset);
 
 }  // namespace breakeven::graph

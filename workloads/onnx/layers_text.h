@@ -1,20 +1,15 @@
-// A model's layers as a workload file, and what a user must know of them.
+// A model's workload as a workload file.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "workloads/onnx/model_layers.h"
+#include "breakeven/workload.h"
 
 namespace breakeven {
 
-/// What `parse_workload` reads back, where it measures the types. Throws InputError where a layer's
+/// What `parse_workload` reads back, for one pass or at a rate. Throws InputError where a layer's
 /// rate would be past its limits.
-std::string layers_csv(const std::vector<ModelLayer>& layers,
-                       std::optional<double> passes_per_second = {});
-
-/// Lines that say what was taken, left out and assumed.
-std::vector<std::string> model_notes(const ModelLayers& model);
+std::string layers_csv(const Workload& pass, std::optional<double> passes_per_second = {});
 
 }  // namespace breakeven

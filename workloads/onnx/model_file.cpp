@@ -9,12 +9,13 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "breakeven/error.h"
+#include "model/io/workload_record.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/process/forked.h"
-#include "workloads/onnx/layers_text.h"
 
 namespace breakeven {
 namespace {
@@ -42,9 +43,11 @@ std::string_view other_format(const std::string& file, std::string_view start) {
     return start.size() >= offset && start.substr(offset).starts_with(text);
   };
   if (has_at(0, "GGUF")) {
-    return "a GGUF file, which has weights but no graph; export the model that it was made from: "
-           "optimum-cli export onnx --model NAME OUT";
+    return "a GGUF file, which has weights but no graph; measure it in llama.cpp: breakeven "
+           "time-model FILE";
   }
+  if (has_at(4, "ORTM"))
+    return "a file in ONNX Runtime's own format (.ort); name the .onnx file that it was made from";
   if (has_at(4, "\0\0\0\0{"sv)) {
     return "a safetensors file, which has weights but no graph; export its model: optimum-cli "
            "export onnx --model FOLDER OUT, or torch.onnx.export(model, inputs, \"model.onnx\")";
@@ -77,8 +80,7 @@ std::string_view mapped(const std::string& file) {
   return {static_cast<const char*>(start), size};
 }
 
-std::string convert_model(const std::string& file, const ModelSizes& sizes,
-                          std::optional<double> passes_per_second) {
+WorkloadSweep read_in_a_child(const std::string& file, const ModelOptions& options) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(file, error)) {
     throw InputError(error ? error.message() : "this is a folder or a pipe; name the .onnx file");
@@ -86,21 +88,28 @@ std::string convert_model(const std::string& file, const ModelSizes& sizes,
   if (const std::string_view format = other_format(file, first_bytes(file)); !format.empty()) {
     throw InputError(fmt::format("this is {}", format));
   }
-  const auto convert = [&](const Parent& parent) {
-    const ModelLayers model = read_model_layers(mapped(file), sizes);
-    for (const std::string& note : model_notes(model)) {
-      fmt::print(stderr, "{}: {}\n", printable(file), note);
-    }
-    if (model.layers.empty()) throw InputError("the model has no product with constant weights");
-    parent.send(layers_csv(model.layers, passes_per_second));
+  // It sends the open size's name, and then each size with its workload.
+  const auto read = [&](const Parent& parent) {
+    const WorkloadSweep sweep = read_model(mapped(file), options);
+    parent.send(printable(sweep.open_size) + '\n');
+    for (const auto& [size, workload] : sweep.by_size)
+      parent.send(fmt::format("{} {}\n", size, workload_record(workload)));
     return 0;
   };
-  const ForkedOutcome outcome = run_forked(convert, model_hang_seconds);
+  const ForkedOutcome outcome = run_forked(read, model_hang_seconds);
   if (outcome.interrupted) throw std::runtime_error("interrupted");
   if (!outcome.death.empty()) {
     throw InputError(fmt::format("the model may be damaged: its reader {}", outcome.death));
   }
-  return outcome.output;
+  WorkloadSweep sweep;
+  std::istringstream lines(outcome.output);
+  std::getline(lines, sweep.open_size);
+  std::int64_t size = 0;
+  for (std::string record; std::getline(lines >> size, record);) {
+    Workload& workload = sweep.by_size[size] = parse_workload_record(record, "its reader");
+    workload.name = printable(std::filesystem::path(file).stem().string());
+  }
+  return sweep;
 }
 
 }  // namespace
@@ -112,9 +121,8 @@ bool is_model_file(const std::string& file) {
          !other_format(file, start).empty();
 }
 
-std::string model_as_csv(const std::string& file, const ModelSizes& sizes,
-                         std::optional<double> passes_per_second) try {
-  return convert_model(file, sizes, passes_per_second);
+WorkloadSweep load_model(const std::string& file, const ModelOptions& options) try {
+  return read_in_a_child(file, options);
 } catch (const InputError& error) {
   throw InputError(fmt::format("{}: {}", file, error.what()));
 }

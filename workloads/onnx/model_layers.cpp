@@ -1,142 +1,278 @@
 #include "workloads/onnx/model_layers.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
-#include <tuple>
 #include <unordered_set>
 
 #include "breakeven/error.h"
+#include "support/files.h"
 #include "support/input/text.h"
+#include "support/words.h"
 #include "workloads/files/csv_workload.h"
+#include "workloads/files/layer_reader.h"
 #include "workloads/onnx/outline.h"
 #include "workloads/onnx/walk.h"
 
 namespace breakeven {
 namespace {
 
-using graph::Product;
+using graph::NodeStep;
+using graph::Origin;
 using graph::Tensor;
-using TensorSet = std::unordered_set<const Tensor*>;
 
-// Calls `enter` once for each tensor that is not yet in `seen`, and goes on to the tensors that it
-// was made from where that returns true.
-template <typename Enter>
-void trace_back(std::vector<const Tensor*> pending, TensorSet& seen, Enter enter) {
+// From this share of the work on, what is not known is asked for.
+constexpr double most_unknown_share = 0.1;
+// A sweep ends where a pass takes seconds on any CPU.
+constexpr std::int64_t most_swept_size = 1 << 20;
+constexpr double most_swept_multiply_adds = 1e11;
+
+std::string share_text(double share) { return share < 0.0005 ? "under 0.1%" : percent_text(share); }
+
+std::set<std::string> open_sizes_behind(std::vector<const Tensor*> pending) {
+  std::set<std::string> names;
+  std::unordered_set<const Tensor*> seen;
   while (!pending.empty()) {
     const Tensor* tensor = pending.back();
     pending.pop_back();
-    if (tensor == nullptr || !seen.insert(tensor).second || !enter(*tensor)) continue;
+    if (tensor == nullptr || !seen.insert(tensor).second) continue;
+    names.insert(tensor->open_sizes.begin(), tensor->open_sizes.end());
     pending.insert(pending.end(), tensor->from.begin(), tensor->from.end());
-  }
-}
-
-// Each stored tensor counts for the first that claims it.
-double claim_bytes(std::vector<const Tensor*> used, TensorSet& claimed) {
-  double bytes = 0;
-  trace_back(std::move(used), claimed, [&](const Tensor& tensor) {
-    bytes += tensor.stored_bytes;
-    // An index may come from the shape of weights, but not from their values.
-    return tensor.constant && !tensor.type.is_index;
-  });
-  return bytes;
-}
-
-void share_out_weights(const graph::Pass& pass, const graph::Tensors& tensors, ModelLayers& model) {
-  TensorSet claimed;
-  for (const Product& product : pass.products) {
-    model.layer_bytes += claim_bytes({product.weights}, claimed);
-  }
-  std::map<std::pair<Omission, std::string>, LeftOut> groups;
-  for (const auto& [kind, written_op, inputs] : pass.skipped) {
-    const std::string op = kind == Omission::unread_operator ? written_op : "";
-    LeftOut& group = groups.try_emplace({kind, op}, LeftOut{kind, op}).first->second;
-    ++group.nodes;
-    group.bytes += claim_bytes(inputs, claimed);
-  }
-  for (auto& [key, group] : groups) model.left_out.push_back(std::move(group));
-  LeftOut rest{Omission::other_weights};
-  for (const Tensor& tensor : tensors) {
-    if (!claimed.contains(&tensor)) rest.bytes += tensor.stored_bytes;
-  }
-  if (rest.bytes > 0) model.left_out.push_back(rest);
-}
-
-std::vector<std::string> assumed_sizes(const graph::Pass& pass, const graph::Tensors& tensors) {
-  std::vector<const Tensor*> inputs = pass.trips;
-  for (const Product& product : pass.products) inputs.push_back(product.input);
-  TensorSet reached;
-  trace_back(std::move(inputs), reached, [](const Tensor&) { return true; });
-  std::vector<std::string> names;
-  std::set<std::string_view> listed;
-  for (const Tensor& tensor : tensors) {
-    if (!reached.contains(&tensor)) continue;
-    for (const std::string& name : tensor.assumed_sizes) {
-      if (listed.insert(name).second) names.push_back(name);
-    }
   }
   return names;
 }
 
 // Products with the same weights are one layer that is called more often: as two, they would take
 // twice the room in the caches.
-std::vector<Product> merged(const std::vector<Product>& products) {
-  std::vector<Product> distinct;
-  std::map<std::tuple<const Tensor*, std::string_view, double, double, std::optional<double>>,
+std::vector<NodeStep> merged(const std::vector<NodeStep*>& steps) {
+  std::vector<NodeStep> distinct;
+  std::map<std::tuple<const Tensor*, std::string_view, Operator, std::array<double, 4>>,
            std::size_t>
       places;
-  for (Product product : products) {
-    if (product.rows == 0 || product.cols == 0 || product.count == 0) continue;
-    // No positions are left where a window is longer than an input of assumed length.
-    if (product.batch == 0) product.batch.reset();
-    product.calls = std::max(1.0, product.calls);
-    const auto [place, is_new] =
-        places.try_emplace({&product.weights->original(), product.weights->type.name, product.rows,
-                            product.cols, product.batch.value_or(0)},
-                           distinct.size());
-    if (is_new) {
-      distinct.push_back(std::move(product));
+  for (const NodeStep* step : steps) {
+    if (step->op == Operator::transfer || !step->unknown.empty() ||
+        !(step->rows * step->cols * step->batch * step->count * step->calls > 0))
+      continue;
+    const std::size_t place =
+        step->weights == nullptr
+            ? distinct.size()
+            : places
+                  .try_emplace({&step->weights->original(),
+                                step->weights->type.name,
+                                step->op,
+                                {step->rows, step->cols, step->batch, step->count}},
+                               distinct.size())
+                  .first->second;
+    if (place == distinct.size()) {
+      distinct.push_back(*step);
     } else {
-      distinct[place->second].calls += product.calls;
+      distinct[place].calls += step->calls;
     }
   }
   return distinct;
 }
 
-ModelLayer layer_of(const Product& product) try {
+Step step_of(const NodeStep& from, const WeightFormat* dtype) try {
   using graph::clamped_integer;
-  if (product.calls > Shape::max_dimension) {
-    throw InputError(fmt::format("its calls are over the limit of {}", Shape::max_dimension));
+  if (from.calls > Shape::max_dimension || from.tensor_bytes > max_step_bytes) {
+    throw InputError(fmt::format("it is over the limit of {} calls or {:g} bytes",
+                                 Shape::max_dimension, max_step_bytes));
   }
-  return {.name = product.name,
-          .shape = Shape::dense(clamped_integer(product.rows), clamped_integer(product.cols))
-                       .with_batch(clamped_integer(product.batch.value_or(1))),
-          .dtype = std::string(product.weights->type.name),
-          .count = static_cast<int>(product.count),
-          .calls_per_pass = static_cast<int>(product.calls)};
+  const Step step{.name = printable(from.name),
+                  .shape = Shape::dense(clamped_integer(from.rows), clamped_integer(from.cols))
+                               .with_batch(clamped_integer(std::ceil(from.batch))),
+                  .calls = from.calls,
+                  .op = from.op,
+                  .tensor_bytes = from.tensor_bytes};
+  return from.weights == nullptr
+             ? step
+             : with_weight_type(step, dtype != nullptr ? dtype->name : from.weights->type.name);
 } catch (const InputError& error) {
-  throw InputError(fmt::format("the node {}: {}", excerpt(product.name), error.what()));
+  throw InputError(fmt::format("the node {}: {}", excerpt(from.name), error.what()));
 }
+
+double bytes_on_the_bus(const std::vector<const Tensor*>& tensors) {
+  double bytes = 0;
+  for (const Tensor* tensor : tensors) {
+    if (tensor->dims)
+      bytes += std::ceil(graph::element_count(*tensor->dims) * tensor->type.bits / 8);
+  }
+  if (!(bytes <= max_step_bytes))
+    throw InputError(
+        fmt::format("its inputs or outputs are over the limit of {:g} bytes", max_step_bytes));
+  return std::max(bytes, 1.0);
+}
+
+class Reading {
+ public:
+  Reading(const onnx::ModelProto& model, const ModelSizes& given)
+      : model_(&model), given_(given), sizes_(given_) {
+    graph::walk_model(model, sizes_, pass_);
+    std::vector<const Tensor*> tensors = pass_.inputs;
+    double bounded_work = 0;
+    for (const NodeStep* step : pass_.steps) {
+      work_ += step->work();
+      tensors.insert(tensors.end(), step->tensors.begin(), step->tensors.end());
+      if (std::ranges::any_of(step->tensors, &Tensor::is_bound)) bounded_work += step->work();
+    }
+    bounded_share_ = bounded_work / work_;
+    const std::set<std::string> reached = open_sizes_behind(std::move(tensors));
+    for (const std::string& name : sizes_.names()) {
+      const bool is_minor =
+          sizes_.source(name).origin == Origin::bounded_data && bounded_share_ < most_unknown_share;
+      if (reached.contains(name)) (is_minor ? bounded_ : open_).push_back(name);
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& open_sizes() const { return open_; }
+
+  [[nodiscard]] InputError question() const {
+    std::vector<std::string> parts;
+    for (const std::string& name :
+         std::span(open_).first(std::min<std::size_t>(open_.size(), 12))) {
+      const auto& source = sizes_.source(name);
+      parts.push_back(fmt::format("--dim '{}=N' ({})", printable(name),
+                                  source.origin == Origin::input
+                                      ? "in " + source.text
+                                      : "the data decide it, at " + source.text + effect_of(name)));
+    }
+    return InputError(fmt::format("the time depends on {} that the model leaves open; give {}",
+                                  counted_text(static_cast<double>(open_.size()), "size"),
+                                  fmt::join(parts, ", and ")));
+  }
+
+  [[nodiscard]] Workload workload(const WeightFormat* dtype) const {
+    if (!open_.empty()) throw question();
+    Workload workload{.assumed = assumed(), .left_out = left_out()};
+    std::vector<Step>& steps = workload.steps;
+    steps.push_back(
+        {"inputs", Shape::dense(1, 1), 1, bytes_on_the_bus(pass_.inputs), 0, Operator::transfer});
+    std::map<std::string_view, double> work_by_near_type;
+    for (const NodeStep& each : merged(pass_.steps)) {
+      if (static_cast<double>(steps.size()) + each.count >= max_workload_rows)
+        throw InputError(
+            fmt::format("the model is over the limit of {} layers", count_text(max_workload_rows)));
+      steps.insert(steps.end(), static_cast<std::size_t>(each.count), step_of(each, dtype));
+      if (each.weights != nullptr && dtype == nullptr &&
+          each.weights->type.name != steps.back().shape.format().name)
+        work_by_near_type[each.weights->type.name] += each.work();
+    }
+    if (steps.size() == 1) throw InputError("the model computes nothing from its inputs");
+    steps.push_back(
+        {"outputs", Shape::dense(1, 1), 1, 0, bytes_on_the_bus(pass_.outputs), Operator::transfer});
+    for (const auto& [type, work] : work_by_near_type) {
+      workload.assumed.push_back(
+          fmt::format("Weights of {} are not measured. They get int8's times, for their own bytes "
+                      "({} of the work).",
+                      type, share_text(work / work_)));
+    }
+    return workload;
+  }
+
+ private:
+  [[nodiscard]] double output_values() const {
+    double values = 0;
+    for (const Tensor* output : pass_.outputs)
+      values += output->dims ? graph::element_count(*output->dims) : 0;
+    return values;
+  }
+
+  // A user knows how long the output is, as of a voice, but not what a node within is called.
+  [[nodiscard]] std::string effect_of(const std::string& name) const {
+    ModelSizes more = given_;
+    more[name] = sizes_.source(name).stand_in + 1;
+    const double added = Reading(*model_, more).output_values() - output_values();
+    return added > 0 ? fmt::format("; each one adds {} to the output", counted_text(added, "value"))
+                     : "";
+  }
+
+  [[nodiscard]] std::vector<std::string> assumed() const {
+    std::vector<std::string> sentences;
+    for (const std::string& name : sizes_.batches())
+      sentences.push_back(
+          fmt::format("{} is the count of streams: 1, or --streams.", excerpt(name)));
+    if (!bounded_.empty()) {
+      sentences.push_back(fmt::format(
+          "Sizes that the data decide are at their largest ({} of the work), such as {}.",
+          share_text(bounded_share_), excerpt(bounded_.front())));
+    }
+    if (!pass_.open_branches.empty()) {
+      sentences.push_back(fmt::format("The branch with more work is taken at {}.",
+                                      graph::some_names(pass_.open_branches)));
+    }
+    sentences.emplace_back(
+        "Each pass uploads all inputs and downloads all outputs, any state among them.");
+    return sentences;
+  }
+
+  [[nodiscard]] std::vector<std::string> left_out() const {
+    std::vector<std::string> sentences;
+    std::set<std::string> blamed;
+    double nodes = 0;
+    double work = 0;
+    for (const NodeStep* step : pass_.steps) {
+      if (step->unknown.empty()) continue;
+      blamed.insert(step->unknown);
+      ++nodes;
+      work += step->work();
+    }
+    const std::string what =
+        fmt::format("{} whose work is not known, at or after {}", counted_text(nodes, "node"),
+                    graph::some_names({blamed.begin(), blamed.end()}));
+    if (nodes > 0 && !(work < most_unknown_share * work_)) {
+      throw InputError(
+          fmt::format("a tenth of the work or more may be in {}. If the sizes suit the model, "
+                      "measure it in its runtime: breakeven time-model",
+                      what));
+    }
+    if (nodes > 0)
+      sentences.push_back(
+          fmt::format("{}: perhaps {} of the work.", what, share_text(work / work_)));
+    if (std::ranges::any_of(pass_.outputs, [](const Tensor* output) { return !output->dims; }))
+      sentences.emplace_back("The download of outputs whose size is not known.");
+    return sentences;
+  }
+
+  const onnx::ModelProto* model_;
+  ModelSizes given_;
+  graph::SymbolicSizes sizes_;
+  graph::Pass pass_;
+  double work_ = 1;
+  double bounded_share_ = 0;
+  std::vector<std::string> open_;
+  std::vector<std::string> bounded_;
+};
 
 }  // namespace
 
-ModelLayers read_model_layers(std::string_view bytes, const ModelSizes& sizes) {
-  graph::Tensors tensors;
-  const graph::Pass pass = graph::walk_model(graph::parse_outline(bytes), sizes, tensors);
-  ModelLayers model{.assumed_sizes = assumed_sizes(pass, tensors)};
-  share_out_weights(pass, tensors, model);
-  double count = 0;
-  for (const Product& product : merged(pass.products)) {
-    count += product.count;
-    if (count > max_workload_rows) {
-      throw InputError(fmt::format("the model is over the limit of {},{:03} layers",
-                                   max_workload_rows / 1000, max_workload_rows % 1000));
+WorkloadSweep read_model(std::string_view bytes, const ModelOptions& options) {
+  const onnx::ModelProto model = graph::parse_outline(bytes);
+  const Reading first(model, options.sizes);
+  if (first.open_sizes().size() != 1 || !options.may_sweep)
+    return {"", {{0, first.workload(options.dtype)}}};
+  WorkloadSweep sweep{first.open_sizes().front()};
+  ModelSizes sizes = options.sizes;
+  std::string refusal;
+  for (std::int64_t size = 1; size <= most_swept_size; size *= 2) {
+    sizes[sweep.open_size] = size;
+    try {
+      const Workload& added =
+          sweep.by_size.emplace(size, Reading(model, sizes).workload(options.dtype)).first->second;
+      if (added.multiply_adds() > most_swept_multiply_adds) break;
+    } catch (const InputError& error) {
+      // A model takes sizes from its longest window up to its table of positions.
+      if (!sweep.by_size.empty()) break;
+      if (size <= graph::SymbolicSizes::Source{}.stand_in)
+        refusal = fmt::format("with {}, {}", size, error.what());
     }
-    model.layers.push_back(layer_of(product));
-    if (!product.batch) model.unsized_layers.push_back(product.name);
   }
-  return model;
+  if (sweep.by_size.empty())
+    throw InputError(
+        fmt::format("{}. No power of two will do: {}", first.question().what(), refusal));
+  return sweep;
 }
 
 }  // namespace breakeven

@@ -1,13 +1,12 @@
-// The matrix products of an ONNX model, and what else it holds.
+// An ONNX model as a workload.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "breakeven/shape.h"
+#include "cases/workload.h"
 
 namespace breakeven {
 
@@ -21,41 +20,16 @@ inline constexpr int max_graph_depth = 32;
 /// Values of a model's symbolic sizes, by name.
 using ModelSizes = std::map<std::string, std::int64_t>;
 
-struct ModelLayer {
-  std::string name;
-  Shape shape;
-  /// The weights' type as numpy names it, whether or not it is measured.
-  std::string dtype;
-  /// Layers of this shape with weights of their own, such as a convolution's groups.
-  int count = 1;
-  int calls_per_pass = 1;
-};
-
-enum class Omission { lookup, attention, depthwise, other_branch, unread_operator, other_weights };
-
-struct LeftOut {
-  Omission kind;
-  /// For `unread_operator`.
-  std::string op;
-  int nodes = 0;
-  /// Of weights that no layer uses.
-  double bytes = 0;
-};
-
-struct ModelLayers {
-  /// In the graph's order. It may be empty.
-  std::vector<ModelLayer> layers;
-  /// With the bytes of `left_out`, these are all of the model's weights.
-  double layer_bytes = 0;
-  std::vector<LeftOut> left_out;
-  /// The sizes that were not given, and on which a layer's input may depend. Each counted as 1.
-  std::vector<std::string> assumed_sizes;
-  /// The layers whose input has no known shape, and so counts as one position.
-  std::vector<std::string> unsized_layers;
+struct ModelOptions {
+  ModelSizes sizes;
+  /// The type of all weights, whatever the file says. Null keeps the file's.
+  const WeightFormat* dtype = nullptr;
+  /// Whether one open size may be swept. Otherwise it is asked for.
+  bool may_sweep = false;
 };
 
 /// Reads a serialised model, without touching its weights. Throws InputError, with a message that
-/// the caller starts with the file's name.
-ModelLayers read_model_layers(std::string_view bytes, const ModelSizes& sizes = {});
+/// the caller starts with the file's name; also to ask for a size, and where too much is unknown.
+WorkloadSweep read_model(std::string_view bytes, const ModelOptions& options = {});
 
 }  // namespace breakeven

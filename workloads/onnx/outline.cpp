@@ -126,6 +126,16 @@ void append_outline(std::string_view bytes, Message message, int depth, std::str
 
 }  // namespace
 
+std::vector<std::string> field_contents(const google::protobuf::MessageLite& message, int number) {
+  const std::string whole = message.SerializeAsString();
+  std::vector<std::string> contents;
+  for (std::string_view bytes = whole; !bytes.empty();) {
+    if (const Field field = take_field(bytes); field.number() == number)
+      contents.emplace_back(field.content);
+  }
+  return contents;
+}
+
 void throw_damaged(std::string_view why) {
   throw InputError(fmt::format("the file is damaged, or is no ONNX model: {}", why));
 }

@@ -8,15 +8,30 @@
 
 namespace breakeven::graph {
 
-std::int64_t SymbolicSizes::value(const std::string& name, Tensor& tensor) {
-  if (seen_.insert(name).second) in_order_.push_back(name);
+namespace {
+
+// Converters from TensorFlow leave the batch without a name, or call it unk__6.
+bool is_named_like_a_batch(const std::string& name, int axis, std::size_t rank) {
+  const std::string key = letters_and_digits(name);
+  const bool is_usual =
+      is_among(key, {"b", "bs", "n"}) || name.starts_with("unk__") || name.ends_with(":0");
+  return key.find("batch") != std::string::npos || (axis == 0 && rank > 1 && is_usual);
+}
+
+}  // namespace
+
+std::int64_t SymbolicSizes::value(const std::string& name, const Source& source, Tensor& tensor) {
+  const auto [first, is_new] = seen_.try_emplace(name, source);
+  if (is_new) in_order_.push_back(name);
   if (const auto found = given_->find(name); found != given_->end()) return found->second;
-  tensor.assumed_sizes.push_back(name);
-  return 1;
+  if (std::ranges::count(batches_, name) > 0) return 1;
+  tensor.open_sizes.push_back(name);
+  tensor.is_bound = tensor.is_bound || first->second.origin == Origin::bounded_data;
+  return first->second.stand_in;
 }
 
 void SymbolicSizes::complete(Tensor& tensor, const std::string& name,
-                             const onnx::TypeProto* declared) {
+                             const onnx::TypeProto* declared, const Source& source) {
   const onnx::TypeProto::Tensor& type =
       (declared != nullptr ? *declared : onnx::TypeProto::default_instance()).tensor_type();
   const auto rank = static_cast<std::size_t>(type.shape().dim_size());
@@ -33,7 +48,11 @@ void SymbolicSizes::complete(Tensor& tensor, const std::string& name,
       size = dim.dim_value();
     } else {
       const bool named = !is_among(dim.dim_param(), {"", "?"});
-      size = value(named ? dim.dim_param() : fmt::format("{}:{}", name, axis), tensor);
+      const std::string size_name = named ? dim.dim_param() : fmt::format("{}:{}", name, axis);
+      if (source.origin == Origin::input && is_named_like_a_batch(size_name, axis, rank) &&
+          !seen_.contains(size_name) && !given_->contains(size_name))
+        batches_.push_back(size_name);
+      size = value(size_name, source, tensor);
     }
   }
 }

@@ -83,7 +83,6 @@ Tensor stored_as(Dims dims, std::int64_t data_type, std::vector<double> values,
   }
   const double elements = element_count(dims);
   Tensor tensor{.dims = std::move(dims), .type = element_type(data_type), .constant = true};
-  if (!tensor.type.is_index) tensor.stored_bytes = std::ceil(elements * tensor.type.bits / 8);
   if (elements <= max_values && static_cast<double>(values.size()) == elements &&
       std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
     tensor.values = std::move(values);

@@ -23,12 +23,14 @@ inline constexpr std::int64_t max_extent = std::int64_t{1} << 40;
 struct ElementType {
   std::string_view name;
   int bits = 0;
-  /// As sizes, indices and masks are. Such a tensor is not counted among the weights.
+  /// As sizes, indices and masks are.
   bool is_index = false;
 };
 
 /// For a TensorProto::DataType, also one that is newer than the installed library.
 ElementType element_type(std::int64_t data_type);
+
+struct NodeStep;
 
 struct Tensor {
   std::optional<Dims> dims;
@@ -41,10 +43,19 @@ struct Tensor {
   std::vector<const Tensor*> from;
   /// The tensor of which it is only another layout or type.
   const Tensor* alias_of = nullptr;
-  /// For weights that the model stores.
-  double stored_bytes = 0;
   /// The symbolic sizes that first appear here, and were not given.
-  std::vector<std::string> assumed_sizes;
+  std::vector<std::string> open_sizes;
+  /// Whether it follows from a size that the data decide, which stands at its largest.
+  bool is_bound = false;
+  /// How often weights that were expanded hold each of their values.
+  double repeats = 1;
+  /// For weights of which a loop takes another part in each trip, the parts; 0 for its counter.
+  double parts = 1;
+  NodeStep* made_by = nullptr;
+  /// Its own count, or else that of the largest tensor before it that has dims.
+  double last_known_values = 0;
+  /// Where it has no dims: the operator at which they were lost.
+  std::string lost_at;
 
   [[nodiscard]] const Tensor& original() const { return alias_of != nullptr ? *alias_of : *this; }
   /// Its only value.

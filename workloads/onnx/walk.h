@@ -1,27 +1,24 @@
 // One pass through a model's graph, its subgraphs and its functions.
 #pragma once
 
-#include "workloads/onnx/products.h"
+#include "workloads/onnx/sizes.h"
+#include "workloads/onnx/steps.h"
 
 namespace breakeven::graph {
 
-/// A node that is no layer, or a product of a branch that was not taken.
-struct Skipped {
-  Omission kind;
-  std::string op;
-  std::vector<const Tensor*> inputs;
-};
-
-/// In the graph's order.
+/// It points into itself, and is never copied.
 struct Pass {
-  std::vector<Product> products;
-  std::vector<Skipped> skipped;
-  /// The trip counts of the loops that hold products.
-  std::vector<const Tensor*> trips;
+  Tensors tensors;
+  std::deque<NodeStep> all_steps;
+  /// Those that run, in the graph's order. The first uploads the inputs.
+  std::vector<NodeStep*> steps;
+  std::vector<const Tensor*> inputs;
+  std::vector<const Tensor*> outputs;
+  /// The If nodes whose branch depends on the data.
+  std::vector<std::string> open_branches;
 };
 
-/// What it returns points into `tensors`. Throws InputError, also for a name in `sizes` that the
-/// model does not have.
-Pass walk_model(const onnx::ModelProto& model, const ModelSizes& sizes, Tensors& tensors);
+/// Throws InputError, also for a given size that the model does not have.
+void walk_model(const onnx::ModelProto& model, SymbolicSizes& sizes, Pass& pass);
 
 }  // namespace breakeven::graph

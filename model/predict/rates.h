@@ -1,0 +1,46 @@
+// What a machine's two sides can do in a microsecond, from which a model's operators are priced.
+#pragma once
+
+#include "model/predict/selector.h"
+#include "model/predict/size_curve.h"
+
+namespace breakeven {
+
+/// In µs each.
+struct ProductRates {
+  double multiply_add = 0;
+  /// From where the model's weights lie: a cache, or main memory.
+  double weight_byte = 0;
+};
+
+struct HostRates {
+  std::map<const WeightFormat*, ProductRates> one_core;
+  std::map<const WeightFormat*, ProductRates> all_cores;
+  /// By the size of a tensor, the time to read and write it.
+  SizeCurve pass;
+  /// What an exponential adds to that, for each value.
+  double exponential_us = 0;
+  /// Of arithmetic on the allowed cores; 1 without threads.
+  double speed_up = 1;
+  bool is_measured = false;
+};
+
+struct DeviceRates {
+  /// An empty round trip, and what each further kernel adds to it.
+  double trip_us = 0;
+  double kernel_us = 0;
+  double upload_byte_us = 0;
+  double download_byte_us = 0;
+  double memory_byte_us = 0;
+  double multiply_add_us = 0;
+  bool is_measured = false;
+};
+
+/// For float32 and the workload's formats. Empty where one of them has no time on one core.
+std::optional<HostRates> host_rates(const Profile& profile, const Workload& workload,
+                                    const Usage& usage);
+
+/// Empty without a launch and transfers.
+std::optional<DeviceRates> device_rates(const Profile& profile);
+
+}  // namespace breakeven

@@ -1,0 +1,200 @@
+#include "model/predict/runtime.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "breakeven/error.h"
+
+namespace breakeven {
+namespace {
+
+// How far real runtimes stay from a machine's rates. scripts/compare_models.py sets the sum against
+// ONNX Runtime and PyTorch, and docs/models.md has its results.
+struct Price {
+  // On the CPU: µs for a call, and for each value read and written the passes and exponentials.
+  double call_us;
+  double passes;
+  double exponentials;
+  // A multiply-add's time against a large product's.
+  double host_arithmetic;
+  // On the GPU: the kernels, the same ratio against its peak, and µs for each term of a sum, which
+  // too few work-items cannot hide.
+  double kernels;
+  double device_arithmetic;
+  double term_us;
+  // What a framework's host code takes.
+  double dispatch_us;
+};
+
+// clang-format off
+constexpr auto prices = std::to_array<Price>({
+    {1.0, 1, 0, 1.1,  1.6, 1.6, 0.002, 18},  // product
+    {2.5, 1, 0, 1.1,  1.6, 2.5, 0.02,  38},  // convolution
+    {0.3, 1, 1, 1.1,  0.1, 1.6, 0.003, 90},  // recurrent, for each step but the last column
+    {2.5, 1, 0, 4,    1.2, 4,   0.05,  38},  // depthwise
+    {1.0, 1, 0, 0,    1.2, 0,   0,     14},  // lookup
+    {2.0, 1, 0, 1.3,  1.5, 3,   0.03,  10},  // attention
+    {1.0, 1, 0, 8,    1.5, 8,   0,     16},  // pooling
+    {1.0, 8, 0, 0,    1.5, 0,   0,     16},  // norm
+    {1.0, 1, 1, 0,    0.5, 0,   0,      8},  // softmax
+    {0.7, 1, 1, 0,    0.8, 0,   0,     10},  // activation
+    {0.7, 1, 0, 0,    0.8, 0,   0,     10},  // elementwise
+    {1.0, 2, 0, 0,    0.2, 0,   0,      5},  // copy
+    {0,   0, 0, 0,    0,   0,   0,      0},  // transfer
+});
+// clang-format on
+
+// A runtime's own work for one pass, with the call from Python.
+constexpr double host_pass_us = 8;
+constexpr double framework_pass_us = 25;
+// A kernel's tile is about this wide, so a narrower matrix wastes a part of it.
+constexpr double tile_side = 8;
+// A runtime's threads take this long to start and end an operator, and reach this power of the
+// machine's speed-up.
+constexpr double fork_us = 8;
+constexpr double threads_efficiency = 0.65;
+
+// In doublings, what bounds 90% of the errors; and what each thing adds that was not compared.
+constexpr double runtime_spread = 0.7;
+constexpr double unknown_spread = 0.6;
+
+const Price& price_of(const Step& step) { return prices.at(static_cast<std::size_t>(step.op)); }
+
+double padded_multiply_adds(const Step& step, int streams) {
+  const double waste = step.is_matrix() || step.op == Operator::attention
+                           ? tile_side / step.shape.rows() + tile_side / step.shape.cols()
+                           : 0;
+  return step.multiply_adds() * streams * (1 + waste);
+}
+
+double read_weight_bytes(const Step& step) {
+  return step.op == Operator::lookup ? 0 : step.weight_bytes();
+}
+
+}  // namespace
+
+RuntimeModel::RuntimeModel(const Profile& profile, const Workload& workload, const Usage& usage,
+                           int asked_streams)
+    : workload_(workload),
+      usage_(usage),
+      asked_streams_(asked_streams),
+      device_(device_rates(profile)) {
+  for (const double time_us : {usage.cpu_us, usage.operator_us}) {
+    if (!(time_us >= 0 && time_us <= max_time_us))
+      throw InputError("--cpu-us and --operator-us must be above 0, and at most 1e12");
+  }
+  const std::optional<HostRates> host = host_rates(profile, workload, usage);
+  if (!host) {
+    const auto is_missing = [&](const Step& step) {
+      return !PathSelector(profile, {}).time(step.shape, one_core_path(), Io::staged);
+    };
+    const auto step = std::ranges::find_if(workload.steps, is_missing);
+    throw_no_cpu_path(step != workload.steps.end() ? step->shape : Shape::dense(256, 256));
+  }
+  host_ = *host;
+  for (const Step& step : workload.steps) {
+    if (passes_ == 0 && step.upload_bytes > 0) passes_ = step.calls;
+    // The steps of a sequence are part of the operator that takes its inputs.
+    if (step.op != Operator::transfer && step.op != Operator::recurrent) operators_ += step.calls;
+    dispatch_us_ +=
+        price_of(step).dispatch_us * (step.op == Operator::recurrent ? passes_ : step.calls);
+  }
+  if (passes_ == 0) passes_ = 1;
+}
+
+std::vector<std::string> RuntimeModel::paths() const {
+  std::vector<std::string> paths = {usage_.cpu_us > 0 ? users_cpu_path : runtime_path};
+  if (usage_.cpu_us == 0 && usage_.cores != 1) paths.push_back(runtime_threads_path);
+  if (device_) paths.insert(paths.end(), {submission_path, operators_path});
+  return paths;
+}
+
+double RuntimeModel::host_us(const Step& step, int streams, bool threads) const {
+  const Price& price = price_of(step);
+  const WeightFormat* format = &step.shape.format();
+  const double arithmetic_us =
+      padded_multiply_adds(step, streams) * price.host_arithmetic *
+      host_.one_core.at(step.is_matrix() ? format : &float32_format()).multiply_add;
+  const double tensor_bytes = step.moved_bytes() * streams / 2;
+  const double nearest_bytes =
+      std::clamp<double>(tensor_bytes, host_.pass.points.begin()->first, host_.pass.largest_size());
+  const double values_us =
+      price.passes * host_.pass.at(nearest_bytes).time.time_us * tensor_bytes / nearest_bytes +
+      price.exponentials * host_.exponential_us * static_cast<double>(step.shape.output_floats()) *
+          streams;
+  const double weights_us = read_weight_bytes(step) * host_.one_core.at(format).weight_byte;
+  const double alone_us = std::hypot(arithmetic_us, weights_us) + values_us;
+  if (!threads) return price.call_us + alone_us;
+  const double speed_up = std::pow(host_.speed_up, threads_efficiency);
+  const double shared_weights_us = std::max(
+      weights_us / speed_up, read_weight_bytes(step) * host_.all_cores.at(format).weight_byte);
+  return price.call_us +
+         std::min(alone_us, fork_us + std::hypot(arithmetic_us / speed_up, shared_weights_us) +
+                                values_us / speed_up);
+}
+
+double RuntimeModel::device_us(const Step& step, int streams) const {
+  const Price& price = price_of(step);
+  const double arithmetic_us =
+      padded_multiply_adds(step, streams) * price.device_arithmetic * device_->multiply_add_us;
+  const double memory_us =
+      (read_weight_bytes(step) + step.moved_bytes() * streams) * device_->memory_byte_us;
+  return price.kernels * device_->kernel_us +
+         std::hypot(arithmetic_us, memory_us, price.term_us * step.shape.cols());
+}
+
+double RuntimeModel::step_us(const Step& step, const std::string& path, int streams) const {
+  if (step.op == Operator::transfer) return 0;
+  return step.calls * (is_offload(path) ? device_us(step, streams)
+                                        : host_us(step, streams, path != runtime_path));
+}
+
+double RuntimeModel::trip_us(int streams) const {
+  const double upload_bytes =
+      streams * workload_.upload_bytes() + workload_.weight_bytes() / usage_.reuse;
+  return passes_ * 1.5 * device_->trip_us + upload_bytes * device_->upload_byte_us +
+         streams * workload_.download_bytes() * device_->download_byte_us;
+}
+
+PathTime RuntimeModel::time(const std::string& path, int streams) const {
+  double time_us = 0;
+  double variance = runtime_spread * runtime_spread;
+  if (path == users_cpu_path) {
+    time_us = usage_.cpu_us * time(runtime_threads_path, streams).time_us /
+              time(runtime_threads_path, asked_streams_).time_us;
+    if (streams == asked_streams_)
+      return {path, Io::staged, time_us, time_us, time_us, Source::measured};
+  } else {
+    for (const Step& step : workload_.steps) time_us += step_us(step, path, streams);
+    // The device works while the host hands over further operators, but not from the start.
+    if (path == operators_path) {
+      time_us = usage_.operator_us > 0
+                    ? std::max(time_us, usage_.operator_us * operators_)
+                    : std::hypot(time_us, dispatch_us_) + passes_ * framework_pass_us;
+    }
+    time_us += is_offload(path) ? trip_us(streams) : passes_ * host_pass_us;
+  }
+  if (!(is_offload(path) ? device_->is_measured : host_.is_measured))
+    variance += unknown_spread * unknown_spread;
+  if (host_.one_core.size() > 1) variance += unknown_spread * unknown_spread;
+  const double factor = std::exp2(std::sqrt(variance));
+  return {path, Io::staged, time_us, time_us / factor, time_us * factor};
+}
+
+std::optional<Lead> runtime_lead(const std::vector<PathTime>& times, bool is_runtime_known) {
+  const std::optional<PathTime> cpu = side_leader(times, false);
+  const auto slow = std::ranges::find(times, operators_path, &PathTime::path);
+  if (!cpu || slow == times.end()) return {};
+  const Lead least = lead_of(*cpu, *slow);
+  const Lead most =
+      is_runtime_known ? least
+                       : lead_of(*cpu, *std::ranges::find(times, submission_path, &PathTime::path));
+  // Runtimes differ too much for a clear lead to be common. So a side is advised where it loses by
+  // more than a quarter in under one case in ten: 0.78 makes the 90% margin a one-sided one.
+  const double margin = std::max(0.0, 0.78 * least.margin - std::log2(1.25));
+  return Lead{std::midpoint(least.doublings, most.doublings),
+              margin + (most.doublings - least.doublings) / 2};
+}
+
+}  // namespace breakeven

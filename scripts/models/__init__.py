@@ -1,0 +1,1 @@
+"""The models of compare_models.py, and their timing."""
