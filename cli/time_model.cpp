@@ -73,7 +73,10 @@ int time_onnx(const ModelRequest& request) {
     const auto copy = scratch.path() / fmt::format("{}.doubles", sweep.words.size());
     sweep.words.push_back("--data=" + data_for_python(use, copy));
   }
-  return sweep.run({work_name(request.file), "The CPU", "The provider"});
+  return sweep.run({.name = work_name(request.file),
+                    .cpu_side = "The CPU",
+                    .offload_side = "The provider",
+                    .path_by_path = true});
 }
 
 int time_model(const ModelRequest& request, const Command& command) {

@@ -266,13 +266,22 @@ bool time_llama(const LlamaRequest& request, ResultsLog& log) {
     run.measure(request.range.sizes);
     if (!answer().value().best_offload) return true;
     log.describe(llama_threshold_notes(*answer()));
-    std::set<std::int64_t> finer;
-    for (const Crossing& crossing : std::vector(answer()->crossings)) {
-      for (const std::int64_t tokens : request.range.near(crossing.at, 1.25)) finer.insert(tokens);
+    // A first start also compiles kernels, and its uploads may be twice as slow as later ones.
+    double looked_at = 0;
+    for (int start = 1; start < (request.quick ? 1 : 4); ++start) {
+      const std::vector<Crossing> crossings = answer()->crossings;
+      if (crossings.empty() || std::abs(crossings[0].at - looked_at) < 0.15 * looked_at) break;
+      looked_at = crossings[0].at;
+      std::set<std::int64_t> finer;
+      for (const Crossing& crossing : crossings) {
+        const std::vector<std::int64_t> near = request.range.near(crossing.at, 2);
+        for (std::size_t i = 0; i < near.size(); i += near.size() / 10 + 1) finer.insert(near[i]);
+      }
+      if (finer.empty()) break;
+      if (request.range.holds(default_threshold)) finer.insert(default_threshold);
+      run.measure({finer.begin(), finer.end()});
+      log.describe(llama_threshold_notes(*answer()));
     }
-    if (request.quick || finer.empty()) return true;
-    run.measure({finer.begin(), finer.end()});
-    log.describe(llama_threshold_notes(*answer()));
     return true;
   } catch (const InputError&) {
     throw;

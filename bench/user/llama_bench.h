@@ -24,8 +24,9 @@ struct LlamaRequest {
 /// Throws InputError for a size or a flag that would spoil the comparison.
 void check_llama_request(const LlamaRequest& request);
 
-/// Starts llama-bench once for the range and, unless `quick`, once more near the crossings. The log
-/// gets the times, and the threshold to set. False after a failure or Ctrl-C, which has been told.
+/// Starts llama-bench once for the range and, unless `quick`, again near the crossings until they
+/// stay put. The log gets the times, and the threshold to set. False after a failure or Ctrl-C,
+/// which has been told.
 bool time_llama(const LlamaRequest& request, ResultsLog& log);
 
 }  // namespace breakeven

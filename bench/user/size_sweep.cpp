@@ -43,7 +43,7 @@ class SizeSweep {
     climb();
     if (range_.sizes.empty()) return;
     // The range costs several times the climb; the rounds after it measure few cases.
-    supervisor_->measure("Every path", cases_of(range_.sizes, paths_), effort(1), 0.5);
+    measure("Every path", cases_of(range_.sizes, paths_), effort(1), 0.5);
     // The first round corrects a guess from sizes a doubling apart. The others gather repetitions
     // over a few seconds, since a shared machine's speed wanders.
     for (int round = 0; round < (quick_ ? 3 : 10) && !supervisor_->stopped(); ++round)
@@ -80,6 +80,13 @@ class SizeSweep {
             .slices = 4,
             .again = true,
             .leads = leads};
+  }
+
+  void measure(const char* stage, const Cases& cases, const Effort& effort, double share) {
+    std::map<std::string, Cases> turns;
+    for (const Case& id : cases) turns[work_->path_by_path ? id.path : ""].push_back(id);
+    for (const auto& [path, own] : turns)
+      supervisor_->measure(stage, own, effort, share / static_cast<double>(turns.size()));
   }
 
   // The CPU runs alone first, since every other path needs its results and would share the blame
@@ -190,7 +197,7 @@ class SizeSweep {
       if (sizes.empty()) sizes = {answer->nearest(place).n};
       append(cases, cases_of(sizes, contenders(*answer, place)));
     }
-    supervisor_->measure("Near the crossing", cases, effort(2), 0.6);
+    measure("Near the crossing", cases, effort(2), 0.6);
   }
 
   // A path that is further behind than this will not catch up within a round's sizes.

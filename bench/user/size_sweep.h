@@ -41,6 +41,9 @@ struct SweptWork {
   std::function<std::int64_t(std::int64_t)> bytes = [](std::int64_t) { return 0; };
   /// Of one repetition in a quick run. A runtime with threads of its own needs longer to settle.
   double repetition_seconds = 0.002;
+  /// Times all sizes of one path before the next path's. In short turns a GPU under Vulkan stays
+  /// slower than in a loop, and so does a pool of threads that falls asleep.
+  bool path_by_path = false;
 };
 
 /// Drops the sizes that this machine's memory cannot hold. Throws InputError where that leaves

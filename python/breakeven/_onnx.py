@@ -155,13 +155,13 @@ class Model:
         for provider in providers:
             self.open_graph(provider, time.perf_counter() < spare_until)
         self.paths = ["cpu_onnxruntime", *self.sessions]
-        self.least_threads: dict[int, int] = {}
+        self.threads: dict[int, int] = {}
         self.graphs = 0
 
     def cpu_session(self, threads: int) -> Foreign:
         options = session_options(intra_op_num_threads=threads)
-        # Its threads stay awake from call to call, but do not spin while another path is timed.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "2000")
+        # Its threads stay awake from call to call, but not for long while another pool is timed.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "10000")
         return ort.InferenceSession(self.file, options, providers=["CPUExecutionProvider"])
 
     def open_providers(self, flags: argparse.Namespace) -> list[Provider]:
@@ -223,19 +223,22 @@ class Model:
         return trial, result
 
     def start_on_cpu(self, arguments: tuple[Any, ...]) -> tuple[Trial, object]:
-        """With the fastest thread count. One that falls far behind is not tried on more work."""
+        """With the fastest thread count. A size between two others tries only their counts."""
         work = sum(values.size for values in arguments[1].values())
-        least = max([t for w, t in self.least_threads.items() if w <= work], default=1)
-        trials = {}
-        for threads in sorted(t for t in self.cpu_sessions if t >= least):
-            trial = Trial(self.cpu_sessions[threads].run, arguments, {"cpu_threads": threads})
-            trial.once()
-            result = trial.once()
-            trial.warm_up(0.01)
-            trials[threads] = trial
-        best = min(trials.values(), key=lambda trial: trial.call_seconds)
-        limit = 2 * best.call_seconds + 1e-3
-        self.least_threads[work] = min(t for t in trials if trials[t].call_seconds < limit)
+        below = [self.threads[other] for other in sorted(self.threads) if other <= work]
+        above = [self.threads[other] for other in sorted(self.threads) if other >= work]
+        # A quarter of the threads may still be faster on more work, and a sixteenth will not be.
+        counts = [t for t in self.cpu_sessions if not below or 4 * t >= below[-1]]
+        trials = []
+        for threads in sorted({below[-1], above[0]} if below and above else counts):
+            trials.append(
+                Trial(self.cpu_sessions[threads].run, arguments, {"cpu_threads": threads})
+            )
+            trials[-1].once()
+            result = trials[-1].once()
+            trials[-1].warm_up(0.02)
+        best = min(trials, key=lambda trial: trial.call_seconds)
+        self.threads[work] = int(best.counters["cpu_threads"])
         return best, result
 
     def graph_trial(self, path: str, feed: dict[str, Any]) -> Trial:

@@ -31,6 +31,11 @@ TEST_F(Llama, FindsTheThresholdInTwoStarts) {
       HasSubstr(answer["text"].get<std::string>()));
 }
 
+TEST_F(Llama, IsNotMisledByASlowFirstStart) {
+  time_gguf("cold");
+  EXPECT_NEAR(answer["min_batch"], 100, 10);
+}
+
 TEST_F(Llama, PassesOverANarrowWindowAndTurnsOffWhatNeverWins) {
   time_gguf("window");
   EXPECT_EQ(answer["crossings"]["n"].size(), 3U);
