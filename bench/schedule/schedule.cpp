@@ -59,16 +59,16 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.format_grid(stages.asked_formats(), 0, Part::plain, 0.08);  // The same for these.
   stages.workload(paths, 0.15, 0.2);  // What the user asked about outranks all that follows.
   stages.probes(0.06);                // Short calls at three sizes.
-  stages.grid(1, Part::plain, 0.15);  // Twice the shapes of the first grid, in like time each.
-  measure_frame_ladder(supervisor, paths, false, 0.1);  // Frames take milliseconds.
-  measure_cold_weights(supervisor, paths, false, 0.1);  // Mostly the copying of weights.
-  measure_grid_networks(supervisor, paths, {1, 16, 256}, false, 0.23);  // Mostly checks.
+  stages.grid(1, Part::plain, 0.13);  // Twice the shapes of the first grid, in like time each.
+  measure_frame_ladder(supervisor, paths, false, 0.08);  // Frames take milliseconds.
+  measure_cold_weights(supervisor, paths, false, 0.1);   // Mostly the copying of weights.
+  measure_grid_networks(supervisor, paths, {1, 16, 256}, false, 0.16);  // Mostly checks.
   stages.format_grid(others, 0, Part::plain, 0.08);  // With the building of its kernels.
   stages.format_grid(others, 1, Part::plain, 0.07);
-  stages.format_networks(0.04, 0.1);
-  stages.quantised_layers(0.04);
+  stages.format_networks(0.03, 0.11);
+  stages.quantised_layers(0.03);
   for (const NetworkId& network : stages.built_in_networks()) {
-    measure_short_ladder(supervisor, paths, network, 0.06);
+    measure_short_ladder(supervisor, paths, network, 0.05);
   }
   stages.near_break_even(0.12);
   stages.more_transfers(0.04);                   // The answer for plain bytes rests on them.
@@ -76,19 +76,19 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.lpcnet_layers(Part::variants, 0.06);    // Only --reuse and --in-place need the variants.
   stages.grid(0, Part::variants, 0.06);
   stages.format_grid(others, 0, Part::variants, 0.03);
-  stages.slow_starters(0.35);         // Enough for one build of the library.
-  stages.grid(2, Part::plain, 0.27);  // The largest matrices, past every cache.
-  stages.format_grid(others, 2, Part::plain, 0.15);
-  measure_grid_networks(supervisor, paths, {4, 64, 1024, 8192}, false, 0.18);
+  stages.slow_starters(0.35);        // Enough for one build of the library.
+  stages.grid(2, Part::plain, 0.2);  // The largest matrices, past every cache.
+  stages.format_grid(others, 2, Part::plain, 0.11);
+  measure_grid_networks(supervisor, paths, {4, 64, 1024, 8192}, false, 0.13);
   for (const WeightFormat* format : others)  // Where a device is full, and capacities are decided.
     measure_grid_networks(supervisor, paths, {2048, 8192}, true, 0.08, *format);
   stages.near_break_even(0.12);  // A host's speed drifts, so it is visited three times.
-  stages.paced(0.15);            // Mostly sleep: 0.3 s a case.
-  stages.stream_limits(6, 0.5);  // A second for each step and path; 6 narrow it to a few percent.
+  stages.paced(0.1);             // Mostly sleep: 0.3 s a case.
+  stages.stream_limits(4, 0.3);  // A second for each step and path.
   for (const NetworkId& network : stages.built_in_networks()) {
     measure_stream_limits(supervisor, paths, network_case("", network, 1), 2, 0.2);
   }
-  stages.near_break_even(0.3);
+  stages.near_break_even(0.4);
   stages.grid(1, Part::variants, 0.25);  // From here on the stages only refine, and share the rest.
   stages.crossings(0.25);
   stages.grid(3, Part::plain, 0.7);

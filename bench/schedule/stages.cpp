@@ -239,7 +239,8 @@ void Stages::near_break_even(double share) {
                         .seconds = 0.006,
                         .slices = 2,
                         .counters_in_every_row = false,
-                        .again = true},
+                        .again = true,
+                        .leads = favourite_paths(paths_)},
                        share);
 }
 

@@ -93,10 +93,10 @@ Cases cases_near_break_even(const ResultsLog& log, const Case& like) {
   const auto below = std::prev(above);
   Cases cases;
   // The counts are the same at every visit, so that their repetitions add up.
-  for (int step = 0; std::exp2(step / 3.0) < 1.7 * above->first; ++step) {
+  for (int step = 0; std::exp2(step / 3.0) < 1.5 * above->first; ++step) {
     Case id = like;
     id.streams = static_cast<int>(std::lround(std::exp2(step / 3.0)));
-    if (1.7 * id.streams < below->first) continue;
+    if (1.5 * id.streams < below->first) continue;
     for (const auto& count : {below, above}) {
       for (const auto& side : count->second) cases.emplace_back(id).path = side.begin()->second;
     }

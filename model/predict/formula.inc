@@ -68,6 +68,7 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   const double gap = stride > 0 ? stride / rows : 1;
   const double cached_bytes = weight_bytes < 1048576 ? weight_bytes : 1048576;
   const int one_row = rows == 1 && stride == 1;
+  const int is_dot = one_row && batch == 1;
   const int misaligned = (long)stride % 16 != 0 && !one_row;
   double knee = breakeven_first_knee;
   int term;
@@ -79,8 +80,8 @@ static inline void breakeven_describe(double rows, double cols, double stride, d
   terms[breakeven_batch_setup] = batch > 1 ? 1.0F : 0.0F;
   terms[breakeven_batch_weight_bytes] = batch > 1 ? (float)weight_bytes : 0.0F;
   terms[breakeven_further_streams] = (float)(batch - 1);
-  terms[breakeven_columns] = one_row ? 0.0F : (float)(cols * density);
-  terms[breakeven_row_products] = one_row ? (float)products : 0.0F;
+  terms[breakeven_columns] = is_dot ? 0.0F : (float)(cols * density);
+  terms[breakeven_row_products] = is_dot ? (float)products : 0.0F;
   terms[breakeven_unaligned_bytes] = misaligned ? (float)cached_bytes : 0.0F;
   breakeven_spills(weight_bytes, breakeven_first_weights_knee, 8,
                    breakeven_io_past - breakeven_weights_past, terms + breakeven_weights_past);

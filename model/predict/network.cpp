@@ -8,6 +8,8 @@ namespace {
 
 // A bare sum of steps leaves out the work between them, and perhaps their cold weights.
 constexpr double uncalibrated_factor = 1.5;
+// The host's own networks take from 128 to 256.
+constexpr int streams_in_a_block = 128;
 // In doublings of the time: for each doubling outside the measured range, and the most in all.
 constexpr double network_doubt_rate = 0.15;
 constexpr double most_network_doubt = 1;
@@ -129,6 +131,7 @@ NetworkModel::NetworkModel(const PathSelector& selector, const Workload& workloa
 std::optional<std::vector<StepCost>> NetworkModel::steps(const std::string& path,
                                                          int streams) const {
   const PathTraits traits = data().traits(path);
+  const bool is_ours = traits.threaded || path == one_core_path();
   const int cores = traits.threaded ? cores_ : 1;
   const double speed_up = traits.threaded ? threads_speed_up(data(), path, cores) : 1;
   std::vector<StepCost> costs;
@@ -139,13 +142,14 @@ std::optional<std::vector<StepCost>> NetworkModel::steps(const std::string& path
       std::optional<PathTime> alone =
           runs_step_by_step(traits) ? selector.time(shape, path, Io::staged) : PathTime{};
       if (!alone) return {};
-      // Each core may take its share of the batch through the steps, and no vector changes cores.
+      // Each core may take its share of the batch through the steps, a block at a time, so that no
+      // vector changes cores or leaves the cache.
       const int threads = std::min(shape.batch(), cores);
       const Shape share = shape.with_batch((shape.batch() - 1) / threads + 1);
-      if (auto own =
-              traits.threaded ? selector.time(share, one_core_path(), Io::staged) : std::nullopt) {
-        scale_time(*own, std::max(1.0, threads / speed_up));
-        if (own->time_us < alone->time_us) alone = own;
+      const Shape block = share.with_batch(std::min(share.batch(), streams_in_a_block));
+      if (auto own = is_ours ? selector.time(block, one_core_path(), Io::staged) : std::nullopt) {
+        scale_time(*own, std::max(1.0, threads / speed_up) * share.batch() / block.batch());
+        if (!traits.threaded || own->time_us < alone->time_us) alone = own;
       }
       const Place place = Features(shape).place;
       costs.push_back({&shape.format(),

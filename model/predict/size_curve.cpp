@@ -62,7 +62,8 @@ SizeEstimate SizeCurve::at(double size) const {
     return std::lerp(low.*field, high.*field, share);
   };
   // A device fills in steps, so the time may lie well off the line.
-  const double slack = 1 + share * (1 - share) * std::abs(std::log(high.time_us / low.time_us));
+  const double slack =
+      1 + share * (1 - share) * std::min(std::abs(std::log(high.time_us / low.time_us)), 0.7);
   return size_estimate(*this,
                        {.time_us = between(&Timing::time_us),
                         .low_us = between(&Timing::low_us) / slack,

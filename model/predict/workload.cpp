@@ -10,9 +10,6 @@
 namespace breakeven {
 namespace {
 
-// In doublings: what a measured time moves by from one run to the next, beyond its repetitions.
-constexpr double drift_between_runs = 0.08;
-
 const Workload& checked(const Workload& workload) {
   const auto is_amount = [](double value) { return value >= 0 && value <= 1e40; };
   if (workload.steps.empty()) throw InputError("the workload has no layer");
@@ -47,7 +44,10 @@ double widest_bytes(const Workload& workload) {
   return std::ranges::max(workload.steps, {}, &Step::moved_bytes).moved_bytes() / 2;
 }
 
-Timing with_drift(Timing timing) {
+// A time moves from one run to the next by more than its repetitions show, and most on a shared
+// host.
+Timing with_drift(Timing timing, bool offload) {
+  const double drift_between_runs = offload ? 0.06 : 0.16;  // in doublings
   const auto widened = [&](double end_us) {
     return std::exp2(std::hypot(std::log2(end_us / timing.time_us), drift_between_runs));
   };
@@ -128,7 +128,7 @@ void WorkloadModel::gather_measurements(const Usage& usage) {
       continue;
     SizeCurve& curve = (id.cores == 0 ? measured_ : limited)[id.path];
     curve.path = id.path;
-    curve.points.emplace(vectors / own.batch, with_drift(timing));
+    curve.points.emplace(vectors / own.batch, with_drift(timing, is_offload(id.path)));
   }
   for (const auto& [path, curve] : limited) {
     measured_[path] = curve;
