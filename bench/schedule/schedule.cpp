@@ -15,6 +15,13 @@ namespace {
 
 using Part = Stages::Part;
 
+Catalog whole_network_paths(Catalog paths) {
+  std::erase_if(paths, [](const CatalogEntry& entry) {
+    return !entry.traits().threaded && !entry.traits().fused && !entry.traits().chain;
+  });
+  return paths;
+}
+
 void quick_run(Supervisor& supervisor, Stages& stages) {
   const Catalog& paths = stages.paths();
   const Formats& others = stages.other_formats();
@@ -79,9 +86,12 @@ void full_run(Supervisor& supervisor, Stages& stages) {
   stages.slow_starters(0.35);        // Enough for one build of the library.
   stages.grid(2, Part::plain, 0.2);  // The largest matrices, past every cache.
   stages.format_grid(others, 2, Part::plain, 0.11);
-  measure_grid_networks(supervisor, paths, {4, 64, 1024, 8192}, false, 0.13);
-  for (const WeightFormat* format : others)  // Where a device is full, and capacities are decided.
-    measure_grid_networks(supervisor, paths, {2048, 8192}, true, 0.08, *format);
+  measure_grid_networks(supervisor, paths, {4, 64, 1024}, false, 0.13);
+  for (const WeightFormat* format : others) {
+    // Capacities are decided where a side is full. The host is timed again, as its speed wanders.
+    measure_grid_networks(supervisor, whole_network_paths(paths), {4096}, true, 0.1, *format);
+    measure_grid_networks(supervisor, host_paths(paths), {16}, true, 0.05, *format);
+  }
   stages.near_break_even(0.12);  // A host's speed drifts, so it is visited three times.
   stages.paced(0.1);             // Mostly sleep: 0.3 s a case.
   stages.stream_limits(4, 0.3);  // A second for each step and path.

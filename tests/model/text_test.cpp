@@ -47,7 +47,7 @@ TEST(Answer, AWholeFrameDecidesAndIsTheOnlyConclusion) {
       one.reason,
       HasSubstr(
           "500 µs on one core, and 3.20 ms with the whole frame in one GPU kernel (6.4x slower)"));
-  EXPECT_THAT(one.points.at(0), HasSubstr("about 7; the CPU wins up to 4, and the GPU from 11."));
+  EXPECT_THAT(one.points.at(0), HasSubstr("about 7; the CPU wins up to 5, and the GPU from 8."));
   const Wording many = answer_of(contested_results(), 64);
   EXPECT_EQ(many.conclusion, "LPCNet, 64 streams: offload.");
   EXPECT_THAT(short_answer_text(many, ""), Not(HasSubstr("stay on the CPU")));
