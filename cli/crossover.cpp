@@ -6,28 +6,14 @@
 #include "cli/sweep.h"
 
 namespace breakeven {
-namespace {
-
-struct CrossoverRequest {
-  std::string file;
-  RowChoice rows;
-  SweepFlags sweep;
-};
-
-int find_crossover(CrossoverRequest request) {
-  if (!request.sweep.sizes.empty()) request.rows.range.emplace(request.sweep.sizes);
-  const std::string name = work_name(request.file);
-  ResultsLog log;
-  log.describe({{"breakeven_version", BREAKEVEN_VERSION}});
-  import_benchmark_rows(request.file, request.rows, name, log);
-  const RunFolder files(request.sweep.folder_for(name, "crossover"));
-  return save_and_answer(log, files, false, request.sweep);
-}
-
-}  // namespace
 
 void add_crossover(Command parent) {
-  const auto request = std::make_shared<CrossoverRequest>();
+  struct Request {
+    std::string file;
+    RowChoice rows;
+    SweepFlags sweep;
+  };
+  const auto request = std::make_shared<Request>();
   Command command = parent.subcommand(
       "crossover", "Find the size from which the GPU wins, in any Google Benchmark results",
       {"breakeven crossover results.json --cpu BM_cpu --gpu BM_cuda",
@@ -41,7 +27,15 @@ void add_crossover(Command parent) {
       "--over", request->rows.over,
       "The size's argument, by name or by position from 1 (default: the one that varies)");
   request->sweep.declare(command, "all in the file");
-  command.action([request] { return find_crossover(*request); });
+  command.action([request] {
+    auto& [file, rows, sweep] = *request;
+    if (!sweep.sizes.empty()) rows.range.emplace(sweep.sizes);
+    ResultsLog log;
+    log.describe({{"breakeven_version", BREAKEVEN_VERSION}});
+    import_benchmark_rows(file, rows, work_name(file), log);
+    return save_and_answer(log, RunFolder(sweep.folder_for(work_name(file), "crossover")), false,
+                           sweep);
+  });
 }
 
 }  // namespace breakeven

@@ -6,15 +6,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 
 #include "bench/user/declaration.h"
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/process/child.h"
 #include "support/process/forked.h"
 
 namespace breakeven {
@@ -163,13 +162,8 @@ FunctionSource::Compiled FunctionSource::run_compiler(std::vector<std::string> a
     setpgid(0, 0);  // So that the compiler's own children end with it.
     const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output, stream);
-    std::vector<char*> words;
-    words.reserve(arguments.size() + 1);
-    for (std::string& word : arguments) words.push_back(word.data());
-    words.push_back(nullptr);
-    execvp(words[0], words.data());
-    throw InputError(fmt::format("cannot run the compiler '{}': {}; install one, or name it in {}",
-                                 words[0], std::strerror(errno), is_cpp_ ? "CXX" : "CC"));
+    const std::string reason = exec_command(arguments);
+    throw InputError(reason + "; install a compiler, or name it in " + (is_cpp_ ? "CXX" : "CC"));
   };
   const ForkedOutcome outcome = run_forked(become_compiler, compiler_hang_seconds);
   if (!outcome.exit_status) {

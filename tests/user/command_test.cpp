@@ -109,7 +109,8 @@ TEST_F(TimeKernel, RefusesWhatItCannotBuildOrCall) {
                      "too large");
   expect_one_message(time_files(folder / "mine.c", folder / "mine.cl", {}), 2, "must end in .c");
   expect_one_message(time_files(folder / "mine.cl", folder / "mine.c", {}, {"CC=no-such-compiler"}),
-                     2, "cannot run the compiler 'no-such-compiler'");
+                     2,
+                     "cannot run no-such-compiler: No such file or directory; install a compiler");
   EXPECT_FALSE(std::filesystem::exists(folder / "out"));
 }
 
