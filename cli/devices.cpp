@@ -166,7 +166,6 @@ std::string survey_json(const DeviceSurvey& survey) {
 }
 
 int survey_in_child(bool json, const Parent& parent) {
-  keep_drivers_off_stdout();
   const DeviceSurvey survey = survey_devices();
   parent.send(json ? survey_json(survey) : survey_text(survey));
   if (survey.platforms.empty()) open_device();  // Throws where the loader itself failed.

@@ -1,8 +1,6 @@
 // What the commands share that call a driver in a child process.
 #pragma once
 
-#include <unistd.h>
-
 namespace breakeven {
 
 /// A driver that is silent for this long has hung. One kernel can take a minute to compile.
@@ -10,8 +8,5 @@ inline constexpr double driver_hang_seconds = 120;
 
 inline constexpr const char* device_option_help =
     "An index or a part of a name from 'breakeven devices' (default: the best GPU)";
-
-/// For the child: some drivers print on standard output, which must hold only the result.
-inline void keep_drivers_off_stdout() { dup2(STDERR_FILENO, STDOUT_FILENO); }
 
 }  // namespace breakeven

@@ -17,7 +17,6 @@ ForkedOutcome build_in_child(const user::Source& source, const std::string& choi
   setenv("CUDA_CACHE_DISABLE", "1", 0);
   const std::string file = printable(source.file);
   const auto build = [&](const Parent& parent) {
-    keep_drivers_off_stdout();
     parent.step("opening the device");
     const auto device = open_device(choice);
     if (!device && choice == "none") throw InputError("--device none: a build needs a device");

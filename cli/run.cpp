@@ -111,7 +111,6 @@ RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
 std::vector<std::string> all_device_names() {
   std::vector<std::string> names;
   const auto list = [](const Parent& parent) {
-    keep_drivers_off_stdout();
     for (const PlatformInfo& platform : survey_devices().platforms) {
       for (const DeviceInfo& device : platform.devices) parent.send(device.name);
     }

@@ -10,8 +10,7 @@
 #include <set>
 #include <utility>
 
-#include "bench/soak/memory.h"
-#include "bench/soak/watch.h"
+#include "bench/soak/soak.h"
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
@@ -22,7 +21,6 @@ namespace {
 
 struct SoakFlags {
   SoakOptions options;
-  std::string device;
   std::optional<double> max_growth_mib;
   bool json = false;
 };
@@ -33,53 +31,38 @@ class SoakLog {
   SoakLog(std::FILE* stream, double interval_seconds)
       : stream_(stream), interval_seconds_(interval_seconds) {}
 
-  void update(const SoakState& state) {
+  void update(const SoakTally& tally) {
     if (!std::exchange(started_, true)) {
-      if (!state.advice.empty()) fmt::print(stderr, "breakeven: {}\n", state.advice);
-      line(opening(state));
+      if (!tally.advice.empty()) fmt::print(stderr, "breakeven: {}\n", tally.advice);
+      const std::string& type = tally.device_type;
+      const char* kind = type == "cpu" ? "a CPU" : type == "gpu" ? "a GPU" : "no GPU";
+      line(tally.device.empty()
+               ? "warming up the CPU paths, with no device"
+               : fmt::format("warming up on {} ({})", printable(tally.device), kind));
     }
-    show_failures(state);
     // Rates compare only over whole rounds, since the paths differ a thousandfold in speed.
-    if (state.between_rounds && state.seconds - shown_seconds_ >= interval_seconds_)
-      show_rate(state);
+    show(tally, tally.last.ends_round && tally.last.seconds - shown_seconds_ >= interval_seconds_);
   }
 
-  void finish(const SoakState& state) {
-    show_failures(state);
-    if (state.tally.calls() > shown_calls_) show_rate(state);
-  }
-
- private:
-  static std::string opening(const SoakState& state) {
-    if (state.device.empty()) return "warming up the CPU paths, with no device";
-    return fmt::format("warming up on {} ({})", printable(state.device),
-                       state.device_type == "cpu"   ? "a CPU"
-                       : state.device_type == "gpu" ? "a GPU"
-                                                    : "no GPU");
-  }
-
-  void show_rate(const SoakState& state) {
-    const SoakTally& tally = state.tally;
-    const auto new_calls = static_cast<double>(tally.calls() - shown_calls_);
-    line(fmt::format(
-        "{:6.1f} s {:10} calls {:8.0f} calls/s  resident {:.1f} MiB ({:+.2f})  errors {}",
-        state.seconds, tally.calls(), new_calls / (state.seconds - shown_seconds_),
-        mebibytes(tally.rss_bytes()), mebibytes(tally.rss_growth_bytes()),
-        tally.failures().size()));
-    shown_seconds_ = state.seconds;
-    shown_calls_ = tally.calls();
-  }
-
-  void show_failures(const SoakState& state) {
-    for (; shown_failures_ < state.tally.failures().size(); ++shown_failures_) {
-      const auto& [name, message] = state.tally.failures()[shown_failures_];
+  void show(const SoakTally& tally, bool with_rate) {
+    for (; shown_failures_ < tally.failures.size(); ++shown_failures_) {
+      const auto& [name, message] = tally.failures[shown_failures_];
       // One broken kernel fails many cases, and its build log is worth reading once.
       const bool is_new = shown_messages_.insert(message).second;
       fmt::print(stderr, "breakeven: {}{}\n", name.empty() ? "" : name + ": ",
                  is_new ? message : message.substr(0, message.find('\n')));
     }
+    const auto new_calls = static_cast<double>(tally.calls - shown_calls_);
+    if (!with_rate || new_calls == 0) return;
+    line(fmt::format(
+        "{:6.1f} s {:10} calls {:8.0f} calls/s  resident {:.1f} MiB ({:+.2f})  errors {}",
+        tally.last.seconds, tally.calls, new_calls / (tally.last.seconds - shown_seconds_),
+        mebibytes(tally.last.rss_bytes), mebibytes(tally.rss_growth_bytes), tally.failures.size()));
+    shown_seconds_ = tally.last.seconds;
+    shown_calls_ = tally.calls;
   }
 
+ private:
   void line(const std::string& text) const {
     const std::time_t now = std::time(nullptr);
     fmt::print(stream_, "{:%F %T}  {}\n", *std::localtime(&now), text);
@@ -95,63 +78,62 @@ class SoakLog {
   std::set<std::string> shown_messages_;
 };
 
-void print_soak_table(const SoakState& state) {
-  const SoakTally& tally = state.tally;
+void print_soak_table(const SoakTally& tally) {
   constexpr auto row = "{:<16}{:>12}{:>8}{:>14}{:>14}\n";
   fmt::print("\n");
   fmt::print(row, "path", "calls", "errors", "growth (MiB)", "slowdown");
-  for (const auto& [name, path] : tally.paths()) {
+  for (const auto& [name, path] : tally.paths) {
     fmt::print(row, name, path.calls, path.errors,
                path.calls > 0 ? fmt::format("{:+.2f}", mebibytes(path.rss_growth_bytes)) : "-",
-               path.slowdown ? fmt::format("{:.2f}x", *path.slowdown) : "-");
+               path.slowdown() ? fmt::format("{:.2f}x", *path.slowdown()) : "-");
   }
-  const char* ending = state.interrupted ? "Interrupted" : "Passed";
-  if (!tally.failures().empty()) ending = "Failed";
-  if (!state.warm)
-    return fmt::print("\n{} in the warm-up; errors: {}.\n", ending, tally.failures().size());
+  const char* ending = tally.interrupted ? "Interrupted" : "Passed";
+  if (!tally.failures.empty()) ending = "Failed";
+  if (!tally.warm)
+    return fmt::print("\n{} in the warm-up; errors: {}.\n", ending, tally.failures.size());
   fmt::print(
       "\n{}: {} calls ({} on the device) in {:.1f} s; errors: {}; memory growth: {:+.2f} MiB.\n",
-      ending, tally.calls(), tally.device_calls(), state.seconds, tally.failures().size(),
-      mebibytes(tally.rss_growth_bytes()));
+      ending, tally.calls, tally.device_calls, tally.last.seconds, tally.failures.size(),
+      mebibytes(tally.rss_growth_bytes));
 }
 
-void print_soak_json(const SoakState& state) {
+void print_soak_json(const SoakTally& tally) {
   using nlohmann::ordered_json;
-  const SoakTally& tally = state.tally;
   auto paths = ordered_json::array();
-  for (const auto& [name, path] : tally.paths()) {
-    paths.push_back({{"path", name},
-                     {"calls", path.calls},
-                     {"errors", path.errors},
-                     {"rss_growth_bytes", path.rss_growth_bytes},
-                     {"slowdown", path.slowdown ? ordered_json(*path.slowdown) : ordered_json()}});
+  for (const auto& [name, path] : tally.paths) {
+    paths.push_back(
+        {{"path", name},
+         {"calls", path.calls},
+         {"errors", path.errors},
+         {"rss_growth_bytes", path.rss_growth_bytes},
+         {"slowdown", path.slowdown() ? ordered_json(*path.slowdown()) : ordered_json()}});
   }
   auto failures = ordered_json::array();
-  for (const auto& [name, message] : tally.failures()) {
+  for (const auto& [name, message] : tally.failures) {
     failures.push_back(
         {{"case", name.empty() ? ordered_json() : ordered_json(name)}, {"message", message}});
   }
-  const ordered_json whole{{"device", state.device},
-                           {"device_type", state.device_type},
+  const ordered_json whole{{"device", tally.device},
+                           {"device_type", tally.device_type},
                            {"paths", paths},
                            {"failures", failures},
-                           {"interrupted", state.interrupted},
-                           {"seconds", state.seconds},
-                           {"device_calls", tally.device_calls()},
-                           {"calls", tally.calls()},
-                           {"errors", tally.failures().size()},
-                           {"rss_growth_bytes", tally.rss_growth_bytes()}};
+                           {"interrupted", tally.interrupted},
+                           {"seconds", tally.last.seconds},
+                           {"device_calls", tally.device_calls},
+                           {"calls", tally.calls},
+                           {"errors", tally.failures.size()},
+                           {"rss_growth_bytes", tally.rss_growth_bytes}};
   fmt::print("{}\n", whole.dump(2, ' ', false, ordered_json::error_handler_t::replace));
 }
 
 // Growth below the limit may be a pool that is still filling, or a slow leak.
 void warn_of_growth(const SoakTally& tally) {
   constexpr double usual_growth_mib = 8;
-  if (mebibytes(tally.rss_growth_bytes()) < usual_growth_mib || !tally.failures().empty()) return;
+  if (mebibytes(tally.rss_growth_bytes) < usual_growth_mib || !tally.failures.empty()) return;
   fmt::print(
       stderr,
       "breakeven: warning: memory grew by {:.1f} MiB; a longer soak shows whether it leaks\n",
-      mebibytes(tally.rss_growth_bytes()));
+      mebibytes(tally.rss_growth_bytes));
 }
 
 SoakOptions checked_soak_options(const SoakFlags& flags) {
@@ -171,12 +153,12 @@ int soak(const SoakFlags& flags) {
   const SoakOptions options = checked_soak_options(flags);
   SoakLog log(flags.json ? stderr : stdout,
               std::clamp(options.seconds.value_or(100) / 20, 1.0, 10.0));
-  const SoakState state = watch_soak(flags.device, options, driver_hang_seconds,
-                                     [&](const SoakState& now) { log.update(now); });
-  log.finish(state);
-  warn_of_growth(state.tally);
-  flags.json ? print_soak_json(state) : print_soak_table(state);
-  return state.tally.failures().empty() && !state.interrupted ? 0 : 1;
+  const SoakTally tally =
+      run_soak(options, driver_hang_seconds, [&](const SoakTally& now) { log.update(now); });
+  log.show(tally, true);
+  warn_of_growth(tally);
+  flags.json ? print_soak_json(tally) : print_soak_table(tally);
+  return tally.failures.empty() && !tally.interrupted ? 0 : 1;
 }
 
 }  // namespace
@@ -187,7 +169,7 @@ void add_soak(Command parent) {
       "soak", "Run the paths in a loop with checked results, and watch memory and speed",
       {"breakeven soak --seconds 600", "breakeven soak --calls 1000000 --json",
        "breakeven soak --device nvidia --persistent"});
-  command.option("--device", flags->device, device_option_help);
+  command.option("--device", flags->options.device, device_option_help);
   command.option("--seconds", flags->options.seconds,
                  "Stop this long after the warm-up (default 60, or no limit with --calls)");
   command.option("--calls", flags->options.calls,

@@ -1,29 +1,18 @@
-#include "bench/soak/checked_calls.h"
-
+// The cases that a soak runs, and calls whose results are checked.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <chrono>
-#include <map>
-#include <set>
 #include <utility>
 
+#include "bench/soak/soak.h"
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/peers/peers.h"
+#include "kernels/stopwatch.h"
 
 namespace breakeven {
 namespace {
-
-template <typename Call>
-double time_of_us(Call call) {
-  const auto start = std::chrono::steady_clock::now();
-  call();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-      .count();
-}
 
 // Three inputs take turns, so that a result left over from either of the last two calls is wrong.
 struct SoakProblem {
@@ -44,46 +33,6 @@ struct SoakProblem {
   std::vector<Input> inputs;
 };
 
-// Every call is compared with the reference, since a driver's race may spoil one in a million.
-class CheckedProducts : public CheckedCalls {
- public:
-  CheckedProducts(const SoakProblem& data, const MatvecFactory& make, const Case& id,
-                  const DevicePtr& device)
-      : data_(&data), executor_(make(data.problem.matrix(), id, device)) {}
-
-  double call_us() override {
-    const auto& input = data_->inputs[calls_++ % data_->inputs.size()];
-    out_ = data_->problem.starting_out;
-    const double time_us = time_of_us(
-        [&] { run_once(*executor_, data_->problem.shape, out_.data(), input.x.data()); });
-    input.reference.check(out_.data(), executor_->input_error());
-    return time_us;
-  }
-
- private:
-  const SoakProblem* data_;
-  std::unique_ptr<Executor> executor_;
-  Floats out_;
-  std::size_t calls_ = 0;
-};
-
-// Replaying a frame in float64 takes far longer than the frame, so each new executor is checked
-// once, after its first frame.
-class CheckedFrames : public CheckedCalls {
- public:
-  explicit CheckedFrames(std::unique_ptr<Trial> trial) : trial_(std::move(trial)) {}
-
-  double call_us() override {
-    const double time_us = time_of_us([&] { trial_->run(); });
-    if (!std::exchange(checked_, true)) trial_->check();
-    return time_us;
-  }
-
- private:
-  std::unique_ptr<Trial> trial_;
-  bool checked_ = false;
-};
-
 std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
   if (entry.operation == Operation::lpcnet_frame) {
     return {Case{.operation = entry.operation, .path = entry.path, .streams = 1}};
@@ -102,62 +51,67 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
   return cases;
 }
 
-// Says why a path that was asked for by name has no case.
-[[noreturn]] void refuse_soak_path(const std::string& path, const DeviceInfo* device) {
-  std::set<std::string> known;
-  for (const CatalogEntry& entry : catalog_with_peers()) {
-    const std::vector<Case> cases = cases_to_soak(entry);
-    if (cases.empty()) continue;
-    known.insert(entry.path);
-    if (entry.path != path) continue;
-    SkipReason skip_reason = path_skip_reason(entry, device);
-    if (skip_reason.empty()) skip_reason = case_skip_reason(entry, cases.front(), device);
-    throw InputError(fmt::format("--path: {} cannot run here: {}", path, skip_reason));
-  }
-  throw InputError(
-      fmt::format("--path: there is no path '{}'; there are {}", path, fmt::join(known, ", ")));
-}
-
 }  // namespace
 
-std::vector<SoakCase> soak_cases(const std::vector<std::string>& paths, bool persistent,
-                                 const DeviceInfo* device) {
-  const auto wanted = [&](const CatalogEntry& entry) {
-    if (entry.traits().persistent && !persistent) return false;
-    if (paths.empty()) return !entry.traits().peer;
-    return std::find(paths.begin(), paths.end(), entry.path) != paths.end();
-  };
-  std::vector<SoakCase> cases;
-  std::set<std::string> found;
+std::vector<Case> soak_cases(const SoakOptions& options, const DeviceInfo* device) {
+  std::vector<Case> cases;
+  // For each path that has any case, why its first cannot run.
+  std::map<std::string, SkipReason> known;
   for (const CatalogEntry& entry : catalog_with_peers()) {
-    if (entry.traits().persistent && !persistent &&
-        std::find(paths.begin(), paths.end(), entry.path) != paths.end()) {
+    const bool is_named = std::ranges::count(options.paths, entry.path) > 0;
+    const bool needs_flag = entry.traits().persistent && !options.persistent;
+    if (is_named && needs_flag)
       throw InputError(fmt::format("--path: {} runs only with --persistent", entry.path));
-    }
-    if (!wanted(entry) || !path_skip_reason(entry, device).empty()) continue;
+    const bool is_wanted = options.paths.empty() ? !entry.traits().peer && !needs_flag : is_named;
+    const SkipReason of_path = is_wanted ? path_skip_reason(entry, device) : "it is not asked for";
     for (const Case& id : cases_to_soak(entry)) {
-      if (!case_skip_reason(entry, id, device).empty()) continue;
-      cases.push_back({&entry, id});
-      found.insert(id.path);
+      const SkipReason reason = of_path.empty() ? case_skip_reason(entry, id, device) : of_path;
+      known.emplace(entry.path, reason);
+      if (reason.empty()) cases.push_back(id);
     }
   }
-  for (const std::string& path : paths) {
-    if (!found.contains(path)) refuse_soak_path(path, device);
+  for (const std::string& path : options.paths) {
+    if (std::ranges::count(cases, path, &Case::path) > 0) continue;
+    if (known.contains(path))
+      throw InputError(fmt::format("--path: {} cannot run here: {}", path, known.at(path)));
+    std::vector<std::string_view> names(known.size());
+    std::ranges::transform(known, names.begin(),
+                           [](const auto& each) { return each.first.c_str(); });
+    throw InputError(
+        fmt::format("--path: there is no path '{}'; there are {}", path, fmt::join(names, ", ")));
   }
   // A path's cases run together, so that what one leaves for the next to free stays its own.
-  std::stable_sort(cases.begin(), cases.end(),
-                   [](const SoakCase& a, const SoakCase& b) { return a.id.path < b.id.path; });
+  std::ranges::stable_sort(cases, {}, &Case::path);
   return cases;
 }
 
-std::unique_ptr<CheckedCalls> make_checked_calls(const SoakCase& soaked, const DevicePtr& device) {
-  const auto* make = std::get_if<MatvecFactory>(&soaked.entry->make);
+std::function<double()> checked_call(const Case& id, const DevicePtr& device) {
+  const CatalogEntry& entry = *find_entry(catalog_with_peers(), id.operation, id.path);
+  const auto* make = std::get_if<MatvecFactory>(&entry.make);
   if (make == nullptr) {
-    return std::make_unique<CheckedFrames>(prepare_trial(*soaked.entry, soaked.id, device));
+    // Replaying a frame in float64 takes far longer than the frame, so only the first is checked.
+    const std::shared_ptr<Trial> trial = prepare_trial(entry, id, device);
+    return [trial, checked = false]() mutable {
+      const Stopwatch watch;
+      trial->run();
+      const double time_us = watch.elapsed_us();
+      if (!std::exchange(checked, true)) trial->check();
+      return time_us;
+    };
   }
   static std::map<Shape, SoakProblem> problems;
-  const SoakProblem& data = problems.try_emplace(*soaked.id.shape, *soaked.id.shape).first->second;
-  return std::make_unique<CheckedProducts>(data, *make, soaked.id, device);
+  const SoakProblem& data = problems.try_emplace(*id.shape, *id.shape).first->second;
+  const std::shared_ptr<Executor> executor = (*make)(data.problem.matrix(), id, device);
+  // Every call is compared with the reference, since a driver's race may spoil one in a million.
+  return [&data, executor, out = Floats(), calls = std::size_t{0}]() mutable {
+    const SoakProblem::Input& input = data.inputs[calls++ % data.inputs.size()];
+    out = data.problem.starting_out;
+    const Stopwatch watch;
+    run_once(*executor, data.problem.shape, out.data(), input.x.data());
+    const double time_us = watch.elapsed_us();
+    input.reference.check(out.data(), executor->input_error());
+    return time_us;
+  };
 }
 
 }  // namespace breakeven

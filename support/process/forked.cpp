@@ -1,10 +1,9 @@
 #include "support/process/forked.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
 
 #include "breakeven/error.h"
 #include "support/process/interrupt.h"
@@ -20,6 +19,7 @@ void send_tagged(const Channel& channel, Tag tag, std::string_view text) {
 }
 
 int work_and_tell(const std::function<int(const Parent&)>& work, Channel& channel) {
+  dup2(STDERR_FILENO, STDOUT_FILENO);
   Tag tag = Tag::returned;
   std::string text;
   try {
@@ -28,10 +28,7 @@ int work_and_tell(const std::function<int(const Parent&)>& work, Channel& channe
     tag = dynamic_cast<const InputError*>(&error) != nullptr ? Tag::input_error : Tag::other_error;
     text = error.what();
   }
-  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && tag == Tag::returned) {
-    tag = Tag::other_error;
-    text = fmt::format("cannot write the output: {}", std::strerror(errno));
-  }
+  std::fflush(stdout);
   send_tagged(channel, tag, text);
   return 0;
 }

@@ -34,9 +34,10 @@ struct ForkedOutcome {
   std::string output;              ///< all that was sent, also before a death
 };
 
-/// Runs `work` in a child that shares the standard streams, and kills it once it has been silent
-/// for `hang_seconds(usual_hang_seconds)`. What it throws is thrown here: an InputError as such,
-/// anything else as a DeviceError. The caller must have one thread, and no driver loaded.
+/// Runs `work` in a child, and kills it once it has been silent for
+/// `hang_seconds(usual_hang_seconds)`. What it prints goes to standard error, since drivers print
+/// too. What it throws is thrown here: an InputError as such, anything else as a DeviceError. The
+/// caller must have one thread, and no driver loaded.
 ForkedOutcome run_forked(const std::function<int(const Parent&)>& work, double usual_hang_seconds,
                          const std::function<void(const std::string&)>& receive = {});
 

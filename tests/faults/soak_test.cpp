@@ -1,5 +1,5 @@
 // breakeven soak.
-#include "bench/soak/tally.h"
+#include "bench/soak/soak.h"
 #include "tests/faults/faulty.h"
 
 namespace breakeven::test {
@@ -129,19 +129,20 @@ TEST(SoakTally, GivesEachPathItsOwnGrowthAndSlowdown) {
   const Case failing = matvec_case("cl_copy", Shape::dense(16, 16));
   SoakTally tally;
   std::int64_t rss_bytes = 500;
-  tally.add(failing, {1, 9999, rss_bytes}, false);
+  tally.add(failing, {1, 9999, rss_bytes});
+  tally.warm = true;
   for (int round = 0; round < 100; ++round) {
-    tally.add(steady, {10, round == 98 ? 50.0 : 5.0, rss_bytes}, true);
-    tally.add(failing, {2, round < 50 ? 20.0 : 60.0, rss_bytes += 7}, true);
+    tally.add(steady, {10, round == 98 ? 50.0 : 5.0, rss_bytes});
+    tally.add(failing, {2, round < 50 ? 20.0 : 60.0, rss_bytes += 7});
   }
-  EXPECT_EQ(tally.calls(), 1200);
-  EXPECT_EQ(tally.device_calls(), 200);
-  EXPECT_EQ(tally.rss_growth_bytes(), 700);
-  const auto paths = tally.paths();
+  EXPECT_EQ(tally.calls, 1200);
+  EXPECT_EQ(tally.device_calls, 200);
+  EXPECT_EQ(tally.rss_growth_bytes, 700);
+  const auto& paths = tally.paths;
   EXPECT_EQ(paths.at("cpu_simd").rss_growth_bytes, 0);
   EXPECT_EQ(paths.at("cl_copy").rss_growth_bytes, 700);
-  EXPECT_DOUBLE_EQ(*paths.at("cpu_simd").slowdown, 1);
-  EXPECT_DOUBLE_EQ(*paths.at("cl_copy").slowdown, 3);
+  EXPECT_DOUBLE_EQ(*paths.at("cpu_simd").slowdown(), 1);
+  EXPECT_DOUBLE_EQ(*paths.at("cl_copy").slowdown(), 3);
 }
 
 }  // namespace
