@@ -6,7 +6,6 @@
 
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "cli/kernel_build.h"
 #include "support/files.h"
 
 namespace breakeven {

@@ -7,14 +7,12 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "kernels/peers/peers.h"
 #include "report/page.h"
 #include "report/words.h"
 #include "support/host.h"
-#include "support/process/forked.h"
 
 namespace breakeven {
 namespace {
@@ -166,6 +164,7 @@ std::string survey_json(const DeviceSurvey& survey) {
 }
 
 int survey_in_child(bool json, const Parent& parent) {
+  parent.step("listing the devices");
   const DeviceSurvey survey = survey_devices();
   parent.send(json ? survey_json(survey) : survey_text(survey));
   if (survey.platforms.empty()) open_device();  // Throws where the loader itself failed.
@@ -175,15 +174,9 @@ int survey_in_child(bool json, const Parent& parent) {
 
 int list_devices(bool json) {
   constexpr double survey_hang_seconds = 30;
-  const ForkedOutcome outcome = run_forked(
-      [json](const Parent& parent) { return survey_in_child(json, parent); }, survey_hang_seconds);
-  if (outcome.interrupted) throw std::runtime_error("interrupted");
-  if (!outcome.death.empty()) {
-    throw DeviceError(
-        fmt::format("an OpenCL driver {} while listing its devices. To find which, set "
-                    "OCL_ICD_VENDORS to one file of /etc/OpenCL/vendors at a time.",
-                    outcome.death));
-  }
+  const ForkedOutcome outcome = call_driver(
+      [json](const Parent& parent) { return survey_in_child(json, parent); }, survey_hang_seconds,
+      ". To find which, set OCL_ICD_VENDORS to one file of /etc/OpenCL/vendors at a time.");
   fmt::print("{}", outcome.output);
   return outcome.status;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 #include <set>
+#include <sstream>
 
 #include "bench/schedule/run_folder.h"
 #include "bench/schedule/schedule.h"
@@ -17,7 +18,6 @@
 #include "model/io/workload_record.h"
 #include "report/report.h"
 #include "support/files.h"
-#include "support/process/forked.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -111,18 +111,14 @@ RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
 std::vector<std::string> all_device_names() {
   std::vector<std::string> names;
   const auto list = [](const Parent& parent) {
+    parent.step("listing the devices");
     for (const PlatformInfo& platform : survey_devices().platforms) {
-      for (const DeviceInfo& device : platform.devices) parent.send(device.name);
+      for (const DeviceInfo& device : platform.devices) parent.send(printable(device.name) + '\n');
     }
     return 0;
   };
-  const ForkedOutcome outcome =
-      run_forked(list, 20, [&](const std::string& name) { names.push_back(name); });
-  if (!outcome.death.empty()) {
-    throw DeviceError(fmt::format(
-        "the driver {} while it listed the devices; --device none measures the CPU alone",
-        outcome.death));
-  }
+  std::istringstream lines(call_driver(list, 20, "; --device none measures the CPU alone").output);
+  for (std::string name; std::getline(lines, name);) names.push_back(name);
   return names;
 }
 
@@ -144,7 +140,7 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
   std::vector<FittedRun> runs;
   bool failed = false;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    fmt::print(stderr, "Device {}: {}\n", index, printable(names[index]));
+    fmt::print(stderr, "Device {}: {}\n", index, names[index]);
     RunOutcome outcome = run_on_device(request, workload, std::to_string(index), folders[index]);
     if (outcome.interrupted) return 1;
     failed = failed || outcome.failed;

@@ -14,7 +14,6 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
-#include "cli/kernel_build.h"
 #include "cli/sweep.h"
 #include "kernels/user/device.h"
 #include "model/io/results.h"

@@ -10,7 +10,6 @@
 #include "report/format_tables.h"
 #include "report/model_tables.h"
 #include "report/plots/panels.h"
-#include "report/plots/plotter.h"
 #include "report/tables.h"
 #include "report/words.h"
 
@@ -212,17 +211,10 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
   judged.reserve(runs.size());
   for (const FittedRun& run : runs) judged.push_back(judge(run, options));
   const std::vector<Figure> figures = figures_of(judged);
-  const Drawn drawn = write_with_plots(folder, figures, options.svg, [&](const Drawn& plots) {
-    if (plots.outcome == Drawn::Outcome::done) return report_text(judged, figures, "");
-    // The cause of a failure may hold a local path, and the report is for sharing.
-    return report_text(judged, figures,
-                       plots.outcome == Drawn::Outcome::failed
-                           ? "drawing them failed; 'breakeven report' on this folder says why."
-                           : plots.message + ".");
-  });
-  return {folder / "report.md", summary_text(judged, folder / "report.md", options.verbose),
-          drawn.outcome == Drawn::Outcome::done ? "" : "the report has no plots: " + drawn.message,
-          drawn.outcome == Drawn::Outcome::failed};
+  const auto text = [&](std::string_view why) { return report_text(judged, figures, why); };
+  WrittenReport report = write_with_plots(folder, figures, options.svg, text);
+  report.summary = summary_text(judged, report.file, options.verbose);
+  return report;
 }
 
 std::vector<std::string> fitted_run_files() {

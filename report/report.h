@@ -10,6 +10,7 @@
 #include "breakeven/results.h"
 #include "model/fit/validate.h"
 #include "report/answer.h"
+#include "report/plots/plotter.h"
 
 namespace breakeven {
 
@@ -44,16 +45,6 @@ struct ReportOptions {
   bool svg = false;
   /// Puts the tables into `WrittenReport::summary` too.
   bool verbose = false;
-};
-
-struct WrittenReport {
-  std::filesystem::path file;
-  /// The report's opening, for a terminal.
-  std::string summary;
-  /// Why there are no plots, for standard error; empty where they were drawn.
-  std::string warning;
-  /// Drawing them went wrong. A missing matplotlib is not a failure.
-  bool plots_failed = false;
 };
 
 /// Writes report.md and its plots into `folder`, creating it. Several runs are compared side by

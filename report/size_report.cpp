@@ -330,15 +330,14 @@ std::string size_answer_text(const SizeAnswer& answer) {
 WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
                                 bool svg) {
   const Figure figure = sweep_figure(answer);
-  const Drawn drawn = write_with_plots(folder, {figure}, svg, [&](const Drawn& plot) {
+  WrittenReport report = write_with_plots(folder, {figure}, svg, [&](std::string_view why) {
     constexpr const char* missing =
         "The plot is missing; 'breakeven report' on this folder says why.";
-    return size_markdown(answer, figure, plot.outcome == Drawn::Outcome::done ? "" : missing);
+    return size_markdown(answer, figure, why.empty() ? "" : missing);
   });
-  const std::filesystem::path file = folder / "report.md";
-  return {file, fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(file.string())),
-          drawn.outcome == Drawn::Outcome::done ? "" : "the report has no plot: " + drawn.message,
-          drawn.outcome == Drawn::Outcome::failed};
+  report.summary =
+      fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(report.file.string()));
+  return report;
 }
 
 }  // namespace breakeven

@@ -4,18 +4,10 @@
 #include <filesystem>
 #include <thread>
 
+#include "support/process/clock.h"
 #include "support/statistics.h"
 
 namespace breakeven {
-namespace {
-
-double cpu_clock_seconds(clockid_t clock) {
-  timespec used{};
-  clock_gettime(clock, &used);
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
-}
-
-}  // namespace
 
 double clock_cost_seconds() {
   static const double cost = [] {
@@ -39,7 +31,7 @@ void wait_until(CallClock::time_point start) {
   }
 }
 
-double thread_cpu_seconds() { return cpu_clock_seconds(CLOCK_THREAD_CPUTIME_ID); }
+double thread_cpu_seconds() { return clock_seconds(CLOCK_THREAD_CPUTIME_ID); }
 
 void ProcessCpuClock::find_threads() {
   threads_.clear();
@@ -52,8 +44,8 @@ void ProcessCpuClock::find_threads() {
 }
 
 double ProcessCpuClock::seconds() const {
-  for (const clockid_t thread : threads_) cpu_clock_seconds(thread);
-  return cpu_clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+  for (const clockid_t thread : threads_) clock_seconds(thread);
+  return clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 }  // namespace breakeven

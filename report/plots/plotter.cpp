@@ -67,15 +67,14 @@ std::vector<std::string> python_candidates(const std::filesystem::path& prefix) 
   return {prefix / "env/bin/python3", "python3", prefix / "bin/python3", "/usr/bin/python3"};
 }
 
+// What went wrong, which is empty where they were drawn; nothing where no Python can draw them.
 // The script is beside the program's own folder, so that an installation can be moved.
-Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::path& folder,
-                   bool svg) {
+std::optional<std::string> draw_figures(const std::vector<Figure>& figures,
+                                        const std::filesystem::path& folder, bool svg) {
   const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   const auto script = prefix / "share/breakeven/plot.py";
-  if (!std::filesystem::exists(script)) {
-    return {Drawn::Outcome::failed,
-            fmt::format("{} is missing; install breakeven again", script.string())};
-  }
+  if (!std::filesystem::exists(script))
+    return script.string() + " is missing; install breakeven again";
   const std::string data = nlohmann::json(figures).dump();
   for (const std::string& python : python_candidates(prefix)) {
     const MemoryFile output("");
@@ -89,20 +88,19 @@ Drawn draw_figures(const std::vector<Figure>& figures, const std::filesystem::pa
     });
     while (!child.ended()) child.poll();
     const std::optional<int> status = child.exit_status();
-    if (status == 0) return {};
-    if (!status) return {Drawn::Outcome::failed, python + ' ' + child.cause_of_end()};
-    if (status == drawing_failed_status) return {Drawn::Outcome::failed, output.last_line()};
+    if (status == 0) return "";
+    if (!status) return python + ' ' + child.cause_of_end();
+    if (status != drawing_failed_status) continue;
+    return output.last_line().empty() ? python + " failed" : output.last_line();
   }
-  return {Drawn::Outcome::no_matplotlib,
-          "no Python with matplotlib 3.6 or later was found. Install it (apt install "
-          "python3-matplotlib, or pip install matplotlib) or name such a Python in "
-          "BREAKEVEN_PYTHON, then run 'breakeven report' on this folder"};
+  return std::nullopt;
 }
 
 }  // namespace
 
-Drawn write_with_plots(const std::filesystem::path& folder, const std::vector<Figure>& figures,
-                       bool svg, const std::function<std::string(const Drawn&)>& text) {
+WrittenReport write_with_plots(const std::filesystem::path& folder,
+                               const std::vector<Figure>& figures, bool svg,
+                               const std::function<std::string(std::string_view)>& text) {
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error)
     throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
@@ -113,12 +111,20 @@ Drawn write_with_plots(const std::filesystem::path& folder, const std::vector<Fi
     if (svg) require_replaceable(folder / (figure.name + ".svg"), FileKind::plot);
   }
   // The text comes first, so that it is there whatever becomes of the plots.
-  write_own_file(folder / "report.md", FileKind::report, text({}));
+  const std::filesystem::path file = folder / "report.md";
+  write_own_file(file, FileKind::report, text(""));
   for (const std::filesystem::path& plot : earlier) std::filesystem::remove(plot);
-  Drawn drawn = draw_figures(figures, folder, svg);
-  if (drawn.outcome != Drawn::Outcome::done)
-    write_own_file(folder / "report.md", FileKind::report, text(drawn));
-  return drawn;
+  const std::optional<std::string> failure = draw_figures(figures, folder, svg);
+  if (failure == "") return {file};
+  const std::string why = failure.value_or(
+      "no Python with matplotlib 3.6 or later was found. Install it (apt install "
+      "python3-matplotlib, or pip install matplotlib) or name such a Python in "
+      "BREAKEVEN_PYTHON, then run 'breakeven report' on this folder");
+  // The cause of a failure may hold a local path, and the report is for sharing.
+  write_own_file(file, FileKind::report,
+                 text(failure ? "drawing them failed; 'breakeven report' on this folder says why."
+                              : why + '.'));
+  return {file, "", "the report has no plots: " + why, failure.has_value()};
 }
 
 }  // namespace breakeven

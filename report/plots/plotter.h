@@ -10,17 +10,21 @@
 
 namespace breakeven {
 
-struct Drawn {
-  enum class Outcome { done, no_matplotlib, failed };
-  Outcome outcome = Outcome::done;
-  /// What went wrong, or what to install.
-  std::string message;
+struct WrittenReport {
+  std::filesystem::path file;
+  /// The report's opening, for a terminal.
+  std::string summary;
+  /// Why there are no plots, for standard error; empty where they were drawn.
+  std::string warning;
+  /// Drawing them went wrong. A missing matplotlib is not a failure.
+  bool plots_failed = false;
 };
 
 /// Creates `folder`, and replaces its report.md and plots: <name>.png, and on request <name>.svg,
-/// for each figure. `text` gives the report for each outcome. Throws InputError, before it writes,
-/// where a user's file is in the way.
-Drawn write_with_plots(const std::filesystem::path& folder, const std::vector<Figure>& figures,
-                       bool svg, const std::function<std::string(const Drawn&)>& text);
+/// for each figure. `text` gives the report, from the reason for which it has no plots, if any.
+/// Throws InputError, before it writes, where a user's file is in the way.
+WrittenReport write_with_plots(const std::filesystem::path& folder,
+                               const std::vector<Figure>& figures, bool svg,
+                               const std::function<std::string(std::string_view)>& text);
 
 }  // namespace breakeven

@@ -149,9 +149,7 @@ std::string Child::cause_of_end() const {
 
 double Child::cpu_seconds() const {
   clockid_t clock{};
-  timespec used{};
-  if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
-  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) * 1e-9;
+  return clock_getcpuclockid(pid_, &clock) == 0 ? clock_seconds(clock) : 0;
 }
 
 }  // namespace breakeven

@@ -1,15 +1,23 @@
-#include "cli/kernel_build.h"
+#include "cli/driver_process.h"
 
 #include <fmt/format.h>
 
 #include <cstdlib>
 
 #include "breakeven/error.h"
-#include "cli/driver_process.h"
 #include "kernels/user/device.h"
 #include "support/files.h"
 
 namespace breakeven {
+
+ForkedOutcome call_driver(const std::function<int(const Parent&)>& work, double seconds,
+                          std::string_view advice) {
+  ForkedOutcome outcome = run_forked(work, seconds);
+  if (outcome.death.empty()) return outcome;
+  if (outcome.interrupted) throw std::runtime_error("interrupted while " + outcome.step);
+  throw DeviceError(
+      fmt::format("the OpenCL driver {} while {}{}", outcome.death, outcome.step, advice));
+}
 
 ForkedOutcome build_in_child(const user::Source& source, const std::string& choice,
                              const BuildUse& use) {
@@ -27,10 +35,7 @@ ForkedOutcome build_in_child(const user::Source& source, const std::string& choi
     parent.step(fmt::format("building {} on {}", file, printable(device->info().name)));
     return use(device, user::build_source(device, source), parent);
   };
-  ForkedOutcome outcome = run_forked(build, driver_hang_seconds);
-  if (outcome.death.empty()) return outcome;
-  if (outcome.interrupted) throw std::runtime_error("interrupted while " + outcome.step);
-  throw DeviceError(fmt::format("the OpenCL driver {} while {}", outcome.death, outcome.step));
+  return call_driver(build, driver_hang_seconds);
 }
 
 std::string build_failure_text(const user::Source& source, const Device& device,
