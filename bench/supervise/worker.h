@@ -1,4 +1,4 @@
-// A child process that times one step at a time. bench/timing/serve.h is the other side in bench.
+// A child process that times one step at a time. bench/timing/serve.cpp is the other side in bench.
 #pragma once
 
 #include <functional>

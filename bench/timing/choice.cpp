@@ -1,11 +1,11 @@
-#include "bench/timing/choice.h"
-
+// The cases that a command line asks for.
 #include <fmt/format.h>
 
 #include <regex>
 
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
+#include "bench/timing/program.h"
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "support/host.h"
@@ -78,14 +78,13 @@ Cases sweep_cases(const Setup& setup, const Formats& formats) {
 
 }  // namespace
 
-ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
+Cases chosen_cases(const Flags& flags, const Setup& setup, Refusals& refusals) {
   const auto is_chosen = name_filter(flags.filter);
   Cases cases = named_cases(flags, setup.paths);
   if (flags.sweep) append(cases, sweep_cases(setup, flags.formats));
   remove_repeats(cases);
 
   Cases runnable;
-  Refusals refusals;
   for (const Case& id : cases) {
     if (!is_chosen(id)) continue;
     // A path that runs streams knows its own need, and says so.
@@ -107,7 +106,7 @@ ChosenCases chosen_cases(const Flags& flags, const Setup& setup) {
         "--benchmark_filter={} matches no case that can run here (see --benchmark_list_tests)",
         flags.filter));
   }
-  return {std::move(runnable), std::move(refusals)};
+  return runnable;
 }
 
 }  // namespace breakeven

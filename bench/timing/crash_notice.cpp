@@ -1,11 +1,12 @@
-#include "bench/timing/crash_notice.h"
-
+// Naming the case in which a driver crashes bench.
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+
+#include "bench/timing/timer.h"
 
 namespace breakeven {
 namespace {

@@ -8,8 +8,10 @@
 #include <cctype>
 #include <set>
 
+#include "bench/timing/program.h"
 #include "breakeven/error.h"
 #include "cases/workload.h"
+#include "support/process/command.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -156,8 +158,6 @@ void declare_library_flags(Command& command, Flags& flags) {
       "Of the console's output");
 }
 
-}  // namespace
-
 void declare_flags(Command& command, Flags& flags) {
   command.repeated(
       "--shape", "ROWSxCOLS[:STRIDE]",
@@ -208,6 +208,7 @@ void declare_flags(Command& command, Flags& flags) {
   command.keep_unknown(flags.unknown);
 }
 
+// Fills in defaults, and hands the rest to Google Benchmark.
 void finish_flags(const Command& command, Flags& flags, char* program) {
   if (flags.sweep) {
     if (!command.given("--benchmark_min_time")) flags.min_seconds = 0.002;
@@ -238,6 +239,33 @@ void finish_flags(const Command& command, Flags& flags, char* program) {
   words.push_back(nullptr);
   benchmark::Initialize(&count, words.data());
   if (count > 1) throw InputError(fmt::format("unknown flag '{}' (see --help)", words[1]));
+}
+
+}  // namespace
+
+int bench_main(int argc, char** argv, const Catalog& entries) {
+  Flags flags;
+  const auto declare = [&](Command command) {
+    declare_flags(command, flags);
+    command.action([&, command] {
+      finish_flags(command, flags, argv[0]);
+      if (!flags.supervisor) return run_standalone(flags, entries);
+      serve_supervisor(flags, entries);
+      return 0;
+    });
+  };
+  return run_command_line(
+      "breakeven-bench",
+      "Times matrix-vector kernels on every CPU and offload path, copies and waits included.\n"
+      "With no flag: LPCNet's shapes, one frame of it, and the launch, transfer and sharing "
+      "cases.\n"
+      "Google Benchmark's other flags work too.",
+      {"breakeven-bench --benchmark_filter=rows:1152",
+       "breakeven-bench --shape=1024x1024 --batch=1,16 --benchmark_repetitions=5",
+       "breakeven-bench --streams=1,64 --benchmark_filter=lpcnet_frame",
+       "breakeven-bench --workload=layers.csv --streams=1,64",
+       "breakeven-bench --sweep --benchmark_out=results.json"},
+      argc, argv, declare);
 }
 
 }  // namespace breakeven

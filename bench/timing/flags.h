@@ -9,7 +9,6 @@
 
 #include "bench/suite/formats.h"
 #include "breakeven/case.h"
-#include "support/process/command.h"
 
 namespace breakeven {
 
@@ -52,11 +51,5 @@ struct Flags {
   std::vector<std::string> passed_on;
   std::vector<std::string> unknown;
 };
-
-/// `flags` must outlive the parsing.
-void declare_flags(Command& command, Flags& flags);
-
-/// Once parsed: fills in defaults, and hands the rest to Google Benchmark. Throws InputError.
-void finish_flags(const Command& command, Flags& flags, char* program);
 
 }  // namespace breakeven

@@ -1,13 +1,11 @@
-#include "bench/timing/serve.h"
-
+// bench as the child of `breakeven`, which asks for one step at a time.
 #include <benchmark/benchmark.h>
 
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "bench/timing/reporter.h"
-#include "bench/timing/setup.h"
+#include "bench/timing/program.h"
 #include "bench/timing/timer.h"
 #include "breakeven/error.h"
 #include "cases/workload.h"
@@ -93,7 +91,7 @@ class Server {
     benchmark::RunSpecifiedBenchmarks(&last, ".");
     benchmark::ClearRegisteredBenchmarks();
     if (!timer.error().empty()) return {{"error", timer.error()}};
-    if (timer.times_single_calls()) mend_paced_cpu_time(last.row);
+    timer.mend_cpu_time(last.row);
     json counters = json::object();
     for (const auto& [name, counter] : last.row.counters) counters[name] = counter.value;
     const auto calls = static_cast<double>(last.row.iterations);

@@ -1,24 +1,14 @@
-#include "bench/timing/setup.h"
-
+// The device that bench runs on, and the paths that it can run.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
+#include "bench/timing/program.h"
 #include "kernels/cpu/paths.h"
 #include "support/files.h"
 #include "support/host.h"
 
 namespace breakeven {
 namespace {
-
-void note_unsupported(Setup& setup, const CatalogEntry& entry, const SkipReason& skip_reason) {
-  // A path that runs some operations, as a BLAS library runs no sparse one, is not unsupported.
-  const bool runs =
-      std::any_of(setup.paths.begin(), setup.paths.end(),
-                  [&](const CatalogEntry& other) { return other.path == entry.path; });
-  if (!runs) setup.context.emplace("unsupported:" + entry.path, skip_reason);
-}
 
 void note_what_is_passed_over(Setup& setup, const DeviceSurvey& survey) {
   if (!survey.hidden_gpu.empty()) setup.context["note:hidden_gpu"] = survey.hidden_gpu;
@@ -69,18 +59,17 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   }
   context["breakeven_version"] = BREAKEVEN_VERSION;
 
-  std::vector<std::pair<const CatalogEntry*, SkipReason>> refused;
   for (const CatalogEntry& entry : entries) {
     if (entry.traits().persistent && !flags.persistent) continue;
-    const SkipReason skip_reason = path_skip_reason(entry, device);
-    if (skip_reason.empty()) {
-      setup.paths.push_back(entry);
-      context["traits:" + entry.path] = traits_text(entry.traits());
-    } else {
-      refused.emplace_back(&entry, skip_reason);
+    if (const SkipReason skip_reason = path_skip_reason(entry, device); !skip_reason.empty()) {
+      context.emplace("unsupported:" + entry.path, skip_reason);
+      continue;
     }
+    setup.paths.push_back(entry);
+    context["traits:" + entry.path] = traits_text(entry.traits());
   }
-  for (const auto& [entry, skip_reason] : refused) note_unsupported(setup, *entry, skip_reason);
+  // A path that runs some operations, as a BLAS library runs no sparse one, is not unsupported.
+  for (const CatalogEntry& entry : setup.paths) context.erase("unsupported:" + entry.path);
   // What the cases will get, now that the driver and every library are loaded.
   context["allowed_cores"] = std::to_string(allowed_cores());
   for (auto& [key, value] : context) value = printable(value);

@@ -1,13 +1,10 @@
 #include "bench/timing/timer.h"
 
-#include <benchmark/benchmark.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <new>
 
-#include "bench/timing/crash_notice.h"
 #include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/matvec_trial.h"
@@ -222,6 +219,14 @@ void CaseTimer::register_case(std::int64_t calls, int repetitions) {
   }
 }
 
+void CaseTimer::mend_cpu_time(benchmark::BenchmarkReporter::Run& row) const {
+  if (!times_single_calls()) return;
+  const double value = row.counters.at("host_cpu_us");
+  const bool relative = row.run_type == benchmark::BenchmarkReporter::Run::RT_Aggregate &&
+                        row.aggregate_unit == benchmark::kPercentage;
+  row.cpu_accumulated_time = relative ? value : value * 1e-6 * static_cast<double>(row.iterations);
+}
+
 // The library's own search for this number starts at one call and stops at the first try that is
 // long enough, so one interruption leaves it timing single calls of 20 ns.
 std::int64_t CaseTimer::calls_in(double seconds) const {
@@ -251,13 +256,6 @@ void ProblemHolder::hold_for(const Case& id) {
   } catch (const std::bad_alloc&) {
     shape_.reset();  // The case itself will fail, and say so.
   }
-}
-
-const std::vector<std::string>& counter_names() {
-  static const std::vector<std::string> names = {
-      "flops",     "bytes_per_second", "p50_us",      "p99_us",           "host_cpu_us",
-      "upload_us", "kernel_us",        "download_us", "real_time_factor", "device_bytes"};
-  return names;
 }
 
 }  // namespace breakeven

@@ -1,6 +1,8 @@
 // Timing one case: set up and checked once, and then entered by Google Benchmark many times.
 #pragma once
 
+#include <benchmark/benchmark.h>
+
 #include <cmath>
 #include <cstdint>
 #include <map>
@@ -11,10 +13,6 @@
 
 #include "bench/timing/clocks.h"
 #include "kernels/catalog.h"
-
-namespace benchmark {
-class State;
-}  // namespace benchmark
 
 namespace breakeven {
 
@@ -35,6 +33,8 @@ class CaseTimer {
   [[nodiscard]] std::int64_t calls_in(double seconds) const;
   /// Registers the prepared case with Google Benchmark, which must run it before it is released.
   void register_case(std::int64_t calls, int repetitions);
+  /// The library's CPU time includes any pause between calls; this puts `host_cpu_us` there.
+  void mend_cpu_time(benchmark::BenchmarkReporter::Run& row) const;
 
   [[nodiscard]] const Case& id() const { return id_; }
   /// The fastest that a call has been, once the case is prepared.
@@ -86,7 +86,8 @@ class ProblemHolder {
   std::shared_ptr<const RandomNetwork> network_weights_;
 };
 
-/// Every counter that a row may have.
-const std::vector<std::string>& counter_names();
+/// From now on, a crash prints the running case and gives exit status 1.
+void announce_crashes();
+void set_running_case(const Case& id);
 
 }  // namespace breakeven
