@@ -16,32 +16,39 @@ std::string rate_text(const std::optional<double>& rate) {
   return *rate >= 100 ? fmt::format("{:.0f}", *rate) : fmt::format("{:.3g}", *rate);
 }
 
-std::string levels_text(const std::vector<Level>& levels) {
+std::string levels_text(const Curve& curve) {
   std::vector<std::string> parts;
-  for (const Level& level : levels) {
-    parts.push_back(rate_text(level.gb_per_s));
-    if (level.from_bytes > 0) parts.back() += " from " + bytes_text(level.from_bytes);
-  }
+  for (const auto& [from_bytes, rate] : weight_gb_per_s(curve))
+    parts.push_back(rate_text(rate) + (from_bytes > 0 ? " from " + bytes_text(from_bytes) : ""));
   return parts.empty() ? "-" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void write_cost_models(const std::vector<LawParameters>& laws, Family family, Page& page) {
+std::string upload_text(const Curve* each_call) {
+  if (each_call == nullptr || !each_call->fitted) return "";
+  const std::map<double, double> levels = weight_gb_per_s(*each_call);
+  return fmt::format("{:.1f} µs, {} GB/s", each_call->law[breakeven_fixed],
+                     levels.empty() ? "-" : rate_text(levels.rbegin()->second));
+}
+
+void write_cost_models(const ProfileData& data, Family family, Page& page) {
   Page::Rows rows = {{"path", "shapes", "fixed µs", "in GB/s", "out GB/s", "batch GFLOP/s",
                       "upload of the weights", "reading weights, GB/s"}};
-  for (const LawParameters& law : laws) {
-    if (law.sparse != family.sparse || law.format != family.format) continue;
-    const std::string path = path_text({.path = law.path, .io = law.io});
-    if (!law.fitted) {
-      rows.push_back({path, std::to_string(law.shapes), "", "", "", "", "", "too few shapes"});
+  for (const Curve& curve : data.curves) {
+    const CurveKey& key = curve.key;
+    if (key != CurveKey::of(key.path, family, key.io)) continue;
+    const std::string path = path_text({.path = key.path, .io = key.io});
+    if (!curve.fitted) {
+      rows.push_back({path, std::to_string(curve.shapes), "", "", "", "", "", "too few shapes"});
       continue;
     }
-    rows.push_back(
-        {path, std::to_string(law.shapes), fmt::format("{:.3f}", law.fixed_us),
-         rate_text(law.input_gb_per_s), rate_text(law.output_gb_per_s), rate_text(law.batch_gflops),
-         law.handover_us
-             ? fmt::format("{:.1f} µs, {} GB/s", *law.handover_us, rate_text(law.handover_gb_per_s))
-             : "",
-         levels_text(law.weight_levels)});
+    const auto gflops = rate_of(curve.law[breakeven_further_products] / 2);
+    rows.push_back({path, std::to_string(curve.shapes),
+                    fmt::format("{:.3f}", curve.law[breakeven_fixed]),
+                    rate_text(vector_gb_per_s(curve, breakeven_input_bytes)),
+                    rate_text(vector_gb_per_s(curve, breakeven_output_bytes)),
+                    curve.varies(breakeven_batch) ? rate_text(gflops) : "-",
+                    upload_text(data.find(key.but(&CurveKey::weights, Weights::each_call))),
+                    levels_text(curve)});
   }
   page.table(rows, fmt::format("{}{} shapes ('-': the data shows no such cost):",
                                family.sparse ? "Sparse" : "Dense", format_suffix(*family.format)));
@@ -72,13 +79,11 @@ void write_widest_misses(const std::vector<HeldOut>& cases, std::string_view cap
 }  // namespace
 
 void write_parameter_tables(const Profile& profile, Page& page) {
-  const std::vector<LawParameters> laws = law_parameters(profile);
-  for (const Family family : Family::all()) write_cost_models(laws, family, page);
+  for (const Family family : Family::all()) write_cost_models(profile.data(), family, page);
   Page::Rows rows = {{"path", "direction", "latency µs", "GB/s"}};
-  for (const TransferParameters& transfer : transfer_parameters(profile)) {
-    rows.push_back({transfer.path,
-                    transfer.direction == Direction::to_device ? "to device" : "to host",
-                    fmt::format("{:.1f}", transfer.latency_us), rate_text(transfer.gb_per_s)});
+  for (const auto& [way, line] : transfer_lines(profile.data())) {
+    rows.push_back({way.first, way.second == Direction::to_device ? "to device" : "to host",
+                    fmt::format("{:.1f}", line.latency_us), rate_text(rate_of(line.us_per_byte))});
   }
   page.table(rows, "Transfers, each with the launch of a kernel that uses the bytes:");
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <set>
 #include <string>
 
@@ -19,23 +20,6 @@ std::set<int> read_processor_list(const std::filesystem::path& file) {
   }
   return numbers;
 }
-
-// Fast cores, slow cores, and further hyper-threads of either.
-struct Tiers {
-  explicit Tiers(const std::vector<Processor>& processors) {
-    std::set<int> cores;
-    for (const Processor& each : processors) {
-      (!cores.insert(each.core).second ? further
-       : each.is_slow                  ? slow
-                                       : fast)
-          .push_back(each.number);
-    }
-  }
-
-  std::vector<int> fast;
-  std::vector<int> slow;
-  std::vector<int> further;
-};
 
 }  // namespace
 
@@ -69,10 +53,13 @@ std::vector<Processor> read_processors(const std::vector<int>& numbers,
 }
 
 std::vector<int> thread_places(const std::vector<Processor>& processors, int callers) {
-  const Tiers tiers(processors);
-  std::vector<int> places = tiers.fast;
-  places.insert(places.end(), tiers.slow.begin(), tiers.slow.end());
-  places.insert(places.end(), tiers.further.begin(), tiers.further.end());
+  std::set<int> cores;
+  std::multimap<int, int> by_tier;  // Fast cores, slow cores, and further hyper-threads of either.
+  for (const Processor& each : processors)
+    by_tier.emplace(!cores.insert(each.core).second ? 2 : each.is_slow ? 1 : 0, each.number);
+  std::vector<int> places;
+  places.reserve(by_tier.size());
+  for (const auto& [tier, number] : by_tier) places.push_back(number);
   const auto caller = std::ranges::find(processors, callers, &Processor::number);
   if (caller == processors.end()) return places;
   // Swaps, so that a caller that moves displaces few workers. First it stands for its whole core.

@@ -107,30 +107,22 @@ std::size_t count_sizes(const std::vector<ColdSample>& samples) {
   return sizes.size();
 }
 
-// The samples of one format.
-class ColdSamples {
- public:
-  void add(const std::string& path, const ColdSample& sample) { by_path_[path].push_back(sample); }
+// Of one format, by path.
+using ColdSamples = std::map<std::string, std::vector<ColdSample>>;
 
-  /// The path's own, or else those of the best measured path of its kind. Null without either.
-  [[nodiscard]] const std::vector<ColdSample>* of(const ProfileData& data,
-                                                  const std::string& path) const {
-    if (by_path_.contains(path)) return &by_path_.at(path);
-    const auto kind_of = [&](const std::string& each) {
-      const PathTraits traits = data.traits(each);
-      return std::pair{traits.device, traits.threaded};
-    };
-    const std::vector<ColdSample>* most = nullptr;
-    for (const auto& [other, samples] : by_path_) {
-      if (kind_of(other) == kind_of(path) && (most == nullptr || samples.size() > most->size()))
-        most = &samples;
-    }
-    return most;
+// The path's own, or else those of the best measured path of its kind. Null without either.
+const std::vector<ColdSample>* samples_for(const ColdSamples& all, const ProfileData& data,
+                                           const std::string& path) {
+  if (all.contains(path)) return &all.at(path);
+  const PathTraits own = data.traits(path);
+  const std::vector<ColdSample>* most = nullptr;
+  for (const auto& [other, samples] : all) {
+    if (data.traits(other).device != own.device || data.traits(other).threaded != own.threaded)
+      continue;
+    if (most == nullptr || samples.size() > most->size()) most = &samples;
   }
-
- private:
-  std::map<std::string, std::vector<ColdSample>> by_path_;
-};
+  return most;
+}
 
 Ladder ladder_from(const std::vector<ColdSample>* own, const std::vector<ColdSample>* lent,
                    bool device) {
@@ -153,7 +145,7 @@ void add_ladders(ProfileData& data) {
         sample.log2_working_set <= sample.features.place[breakeven_weights]) {
       continue;
     }
-    samples[key.format].add(key.path, sample);
+    samples[key.format][key.path].push_back(sample);
   }
   if (samples.empty()) return;
   std::map<std::pair<std::string, const WeightFormat*>, Ladder> ladders;
@@ -161,9 +153,9 @@ void add_ladders(ProfileData& data) {
     const CurveKey& key = curve.key;
     const auto [found, is_new] = ladders.try_emplace({key.path, key.format});
     if (is_new) {
-      found->second =
-          ladder_from(samples[key.format].of(data, key.path),
-                      samples[&float32_format()].of(data, key.path), is_offload(key.path));
+      found->second = ladder_from(samples_for(samples[key.format], data, key.path),
+                                  samples_for(samples[&float32_format()], data, key.path),
+                                  is_offload(key.path));
     }
     curve.ladder = found->second;
   }

@@ -101,18 +101,19 @@ TEST(Fit, ParametersAreThoseOfTheMachine) {
     put_case(results, id, 11 + static_cast<double>(bytes) / 12e3);
   }
   const Profile profile = fit_profile(results);
-  const LawParameters card = law_parameters(profile).front();
-  ASSERT_EQ(card.path, "cl_copy");
-  EXPECT_NEAR(card.fixed_us, 18, 1);
-  EXPECT_NEAR(card.input_gb_per_s.value(), 12, 2);
-  EXPECT_NEAR(card.output_gb_per_s.value(), 12, 2);
-  EXPECT_NEAR(card.weight_levels.back().gb_per_s, 900, 150);
-  EXPECT_NEAR(card.handover_gb_per_s.value(), 12, 1);
+  const ProfileData& data = profile.data();
+  const Curve& card = *data.find({"cl_copy"});
+  EXPECT_NEAR(card.law[breakeven_fixed], 18, 1);
+  EXPECT_NEAR(vector_gb_per_s(card, breakeven_input_bytes).value(), 12, 2);
+  EXPECT_NEAR(vector_gb_per_s(card, breakeven_output_bytes).value(), 12, 2);
+  EXPECT_NEAR(weight_gb_per_s(card).rbegin()->second, 900, 150);
+  const Curve& upload = *data.find({.path = "cl_copy", .weights = Weights::each_call});
+  EXPECT_NEAR(weight_gb_per_s(upload).rbegin()->second, 12, 1);
 
-  const std::vector<TransferParameters> transfers = transfer_parameters(profile);
+  const auto transfers = transfer_lines(data);
   ASSERT_EQ(transfers.size(), 1U);
-  EXPECT_NEAR(transfers[0].latency_us, 11, 0.1);
-  EXPECT_NEAR(transfers[0].gb_per_s.value(), 12, 0.1);
+  EXPECT_NEAR(transfers.begin()->second.latency_us, 11, 0.1);
+  EXPECT_NEAR(rate_of(transfers.begin()->second.us_per_byte).value(), 12, 0.1);
 }
 
 TEST(Fit, MoreShapesThanAnchorsStayAccurate) {
