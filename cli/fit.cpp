@@ -7,7 +7,6 @@
 
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "report/model_tables.h"
 #include "report/tables.h"
 #include "report/words.h"
 #include "support/own_files.h"

@@ -15,7 +15,6 @@
 #include "cli/model_options.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
-#include "model/io/workload_record.h"
 #include "report/report.h"
 #include "support/files.h"
 #include "workloads/files/load.h"

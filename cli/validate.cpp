@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/json.h"
-#include "report/model_tables.h"
+#include "report/tables.h"
 #include "report/words.h"
 
 namespace breakeven {

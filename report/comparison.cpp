@@ -1,10 +1,10 @@
-#include "report/comparison.h"
-
+// Several runs side by side.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "model/advise/changes.h"
+#include "report/report.h"
 #include "report/words.h"
 
 namespace breakeven {

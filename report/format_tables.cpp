@@ -1,8 +1,8 @@
-#include "report/format_tables.h"
-
+// What a run of several weight formats says of each, whatever workload its report is about.
 #include <fmt/format.h>
 
 #include "breakeven/error.h"
+#include "report/tables.h"
 #include "report/words.h"
 #include "workloads/built_in.h"
 

@@ -1,11 +1,11 @@
-#include "report/model_tables.h"
-
+// Tables about the model itself: its parameters and its accuracy.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "model/fit/parameters.h"
+#include "report/tables.h"
 #include "report/words.h"
 
 namespace breakeven {

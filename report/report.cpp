@@ -6,9 +6,6 @@
 
 #include "breakeven/error.h"
 #include "model/fit/fit.h"
-#include "report/comparison.h"
-#include "report/format_tables.h"
-#include "report/model_tables.h"
 #include "report/plots/panels.h"
 #include "report/tables.h"
 #include "report/words.h"

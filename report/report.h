@@ -55,4 +55,10 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
 /// The files that `run` may write beside results.json.
 std::vector<std::string> fitted_run_files();
 
+/// How each path's time changed from the first run to each other.
+void write_changes(const std::vector<ReportedRun>& runs, Page& page);
+
+/// A column for each run.
+void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page);
+
 }  // namespace breakeven

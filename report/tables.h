@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/advise/explain.h"
+#include "model/fit/validate.h"
 #include "report/overview.h"
 #include "report/page.h"
 
@@ -34,5 +35,17 @@ void write_breakdown_table(const std::vector<SplitCall>& calls, Page& page);
 
 /// All of the above that are about a workload.
 void write_workload_tables(const Overview& overview, Page& page);
+
+/// A large matrix and the crossover in each format, then the built-in quantised workloads. `usage`
+/// is that of an ordinary program.
+void write_format_tables(const Profile& profile, const Usage& usage, Page& page);
+
+/// In units that a person can check against a data sheet.
+void write_parameter_tables(const Profile& profile, Page& page);
+
+void write_accuracy_table(const Validation& validation, Page& page);
+
+/// Each path's accuracy, and the widest misses.
+void write_accuracy_details(const Validation& validation, Page& page);
 
 }  // namespace breakeven

@@ -1,8 +1,8 @@
-#include "bench/schedule/memory_modes.h"
-
+// What a run asks about the memory modes: which of them share, and which is the fastest.
 #include <algorithm>
 #include <cmath>
 
+#include "bench/schedule/stages.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"
 #include "breakeven/workload.h"

@@ -1,6 +1,5 @@
-#include "bench/schedule/program_costs.h"
-
-#include "bench/schedule/memory_modes.h"
+// What a program pays beyond a hot loop on all cores: cold weights, and having fewer cores.
+#include "bench/schedule/stages.h"
 #include "kernels/cpu/thread_pool.h"
 
 namespace breakeven {

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "bench/schedule/memory_modes.h"
-#include "bench/schedule/program_costs.h"
 #include "bench/schedule/stages.h"
-#include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
 #include "breakeven/error.h"
 #include "cases/workload.h"

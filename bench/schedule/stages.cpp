@@ -7,9 +7,6 @@
 #include <cmath>
 #include <functional>
 
-#include "bench/schedule/memory_modes.h"
-#include "bench/schedule/program_costs.h"
-#include "bench/schedule/stream_counts.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "breakeven/error.h"

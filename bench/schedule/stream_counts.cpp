@@ -1,9 +1,8 @@
-#include "bench/schedule/stream_counts.h"
-
+// The stream counts at which `breakeven run` measures LPCNet's whole frame, and networks.
 #include <algorithm>
 #include <cmath>
 
-#include "bench/schedule/memory_modes.h"
+#include "bench/schedule/stages.h"
 #include "bench/suite/grid.h"
 #include "cases/lpcnet.h"
 #include "cases/workload.h"

@@ -1,5 +1,4 @@
-#include "bench/supervise/prebuild.h"
-
+// Compiling a run's kernels on many cores, before anything is timed.
 #include <atomic>
 #include <chrono>
 #include <cmath>

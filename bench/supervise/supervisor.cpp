@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "bench/suite/footprint.h"
-#include "bench/supervise/prebuild.h"
 #include "bench/supervise/slices.h"
+#include "bench/supervise/worker.h"
 #include "breakeven/error.h"
 #include "support/host.h"
 #include "support/process/clock.h"

@@ -9,7 +9,7 @@
 #include "model/fit/correction.h"
 #include "model/fit/networks.h"
 #include "model/fit/regression.h"
-#include "model/predict/far_slopes.h"
+#include "model/predict/profile_data.h"
 #include "model/predict/selector.h"
 #include "support/statistics.h"
 

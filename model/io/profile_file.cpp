@@ -8,7 +8,6 @@
 #include "cases/workload.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
-#include "model/predict/far_slopes.h"
 #include "model/predict/profile_data.h"
 #include "support/files.h"
 #include "support/input/json.h"

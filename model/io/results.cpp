@@ -10,7 +10,6 @@
 #include "cases/workload.h"
 #include "model/io/benchmark_file.h"
 #include "model/io/results.h"
-#include "model/io/workload_record.h"
 #include "support/files.h"
 #include "support/input/json.h"
 #include "support/input/numbers.h"

@@ -23,4 +23,12 @@ inline constexpr auto machine_limits =
 /// As `read_results`, for a file's bytes. Its messages start with `source`, the file's name.
 Results parse_results(std::string_view bytes, const std::string& source);
 
+/// Under this, a results file's context has the record of what the run was made for.
+inline constexpr const char* run_workload_key = "run_workload";
+
+std::string workload_record(const Workload& workload);
+
+/// Throws InputError with a message that starts with `source`.
+Workload parse_workload_record(std::string_view text, const std::string& source);
+
 }  // namespace breakeven

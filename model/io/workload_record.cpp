@@ -1,11 +1,11 @@
-#include "model/io/workload_record.h"
-
+// A whole workload as one line of text, with its names and what its reader assumed.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
 #include "breakeven/error.h"
 #include "cases/workload.h"
+#include "model/io/results.h"
 #include "support/input/json.h"
 
 namespace breakeven {

@@ -1,9 +1,9 @@
-#include "model/predict/cold_weights.h"
-
+// What weights cost that other layers have pushed out of a cache.
 #include <algorithm>
 #include <limits>
 #include <set>
 
+#include "model/predict/profile_data.h"
 #include "support/statistics.h"
 
 namespace breakeven {

@@ -1,9 +1,9 @@
-#include "model/predict/far_slopes.h"
-
+// Holding a law to measured throughput, beyond the shapes that it was fitted to.
 #include <algorithm>
 #include <limits>
 #include <numeric>
 
+#include "model/predict/profile_data.h"
 #include "support/statistics.h"
 
 namespace breakeven {

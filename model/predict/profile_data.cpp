@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "model/predict/cold_weights.h"
 #include "support/input/text.h"
 
 namespace breakeven {

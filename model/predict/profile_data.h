@@ -165,4 +165,14 @@ struct ProfileData {
       Direction direction = Direction::to_device) const;
 };
 
+/// Where the copies dominated every measured case, a law may have no term for the arithmetic or for
+/// reading the weights, or a tiny one. Past its largest case it then gets the usual slope of the
+/// device's other laws for its format or, on the host, that of its own fastest case.
+void add_far_slopes(ProfileData& data);
+
+/// Sets each curve's ladder from the `working_set` cases that have a hot twin. A path without any
+/// takes the ladder of the best measured path of its kind: one core, threads or a device. A format
+/// with fewer of them than float32 takes that one's cost of a byte, scaled to its own cases.
+void add_ladders(ProfileData& data);
+
 }  // namespace breakeven

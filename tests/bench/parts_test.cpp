@@ -6,13 +6,13 @@
 #include <set>
 
 #include "bench/schedule/run_folder.h"
-#include "bench/schedule/stream_counts.h"
+#include "bench/schedule/stages.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "bench/supervise/costs.h"
-#include "bench/supervise/prebuild.h"
 #include "bench/supervise/results_log.h"
 #include "bench/supervise/slices.h"
+#include "bench/supervise/worker.h"
 #include "breakeven/error.h"
 #include "kernels/peers/peers.h"
 #include "model/io/results.h"

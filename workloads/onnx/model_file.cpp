@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "breakeven/error.h"
-#include "model/io/workload_record.h"
+#include "model/io/results.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/process/forked.h"
