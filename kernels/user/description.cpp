@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 #include <sstream>
 
@@ -71,8 +72,12 @@ std::string value_bytes(const Parameter& parameter, std::int64_t n, const Variab
 }  // namespace
 
 Source Source::read(const std::string& file, const std::string& options) {
-  Source source{file, decode_text(read_file(file), file), options};
-  if (source.text.find('\0') == std::string::npos) return source;
+  const std::string bytes = read_file(file);
+  Source source{file, decode_text(bytes, file), options};
+  // UTF-16 has zeros too, but decoding it leaves no such control characters.
+  if (bytes.find('\0') == std::string::npos ||
+      std::ranges::none_of(source.text, [](unsigned char c) { return c < '\t'; }))
+    return source;
   throw InputError(fmt::format("{} is a binary file, not source code", file));
 }
 
