@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "model/io/results.h"
 #include "report/size_report.h"
 #include "support/files.h"
 
@@ -30,10 +29,7 @@ std::string work_name(const std::filesystem::path& file) {
 
 int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
                     const SweepFlags& flags) {
-  const auto is_timed = [&](const auto& record) { return log.timed(record.first) != nullptr; };
-  std::optional<SizeAnswer> answer;
-  if (std::ranges::any_of(log.records(), is_timed))
-    answer = answer_sizes(parse_results(log.text(), "this run"));
+  std::optional<SizeAnswer> answer = answer_so_far(log);
   // An offload that failed from the start is not a missing GPU.
   if (answer && !answer->best_offload && answer->notes.contains(size_note::failure) &&
       std::ranges::any_of(log.records(),

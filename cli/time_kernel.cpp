@@ -16,7 +16,6 @@
 #include "cli/driver_process.h"
 #include "cli/sweep.h"
 #include "kernels/user/device.h"
-#include "model/io/results.h"
 #include "report/words.h"
 #include "support/files.h"
 #include "support/input/text.h"
@@ -90,9 +89,7 @@ void note_request(ResultsLog& log, const user::Description& kernel, const std::s
 
 // At the break-even size, since the two builds' times decide that.
 void note_both_builds(ResultsLog& log) {
-  const auto is_timed = [&](const auto& record) { return log.timed(record.first) != nullptr; };
-  if (std::ranges::none_of(log.records(), is_timed)) return;
-  const auto answer = answer_sizes(parse_results(log.text(), "this run"));
+  const auto answer = answer_so_far(log);
   if (!answer) return;
   const double wanted = answer->break_even ? answer->break_even->at
                                            : static_cast<double>(answer->best_for_offload().n);

@@ -8,6 +8,8 @@
 #include "cases/workload.h"
 #include "model/advise/capacity.h"
 #include "model/advise/explain.h"
+#include "report/round_trip_answer.h"
+#include "report/size_report.h"
 #include "report/words.h"
 
 namespace breakeven {
@@ -247,6 +249,22 @@ Json networks_json(const NetworkValidation& networks) {
   return answer;
 }
 
+Json size_json(const SizeResult& size) {
+  Json answer = {{"n", size.n}, {"speedup", nullptr}, {"paths", Json::array()}};
+  if (size.offload) answer["speedup"] = size.speedup();
+  for (const SizePath& path : size.paths) {
+    Json& entry = answer["paths"].emplace_back(time_json(path));
+    entry["first_call_us"] = or_null(path.first_call_us);
+    if (path.threads) entry["threads"] = std::llround(*path.threads);
+  }
+  if (size.phases) {
+    answer["breakdown"] = {{"upload_us", size.phases->upload_us},
+                           {"kernel_us", size.phases->kernel_us},
+                           {"download_us", size.phases->download_us}};
+  }
+  return answer;
+}
+
 }  // namespace
 
 void print_shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
@@ -335,6 +353,62 @@ void print_validation_json(const Validation& validation) {
   }
   answer["warnings"] = validation.warnings();
   fmt::print("{}\n", json_text(answer, 2));
+}
+
+std::string size_answer_json(const SizeAnswer& answer) {
+  Json json = {{"verdict", name_of(answer.verdict)},
+               {"device_type", answer.machine.device_type},
+               {"kernel", answer.name},
+               {"size_name", answer.note(size_note::size_name, "n")},
+               {"break_even", nullptr},
+               {"crossings", {{"n", Json::array()}}},
+               {"best_offload", answer.best_offload ? Json(answer.mode) : Json()},
+               {"assumed", answer.assumed},
+               {"left_out", answer.left_out}};
+  if (const auto& from = answer.break_even) {
+    json["break_even"] = {{"n", std::llround(from->at)},
+                          {"low_n", std::llround(from->low)},
+                          {"high_n", std::llround(from->high)}};
+  }
+  for (const Crossing& crossing : answer.crossings)
+    json["crossings"]["n"].push_back(std::llround(crossing.at));
+  if (answer.warm_up) {
+    json["warm_up"] = {{"first_call_us", answer.warm_up->first_call_us},
+                       {"repaid_after_calls", or_null(answer.warm_up->repaid_after_calls)}};
+  }
+  for (const auto& [field, key] : {std::pair{"cpu_build", size_note::cpu_build},
+                                   {"next_step", size_note::next_step},
+                                   {"failure", size_note::failure}}) {
+    if (answer.notes.contains(key)) json[field] = answer.note(key);
+  }
+  for (const auto& [key, text] : answer.notes) {
+    Json number = Json::parse(text, nullptr, false);
+    if (key.starts_with(size_note::figure) && number.is_number())
+      json.emplace(key.substr(size_note::figure.size()), std::move(number));
+  }
+  for (const SizeResult& size : answer.sizes) json["sizes"].push_back(size_json(size));
+  json["text"] = size_answer_text(answer);
+  return json_text(json, 2) + '\n';
+}
+
+std::string round_trip_json(const Profile& profile, const RoundTripAdvice& advice) {
+  Json answer = {{"verdict", name_of(advice.verdict)},
+                 {"device_type", profile.device_type()},
+                 {"best", nullptr},
+                 {"overhead_us", nullptr},
+                 {"kernel_budget_us", nullptr},
+                 {"paths", Json::array()}};
+  for (const PathTime& time : advice.paths) {
+    answer["paths"].push_back(time_json(time));
+    answer["paths"].back()["kernel_budget_us"] = advice.kernel_budget_us(time);
+  }
+  if (!advice.paths.empty()) {
+    const PathTime& best = advice.paths.front();
+    answer["best"] = best.path;
+    answer["overhead_us"] = best.time_us;
+    answer["kernel_budget_us"] = advice.kernel_budget_us(best);
+  }
+  return json_text(answer, 2) + '\n';
 }
 
 }  // namespace breakeven

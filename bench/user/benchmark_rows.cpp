@@ -11,7 +11,6 @@
 #include "bench/schedule/run_folder.h"
 #include "breakeven/error.h"
 #include "model/io/benchmark_file.h"
-#include "model/io/results.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/statistics.h"
@@ -198,8 +197,7 @@ void import_benchmark_rows(const std::string& file, const RowChoice& choice,
   log.note(size_note::runtime, "the offload");
   log.note(size_note::assumed + "rows",
            "The rows of --gpu ran on a GPU, and gave the CPU's results.");
-  const auto answer =
-      log.records().empty() ? std::nullopt : answer_sizes(parse_results(log.text(), file));
+  const auto answer = answer_so_far(log);
   if (!answer || !answer->best_offload) {
     throw InputError(
         fmt::format("the two sides have no size in common{}; time both at the same sizes",

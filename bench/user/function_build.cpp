@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 #include <optional>
+#include <sstream>
 
 #include "bench/user/declaration.h"
 #include "breakeven/error.h"
@@ -117,12 +118,10 @@ std::string c_string(std::string_view text) {
 
 void show_log(const std::string& log) {
   constexpr int most_lines = 30;
-  std::string_view rest = log;
-  for (int line = 0; line < most_lines && !rest.empty(); ++line) {
-    const std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
-    fmt::print(stderr, "{}\n", printable(rest.substr(0, end - (rest[end - 1] == '\n' ? 1 : 0))));
-    rest.remove_prefix(end);
-  }
+  std::istringstream lines(log);
+  std::string line;
+  for (int shown = 0; shown < most_lines && std::getline(lines, line); ++shown)
+    fmt::print(stderr, "{}\n", printable(line));
 }
 
 }  // namespace

@@ -59,10 +59,6 @@ class SizeSweep {
     return found != paths_.end() ? *found : "";
   }
 
-  [[nodiscard]] std::optional<SizeAnswer> answer_so_far() const {
-    return answer_sizes(parse_results(supervisor_->log().text(), "this run"));
-  }
-
   [[nodiscard]] Cases cases_of(const std::vector<std::int64_t>& sizes,
                                const std::vector<std::string>& paths) const {
     Cases cases;
@@ -183,7 +179,7 @@ class SizeSweep {
 
   void refine(double factor) {
     constexpr std::size_t most_places = 3;
-    const std::optional<SizeAnswer> answer = answer_so_far();
+    const std::optional<SizeAnswer> answer = answer_so_far(supervisor_->log());
     if (!answer || !answer->best_offload) return;
     std::vector<double> places;
     for (const Crossing& crossing : answer->crossings) places.push_back(crossing.at);
@@ -256,6 +252,12 @@ std::vector<std::int64_t> SizeRange::near(double middle, double factor) const {
 
 bool SizeRange::holds(std::int64_t n) const {
   return is_list ? std::ranges::binary_search(sizes, n) : n >= sizes.front() && n <= sizes.back();
+}
+
+std::optional<SizeAnswer> answer_so_far(const ResultsLog& log) {
+  const auto is_timed = [&](const auto& record) { return log.timed(record.first) != nullptr; };
+  if (std::ranges::none_of(log.records(), is_timed)) return {};
+  return answer_sizes(parse_results(log.text(), "this run"));
 }
 
 void fit_to_memory(SizeRange& range, const SweptWork& work) {

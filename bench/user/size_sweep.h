@@ -46,6 +46,9 @@ struct SweptWork {
   bool path_by_path = false;
 };
 
+/// Empty where nothing has been timed on both sides.
+std::optional<SizeAnswer> answer_so_far(const ResultsLog& log);
+
 /// Drops the sizes that this machine's memory cannot hold. Throws InputError where that leaves
 /// none, or a flag makes no sense at one of the others.
 void fit_to_memory(SizeRange& range, const SweptWork& work);

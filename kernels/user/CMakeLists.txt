@@ -1,4 +1,6 @@
 # A user's own kernel and function as paths. Only the programs link it.
+find_package(nlohmann_json REQUIRED)
+
 if(BREAKEVEN_OPENCL)
   breakeven_library(user . opencl)
   target_include_directories(breakeven_user SYSTEM PRIVATE ${BREAKEVEN_CLHPP_DIR})
@@ -6,4 +8,5 @@ if(BREAKEVEN_OPENCL)
 else()
   breakeven_library(user . absent)
 endif()
-target_link_libraries(breakeven_user PUBLIC breakeven::kernels PRIVATE breakeven::model ${CMAKE_DL_LIBS})
+target_link_libraries(breakeven_user PUBLIC breakeven::kernels
+                      PRIVATE breakeven::model nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

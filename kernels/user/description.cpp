@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <numeric>
-#include <sstream>
 
 #include "breakeven/error.h"
 #include "kernels/user/expression.h"
@@ -15,36 +15,6 @@ namespace {
 
 // Past any memory, and small enough that the bytes of all arrays add up in 64 bits.
 constexpr std::int64_t most_elements = std::int64_t{1} << 46;
-
-// Writes a value to an output stream, or reads it from an input stream.
-template <typename Stream, typename Value>
-void pass_field(Stream& stream, Value& value) {
-  constexpr bool reads = std::is_same_v<Stream, std::istream>;
-  if constexpr (std::is_trivially_copyable_v<Value>) {
-    if constexpr (reads) {
-      stream.read(reinterpret_cast<char*>(&value), sizeof(value));
-    } else {
-      stream.write(reinterpret_cast<const char*>(&value), sizeof(value));
-    }
-  } else if constexpr (requires { value.size(); }) {
-    std::size_t size = value.size();
-    pass_field(stream, size);
-    if constexpr (reads) value.resize(size);
-    for (auto& part : value) pass_field(stream, part);
-  } else {
-    const auto pass = [&](auto&... fields) { (pass_field(stream, fields), ...); };
-    if constexpr (requires { value.role; }) {
-      pass(value.name, value.type_name, value.type, value.role, value.expressions, value.bytes,
-           value.most_bytes, value.summed);
-    } else if constexpr (requires { value.global; }) {
-      pass(value.kernel, value.arguments, value.global, value.local);
-    } else {
-      pass(value.source.file, value.source.text, value.source.options, value.name, value.parameters,
-           value.launches, value.arguments, value.steps, value.tolerance, value.library,
-           value.fast_math_library);
-    }
-  }
-}
 
 template <typename Work>
 auto naming_flag(const std::string& flag, const std::string& expression, std::int64_t n,
@@ -81,17 +51,23 @@ Source Source::read(const std::string& file, const std::string& options) {
   throw InputError(fmt::format("{} is a binary file, not source code", file));
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ElementType, kind, lane_bytes, lanes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, type_name, type, role, expressions, bytes,
+                                   most_bytes, summed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, file, text, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, kernel, arguments, global, local)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, source, name, parameters, launches, arguments,
+                                   steps, tolerance, library, fast_math_library)
+
+// MessagePack, since an array's bytes and a file's name need not be UTF-8.
 std::string Description::packed() const {
-  std::ostringstream stream;
-  pass_field(stream, *this);
-  return stream.str();
+  std::string bytes;
+  nlohmann::json::to_msgpack(*this, bytes);
+  return bytes;
 }
 
 Description Description::unpacked(std::istream&& stream) {
-  stream.exceptions(std::ios::failbit);
-  Description kernel;
-  pass_field(stream, kernel);
-  return kernel;
+  return nlohmann::json::from_msgpack(stream);
 }
 
 Sizes::Sizes(const Description& kernel, std::int64_t n) {

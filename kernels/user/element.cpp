@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "breakeven/error.h"
+#include "cases/formats/float16.h"
 #include "support/input/text.h"
 
 namespace breakeven::user {
@@ -24,20 +25,7 @@ struct Half {
   std::uint16_t bits = 0;
 
   Half() = default;
-  explicit Half(float value) {
-    const int exponent = std::max(std::ilogb(value), -14);
-    const auto units = std::lrint(std::ldexp(std::abs(value), 10 - exponent));
-    bits = static_cast<std::uint16_t>((value < 0 ? 0x8000 : 0) + ((exponent + 14) << 10) + units);
-  }
-
-  [[nodiscard]] float value() const {
-    const int exponent = (bits >> 10) & 31;
-    const int fraction = bits & 1023;
-    float size = std::ldexp(static_cast<float>(fraction + (exponent > 0 ? 1024 : 0)),
-                            std::max(exponent, 1) - 25);
-    if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
-    return (bits & 0x8000) != 0 ? -size : size;
-  }
+  explicit Half(float value) : bits(float16::narrow(value)) {}
 };
 
 template <typename Lane>
@@ -45,7 +33,7 @@ auto lane_at(const std::byte* numbers, std::int64_t index) {
   Lane lane;
   std::memcpy(&lane, numbers + index * sizeof(Lane), sizeof(Lane));
   if constexpr (std::is_same_v<Lane, Half>) {
-    return lane.value();
+    return float16::widen(lane.bits);
   } else {
     return +lane;
   }

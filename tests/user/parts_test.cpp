@@ -148,8 +148,10 @@ CallFlags filter_flags() {
 }
 
 TEST(UserFlags, SetTheCallAndSurviveTheWayToBench) {
-  const auto kernel = user::Description::unpacked(
-      std::istringstream(bind_flags(filter_signature(), filter_flags()).packed()));
+  user::Description sent = bind_flags(filter_signature(), filter_flags());
+  sent.parameters[1].bytes = std::string("\xFF\0\x80\n", 4);
+  const auto kernel = user::Description::unpacked(std::istringstream(sent.packed()));
+  EXPECT_EQ(kernel.parameters[1].bytes, sent.parameters[1].bytes);
   EXPECT_EQ(kernel.parameters[0].role, Role::output);
   EXPECT_EQ(kernel.parameters[2].role, Role::once);
   const user::Sizes sizes(kernel, 100);
