@@ -243,17 +243,15 @@ ElementType output_type(const Node& node) {
   }
   // In scale * weights, too, the weights decide.
   const Tensor* main = node.input(0);
-  if (const Tensor* other = node.input(1);
-      op == "Mul" && main && main->dims && other && other->dims) {
-    if (element_count(*other->dims) > element_count(*main->dims)) main = other;
-  }
+  const Tensor* other = node.input(1);
+  if (op == "Mul" && main && main->dims && other && other->count() > main->count()) main = other;
   return main != nullptr ? main->type : element_type(Type::FLOAT);
 }
 
 void fold_values(const Node& node, std::span<Tensor* const> outputs) {
   std::int64_t before = 0;
   for (Tensor* output : outputs) {
-    if (!output->dims || element_count(*output->dims) > max_values) return;
+    if (!output->dims || output->count() > max_values) return;
     const Dims& dims = *output->dims;
     std::optional<Values> values = values_of(node, dims, before);
     if (!values || static_cast<double>(values->size()) != element_count(dims)) return;
@@ -262,6 +260,10 @@ void fold_values(const Node& node, std::span<Tensor* const> outputs) {
     output->values = std::move(values);
     if (const auto axis = axis_index(node.integer("axis", 0), dims.size())) before += dims[*axis];
   }
+}
+
+bool is_elementwise(std::string_view op) {
+  return unary_operators.contains(op) || binary_operators.contains(op);
 }
 
 bool only_rearranges(const Node& node) {

@@ -12,6 +12,9 @@ ElementType output_type(const Node& node);
 /// from what is known of the inputs.
 void fold_values(const Node& node, std::span<Tensor* const> outputs);
 
+/// Whether it is one of the arithmetic, logical and comparing operators that are folded.
+bool is_elementwise(std::string_view op);
+
 /// Whether the output is the first input again, in another layout or type.
 bool only_rearranges(const Node& node);
 

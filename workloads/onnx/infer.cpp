@@ -11,10 +11,6 @@
 namespace breakeven::graph {
 namespace {
 
-const onnx::OpSchema* schema_of(const Node& node, int opset) {
-  return onnx::OpSchemaRegistry::Schema(node.op, opset);
-}
-
 // The library divides by these, and indexes with them, unchecked.
 void check_attributes(const Node& node) {
   const auto check = [&](const char* key, std::int64_t value, std::int64_t least) {
@@ -103,10 +99,7 @@ std::optional<onnx::GraphProto> graph_of(const Node& node, const onnx::OpSchema&
 std::optional<Dims> dims_in(const onnx::TypeProto::Tensor& type) {
   if (!type.has_shape() || type.shape().dim_size() > static_cast<int>(max_rank)) return {};
   Dims dims;
-  for (const auto& dim : type.shape().dim()) {
-    const bool known = dim.has_dim_value() && dim.dim_value() >= 0 && dim.dim_value() <= max_extent;
-    dims.push_back(known ? dim.dim_value() : open_size);
-  }
+  for (const auto& dim : type.shape().dim()) dims.push_back(size_of(dim));
   return dims;
 }
 
@@ -116,7 +109,7 @@ Shapes library_shapes(const Node& node, int opset) {
   if (node.op == "SplitToSequence") return shapes;
   // Its default axis has changed.
   if (node.op == "DFT" && opset >= 20) return shapes;
-  const onnx::OpSchema* schema = schema_of(node, opset);
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op, opset);
   if (schema == nullptr) return shapes;
   std::optional<onnx::GraphProto> graph = graph_of(node, *schema);
   if (!graph) return shapes;
@@ -141,7 +134,6 @@ Shapes infer_shapes(const Node& node, int opset) {
   if (has_usable_shapes(node)) {
     const std::optional<Shapes> own = own_shapes(node);
     shapes = own ? *own : library_shapes(node, opset);
-    const auto is_extent = [](std::int64_t size) { return size >= 0 && size <= max_extent; };
     for (std::optional<Dims>& dims : shapes) {
       if (own && dims && (dims->size() > max_rank || !std::ranges::all_of(*dims, is_extent)))
         dims.reset();
@@ -152,7 +144,7 @@ Shapes infer_shapes(const Node& node, int opset) {
 }
 
 bool is_known_operator(const Node& node, int opset) {
-  return node.is_rewritten || schema_of(node, opset) != nullptr;
+  return node.is_rewritten || onnx::OpSchemaRegistry::Schema(node.op, opset) != nullptr;
 }
 
 }  // namespace breakeven::graph

@@ -80,10 +80,19 @@ std::string_view mapped(const std::string& file) {
   return {static_cast<const char*>(start), size};
 }
 
-WorkloadSweep read_in_a_child(const std::string& file, const ModelOptions& options) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(file, error)) {
-    throw InputError(error ? error.message() : "this is a folder or a pipe; name the .onnx file");
+}  // namespace
+
+bool is_model_file(const std::string& file) {
+  // A model starts with its first field, the format's version. No text starts with a backspace.
+  const std::string start = first_bytes(file);
+  return extension_of(file) == "onnx" || start.starts_with('\x08') ||
+         !other_format(file, start).empty();
+}
+
+WorkloadSweep load_model(const std::string& file, const ModelOptions& options) try {
+  std::error_code cause;
+  if (!std::filesystem::is_regular_file(file, cause)) {
+    throw InputError(cause ? cause.message() : "this is a folder or a pipe; name the .onnx file");
   }
   if (const std::string_view format = other_format(file, first_bytes(file)); !format.empty()) {
     throw InputError(fmt::format("this is {}", format));
@@ -110,19 +119,6 @@ WorkloadSweep read_in_a_child(const std::string& file, const ModelOptions& optio
     workload.name = printable(std::filesystem::path(file).stem().string());
   }
   return sweep;
-}
-
-}  // namespace
-
-bool is_model_file(const std::string& file) {
-  // A model starts with its first field, the format's version. No text starts with a backspace.
-  const std::string start = first_bytes(file);
-  return extension_of(file) == "onnx" || start.starts_with('\x08') ||
-         !other_format(file, start).empty();
-}
-
-WorkloadSweep load_model(const std::string& file, const ModelOptions& options) try {
-  return read_in_a_child(file, options);
 } catch (const InputError& error) {
   throw InputError(fmt::format("{}: {}", file, error.what()));
 }

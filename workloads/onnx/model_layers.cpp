@@ -96,10 +96,7 @@ Step step_of(const NodeStep& from, const WeightFormat* dtype) try {
 
 double bytes_on_the_bus(const std::vector<const Tensor*>& tensors) {
   double bytes = 0;
-  for (const Tensor* tensor : tensors) {
-    if (tensor->dims)
-      bytes += std::ceil(graph::element_count(*tensor->dims) * tensor->type.bits / 8);
-  }
+  for (const Tensor* tensor : tensors) bytes += std::ceil(tensor->count() * tensor->type.bits / 8);
   if (!(bytes <= max_step_bytes))
     throw InputError(
         fmt::format("its inputs or outputs are over the limit of {:g} bytes", max_step_bytes));
@@ -109,8 +106,8 @@ double bytes_on_the_bus(const std::vector<const Tensor*>& tensors) {
 class Reading {
  public:
   Reading(const onnx::ModelProto& model, const ModelSizes& given)
-      : model_(&model), given_(given), sizes_(given_) {
-    graph::walk_model(model, sizes_, pass_);
+      : model_(&model), pass_{.sizes = {given}} {
+    graph::walk_model(model, pass_);
     std::vector<const Tensor*> tensors = pass_.inputs;
     double bounded_work = 0;
     for (const NodeStep* step : pass_.steps) {
@@ -120,9 +117,9 @@ class Reading {
     }
     bounded_share_ = bounded_work / work_;
     const std::set<std::string> reached = open_sizes_behind(std::move(tensors));
-    for (const std::string& name : sizes_.names()) {
-      const bool is_minor =
-          sizes_.source(name).origin == Origin::bounded_data && bounded_share_ < most_unknown_share;
+    for (const std::string& name : pass_.sizes.names) {
+      const bool is_minor = pass_.sizes.sources.at(name).origin == Origin::bounded_data &&
+                            bounded_share_ < most_unknown_share;
       if (reached.contains(name)) (is_minor ? bounded_ : open_).push_back(name);
     }
   }
@@ -133,7 +130,7 @@ class Reading {
     std::vector<std::string> parts;
     for (const std::string& name :
          std::span(open_).first(std::min<std::size_t>(open_.size(), 12))) {
-      const auto& source = sizes_.source(name);
+      const auto& source = pass_.sizes.sources.at(name);
       parts.push_back(fmt::format("--dim '{}=N' ({})", printable(name),
                                   source.origin == Origin::input
                                       ? "in " + source.text
@@ -175,15 +172,14 @@ class Reading {
  private:
   [[nodiscard]] double output_values() const {
     double values = 0;
-    for (const Tensor* output : pass_.outputs)
-      values += output->dims ? graph::element_count(*output->dims) : 0;
+    for (const Tensor* output : pass_.outputs) values += output->count();
     return values;
   }
 
   // A user knows how long the output is, as of a voice, but not what a node within is called.
   [[nodiscard]] std::string effect_of(const std::string& name) const {
-    ModelSizes more = given_;
-    more[name] = sizes_.source(name).stand_in + 1;
+    ModelSizes more = pass_.sizes.given;
+    more[name] = pass_.sizes.sources.at(name).stand_in + 1;
     const double added = Reading(*model_, more).output_values() - output_values();
     return added > 0 ? fmt::format("; each one adds {} to the output", counted_text(added, "value"))
                      : "";
@@ -191,7 +187,7 @@ class Reading {
 
   [[nodiscard]] std::vector<std::string> assumed() const {
     std::vector<std::string> sentences;
-    for (const std::string& name : sizes_.batches())
+    for (const std::string& name : pass_.sizes.batches)
       sentences.push_back(
           fmt::format("{} is the count of streams: 1, or --streams.", excerpt(name)));
     if (!bounded_.empty()) {
@@ -237,8 +233,6 @@ class Reading {
   }
 
   const onnx::ModelProto* model_;
-  ModelSizes given_;
-  graph::SymbolicSizes sizes_;
   graph::Pass pass_;
   double work_ = 1;
   double bounded_share_ = 0;

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "breakeven/error.h"
+#include "support/words.h"
 #include "workloads/onnx/model_layers.h"
 
 namespace breakeven::graph {
@@ -142,8 +143,8 @@ void throw_damaged(std::string_view why) {
 
 void throw_graph_too_large() {
   throw InputError(
-      fmt::format("the graph is over the limit of {},{:03} nodes or {} MiB, its weights apart",
-                  max_graph_nodes / 1000, max_graph_nodes % 1000, max_graph_bytes >> 20));
+      fmt::format("the graph is over the limit of {} nodes or {} MiB, its weights apart",
+                  count_text(max_graph_nodes), max_graph_bytes >> 20));
 }
 
 onnx::ModelProto parse_outline(std::string_view bytes) {

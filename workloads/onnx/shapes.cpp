@@ -84,7 +84,7 @@ std::optional<Dims> padded(const Node& node, Dims dims) {
 
 std::optional<Dims> resized(const Node& node, Dims dims) {
   const std::optional<Dims> axes = axes_of(node, {}, dims);
-  const bool has_sizes = node.input(3) != nullptr && element_count(*node.inputs[3]->dims) > 0;
+  const bool has_sizes = node.input(3) != nullptr && node.inputs[3]->count() > 0;
   const auto& given = node.required(has_sizes ? 3 : node.inputs.size() == 2 ? 1 : 2).values;
   if (!axes || !given || given->size() != axes->size() || element_count(dims) == 0) return {};
   std::vector<double> factors;
@@ -121,7 +121,7 @@ Shapes split(const Node& node, Dims dims) {
 std::optional<Dims> spectrum(const Node& node, const Dims& signal) {
   const std::int64_t step = clamped_integer(node.required(1).scalar().value_or(0));
   const std::int64_t length =
-      clamped_integer(node.input(2) != nullptr   ? element_count(*node.inputs[2]->dims)
+      clamped_integer(node.input(2) != nullptr   ? node.inputs[2]->count()
                       : node.input(3) != nullptr ? node.inputs[3]->scalar().value_or(0)
                                                  : 0);
   if (signal.size() < 2 || step < 1 || length < 1 || signal[1] < length) return {};

@@ -21,10 +21,10 @@ bool is_named_like_a_batch(const std::string& name, int axis, std::size_t rank) 
 }  // namespace
 
 std::int64_t SymbolicSizes::value(const std::string& name, const Source& source, Tensor& tensor) {
-  const auto [first, is_new] = seen_.try_emplace(name, source);
-  if (is_new) in_order_.push_back(name);
-  if (const auto found = given_->find(name); found != given_->end()) return found->second;
-  if (std::ranges::count(batches_, name) > 0) return 1;
+  const auto [first, is_new] = sources.try_emplace(name, source);
+  if (is_new) names.push_back(name);
+  if (const auto found = given.find(name); found != given.end()) return found->second;
+  if (std::ranges::count(batches, name) > 0) return 1;
   tensor.open_sizes.push_back(name);
   tensor.is_bound = tensor.is_bound || first->second.origin == Origin::bounded_data;
   return first->second.stand_in;
@@ -43,25 +43,22 @@ void SymbolicSizes::complete(Tensor& tensor, const std::string& name,
     const auto& dim = rank == tensor.dims->size()
                           ? type.shape().dim(axis)
                           : onnx::TensorShapeProto::Dimension::default_instance();
-    // Some exporters write an open size as -1 or "?".
-    if (dim.has_dim_value() && dim.dim_value() >= 0 && dim.dim_value() <= max_extent) {
-      size = dim.dim_value();
-    } else {
-      const bool named = !is_among(dim.dim_param(), {"", "?"});
-      const std::string size_name = named ? dim.dim_param() : fmt::format("{}:{}", name, axis);
-      if (source.origin == Origin::input && is_named_like_a_batch(size_name, axis, rank) &&
-          !seen_.contains(size_name) && !given_->contains(size_name))
-        batches_.push_back(size_name);
-      size = value(size_name, source, tensor);
-    }
+    size = size_of(dim);
+    if (size != open_size) continue;
+    const bool named = !is_among(dim.dim_param(), {"", "?"});
+    const std::string size_name = named ? dim.dim_param() : fmt::format("{}:{}", name, axis);
+    if (source.origin == Origin::input && is_named_like_a_batch(size_name, axis, rank) &&
+        !sources.contains(size_name) && !given.contains(size_name))
+      batches.push_back(size_name);
+    size = value(size_name, source, tensor);
   }
 }
 
 void SymbolicSizes::require_all_used() const {
-  for (const auto& [name, size] : *given_) {
-    if (seen_.contains(name)) continue;
+  for (const auto& [name, size] : given) {
+    if (sources.contains(name)) continue;
     throw InputError(fmt::format("the model has no symbolic size {}; it has {}", excerpt(name),
-                                 in_order_.empty() ? "none" : some_names(in_order_)));
+                                 names.empty() ? "none" : some_names(names)));
   }
 }
 

@@ -9,10 +9,7 @@ namespace breakeven::graph {
 /// Where a size comes from.
 enum class Origin { input, data, bounded_data };
 
-class SymbolicSizes {
- public:
-  explicit SymbolicSizes(const ModelSizes& given) : given_(&given) {}
-
+struct SymbolicSizes {
   struct Source {
     Origin origin;
     /// "the input 'x'".
@@ -32,17 +29,12 @@ class SymbolicSizes {
   /// Throws InputError for a given size that nothing has asked for.
   void require_all_used() const;
 
+  ModelSizes given;
+  std::map<std::string, Source> sources;
   /// In the order in which they appear.
-  [[nodiscard]] const std::vector<std::string>& names() const { return in_order_; }
-  [[nodiscard]] const Source& source(const std::string& name) const { return seen_.at(name); }
+  std::vector<std::string> names;
   /// Those that were not given and count the streams.
-  [[nodiscard]] const std::vector<std::string>& batches() const { return batches_; }
-
- private:
-  const ModelSizes* given_;
-  std::map<std::string, Source> seen_;
-  std::vector<std::string> in_order_;
-  std::vector<std::string> batches_;
+  std::vector<std::string> batches;
 };
 
 /// The first few names, in quotes.

@@ -14,12 +14,8 @@ using Steps = std::vector<NodeStep>;
 
 double extent(const Dims& dims, std::size_t axis) { return static_cast<double>(dims[axis]); }
 
-double values_of(const Tensor& tensor) { return tensor.dims ? element_count(*tensor.dims) : 0; }
-
 // Runtimes keep float32 between most operators, also in a quantised model.
-double bytes_of(const Tensor& tensor) {
-  return values_of(tensor) * (tensor.type.bits == 16 ? 2 : 4);
-}
+double bytes_of(const Tensor& tensor) { return tensor.count() * (tensor.type.bits == 16 ? 2 : 4); }
 
 std::string_view bare_name(std::string_view op) {
   op.remove_prefix(op.rfind('.') + 1);
@@ -37,32 +33,10 @@ Operator kind_of(std::string_view op) {
       is_among(op, {"Concat", "DepthToSpace", "Expand", "Pad", "Slice", "SpaceToDepth", "Split",
                     "Tile", "Transpose"}))
     return Operator::copy;
-  const bool is_cheap = op.starts_with("Greater") || op.starts_with("Less") ||
+  const bool is_cheap = (is_elementwise(op) && !is_among(op, {"Mod", "Round"})) ||
                         op.starts_with("Hard") || op.ends_with("Relu") ||
-                        is_among(op, {"Abs",
-                                      "Add",
-                                      "And",
-                                      "Ceil",
-                                      "Clip",
-                                      "Div",
-                                      "DynamicQuantizeLinear",
-                                      "Equal",
-                                      "Floor",
-                                      "IsNaN",
-                                      "Max",
-                                      "Min",
-                                      "Mul",
-                                      "Neg",
-                                      "Not",
-                                      "Or",
-                                      "Pow",
-                                      "Reciprocal",
-                                      "RotaryEmbedding",
-                                      "Sqrt",
-                                      "Sub",
-                                      "Sum",
-                                      "Trilu",
-                                      "Where"});
+                        is_among(op, {"Clip", "DynamicQuantizeLinear", "IsNaN", "RotaryEmbedding",
+                                      "Sum", "Trilu", "Where"});
   return is_cheap ? Operator::elementwise : Operator::activation;
 }
 
@@ -87,7 +61,7 @@ NodeStep contraction(NodeStep step, const Node& node, double depth) {
     if (!operand->constant || depth == 0) continue;
     step.op = Operator::product;
     step.weights = operand;
-    step.rows = std::ceil(values_of(*operand) / operand->repeats / depth);
+    step.rows = std::ceil(operand->count() / operand->repeats / depth);
     step.batch = step.rows > 0 ? std::ceil(outputs / step.rows) : 0;
   }
   return step;
@@ -104,8 +78,7 @@ NodeStep convolution(NodeStep step, const Node& node) {
   const bool transposed = node.op == "ConvTranspose";
   step.op = groups > 1 && (transposed ? dims[0] / groups : dims[1]) == 1 ? Operator::depthwise
                                                                          : Operator::convolution;
-  step.batch =
-      (transposed ? values_of(node.required(0)) : step.rows * step.batch) / extent(dims, 0);
+  step.batch = (transposed ? node.required(0).count() : step.rows * step.batch) / extent(dims, 0);
   step.cols = transposed ? extent(dims, 0) / static_cast<double>(groups)
                          : element_count(dims) / extent(dims, 0);
   step.rows = element_count(dims) / step.cols;
@@ -190,11 +163,11 @@ std::optional<Steps> steps_of(const Node& written, const Node& node,
   if (op == "Gather" && node.required(0).constant && !first->type.is_index && step.rows > 0) {
     step.op = Operator::lookup;
     step.weights = first;
-    step.cols = std::ceil(values_of(*first) / step.rows);
+    step.cols = std::ceil(first->count() / step.rows);
   } else if (step.op == Operator::pooling && step.rows * step.batch > 0) {
     step.cols = op.starts_with("Pool")
                     ? element_count(*node.integers("kernel_shape"))
-                    : std::ceil(values_of(node.required(0)) / element_count(output));
+                    : std::ceil(node.required(0).count() / element_count(output));
   }
   return Steps{step};
 }
@@ -208,12 +181,12 @@ NodeStep unknown_step(const Node& node, const std::string& blamed, double larges
   for (const Tensor* input : node.inputs) {
     if (input == nullptr) continue;
     if (!input->constant) step.batch = std::max(step.batch, input->last_known_values);
-    if (!input->constant || values_of(*input) == 0 || input->dims->size() < 2) continue;
+    if (!input->constant || input->count() == 0 || input->dims->size() < 2) continue;
     const Dims& dims = *input->dims;
     const bool is_on_the_right = node.op == "MatMul" && input == node.input(1);
     const double channels = is_on_the_right ? extent(dims, dims.size() - 2)
                                             : std::min(extent(dims, 0), extent(dims, 1));
-    step.cols = std::max(step.cols, values_of(*input) / channels);
+    step.cols = std::max(step.cols, input->count() / channels);
     has_weights = true;
   }
   // A product of two tensors may hold as much as one of square matrices.

@@ -76,7 +76,6 @@ std::vector<double> values_in(const onnx::TensorProto& proto) {
 
 Tensor stored_as(Dims dims, std::int64_t data_type, std::vector<double> values,
                  const std::string& name) {
-  const auto is_extent = [](std::int64_t size) { return size >= 0 && size <= max_extent; };
   if (dims.size() > max_rank || !std::ranges::all_of(dims, is_extent) ||
       !(element_count(dims) <= max_extent)) {
     throw_damaged(fmt::format("the tensor {} has an impossible shape", excerpt(name)));

@@ -20,6 +20,11 @@ inline constexpr int max_values = 64;
 inline constexpr std::size_t max_rank = 32;
 inline constexpr std::int64_t max_extent = std::int64_t{1} << 40;
 
+inline bool is_extent(std::int64_t size) { return size >= 0 && size <= max_extent; }
+
+/// As a double, which cannot overflow at these limits but to infinity.
+double element_count(std::span<const std::int64_t> dims);
+
 struct ElementType {
   std::string_view name;
   int bits = 0;
@@ -58,6 +63,8 @@ struct Tensor {
   std::string lost_at;
 
   [[nodiscard]] const Tensor& original() const { return alias_of != nullptr ? *alias_of : *this; }
+  /// 0 where it has no dims.
+  [[nodiscard]] double count() const { return dims ? element_count(*dims) : 0; }
   /// Its only value.
   [[nodiscard]] std::optional<double> scalar() const {
     return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
@@ -66,9 +73,6 @@ struct Tensor {
 
 /// Owns the tensors, and never moves one.
 using Tensors = std::deque<Tensor>;
-
-/// As a double, which cannot overflow at these limits but to infinity.
-double element_count(std::span<const std::int64_t> dims);
 
 /// Within `max_extent` either way, which keeps the meaning of a slice's "to the end".
 std::int64_t clamped_integer(double value);

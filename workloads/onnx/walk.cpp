@@ -96,15 +96,9 @@ std::string overload_of(const google::protobuf::MessageLite& message, int field)
   return contents.empty() ? "" : contents.back();
 }
 
-template <typename List>
-void append(List& list, const List& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 class Walk {
  public:
-  Walk(const onnx::ModelProto& model, SymbolicSizes& sizes, Pass& pass)
-      : sizes_(sizes), pass_(pass) {
+  Walk(const onnx::ModelProto& model, Pass& pass) : pass_(pass) {
     for (const auto& import : model.opset_import()) {
       if (!full_name(import.domain(), "").empty()) continue;
       opset_ = static_cast<int>(std::clamp<std::int64_t>(import.version(), 1, 1000));
@@ -127,7 +121,7 @@ class Walk {
                                .type = element_type(type != 0 ? type : onnx::TensorProto::FLOAT),
                                .from = {pass_.outputs[i]}});
     }
-    sizes_.require_all_used();
+    pass_.sizes.require_all_used();
   }
 
  private:
@@ -154,8 +148,8 @@ class Walk {
         Tensor& tensor = add({.type = element_type(input.type().tensor_type().elem_type()),
                               .made_by = pass_.steps.front(),
                               .lost_at = input.name()});
-        sizes_.complete(tensor, input.name(), &input.type(),
-                        {Origin::input, "the input " + excerpt(input.name())});
+        pass_.sizes.complete(tensor, input.name(), &input.type(),
+                             {Origin::input, "the input " + excerpt(input.name())});
         count_values(tensor);
         scope.tensors[input.name()] = &tensor;
         if (scope.depth == 1) pass_.inputs.push_back(&tensor);
@@ -240,8 +234,7 @@ class Walk {
     // These give at most as many values along an axis as they take.
     if (is_among(node.op, {"Compress", "NonMaxSuppression", "NonZero", "TopK", "Unique"}) &&
         node.required(0).dims) {
-      source = {Origin::bounded_data, source.text,
-                clamped_integer(element_count(*node.inputs[0]->dims))};
+      source = {Origin::bounded_data, source.text, clamped_integer(node.inputs[0]->count())};
     }
     std::vector<Tensor*> outputs;
     for (std::optional<Dims>& dims : infer_shapes(node, opset_)) {
@@ -251,8 +244,8 @@ class Walk {
       made.from = {outputs.front()};
       output.dims = std::move(dims);
       const auto declared = scope.declared.find(name);
-      sizes_.complete(output, name, declared != scope.declared.end() ? declared->second : nullptr,
-                      source);
+      pass_.sizes.complete(output, name,
+                           declared != scope.declared.end() ? declared->second : nullptr, source);
       count_values(output);
     }
     fold_values(node, outputs);
@@ -261,7 +254,7 @@ class Walk {
     if (is_among(node.op, {"Expand", "Tile"}) && first.dims &&
         node.required(0).last_known_values > 0)
       first.repeats = node.inputs[0]->repeats *
-                      std::max(1.0, element_count(*first.dims) / node.inputs[0]->last_known_values);
+                      std::max(1.0, first.count() / node.inputs[0]->last_known_values);
     if (!first.constant) add_steps(written, node, outputs);
     // A classifier's first output is the label, and its second the product.
     if (written.op.ends_with("LinearClassifier")) return {&add({.lost_at = written.op}), &first};
@@ -294,7 +287,7 @@ class Walk {
     auto taken = run_branch("then_branch");
     auto other = run_branch("else_branch");
     if (work_of(other.first) > work_of(taken.first)) std::swap(taken, other);
-    append(pass_.steps, taken.first);
+    pass_.steps.insert(pass_.steps.end(), taken.first.begin(), taken.first.end());
     if (!taken.first.empty()) pass_.open_branches.push_back(node.name);
     for (std::size_t i = 0; i < taken.second.size(); ++i) {
       Tensor* output = varying(taken.second[i]);
@@ -374,8 +367,8 @@ class Walk {
   TensorList after_loop(const Node& node, std::size_t first_step, const TensorList& states,
                         TensorList outputs, Tensor& trips) {
     if (!trips.dims)
-      trips.dims = Dims{sizes_.value(node.name + ":trips",
-                                     {Origin::data, "the loop " + excerpt(node.name)}, trips)};
+      trips.dims = Dims{pass_.sizes.value(node.name + ":trips",
+                                          {Origin::data, "the loop " + excerpt(node.name)}, trips)};
     const double count = element_count(*trips.dims);
     const bool is_steady = outputs.size() >= states.size() &&
                            std::ranges::equal(states, std::span(outputs).first(states.size()),
@@ -459,7 +452,6 @@ class Walk {
     return tensor;
   }
 
-  SymbolicSizes& sizes_;
   Pass& pass_;
   int opset_ = 1;
   /// By name and overload.
@@ -472,8 +464,6 @@ class Walk {
 
 }  // namespace
 
-void walk_model(const onnx::ModelProto& model, SymbolicSizes& sizes, Pass& pass) {
-  const Walk walk(model, sizes, pass);
-}
+void walk_model(const onnx::ModelProto& model, Pass& pass) { const Walk walk(model, pass); }
 
 }  // namespace breakeven::graph

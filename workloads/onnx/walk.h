@@ -8,6 +8,7 @@ namespace breakeven::graph {
 
 /// It points into itself, and is never copied.
 struct Pass {
+  SymbolicSizes sizes;
   Tensors tensors;
   std::deque<NodeStep> all_steps;
   /// Those that run, in the graph's order. The first uploads the inputs.
@@ -19,6 +20,6 @@ struct Pass {
 };
 
 /// Throws InputError, also for a given size that the model does not have.
-void walk_model(const onnx::ModelProto& model, SymbolicSizes& sizes, Pass& pass);
+void walk_model(const onnx::ModelProto& model, Pass& pass);
 
 }  // namespace breakeven::graph
