@@ -7,8 +7,7 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "support/own_files.h"
-#include "workloads/onnx/layers_text.h"
-#include "workloads/onnx/model_file.h"
+#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 

@@ -9,7 +9,6 @@
 #include <sstream>
 
 #include "bench/user/binding.h"
-#include "bench/user/declaration.h"
 #include "bench/user/function_build.h"
 #include "breakeven/error.h"
 #include "cli/command.h"

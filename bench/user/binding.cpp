@@ -5,7 +5,6 @@
 
 #include <set>
 
-#include "bench/user/data_file.h"
 #include "breakeven/error.h"
 #include "support/input/text.h"
 

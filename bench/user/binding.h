@@ -35,4 +35,10 @@ user::Description bind_flags(user::Description signature, const CallFlags& flags
 /// The parts between commas, trimmed.
 std::vector<std::string> comma_parts(std::string_view text);
 
+/// The bytes that --data names: at least one element, and only whole ones. A .bin or .raw file
+/// holds them as they are in memory. Any other is text: numbers between white space, commas or
+/// semicolons, with # for a comment, and with a workload file's decimal marks and quotes. Throws
+/// InputError.
+std::string read_array_file(const std::string& file, const user::ElementType& type);
+
 }  // namespace breakeven

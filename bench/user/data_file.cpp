@@ -1,11 +1,11 @@
-#include "bench/user/data_file.h"
-
+// The array that --data names.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
+#include "bench/user/binding.h"
 #include "breakeven/error.h"
 #include "support/input/numbers.h"
 #include "support/input/text.h"

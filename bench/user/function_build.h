@@ -13,6 +13,12 @@ namespace breakeven {
 /// InputError for a quote that is not closed.
 std::vector<std::string> split_words(std::string_view text);
 
+bool is_in_name(char c);
+
+/// Those of the last definition of `function` in preprocessed source, where the user's own text
+/// follows its headers. An unnamed one gets the end of its type. Empty where there is none.
+std::vector<std::string> parameter_names(std::string_view source, const std::string& function);
+
 class FunctionSource {
  public:
   /// Throws InputError for a file that is not C or C++, or cannot be read.

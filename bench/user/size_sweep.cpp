@@ -11,7 +11,7 @@
 #include "bench/suite/footprint.h"
 #include "bench/user/binding.h"
 #include "breakeven/error.h"
-#include "kernels/user/expression.h"
+#include "kernels/user/description.h"
 #include "model/io/results.h"
 #include "support/host.h"
 #include "support/process/clock.h"

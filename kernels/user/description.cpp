@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "breakeven/error.h"
-#include "kernels/user/expression.h"
 #include "support/input/text.h"
 
 namespace breakeven::user {

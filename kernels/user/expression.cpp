@@ -1,5 +1,4 @@
-#include "kernels/user/expression.h"
-
+// Arithmetic on the size, as in --length x=n+63.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "breakeven/error.h"
+#include "kernels/user/description.h"
 #include "support/input/text.h"
 
 namespace breakeven::user {

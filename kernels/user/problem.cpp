@@ -18,7 +18,102 @@ Random stream_for(std::size_t parameter, int use) {
   return Random(Random(parameter * 8 + use).bits());
 }
 
+// Each leaves room for another order of a short sum, and for a device's mathematical functions.
+double default_tolerance(const ElementType& type) {
+  if (!type.is_real()) return 0;
+  return type.lane_bytes == 2 ? 1e-2 : type.lane_bytes == 4 ? 1e-4 : 1e-10;
+}
+
+// At least the distance from a value to the next one that the type has.
+double last_place(const ElementType& type, double value) {
+  if (!type.is_real()) return 1;
+  return std::abs(value) * (type.lane_bytes == 2   ? 0x1p-10
+                            : type.lane_bytes == 4 ? 0x1p-23
+                                                   : 0x1p-52);
+}
+
 }  // namespace
+
+/// What the CPU function left in an array, and how far each number of another version may be from
+/// that. The arguments must outlive it.
+class ExpectedArray {
+ public:
+  /// A `tolerance` below 0 is the type's default. `steps` calls lie between `start` and `end`.
+  ExpectedArray(const Parameter& parameter, const Argument& start, const Argument& end,
+                double tolerance, std::int64_t steps)
+      : type_(parameter.type),
+        start_(&start),
+        end_(&end),
+        in_place_(parameter.role == Role::both),
+        count_(parameter.summed ? 1 : static_cast<std::int64_t>(end.bytes()) / type_.lane_bytes),
+        tolerance_(tolerance < 0 ? default_tolerance(type_) : tolerance),
+        steps_(steps),
+        typical_value_(tolerance_ > 0 ? typical_magnitude(false) : 0),
+        typical_change_(tolerance_ > 0 && in_place_ ? typical_magnitude(true) : 0) {}
+
+  /// The numbers that are compared.
+  [[nodiscard]] std::int64_t count() const { return count_; }
+  [[nodiscard]] double tolerance() const { return tolerance_; }
+  /// The most that the function's own rounding may excuse.
+  [[nodiscard]] double widest_tolerance() const {
+    return std::clamp(0.1, tolerance_, 1000 * tolerance_);
+  }
+
+  /// `extra` is an absolute error that is allowed as well.
+  [[nodiscard]] bool agrees(const Argument& found, std::int64_t index, double tolerance,
+                            double extra = 0) const {
+    if (type_.is_padding(index)) return true;
+    if (!type_.is_real() && tolerance == 0 && extra == 0) {
+      const std::int64_t at = index * type_.lane_bytes;
+      return std::memcmp(found.data() + at, end_->data() + at, type_.lane_bytes) == 0;
+    }
+    const double got = type_.number(found.data(), index);
+    const double wanted = type_.number(end_->data(), index);
+    if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
+    double allowed = tolerance * (std::abs(wanted) + typical_value_);
+    if (in_place_) {
+      const double change = std::abs(wanted - type_.number(start_->data(), index));
+      const double storing = 2 * static_cast<double>(steps_) * last_place(type_, wanted);
+      allowed = std::fmin(allowed, tolerance * (change + typical_change_) + storing);
+    }
+    return std::abs(got - wanted) <= allowed + extra;
+  }
+
+ private:
+  // A sum that cancels keeps the rounding errors of its terms, whose size the other numbers show.
+  // Huge ones must not count: a marker such as FLT_MAX is only one of the distinct values however
+  // often it comes, and a few others lie above the ninth decile.
+  [[nodiscard]] double typical_magnitude(bool of_change) const {
+    constexpr std::size_t enough_values = 1024;
+    constexpr std::int64_t prime_stride = 1000003;
+    std::map<double, std::int64_t> counts;
+    std::int64_t seen = 0;
+    for (std::int64_t i = 0, at = 0; i < count_ && counts.size() < enough_values; ++i) {
+      at = (at + prime_stride) % count_;
+      const double before = of_change ? type_.number(start_->data(), at) : 0;
+      const double magnitude = std::abs(type_.number(end_->data(), at) - before);
+      if (type_.is_padding(at) || !std::isfinite(magnitude)) continue;
+      ++counts[magnitude];
+      ++seen;
+    }
+    if (counts.empty()) return 0;
+    const double median = std::next(counts.begin(), (std::ssize(counts) - 1) / 2)->first;
+    auto decile = counts.begin();
+    for (std::int64_t below = decile->second; below * 10 < seen * 9;) below += (++decile)->second;
+    // Zeros tell nothing of the terms, and the random inputs are up to 1.
+    return std::min(median, decile->first > 0 ? decile->first : 1);
+  }
+
+  ElementType type_;
+  const Argument* start_;
+  const Argument* end_;
+  bool in_place_;
+  std::int64_t count_;
+  double tolerance_;
+  std::int64_t steps_;
+  double typical_value_;
+  double typical_change_;
+};
 
 UserProblem::UserProblem(std::shared_ptr<const Description> kernel, Entry* function, std::int64_t n)
     : kernel_(std::move(kernel)),
@@ -61,7 +156,8 @@ void UserProblem::find_expected() {
   for (std::size_t i = 0; i < start_.size(); ++i) {
     const Parameter& parameter = kernel_->parameters[i];
     if (!parameter.is_written()) continue;
-    outputs_.try_emplace(i, parameter, start_[i], expected_[i], kernel_->tolerance, checked_steps_);
+    outputs_[i] = std::make_shared<ExpectedArray>(parameter, start_[i], expected_[i],
+                                                  kernel_->tolerance, checked_steps_);
   }
 }
 
@@ -98,7 +194,7 @@ double UserProblem::finite_share() const {
   double count = 0;
   double finite = 0;
   for (const auto& [i, output] : outputs_) {
-    for (std::int64_t at = 0; at < output.count(); ++at) {
+    for (std::int64_t at = 0; at < output->count(); ++at) {
       if (kernel_->parameters[i].type.is_padding(at)) continue;
       ++count;
       if (std::isfinite(number_at(expected_, {i, at}))) ++finite;
@@ -164,12 +260,12 @@ std::optional<UserProblem::Place> UserProblem::first_mismatch(const Arguments& f
                                                               Leeway leeway) const {
   for (const auto& [i, output] : outputs_) {
     if (std::memcmp(found[i].data(), expected_[i].data(), found[i].bytes()) == 0) continue;
-    for (std::int64_t at = 0; at < output.count(); ++at) {
-      if (output.agrees(found[i], at, output.tolerance())) continue;
+    for (std::int64_t at = 0; at < output->count(); ++at) {
+      if (output->agrees(found[i], at, output->tolerance())) continue;
       const bool excused =
-          leeway != Leeway::none && output.agrees(found[i], at, output.widest_tolerance()) &&
+          leeway != Leeway::none && output->agrees(found[i], at, output->widest_tolerance()) &&
           (leeway == Leeway::widest ||
-           output.agrees(found[i], at, output.tolerance(), rounding_error({i, at})));
+           output->agrees(found[i], at, output->tolerance(), rounding_error({i, at})));
       if (!excused) return Place{i, at};
     }
   }
@@ -186,7 +282,7 @@ std::string UserProblem::mismatch(const Arguments& found, std::string_view who) 
     return type.text(arguments[place->parameter].data(), place->index);
   };
   const std::string lane = type.lanes > 1 ? fmt::format(".s{:x}", at % type.stored_lanes()) : "";
-  const double tolerance = outputs_.at(i).tolerance();
+  const double tolerance = outputs_.at(i)->tolerance();
   const std::string values = fmt::format(
       "{} is {} from {} and {} from {} ({}--tolerance is {})",
       parameter.summed ? "the sum of " + parameter.name
@@ -196,7 +292,7 @@ std::string UserProblem::mismatch(const Arguments& found, std::string_view who) 
   const double wanted = number_at(expected_, *place);
   const double reach = std::max(std::abs(number_at(rounded(FE_UPWARD), *place) - wanted),
                                 std::abs(number_at(rounded(FE_DOWNWARD), *place) - wanted));
-  if (!outputs_.at(i).agrees(found[i], at, tolerance, 2 * reach)) return "wrong answer: " + values;
+  if (!outputs_.at(i)->agrees(found[i], at, tolerance, 2 * reach)) return "wrong answer: " + values;
   return fmt::format(
       "{}. Rounding alone moves the function's between {} and {}, so either may be the inexact "
       "one; compute in double in the function, or raise --tolerance",

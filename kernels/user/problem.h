@@ -7,9 +7,38 @@
 #include <optional>
 #include <string>
 
-#include "kernels/user/agreement.h"
+#include "kernels/aligned.h"
+#include "kernels/user/description.h"
 
 namespace breakeven::user {
+
+/// An argument between two margins, which catch an access just outside an array.
+class Argument {
+ public:
+  /// A launch that is rounded up to the largest work-group stays inside it.
+  static constexpr std::int64_t margin_elements = 1024;
+
+  Argument(const ElementType& type, std::int64_t bytes)
+      : margin_(margin_elements * type.bytes()), memory_(bytes + 2 * margin_) {}
+
+  std::span<std::byte> whole() { return memory_; }
+  std::span<std::byte> before() { return whole().first(margin_); }
+  std::span<std::byte> inside() { return whole().subspan(margin_, bytes()); }
+  std::span<std::byte> after() { return whole().last(margin_); }
+  std::byte* data() { return &memory_[margin_]; }
+  [[nodiscard]] const std::byte* data() const { return &memory_[margin_]; }
+  [[nodiscard]] std::size_t bytes() const { return memory_.size() - 2 * margin_; }
+  [[nodiscard]] std::size_t margin_bytes() const { return margin_; }
+
+ private:
+  std::size_t margin_;
+  std::vector<std::byte, CacheLineAllocator<std::byte>> memory_;
+};
+
+/// By parameter.
+using Arguments = std::vector<Argument>;
+
+class ExpectedArray;
 
 class UserProblem {
  public:
@@ -64,7 +93,7 @@ class UserProblem {
   Arguments start_;
   Arguments expected_;
   /// By parameter, for those that are written.
-  std::map<std::size_t, ExpectedArray> outputs_;
+  std::map<std::size_t, std::shared_ptr<const ExpectedArray>> outputs_;
   mutable std::map<int, Arguments> rounded_;
 };
 

@@ -3,7 +3,6 @@
 
 #include "breakeven/error.h"
 #include "workloads/files/csv_workload.h"
-#include "workloads/onnx/layers_text.h"
 #include "workloads/onnx/model_layers.h"
 
 namespace breakeven::test {

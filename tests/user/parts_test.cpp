@@ -7,12 +7,10 @@
 #include <sstream>
 
 #include "bench/user/binding.h"
-#include "bench/user/data_file.h"
-#include "bench/user/declaration.h"
 #include "bench/user/function_build.h"
 #include "bench/user/size_sweep.h"
 #include "breakeven/error.h"
-#include "kernels/user/expression.h"
+#include "kernels/user/description.h"
 #include "tests/support/program.h"
 
 namespace breakeven::test {

@@ -12,7 +12,7 @@
 #include "support/process/command.h"
 #include "workloads/built_in.h"
 #include "workloads/files/csv_workload.h"
-#include "workloads/onnx/model_file.h"
+#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 namespace {

@@ -1,5 +1,4 @@
-#include "workloads/onnx/fold.h"
-
+// The arithmetic that a graph does on its own sizes.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -7,6 +6,7 @@
 #include <numeric>
 
 #include "support/input/text.h"
+#include "workloads/onnx/infer.h"
 
 namespace breakeven::graph {
 namespace {

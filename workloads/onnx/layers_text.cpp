@@ -1,5 +1,4 @@
-#include "workloads/onnx/layers_text.h"
-
+// A model's workload as a workload file.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "cases/workload.h"
 #include "support/input/text.h"
 #include "workloads/files/layer_reader.h"
+#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 

@@ -1,5 +1,4 @@
-#include "workloads/onnx/model_file.h"
-
+// A model file on disk, turned into a workload.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -16,6 +15,7 @@
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/process/forked.h"
+#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 namespace {

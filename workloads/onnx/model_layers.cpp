@@ -14,7 +14,6 @@
 #include "support/words.h"
 #include "workloads/files/csv_workload.h"
 #include "workloads/files/layer_reader.h"
-#include "workloads/onnx/outline.h"
 #include "workloads/onnx/walk.h"
 
 namespace breakeven {

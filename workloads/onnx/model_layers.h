@@ -1,8 +1,9 @@
-// An ONNX model as a workload.
+// An ONNX model as a workload, from its bytes or its file, and as a workload file.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,5 +32,16 @@ struct ModelOptions {
 /// Reads a serialised model, without touching its weights. Throws InputError, with a message that
 /// the caller starts with the file's name; also to ask for a size, and where too much is unknown.
 WorkloadSweep read_model(std::string_view bytes, const ModelOptions& options = {});
+
+/// Whether its name or its first bytes are those of a model, in ONNX or in another known format.
+bool is_model_file(const std::string& file);
+
+/// ONNX's library trusts its input, so it runs in a child process, and the caller must have one
+/// thread. Throws InputError.
+WorkloadSweep load_model(const std::string& file, const ModelOptions& options = {});
+
+/// What `parse_workload` reads back, for one pass or at a rate. Throws InputError where a layer's
+/// rate would be past its limits.
+std::string layers_csv(const Workload& pass, std::optional<double> passes_per_second = {});
 
 }  // namespace breakeven

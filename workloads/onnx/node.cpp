@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "support/input/text.h"
-#include "workloads/onnx/outline.h"
 
 namespace breakeven::graph {
 namespace {

@@ -1,5 +1,4 @@
-#include "workloads/onnx/outline.h"
-
+// A model without its weights' values.
 #include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 
@@ -10,6 +9,7 @@
 #include "breakeven/error.h"
 #include "support/words.h"
 #include "workloads/onnx/model_layers.h"
+#include "workloads/onnx/tensor.h"
 
 namespace breakeven::graph {
 namespace {

@@ -1,10 +1,10 @@
-#include "workloads/onnx/shapes.h"
-
+// The shapes that are not left to ONNX's library.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "support/input/text.h"
+#include "workloads/onnx/infer.h"
 
 namespace breakeven::graph {
 namespace {

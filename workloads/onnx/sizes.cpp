@@ -1,10 +1,10 @@
-#include "workloads/onnx/sizes.h"
-
+// The sizes that a model leaves open.
 #include <fmt/format.h>
 
 #include "breakeven/error.h"
 #include "support/input/text.h"
 #include "workloads/onnx/infer.h"
+#include "workloads/onnx/walk.h"
 
 namespace breakeven::graph {
 

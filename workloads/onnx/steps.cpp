@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "support/input/text.h"
-#include "workloads/onnx/fold.h"
-#include "workloads/onnx/shapes.h"
+#include "workloads/onnx/infer.h"
 
 namespace breakeven::graph {
 namespace {

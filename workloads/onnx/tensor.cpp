@@ -9,7 +9,6 @@
 #include <numeric>
 
 #include "support/input/text.h"
-#include "workloads/onnx/outline.h"
 
 namespace breakeven::graph {
 namespace {

@@ -9,9 +9,7 @@
 
 #include "breakeven/error.h"
 #include "support/input/text.h"
-#include "workloads/onnx/fold.h"
 #include "workloads/onnx/infer.h"
-#include "workloads/onnx/outline.h"
 
 namespace breakeven::graph {
 namespace {

@@ -1,14 +1,14 @@
-// breakeven time-model: a model in the user's ONNX Runtime or llama.cpp.
+// breakeven time-model and time-python: work in the user's ONNX Runtime, llama.cpp or Python.
 #include <fmt/format.h>
 
 #include <fstream>
 #include <memory>
 
-#include "bench/user/data_file.h"
+#include "bench/user/binding.h"
 #include "bench/user/llama_bench.h"
 #include "breakeven/error.h"
 #include "cli/model_options.h"
-#include "cli/time_python.h"
+#include "cli/sweep.h"
 #include "support/files.h"
 #include "support/host.h"
 #include "support/input/text.h"
@@ -16,6 +16,59 @@
 
 namespace breakeven {
 namespace {
+
+/// Timing in the user's Python, where python/serve.py takes bench's place.
+struct PythonSweep {
+  std::string python = "python3";
+  std::optional<double> tolerance;
+  /// For serve.py.
+  std::vector<std::string> words;
+  SweepFlags flags;
+
+  void declare(Command& command, const std::string& default_sizes) {
+    command.option("--python", python, "The Python that has your runtime (default: python3)");
+    command.option("--tolerance", tolerance, "Allowed relative error (default: by the arithmetic)");
+    flags.declare(command, default_sizes);
+  }
+
+  /// Declares a flag that serve.py reads. Without `help` it is hidden.
+  void pass_on(Command& command, const std::string& flag, const char* form, const char* help) {
+    const auto keep = [this, flag](const std::string& use) { words.push_back(flag + '=' + use); };
+    command.repeated(flag, form, keep, help);
+  }
+
+  [[nodiscard]] int run(SweptWork work) const {
+    SizeRange range(flags.sizes.empty() ? "1..64M" : flags.sizes);
+    range.is_open = flags.sizes.empty();
+    if (tolerance.value_or(0) < 0) throw InputError("--tolerance must not be negative");
+    // Loading the user's work may take long, so what can be refused before it is.
+    if (!flags.folder.empty()) RunFolder::check(flags.folder, {"report.md", "kernel.png"});
+    const auto program = std::filesystem::read_symlink("/proc/self/exe");
+    const auto script = program.parent_path().parent_path() / "share/breakeven/python/serve.py";
+    if (!exists(script))
+      throw std::runtime_error(script.string() + " is missing; install breakeven again");
+
+    SupervisorOptions options = sweep_time_limits(flags.quick, 0);
+    // -u, since the process is killed in the end, and what the user's code printed would be lost.
+    options.server = {python,
+                      "-B",
+                      "-u",
+                      script,
+                      fmt::format("--seconds={}", options.seconds),
+                      "--program=" + program.string()};
+    options.server.insert(options.server.end(), words.begin(), words.end());
+    if (tolerance) options.server.push_back(fmt::format("--tolerance={}", *tolerance));
+    Supervisor supervisor(options);
+    ResultsLog& log = supervisor.log();
+    log.describe({{"cpu", host_cpu_name()}, {"breakeven_version", BREAKEVEN_VERSION}});
+    if (log.context().contains(fmt::format("note:{}", size_note::one_size))) {
+      if (!range.is_open) throw InputError("--sizes: the model has no open size to give them to");
+      range = SizeRange("1");
+    }
+    work.repetition_seconds = 0.012;
+    return sweep_and_answer(supervisor, work, range, flags);
+  }
+};
 
 struct ModelRequest {
   std::string file;
@@ -121,6 +174,24 @@ void add_time_model(Command parent) {
                  "Your llama-bench (default: the one on PATH)");
   sweep.declare(command, "from 1 while time allows; 1..512 tokens for GGUF");
   command.action([request, command] { return time_model(*request, command); });
+}
+
+void add_time_python(Command parent) {
+  const auto file = std::make_shared<std::string>();
+  const auto sweep = std::make_shared<PythonSweep>();
+  Command command = parent.subcommand(
+      "time-python", "Find the size from which your Python function for the GPU beats the CPU's",
+      {"breakeven time-python work.py --quick",
+       "breakeven time-python work.py --sizes 16..1M --python .venv/bin/python"});
+  command.option("file", *file, "Defines cpu, gpu, and make(n) for their arguments",
+                 Command::Need::required);
+  // The socket of `breakeven.compare`, whose own process has the functions.
+  sweep->pass_on(command, "--caller", "FD", "");
+  sweep->declare(command, "from 1, while time and memory allow");
+  command.action([file, sweep] {
+    sweep->words.push_back("--functions=" + *file);
+    return sweep->run({work_name(*file), "make() or cpu()", "gpu()"});
+  });
 }
 
 }  // namespace breakeven
