@@ -29,43 +29,48 @@ double transfer_byte_us(const ProfileData& data, Direction direction) {
   return least;
 }
 
-std::optional<ProductRates> product_rates(const Profile& profile, const std::string& path,
-                                          const WeightFormat& format, int cores,
-                                          std::int64_t working_set) {
-  const Shape batched = Shape::dense(1152, 128).with_batch(128).with_format(format);
+// Other programs only ever slow a case, so the best of them all repeats from run to run.
+double best_multiply_add_us(const ProfileData& data, const WeightFormat& format) {
+  double least = HUGE_VAL;
+  for (const auto& [id, timing] : data.cases) {
+    if (id.operation == Operation::dense && id.path == one_core_path() &&
+        &id.shape->format() == &format)
+      least = std::min(
+          least, timing.time_us / static_cast<double>(id.shape->nonzeros()) / id.shape->batch());
+  }
+  return least;
+}
+
+// 0 where the path has no time.
+double weight_byte_us(const Profile& profile, const std::string& path, const WeightFormat& format,
+                      const Usage& usage) {
   // All cores need a larger matrix to be worth waking.
   const int side = path == threads_path ? 1024 : 256;
-  const Shape single = Shape::dense(side, side).with_format(format);
-  const auto arithmetic = PathSelector(profile, {.cores = cores}).time(batched, path, Io::staged);
-  const auto reading = PathSelector(profile, {.cores = cores, .working_set = working_set})
-                           .time(single, path, Io::staged);
-  if (!arithmetic || !reading) return {};
-  return ProductRates{
-      arithmetic->time_us / static_cast<double>(batched.nonzeros() * batched.batch()),
-      reading->time_us / static_cast<double>(single.weight_bytes())};
+  const Shape shape = Shape::dense(side, side).with_format(format);
+  const auto time = PathSelector(profile, usage).time(shape, path, Io::staged);
+  return time ? time->time_us / static_cast<double>(shape.weight_bytes()) : 0;
 }
 
 }  // namespace
 
-std::optional<HostRates> host_rates(const Profile& profile, const Workload& workload,
-                                    const Usage& usage) {
+HostRates host_rates(const Profile& profile, const Workload& workload, const Usage& usage) {
   const ProfileData& data = profile.data();
   HostRates rates;
   double read_bytes = 0;
   for (const Step& step : workload.steps) {
-    rates.one_core[&step.shape.format()];
+    rates.products[&step.shape.format()];
     if (step.op != Operator::lookup) read_bytes += step.weight_bytes();
   }
-  rates.one_core[&float32_format()];
+  rates.products[&float32_format()];
   const std::int64_t working_set =
       std::max<std::int64_t>(usage.working_set, std::llround(std::min(read_bytes, 0x1p62)));
-  for (auto& [format, each] : rates.one_core) {
-    const std::optional<ProductRates> alone =
-        product_rates(profile, one_core_path(), *format, 0, working_set);
-    if (!alone) return {};
-    each = *alone;
-    rates.all_cores[format] =
-        product_rates(profile, threads_path, *format, usage.cores, working_set).value_or(each);
+  for (auto& [format, each] : rates.products) {
+    each = {best_multiply_add_us(data, *format),
+            weight_byte_us(profile, one_core_path(), *format, {.working_set = working_set}),
+            weight_byte_us(profile, threads_path, *format,
+                           {.cores = usage.cores, .working_set = working_set})};
+    if (each.weight_byte_us == 0 || std::isinf(each.multiply_add_us))
+      throw_no_cpu_path(Shape::dense(256, 256).with_format(*format));
   }
   for (const std::int64_t bytes : operator_sizes) {
     if (const double time_us = time_of(data, Operation::relu, one_core_path(), bytes); time_us > 0)
@@ -84,7 +89,7 @@ std::optional<HostRates> host_rates(const Profile& profile, const Workload& work
       speed_up = time_of(data, Operation::sigmoid, one_core_path(), large) / threads_us;
   } else {
     // These ratios to a multiply-add are those of the machines that have measured both.
-    const double multiply_add_us = rates.one_core[&float32_format()].multiply_add;
+    const double multiply_add_us = rates.products[&float32_format()].multiply_add_us;
     const double pass_us = 1.5 * multiply_add_us * static_cast<double>(small);
     rates.pass.points = {{small, {pass_us, pass_us, pass_us}}};
     rates.exponential_us = 25 * multiply_add_us;
@@ -115,12 +120,14 @@ std::optional<DeviceRates> device_rates(const Profile& profile) {
   rates.memory_byte_us = byte_us(Operation::relu) / 2;
   rates.multiply_add_us = byte_us(Operation::multiply_add) * sizeof(float) / multiply_adds_a_value;
   rates.is_measured = std::min({rates.kernel_us, rates.memory_byte_us, rates.multiply_add_us}) > 0;
+  // Each launch here waits for the host to enqueue it, which a recorded submission does not.
+  rates.kernel_us =
+      rates.is_measured ? std::min(rates.kernel_us, rates.trip_us / 5) : rates.trip_us / 5;
   if (rates.is_measured) return rates;
   // Without those cases, a large product shows the memory. GPUs do about 8 multiply-adds a byte.
   const Shape large = Shape::dense(4096, 4096);
   const auto product = PathSelector(profile, {}).time(large, path, Io::staged);
   if (!product) return {};
-  rates.kernel_us = rates.trip_us / 4;
   rates.memory_byte_us = std::max(product->time_us - 2 * rates.trip_us, product->time_us / 2) /
                          static_cast<double>(large.weight_bytes());
   rates.multiply_add_us = rates.memory_byte_us / 8;

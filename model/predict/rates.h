@@ -6,16 +6,17 @@
 
 namespace breakeven {
 
-/// In µs each.
 struct ProductRates {
-  double multiply_add = 0;
-  /// From where the model's weights lie: a cache, or main memory.
-  double weight_byte = 0;
+  /// On one core.
+  double multiply_add_us = 0;
+  /// From where the model's weights lie, a cache or main memory: on one core, and on the allowed
+  /// ones.
+  double weight_byte_us = 0;
+  double shared_weight_byte_us = 0;
 };
 
 struct HostRates {
-  std::map<const WeightFormat*, ProductRates> one_core;
-  std::map<const WeightFormat*, ProductRates> all_cores;
+  std::map<const WeightFormat*, ProductRates> products;
   /// By the size of a tensor, the time to read and write it.
   SizeCurve pass;
   /// What an exponential adds to that, for each value.
@@ -36,9 +37,8 @@ struct DeviceRates {
   bool is_measured = false;
 };
 
-/// For float32 and the workload's formats. Empty where one of them has no time on one core.
-std::optional<HostRates> host_rates(const Profile& profile, const Workload& workload,
-                                    const Usage& usage);
+/// For float32 and the workload's formats. Throws InputError where one of them was not measured.
+HostRates host_rates(const Profile& profile, const Workload& workload, const Usage& usage);
 
 /// Empty without a launch and transfers.
 std::optional<DeviceRates> device_rates(const Profile& profile);

@@ -18,6 +18,8 @@ struct Price {
   double exponentials;
   // A multiply-add's time against a large product's.
   double host_arithmetic;
+  // Threads reach this power of the machine's speed-up.
+  double threads;
   // On the GPU: the kernels, the same ratio against its peak, and µs for each term of a sum, which
   // too few work-items cannot hide.
   double kernels;
@@ -29,34 +31,39 @@ struct Price {
 
 // clang-format off
 constexpr auto prices = std::to_array<Price>({
-    {1.0, 1, 0, 1.1,  1.6, 1.6, 0.002, 18},  // product
-    {2.5, 1, 0, 1.1,  1.6, 2.5, 0.02,  38},  // convolution
-    {0.3, 1, 1, 1.1,  0.1, 1.6, 0.003, 90},  // recurrent, for each step but the last column
-    {2.5, 1, 0, 4,    1.2, 4,   0.05,  38},  // depthwise
-    {1.0, 1, 0, 0,    1.2, 0,   0,     14},  // lookup
-    {2.0, 1, 0, 1.3,  1.5, 3,   0.03,  10},  // attention
-    {1.0, 1, 0, 8,    1.5, 8,   0,     16},  // pooling
-    {1.0, 8, 0, 0,    1.5, 0,   0,     16},  // norm
-    {1.0, 1, 1, 0,    0.5, 0,   0,      8},  // softmax
-    {0.7, 1, 1, 0,    0.8, 0,   0,     10},  // activation
-    {0.7, 1, 0, 0,    0.8, 0,   0,     10},  // elementwise
-    {1.0, 2, 0, 0,    0.2, 0,   0,      5},  // copy
-    {0,   0, 0, 0,    0,   0,   0,      0},  // transfer
+    {0.8, 1,  0, 1.05, 0.65,  1.4, 1.6, 0.005, 15},  // product
+    {1.6, 1,  0, 1.05, 0.85,  2.1, 2.5, 0.033, 33},  // convolution
+    {0.3, 1,  1, 1.05, 0.65,  2.4, 1.6, 0.005, 65},  // recurrent, for each step but the last column
+    {1.6, 1,  0, 3.5,  0.65,  2.1, 4,   0.05,  33},  // depthwise
+    {0.8, 2,  0, 0,    0.3,   1.2, 0,   0,     12},  // lookup
+    {2.0, 1,  0, 1.1,  0.65,  0.7, 3,   0.08,   8},  // attention
+    {0.8, 1,  0, 7,    0.5,   1.6, 8,   0,     14},  // pooling
+    {0.8, 24, 5, 0,    0.75,  1.6, 0,   0,     14},  // norm
+    {0.8, 1,  1, 0,    0.65,  0.5, 0,   0,      6},  // softmax
+    {0.5, 1,  1, 0,    0.65,  0.8, 0,   0,      8},  // activation
+    {0.5, 1,  0, 0,    0.5,   0.8, 0,   0,      8},  // elementwise
+    {0.8, 2,  0, 0,    0,     0.2, 0,   0,      4},  // copy
+    {0,   0,  0, 0,    0,     0,   0,   0,      0},  // transfer
 });
 // clang-format on
 
 // A runtime's own work for one pass, with the call from Python.
-constexpr double host_pass_us = 8;
-constexpr double framework_pass_us = 25;
+constexpr double host_pass_us = 5;
+constexpr double framework_pass_us = 20;
 // A kernel's tile is about this wide, so a narrower matrix wastes a part of it.
 constexpr double tile_side = 8;
-// A runtime's threads take this long to start and end an operator, and reach this power of the
-// machine's speed-up.
-constexpr double fork_us = 8;
-constexpr double threads_efficiency = 0.65;
+// A runtime's threads take this long to start and end an operator.
+constexpr double fork_us = 10;
+// One kernel takes a recurrent layer through all of its steps, each in this time, where the weights
+// fit the registers of one compute unit.
+constexpr double persistent_step_us = 0.4;
+constexpr double persistent_weight_bytes = 256 << 10;
+// A product's longer sums are split among work-groups.
+constexpr int longest_sum = 2048;
 
 // In doublings, what bounds 90% of the errors; and what each thing adds that was not compared.
 constexpr double runtime_spread = 0.7;
+constexpr double threads_spread = 0.78;
 constexpr double unknown_spread = 0.6;
 
 const Price& price_of(const Step& step) { return prices.at(static_cast<std::size_t>(step.op)); }
@@ -79,20 +86,12 @@ RuntimeModel::RuntimeModel(const Profile& profile, const Workload& workload, con
     : workload_(workload),
       usage_(usage),
       asked_streams_(asked_streams),
+      host_(host_rates(profile, workload, usage)),
       device_(device_rates(profile)) {
   for (const double time_us : {usage.cpu_us, usage.operator_us}) {
     if (!(time_us >= 0 && time_us <= max_time_us))
       throw InputError("--cpu-us and --operator-us must be above 0, and at most 1e12");
   }
-  const std::optional<HostRates> host = host_rates(profile, workload, usage);
-  if (!host) {
-    const auto is_missing = [&](const Step& step) {
-      return !PathSelector(profile, {}).time(step.shape, one_core_path(), Io::staged);
-    };
-    const auto step = std::ranges::find_if(workload.steps, is_missing);
-    throw_no_cpu_path(step != workload.steps.end() ? step->shape : Shape::dense(256, 256));
-  }
-  host_ = *host;
   for (const Step& step : workload.steps) {
     if (passes_ == 0 && step.upload_bytes > 0) passes_ = step.calls;
     // The steps of a sequence are part of the operator that takes its inputs.
@@ -115,7 +114,7 @@ double RuntimeModel::host_us(const Step& step, int streams, bool threads) const 
   const WeightFormat* format = &step.shape.format();
   const double arithmetic_us =
       padded_multiply_adds(step, streams) * price.host_arithmetic *
-      host_.one_core.at(step.is_matrix() ? format : &float32_format()).multiply_add;
+      host_.products.at(step.is_matrix() ? format : &float32_format()).multiply_add_us;
   const double tensor_bytes = step.moved_bytes() * streams / 2;
   const double nearest_bytes =
       std::clamp<double>(tensor_bytes, host_.pass.points.begin()->first, host_.pass.largest_size());
@@ -123,12 +122,13 @@ double RuntimeModel::host_us(const Step& step, int streams, bool threads) const 
       price.passes * host_.pass.at(nearest_bytes).time.time_us * tensor_bytes / nearest_bytes +
       price.exponentials * host_.exponential_us * static_cast<double>(step.shape.output_floats()) *
           streams;
-  const double weights_us = read_weight_bytes(step) * host_.one_core.at(format).weight_byte;
+  const double weights_us = read_weight_bytes(step) * host_.products.at(format).weight_byte_us;
   const double alone_us = std::hypot(arithmetic_us, weights_us) + values_us;
   if (!threads) return price.call_us + alone_us;
-  const double speed_up = std::pow(host_.speed_up, threads_efficiency);
-  const double shared_weights_us = std::max(
-      weights_us / speed_up, read_weight_bytes(step) * host_.all_cores.at(format).weight_byte);
+  const double speed_up = std::pow(host_.speed_up, price.threads);
+  const double shared_weights_us =
+      std::max(weights_us / speed_up,
+               read_weight_bytes(step) * host_.products.at(format).shared_weight_byte_us);
   return price.call_us +
          std::min(alone_us, fork_us + std::hypot(arithmetic_us / speed_up, shared_weights_us) +
                                 values_us / speed_up);
@@ -140,8 +140,12 @@ double RuntimeModel::device_us(const Step& step, int streams) const {
       padded_multiply_adds(step, streams) * price.device_arithmetic * device_->multiply_add_us;
   const double memory_us =
       (read_weight_bytes(step) + step.moved_bytes() * streams) * device_->memory_byte_us;
+  if (step.op == Operator::recurrent && step.weight_bytes() <= persistent_weight_bytes)
+    return std::hypot(persistent_step_us, arithmetic_us);
+  const int terms = step.op == Operator::convolution ? step.shape.cols()
+                                                     : std::min(step.shape.cols(), longest_sum);
   return price.kernels * device_->kernel_us +
-         std::hypot(arithmetic_us, memory_us, price.term_us * step.shape.cols());
+         std::hypot(arithmetic_us, memory_us, price.term_us * terms);
 }
 
 double RuntimeModel::step_us(const Step& step, const std::string& path, int streams) const {
@@ -153,13 +157,13 @@ double RuntimeModel::step_us(const Step& step, const std::string& path, int stre
 double RuntimeModel::trip_us(int streams) const {
   const double upload_bytes =
       streams * workload_.upload_bytes() + workload_.weight_bytes() / usage_.reuse;
-  return passes_ * 1.5 * device_->trip_us + upload_bytes * device_->upload_byte_us +
+  return passes_ * 1.2 * device_->trip_us + upload_bytes * device_->upload_byte_us +
          streams * workload_.download_bytes() * device_->download_byte_us;
 }
 
 PathTime RuntimeModel::time(const std::string& path, int streams) const {
   double time_us = 0;
-  double variance = runtime_spread * runtime_spread;
+  double variance = std::pow(path == runtime_threads_path ? threads_spread : runtime_spread, 2);
   if (path == users_cpu_path) {
     time_us = usage_.cpu_us * time(runtime_threads_path, streams).time_us /
               time(runtime_threads_path, asked_streams_).time_us;
@@ -177,7 +181,7 @@ PathTime RuntimeModel::time(const std::string& path, int streams) const {
   }
   if (!(is_offload(path) ? device_->is_measured : host_.is_measured))
     variance += unknown_spread * unknown_spread;
-  if (host_.one_core.size() > 1) variance += unknown_spread * unknown_spread;
+  if (host_.products.size() > 1) variance += unknown_spread * unknown_spread;
   const double factor = std::exp2(std::sqrt(variance));
   return {path, Io::staged, time_us, time_us / factor, time_us * factor};
 }

@@ -207,8 +207,8 @@ std::optional<AttentionSizes> attention_sizes(const Node& node) {
   };
   Dims first = *node.required(0).dims;
   const bool projects = node.op == "ProjectedAttention";
-  if (projects && !first.empty() && !node.required(1).dims->empty())
-    first.back() = node.inputs[1]->dims->back();
+  if (projects && (first.empty() || node.required(1).dims->size() != 2)) return {};
+  if (projects) first.back() = node.inputs[1]->dims->back();
   AttentionSizes sizes;
   if (projects || node.input(1) == nullptr) {  // One tensor holds all three.
     if (first.size() != 3 || std::min(heads, key_heads) < 1 ||
