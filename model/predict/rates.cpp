@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "breakeven/workload.h"
 #include "cases/operator_rates.h"
 
 namespace breakeven {
@@ -53,22 +52,33 @@ double weight_byte_us(const Profile& profile, const std::string& path, const Wei
 
 }  // namespace
 
+HostRates::Key HostRates::key_of(const Step& step) const {
+  // The steps of a sequence follow each other, with no other weights between them.
+  const double others = step.op == Operator::recurrent ? 1 / std::max(1.0, step.calls) : 1;
+  return {step.is_matrix() ? &step.shape.format() : &float32_format(),
+          std::llround(std::min(std::lerp(step.weight_bytes(), working_set, others), 0x1p62))};
+}
+
+double HostRates::pass_us(double bytes) const {
+  const double nearest = std::clamp(bytes, static_cast<double>(pass.points.begin()->first),
+                                    static_cast<double>(pass.largest_size()));
+  return pass.at(nearest).time.time_us * bytes / nearest;
+}
+
 HostRates host_rates(const Profile& profile, const Workload& workload, const Usage& usage) {
   const ProfileData& data = profile.data();
   HostRates rates;
-  double read_bytes = 0;
   for (const Step& step : workload.steps) {
-    rates.products[&step.shape.format()];
-    if (step.op != Operator::lookup) read_bytes += step.weight_bytes();
+    if (step.op != Operator::lookup) rates.working_set += step.weight_bytes();
   }
-  rates.products[&float32_format()];
-  const std::int64_t working_set =
-      std::max<std::int64_t>(usage.working_set, std::llround(std::min(read_bytes, 0x1p62)));
-  for (auto& [format, each] : rates.products) {
+  rates.working_set = std::max(rates.working_set, static_cast<double>(usage.working_set));
+  for (const Step& step : workload.steps) rates.products.try_emplace(rates.key_of(step));
+  for (auto& [key, each] : rates.products) {
+    const auto& [format, bytes] = key;
     each = {best_multiply_add_us(data, *format),
-            weight_byte_us(profile, one_core_path(), *format, {.working_set = working_set}),
+            weight_byte_us(profile, one_core_path(), *format, {.working_set = bytes}),
             weight_byte_us(profile, threads_path, *format,
-                           {.cores = usage.cores, .working_set = working_set})};
+                           {.cores = usage.cores, .working_set = bytes})};
     if (each.weight_byte_us == 0 || std::isinf(each.multiply_add_us))
       throw_no_cpu_path(Shape::dense(256, 256).with_format(*format));
   }
@@ -89,7 +99,7 @@ HostRates host_rates(const Profile& profile, const Workload& workload, const Usa
       speed_up = time_of(data, Operation::sigmoid, one_core_path(), large) / threads_us;
   } else {
     // These ratios to a multiply-add are those of the machines that have measured both.
-    const double multiply_add_us = rates.products[&float32_format()].multiply_add_us;
+    const double multiply_add_us = best_multiply_add_us(data, float32_format());
     const double pass_us = 1.5 * multiply_add_us * static_cast<double>(small);
     rates.pass.points = {{small, {pass_us, pass_us, pass_us}}};
     rates.exponential_us = 25 * multiply_add_us;

@@ -1,6 +1,7 @@
 // What a machine's two sides can do in a microsecond, from which a model's operators are priced.
 #pragma once
 
+#include "breakeven/workload.h"
 #include "model/predict/selector.h"
 #include "model/predict/size_curve.h"
 
@@ -16,7 +17,11 @@ struct ProductRates {
 };
 
 struct HostRates {
-  std::map<const WeightFormat*, ProductRates> products;
+  /// A format, and the bytes of weights that are read between two calls of a step.
+  using Key = std::pair<const WeightFormat*, std::int64_t>;
+
+  std::map<Key, ProductRates> products;
+  double working_set = 0;
   /// By the size of a tensor, the time to read and write it.
   SizeCurve pass;
   /// What an exponential adds to that, for each value.
@@ -24,6 +29,9 @@ struct HostRates {
   /// Of arithmetic on the allowed cores; 1 without threads.
   double speed_up = 1;
   bool is_measured = false;
+
+  [[nodiscard]] Key key_of(const Step& step) const;
+  [[nodiscard]] double pass_us(double bytes) const;
 };
 
 struct DeviceRates {
@@ -37,7 +45,7 @@ struct DeviceRates {
   bool is_measured = false;
 };
 
-/// For float32 and the workload's formats. Throws InputError where one of them was not measured.
+/// Throws InputError where one of the workload's formats was not measured.
 HostRates host_rates(const Profile& profile, const Workload& workload, const Usage& usage);
 
 /// Empty without a launch and transfers.

@@ -33,6 +33,7 @@ struct Price {
 constexpr auto prices = std::to_array<Price>({
     {0.8, 1,  0, 1.05, 0.65,  1.4, 1.6, 0.005, 15},  // product
     {1.6, 1,  0, 1.05, 0.85,  2.1, 2.5, 0.033, 33},  // convolution
+    {1.0, 1,  0, 1.05, 0.65,  2.1, 2.5, 0.033, 33},  // conv1d
     {0.3, 1,  1, 1.05, 0.65,  2.4, 1.6, 0.005, 65},  // recurrent, for each step but the last column
     {1.6, 1,  0, 3.5,  0.65,  2.1, 4,   0.05,  33},  // depthwise
     {0.8, 2,  0, 0,    0.3,   1.2, 0,   0,     12},  // lookup
@@ -52,6 +53,8 @@ constexpr double host_pass_us = 5;
 constexpr double framework_pass_us = 20;
 // A kernel's tile is about this wide, so a narrower matrix wastes a part of it.
 constexpr double tile_side = 8;
+// To unroll a window, which one thread does.
+constexpr double unrolling_passes = 2;
 // A runtime's threads take this long to start and end an operator.
 constexpr double fork_us = 10;
 // One kernel takes a recurrent layer through all of its steps, each in this time, where the weights
@@ -111,25 +114,26 @@ std::vector<std::string> RuntimeModel::paths() const {
 
 double RuntimeModel::host_us(const Step& step, int streams, bool threads) const {
   const Price& price = price_of(step);
-  const WeightFormat* format = &step.shape.format();
+  const ProductRates& rates = host_.products.at(host_.key_of(step));
   const double arithmetic_us =
-      padded_multiply_adds(step, streams) * price.host_arithmetic *
-      host_.products.at(step.is_matrix() ? format : &float32_format()).multiply_add_us;
-  const double tensor_bytes = step.moved_bytes() * streams / 2;
-  const double nearest_bytes =
-      std::clamp<double>(tensor_bytes, host_.pass.points.begin()->first, host_.pass.largest_size());
-  const double values_us =
-      price.passes * host_.pass.at(nearest_bytes).time.time_us * tensor_bytes / nearest_bytes +
-      price.exponentials * host_.exponential_us * static_cast<double>(step.shape.output_floats()) *
-          streams;
-  const double weights_us = read_weight_bytes(step) * host_.products.at(format).weight_byte_us;
+      padded_multiply_adds(step, streams) * price.host_arithmetic * rates.multiply_add_us;
+  const double values_us = price.passes * host_.pass_us(step.moved_bytes() * streams / 2) +
+                           price.exponentials * host_.exponential_us *
+                               static_cast<double>(step.shape.output_floats()) * streams;
+  const double weights_us = read_weight_bytes(step) * rates.weight_byte_us;
+  double serial_us = price.call_us;
+  if (step.op == Operator::conv1d) {
+    const auto unrolled_bytes =
+        sizeof(float) * static_cast<double>(step.shape.input_floats() + step.shape.output_floats());
+    serial_us += unrolling_passes * streams *
+                 host_.pass_us(std::max(0.0, unrolled_bytes - step.moved_bytes()));
+  }
   const double alone_us = std::hypot(arithmetic_us, weights_us) + values_us;
-  if (!threads) return price.call_us + alone_us;
+  if (!threads) return serial_us + alone_us;
   const double speed_up = std::pow(host_.speed_up, price.threads);
   const double shared_weights_us =
-      std::max(weights_us / speed_up,
-               read_weight_bytes(step) * host_.products.at(format).shared_weight_byte_us);
-  return price.call_us +
+      std::max(weights_us / speed_up, read_weight_bytes(step) * rates.shared_weight_byte_us);
+  return serial_us +
          std::min(alone_us, fork_us + std::hypot(arithmetic_us / speed_up, shared_weights_us) +
                                 values_us / speed_up);
 }
@@ -142,8 +146,8 @@ double RuntimeModel::device_us(const Step& step, int streams) const {
       (read_weight_bytes(step) + step.moved_bytes() * streams) * device_->memory_byte_us;
   if (step.op == Operator::recurrent && step.weight_bytes() <= persistent_weight_bytes)
     return std::hypot(persistent_step_us, arithmetic_us);
-  const int terms = step.op == Operator::convolution ? step.shape.cols()
-                                                     : std::min(step.shape.cols(), longest_sum);
+  const int terms =
+      step.op == Operator::product ? std::min(step.shape.cols(), longest_sum) : step.shape.cols();
   return price.kernels * device_->kernel_us +
          std::hypot(arithmetic_us, memory_us, price.term_us * terms);
 }
@@ -181,7 +185,8 @@ PathTime RuntimeModel::time(const std::string& path, int streams) const {
   }
   if (!(is_offload(path) ? device_->is_measured : host_.is_measured))
     variance += unknown_spread * unknown_spread;
-  if (host_.products.size() > 1) variance += unknown_spread * unknown_spread;
+  if (workload_.formats() != std::vector{&float32_format()})
+    variance += unknown_spread * unknown_spread;
   const double factor = std::exp2(std::sqrt(variance));
   return {path, Io::staged, time_us, time_us / factor, time_us * factor};
 }

@@ -115,6 +115,14 @@ TEST(Runtime, ARecurrentLayerIsOneOperator) {
             path_us(on_h200("160x1#512 160x40@512"), submission_path) / 4);
 }
 
+TEST(Runtime, ARecurrentLayersWeightsStayInTheCacheBetweenItsSteps) {
+  const auto added_us = [](const std::string& others) {
+    return path_us(on_h200(others + " 256x64@10000=recurrent"), runtime_path) -
+           path_us(on_h200(others), runtime_path);
+  };
+  EXPECT_NEAR(added_us("4096x4096") / added_us("8x8"), 1, 0.2);
+}
+
 TEST(Runtime, FourBitsHalveTheReadingButNotTheArithmetic) {
   const auto gain = [](const std::string& layer) {
     return path_us(on_h200(layer + "/int8"), runtime_path) /
