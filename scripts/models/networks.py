@@ -99,6 +99,32 @@ def vision_transformer() -> nn.Module:
     return nn.Sequential(patches, transformer(384, 6, 6))
 
 
+def atari() -> nn.Module:
+    stages = ((4, 32, 8, 4), (32, 64, 4, 2), (64, 64, 3, 1))
+    layers = (m for stage in stages for m in (nn.Conv2d(*stage), nn.ReLU()))
+    return nn.Sequential(*layers, nn.Flatten(), perceptron(nn.ReLU, 3136, 512, 18))
+
+
+def super_resolution() -> nn.Module:
+    stages = ((1, 64, 5), (64, 32, 3), (32, 9, 3))
+    layers = (m for a, b, k in stages for m in (nn.Conv2d(a, b, k, padding=k // 2), nn.Tanh()))
+    return nn.Sequential(*layers, nn.PixelShuffle(3))
+
+
+def pointnet() -> nn.Module:
+    stages = ((3, 64), (64, 128), (128, 1024))
+    layers = (m for a, b in stages for m in (nn.Conv1d(a, b, 1), nn.ReLU()))
+    return nn.Sequential(*layers, Wired(lambda x: x.amax(2)), perceptron(nn.ReLU, 1024, 512, 40))
+
+
+def mixer() -> nn.Module:
+    def mixing(side: int) -> nn.Module:
+        block = residual(nn.LayerNorm(side), perceptron(nn.GELU, side, 512), nn.Linear(512, side))
+        return Wired(lambda x, part: part(x).transpose(1, 2), block)
+
+    return nn.Sequential(*(mixing(side) for side in (256, 196) * 4))
+
+
 Makers = dict[str, Callable[[], tuple[nn.Module, Tensor]]]
 
 # The constants of model/predict/runtime.cpp were chosen with these.
@@ -111,20 +137,27 @@ TUNED_ON: Makers = {
     "minilm_16": lambda: on_tokens(384, transformer(384, 6, 12), 16),
     "mobilenet_v3_small": lambda: on_image(models.mobilenet_v3_small()),
     "resnet18": lambda: on_image(models.resnet18()),
+    "sensor_cnn": lambda: (sensor(), torch.randn(1, 3, 64)),
+    "voice_detector": lambda: (recurrent(nn.GRU, 24, 32, 3, 1), torch.randn(1, 1, 24)),
+    "tagger_bilstm": lambda: on_tokens(128, recurrent(nn.LSTM, 128, 256, 2, 20, ways=2), 40),
+    "vocoder": lambda: (vocoder(), torch.randn(1, 80, 32)),
+    "encoder_128": lambda: on_tokens(256, transformer(256, 4, 4), 128),
+    "atari_dqn": lambda: on_image(atari(), 84, 4),
+    "super_resolution": lambda: on_image(super_resolution(), 128, 1),
 }
 HELD_OUT: Makers = {
     "tabular_resnet": lambda: (tabular(), torch.randn(1, 20)),
-    "sensor_cnn": lambda: (sensor(), torch.randn(1, 3, 64)),
-    "voice_detector": lambda: (recurrent(nn.GRU, 24, 32, 3, 1), torch.randn(1, 1, 24)),
     "keyword_spotter": lambda: (keyword_spotter(), torch.randn(1, 1, 49, 10)),
-    "tagger_bilstm": lambda: on_tokens(128, recurrent(nn.LSTM, 128, 256, 2, 20, ways=2), 40),
     "ranker_256": lambda: (perceptron(nn.ReLU, 512, 1024, 512, 256, 1), torch.randn(256, 512)),
-    "vocoder": lambda: (vocoder(), torch.randn(1, 80, 32)),
     "unet_128": lambda: on_image(unet(4, 32, 3), 128, 4),
     "vit_small": lambda: on_image(vision_transformer()),
     "shufflenet_v2": lambda: on_image(models.shufflenet_v2_x1_0()),
     "squeezenet": lambda: on_image(models.squeezenet1_1()),
     "convnext_tiny": lambda: on_image(models.convnext_tiny()),
+    "autoencoder": lambda: (perceptron(nn.ELU, 40, 32, 16, 8, 16, 32, 40), torch.randn(1, 40)),
+    "speller_lstm": lambda: (recurrent(nn.LSTM, 64, 128, 1, 64), torch.randn(1, 24, 64)),
+    "pointnet": lambda: (pointnet(), torch.randn(1, 3, 1024)),
+    "mlp_mixer": lambda: (mixer(), torch.randn(1, 196, 256)),
 }
 
 

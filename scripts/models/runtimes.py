@@ -33,7 +33,7 @@ def median_us(call: Callable[[], Any]) -> float:
     for _ in range(3):
         call()
     times: list[float] = []
-    end = time.perf_counter() + 0.25
+    end = time.perf_counter() + 0.15
     while len(times) < 5 or time.perf_counter() < end:
         start = time.perf_counter()
         call()
@@ -73,16 +73,18 @@ def on_gpu(network: torch.nn.Module, x: torch.Tensor) -> dict[str, float]:
 
 
 def measure_all(folder: Path, names: list[str]) -> None:
+    """Adds those that times.json lacks, so an interrupted run goes on."""
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     torch.backends.cudnn.allow_tf32 = False
-    rows = {}
-    with open(folder / "times.json", "x") as file:
-        try:
-            for name in names:
-                network, x = build(name)
-                times = on_cpu(folder / f"{name}.onnx", x) | on_gpu(network, x)
-                rows[name] = {"tuned_on": name in TUNED_ON} | times
-                print(name, json.dumps(rows[name]), flush=True)
-        finally:
-            json.dump(rows, file, indent=1)
+    file = folder / "times.json"
+    rows = json.loads(file.read_text()) if file.exists() else {}
+    for name in names:
+        if name in rows:
+            continue
+        network, x = build(name)
+        times = on_cpu(folder / f"{name}.onnx", x) | on_gpu(network, x)
+        rows[name] = {"tuned_on": name in TUNED_ON} | times
+        print(name, json.dumps(rows[name]), flush=True)
+        file.with_suffix(".part").write_text(json.dumps(rows, indent=1))
+        file.with_suffix(".part").replace(file)
