@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "support/own_files.h"
+#include "workloads/files/csv_workload.h"
 #include "workloads/onnx/model_layers.h"
 
 namespace breakeven {

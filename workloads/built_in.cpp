@@ -7,104 +7,83 @@
 namespace breakeven {
 namespace {
 
-struct NamedSize {
-  const char* name;
-  int rows;
-  int cols;
-  const char* format = "float32";
-  double density = 1;
-
-  [[nodiscard]] Shape shape() const {
-    return (density < 1 ? Shape::sparse(rows, cols, density) : Shape::dense(rows, cols))
-        .with_format(weight_format(format));
-  }
-};
-
-struct LayersOfFrame {
-  double calls;
-  std::vector<NamedSize> sizes;
-};
+Shape int8_shape(int rows, int cols, double density = 1) {
+  return (density < 1 ? Shape::sparse(rows, cols, density) : Shape::dense(rows, cols))
+      .with_format(weight_format("int8"));
+}
 
 // States and histories stay on the device, so a frame of 10 ms uploads only its features. The last
 // layer gives `results` floats in each call.
-Workload speech_network(const char* name, int features, int results,
-                        const std::vector<LayersOfFrame>& parts) {
-  Workload workload{.name = name,
-                    .period_us = 10000,
-                    .assumed = {"Its shapes come from the training and export code, and any "
-                                "densities are training targets."}};
-  for (const auto& [calls, sizes] : parts) {
-    for (const NamedSize& size : sizes) workload.steps.push_back({size.name, size.shape(), calls});
-  }
-  workload.steps.front().upload_bytes = 1.0 * features * sizeof(float);
-  workload.steps.back().download_bytes = 1.0 * results * sizeof(float);
-  return workload;
+Workload speech_network(const char* name, int features, int results, std::vector<Step> steps) {
+  steps.front().upload_bytes = 1.0 * features * sizeof(float);
+  steps.back().download_bytes = 1.0 * results * sizeof(float);
+  return {.name = name,
+          .steps = std::move(steps),
+          .period_us = 10000,
+          .assumed = {"Its shapes come from the training and export code, and any densities are "
+                      "training targets."}};
 }
 
 // Opus's vocoder: a conditioning network for each frame of 10 ms, and the rest for each quarter.
-Workload fargan_workload() {
-  return speech_network("fargan", 20, 40,
-                        {{1,
-                          {{"cond dense1", 64, 32},
-                           {"cond conv1", 128, 192, "int8"},
-                           {"cond dense2", 320, 128, "int8"}}},
-                         {4,
-                          {{"cond gain", 1, 80},
-                           {"fwc0 conv", 192, 328, "int8"},
-                           {"fwc0 glu", 192, 192, "int8"},
-                           {"pitch gain", 4, 192},
-                           {"gru1 input", 480, 272, "int8"},
-                           {"gru1 recurrent", 480, 160, "int8"},
-                           {"gru1 glu", 160, 160, "int8"},
-                           {"gru2 input", 384, 240, "int8"},
-                           {"gru2 recurrent", 384, 128, "int8"},
-                           {"gru2 glu", 128, 128, "int8"},
-                           {"gru3 input", 384, 208, "int8"},
-                           {"gru3 recurrent", 384, 128, "int8"},
-                           {"gru3 glu", 128, 128, "int8"},
-                           {"skip dense", 128, 688, "int8"},
-                           {"skip glu", 128, 128, "int8"},
-                           {"output", 40, 128, "int8"}}}});
+Workload fargan_workload(const char* name) {
+  return speech_network(name, 20, 40,
+                        {{"cond dense1", Shape::dense(64, 32)},
+                         {"cond conv1", int8_shape(128, 192)},
+                         {"cond dense2", int8_shape(320, 128)},
+                         {"cond gain", Shape::dense(1, 80), 4},
+                         {"fwc0 conv", int8_shape(192, 328), 4},
+                         {"fwc0 glu", int8_shape(192, 192), 4},
+                         {"pitch gain", Shape::dense(4, 192), 4},
+                         {"gru1 input", int8_shape(480, 272), 4},
+                         {"gru1 recurrent", int8_shape(480, 160), 4},
+                         {"gru1 glu", int8_shape(160, 160), 4},
+                         {"gru2 input", int8_shape(384, 240), 4},
+                         {"gru2 recurrent", int8_shape(384, 128), 4},
+                         {"gru2 glu", int8_shape(128, 128), 4},
+                         {"gru3 input", int8_shape(384, 208), 4},
+                         {"gru3 recurrent", int8_shape(384, 128), 4},
+                         {"gru3 glu", int8_shape(128, 128), 4},
+                         {"skip dense", int8_shape(128, 688), 4},
+                         {"skip glu", int8_shape(128, 128), 4},
+                         {"output", int8_shape(40, 128), 4}});
 }
 
 // It gives 32 gains and the voice activity. Only the "little" model is trained to be sparse.
 Workload rnnoise_workload(const char* name, double density) {
   return speech_network(name, 65, 33,
-                        {{1,
-                          {{"conv1", 128, 195},
-                           {"conv2", 384, 384, "int8"},
-                           {"gru1 input", 1152, 384, "int8", density},
-                           {"gru1 recurrent", 1152, 384, "int8", density},
-                           {"gru2 input", 1152, 384, "int8", density},
-                           {"gru2 recurrent", 1152, 384, "int8", density},
-                           {"gru3 input", 1152, 384, "int8", density},
-                           {"gru3 recurrent", 1152, 384, "int8", density},
-                           {"gains", 32, 1536},
-                           {"voice activity", 1, 1536}}}});
+                        {{"conv1", Shape::dense(128, 195)},
+                         {"conv2", int8_shape(384, 384)},
+                         {"gru1 input", int8_shape(1152, 384, density)},
+                         {"gru1 recurrent", int8_shape(1152, 384, density)},
+                         {"gru2 input", int8_shape(1152, 384, density)},
+                         {"gru2 recurrent", int8_shape(1152, 384, density)},
+                         {"gru3 input", int8_shape(1152, 384, density)},
+                         {"gru3 recurrent", int8_shape(1152, 384, density)},
+                         {"gains", Shape::dense(32, 1536)},
+                         {"voice activity", Shape::dense(1, 1536)}});
 }
 
 // xiph's LPCNet. Its output is a tree, of which a sample takes 16 dot products. The host
 // sends the filter's 16 coefficients with the features.
 Workload lpcnet_int8_workload() {
   return speech_network("lpcnet_int8", 20 + 16, 1,
-                        {{1,
-                          {{"conv1", 128, 252},
-                           {"conv2", 128, 384},
-                           {"dense1", 128, 128},
-                           {"dense2", 128, 128},
-                           {"gru_a condition", 1152, 128},
-                           {"gru_b condition", 48, 128}}},
-                         {160,
-                          {{"gru_a recurrent", 1152, 384, "int8", 0.1},
-                           {"gru_b input", 48, 384, "int8"},
-                           {"gru_b recurrent", 48, 16, "int8"},
-                           {"output tree", 16, 16}}}});
+                        {{"conv1", Shape::dense(128, 252)},
+                         {"conv2", Shape::dense(128, 384)},
+                         {"dense1", Shape::dense(128, 128)},
+                         {"dense2", Shape::dense(128, 128)},
+                         {"gru_a condition", Shape::dense(1152, 128)},
+                         {"gru_b condition", Shape::dense(48, 128)},
+                         {"gru_a recurrent", int8_shape(1152, 384, 0.1), 160},
+                         {"gru_b input", int8_shape(48, 384), 160},
+                         {"gru_b recurrent", int8_shape(48, 16), 160},
+                         {"output tree", Shape::dense(16, 16), 160}});
 }
 
-Workload in_float32(Workload workload) {
-  workload.name += "_float32";
-  return with_format(std::move(workload), float32_format());
-}
+struct NamedSize {
+  const char* name;
+  int rows;
+  int cols;
+};
 
 // One token: an embedding goes up, and a score for each word of the vocabulary comes back.
 Workload decoder(const char* model, int vocabulary, int blocks,
@@ -112,7 +91,8 @@ Workload decoder(const char* model, int vocabulary, int blocks,
   Workload workload{.name = model};
   for (int i = 0; i < blocks; ++i) {
     for (const NamedSize& size : block) {
-      workload.steps.push_back({fmt::format("block{} {}", i, size.name), size.shape()});
+      workload.steps.push_back(
+          {fmt::format("block{} {}", i, size.name), Shape::dense(size.rows, size.cols)});
     }
   }
   workload.steps.push_back({"output", Shape::dense(vocabulary, block.begin()->cols)});
@@ -122,15 +102,15 @@ Workload decoder(const char* model, int vocabulary, int blocks,
 }  // namespace
 
 const std::vector<Workload>& quantised_workloads() {
-  static const std::vector<Workload> all = {fargan_workload(), rnnoise_workload("rnnoise", 1),
-                                            lpcnet_int8_workload(),
+  static const std::vector<Workload> all = {fargan_workload("fargan"),
+                                            rnnoise_workload("rnnoise", 1), lpcnet_int8_workload(),
                                             rnnoise_workload("rnnoise_little", 0.33)};
   return all;
 }
 
 const std::vector<Workload>& reference_networks() {
   static const std::vector<Workload> all = {
-      in_float32(fargan_workload()),
+      with_format(fargan_workload("fargan_float32"), float32_format()),
       // The decoder for one token, with the encoder's keys and values cached.
       decoder("whisper_tiny", 51865, 4,
               {{"query", 384, 384},

@@ -128,6 +128,8 @@ TEST(Model, AsksForEachOpenSizeAndSaysWhereItComesFrom) {
       refusal(sweep),
       testing::EndsWith(
           "give --dim 'height=N' (in the input 'x'), and --dim 'width=N' (in the input 'x')"));
+  EXPECT_THAT(refusal_of(Graph().input("state", "2,?,128").dense("state", "y", 4, 128).model()),
+              HasSubstr("'state:1=N' (in the input 'state', which is [2, N, 128])"));
   EXPECT_THAT(refusal_of(sample_named("WhileLoop")), HasSubstr("'last:trips=N'"));
   onnx::ModelProto voice = sample_named("SizeFromTheData");
   voice.mutable_graph()->add_output()->set_name("y");

@@ -13,12 +13,17 @@
 #include "support/input/csv.h"
 #include "support/input/numbers.h"
 #include "support/input/text.h"
+#include "support/words.h"
 #include "workloads/files/layer_reader.h"
 
 namespace breakeven {
 namespace {
 
-using FieldColumns = std::array<std::optional<std::size_t>, field::count>;
+using FieldColumns = std::map<const Field*, std::optional<std::size_t>>;
+
+// Comments that start so are passed on to the answer.
+constexpr std::string_view assumed_comment = "# Assumed: ";
+constexpr std::string_view left_out_comment = "# Left out: ";
 
 bool is_workload_header(const std::vector<std::string>& keys) {
   const auto has = [&](const char* key) { return std::count(keys.begin(), keys.end(), key) > 0; };
@@ -33,9 +38,9 @@ bool is_placeholder(std::string_view cell) {
 
 FieldColumns find_fields(const CsvTable& table) {
   FieldColumns columns;
-  for (std::size_t i = 0; i < field::count; ++i) {
-    for (const std::string_view key : field_names[i]) {
-      if (!columns[i] && !key.empty()) columns[i] = table.column(letters_and_digits(key));
+  for (const Field* each : field::all) {
+    for (const std::string_view key : each->keys) {
+      if (!columns[each] && !key.empty()) columns[each] = table.column(letters_and_digits(key));
     }
   }
   return columns;
@@ -45,9 +50,8 @@ FieldColumns find_fields(const CsvTable& table) {
 std::string ignored_columns(const CsvTable& table, const FieldColumns& columns) {
   std::string names;
   for (std::size_t i = 0; i < table.header().cells.size() && names.size() < 200; ++i) {
-    if (table.header().cells[i].empty() || std::count(columns.begin(), columns.end(), i) > 0) {
-      continue;
-    }
+    const auto is_here = [&](const auto& known) { return known.second == i; };
+    if (table.header().cells[i].empty() || std::ranges::any_of(columns, is_here)) continue;
     names += (names.empty() ? "" : ", ") + excerpt(table.header().cells[i]);
   }
   return names;
@@ -56,11 +60,12 @@ std::string ignored_columns(const CsvTable& table, const FieldColumns& columns) 
 // A comment, a Markdown fence, a sum below the table, or the header again where two files were
 // joined.
 bool is_annotation(const CsvRow& row, const FieldColumns& columns) {
-  const std::string_view rows = row.cell(columns[field::rows]);
+  const std::string_view rows = row.cell(columns.at(&field::rows));
   const auto first = std::find_if(row.cells.begin(), row.cells.end(),
                                   [](const std::string& cell) { return !cell.empty(); });
   if (is_comment(*first) || letters_and_digits(rows) == "rows") return true;
-  if (read_number(rows).prefer('.') || read_number(row.cell(columns[field::cols])).prefer('.')) {
+  if (read_number(rows).prefer('.') ||
+      read_number(row.cell(columns.at(&field::cols))).prefer('.')) {
     return false;
   }
   return first->starts_with('#') || first->starts_with("```") || is_total(*first) ||
@@ -85,13 +90,13 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
           excerpt(std::string(1, table.delimiter()))));
     }
     if (rows.size() == max_workload_rows) {
-      throw InputError(fmt::format("{}: the workload is over the limit of {},{:03} rows", source,
-                                   max_workload_rows / 1000, max_workload_rows % 1000));
+      throw InputError(fmt::format("{}: the workload is over the limit of {} rows", source,
+                                   count_text(max_workload_rows)));
     }
     rows.push_back({.line = row.line});
-    for (std::size_t i = 0; i < field::count; ++i) {
-      const std::string_view cell = row.cell(columns[i]);
-      if (i == field::name || !is_placeholder(cell)) rows.back().cells[i] = cell;
+    for (const auto& [each, place] : columns) {
+      const std::string_view cell = row.cell(place);
+      if (each == &field::name || !is_placeholder(cell)) rows.back().cells[each] = cell;
     }
   }
   return rows;
@@ -124,10 +129,10 @@ class Totals {
 
   /// Whether the row is a total, which the next one may then include.
   bool take(const LayerRow& row, const LayerReader& reader) {
-    if (!is_total(row.cells[field::name])) return false;
+    if (!is_total(row[field::name])) return false;
     const auto found = std::ranges::find_if(sums_, [&](const Sum& sum) {
       return reader.size(row, field::rows) == sum.rows &&
-             (row.cells[field::cols].empty() || reader.size(row, field::cols) == sum.cols);
+             reader.size(row, field::cols, sum.cols) == sum.cols;
     });
     if (found == sums_.end()) return false;
     sums_[every_row].add(*found);
@@ -186,7 +191,8 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   const std::vector<LayerRow> rows = take_layer_rows(*table, columns, source);
   if (rows.empty()) throw InputError(source + ": there is no layer below the header");
 
-  const bool percent = table->header().cell(columns[field::density]).find('%') != std::string::npos;
+  const bool percent =
+      table->header().cell(columns.at(&field::density)).find('%') != std::string::npos;
   const LayerReader reader(rows, table->delimiter(), percent);
   Workload workload{.name = printable(std::filesystem::path(source).stem().string())};
   workload.assumed = comments_after(assumed_comment, text);
@@ -201,23 +207,22 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
       if (totals.take(row, reader)) continue;
       const Step layer = reader.layer(row);
       totals.add(layer.shape);
-      const auto copies = row.cells[field::copies].empty() ? 1 : reader.size(row, field::copies);
+      const auto copies = reader.size(row, field::copies, 1);
       if (std::ssize(workload.steps) + copies > max_workload_rows) {
-        throw InputError(fmt::format("the counts add up to more than the limit of {},{:03} layers",
-                                     max_workload_rows / 1000, max_workload_rows % 1000));
+        throw InputError(fmt::format("the counts add up to more than the limit of {} layers",
+                                     count_text(max_workload_rows)));
       }
       workload.steps.insert(workload.steps.end(), copies, layer);
-      const bool has_rate = !row.cells[field::rate].empty();
-      any_rate = any_rate || has_rate;
-      if (!has_rate && line_without_rate == 0) line_without_rate = row.line;
-      any_bytes = any_bytes || !(row.cells[field::upload] + row.cells[field::download]).empty();
-      if (row.cells[field::period].empty()) continue;
+      any_rate = any_rate || row.has(field::rate);
+      if (!row.has(field::rate) && line_without_rate == 0) line_without_rate = row.line;
+      any_bytes = any_bytes || row.has(field::upload) || row.has(field::download);
+      if (!row.has(field::period)) continue;
       const double row_period_us = 1e3 * reader.positive(row, field::period);
       if (own_period_us > 0 && row_period_us != own_period_us)
         throw InputError("period_ms differs from an earlier row's; a workload has one period");
       own_period_us = row_period_us;
     } catch (const InputError& error) {
-      const std::string& name = row.cells[field::name];
+      const std::string name = row[field::name];
       throw InputError(fmt::format("{}: row {}{}: {}", source, row.line,
                                    name.empty() ? "" : " (" + excerpt(name) + ")", error.what()));
     }
@@ -242,7 +247,7 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   workload = in_periods(with_transfers(std::move(workload)), has_rates, period_us);
   if (warnings == nullptr) return workload;
   const auto hashed = std::ranges::find_if(
-      rows, [](const LayerRow& row) { return row.cells[field::name].starts_with('#'); });
+      rows, [](const LayerRow& row) { return row[field::name].starts_with('#'); });
   if (hashed != rows.end()) {
     warnings->push_back(
         fmt::format("{}: row {} counts as a layer; a comment starts with '#' and a space", source,
@@ -258,6 +263,36 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
         source, line_without_rate));
   }
   return workload;
+}
+
+std::string layers_csv(const Workload& pass, std::optional<double> passes_per_second) {
+  std::string text =
+      fmt::format("name,op,rows,cols,batch,dtype,tensor_bytes,upload_bytes,download_bytes,{}\n",
+                  passes_per_second ? "calls_per_second,period_ms" : "calls_per_pass");
+  const auto amount = [](double bytes) { return bytes > 0 ? fmt::format("{:.0f}", bytes) : ""; };
+  for (const Step& step : pass.steps) {
+    const Shape& shape = step.shape;
+    const double calls = step.calls * passes_per_second.value_or(1);
+    if (calls < min_calls_per_second || calls > max_calls_per_second) {
+      throw InputError(fmt::format("{} would have {:g} calls a second; the limits are {:g} to {:g}",
+                                   excerpt(step.name), calls, min_calls_per_second,
+                                   max_calls_per_second));
+    }
+    const std::string dtype = step.weight_bits > 0 ? fmt::format("int{}", step.weight_bits)
+                                                   : std::string(shape.format().name);
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{:.12g}", name_cell(step.name),
+                        name_of(step.op), shape.rows(), shape.cols(), shape.batch(),
+                        step.weight_bytes() > 0 ? dtype : "", amount(step.tensor_bytes),
+                        amount(step.upload_bytes), amount(step.download_bytes), calls);
+    text += passes_per_second ? fmt::format(",{:.12g}\n", 1e3 / *passes_per_second) : "\n";
+  }
+  const auto add_comment = [&](std::string_view start, std::string sentence) {
+    std::ranges::replace(sentence, '"', '\'');
+    text += fmt::format("{}{}\n", start, sentence);
+  };
+  for (const std::string& sentence : pass.assumed) add_comment(assumed_comment, sentence);
+  for (const std::string& sentence : pass.left_out) add_comment(left_out_comment, sentence);
+  return text;
 }
 
 }  // namespace breakeven

@@ -1,6 +1,7 @@
-// A user's layers from a CSV file.
+// A user's layers as a CSV file.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,5 +16,9 @@ inline constexpr int max_workload_rows = 100000;
 /// `source`, the file's name.
 Workload parse_workload(std::string_view bytes, const std::string& source,
                         std::vector<std::string>* warnings = nullptr, double period_us = 0);
+
+/// What `parse_workload` reads back, for one pass or at a rate. Throws InputError where a layer's
+/// rate would be past its limits.
+std::string layers_csv(const Workload& pass, std::optional<double> passes_per_second = {});
 
 }  // namespace breakeven

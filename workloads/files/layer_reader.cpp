@@ -14,10 +14,6 @@
 namespace breakeven {
 namespace {
 
-constexpr std::array whole_fields = {field::rows,   field::cols,     field::stride,
-                                     field::batch,  field::copies,   field::calls,
-                                     field::upload, field::download, field::tensor_bytes};
-
 // Keeps the readings that `fits` allows, unless that leaves none: the value is then refused later.
 template <typename Fits>
 Readings sensible(const Readings& readings, Fits fits) {
@@ -30,8 +26,8 @@ Readings sensible(const Readings& readings, Fits fits) {
 
 bool is_whole(double value) { return value == std::floor(value); }
 
-[[noreturn]] void refuse(const LayerRow& row, field::Index index, std::string_view why) {
-  throw InputError(fmt::format("{} {} {}", field_names[index][0], excerpt(row.cells[index]), why));
+[[noreturn]] void refuse(const LayerRow& row, const Field& column, std::string_view why) {
+  throw InputError(fmt::format("{} {} {}", column.keys[0], excerpt(row[column]), why));
 }
 
 bool has_total_word(std::string_view label) {
@@ -65,8 +61,8 @@ std::string type_name(std::string_view cell) {
 }
 
 const WeightFormat& read_format(const LayerRow& row) {
-  if (row.cells[field::dtype].empty()) return float32_format();
-  const std::string name = type_name(row.cells[field::dtype]);
+  if (!row.has(field::dtype)) return float32_format();
+  const std::string name = type_name(row[field::dtype]);
   std::vector<std::string_view> names;
   for (const WeightFormat& format : weight_formats()) {
     if (format.name == name) return format;
@@ -87,7 +83,7 @@ bool names_block(const std::string& cell, const WeightFormat& format) {
 }
 
 void check_block(const LayerRow& row, const Shape& shape) {
-  const std::string& cell = row.cells[field::block];
+  const std::string cell = row[field::block];
   if (cell.empty() || names_block(cell, shape.format())) return;
   if (!shape.is_sparse() && is_among(letters_and_digits(cell), {"dense", "1x1", "1"})) return;
   std::string why = fmt::format("is not measured with {} weights, whose blocks are {}",
@@ -132,48 +128,41 @@ LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool
     : delimiter_(delimiter), percent_column_(percent_column) {
   DecimalMark by_sense;  // A size of 1.152 is 1152, but 1.152 beside 0.1 is more likely a slip.
   for (const LayerRow& row : rows) {
-    for (const auto index : whole_fields) {
-      const Readings size = read_number(row.cells[index]);
-      decimal_.learn(size);
-      by_sense.learn(sensible(size, is_whole));
+    for (const auto& [column, cell] : row.cells) {
+      if (column == &field::density) decimal_.learn(density_readings(cell));
+      if (column->most > 0 || column == &field::rate || column == &field::period)
+        decimal_.learn(read_number(cell));
+      if (column->most > 0) by_sense.learn(sensible(read_number(cell), is_whole));
     }
-    decimal_.learn(density_readings(row.cells[field::density]));
-    for (const auto index : {field::rate, field::period})
-      decimal_.learn(read_number(row.cells[index]));
   }
   if (!decimal_.seen()) decimal_ = by_sense;
 }
 
 Step LayerReader::layer(const LayerRow& row) const {
-  Step layer{std::string(trimmed(printable(row.cells[field::name]))), read_shape(row)};
+  Step layer{std::string(trimmed(printable(row[field::name]))), read_shape(row)};
   const Shape& shape = layer.shape;
-  if (!row.cells[field::op].empty())
-    layer.op = operator_named(letters_and_digits(row.cells[field::op]));
-  if (!row.cells[field::tensor_bytes].empty())
-    layer.tensor_bytes = static_cast<double>(size(row, field::tensor_bytes, 0));
-  if (layer.tensor_bytes > 0 && !row.cells[field::dtype].empty()) {
-    layer = with_weight_type(layer, type_name(row.cells[field::dtype]));
+  if (row.has(field::op)) layer.op = operator_named(letters_and_digits(row[field::op]));
+  layer.tensor_bytes = static_cast<double>(size(row, field::tensor_bytes, 0));
+  if (layer.tensor_bytes > 0 && row.has(field::dtype)) {
+    layer = with_weight_type(layer, type_name(row[field::dtype]));
   } else {
     layer.shape = shape.with_format(read_format(row));
   }
   check_block(row, shape);
   if (is_marked(layer.name)) layer.name.erase(0, 1);
   if (layer.name.empty()) layer.name = shape.text();
-  const auto count = [&](field::Index index, int least) {
-    return static_cast<double>(row.cells[index].empty() ? least : size(row, index, least));
-  };
-  layer.calls = count(field::calls, 1);
-  if (!row.cells[field::rate].empty()) layer.calls = positive(row, field::rate);
-  layer.upload_bytes = count(field::upload, 0);
-  layer.download_bytes = count(field::download, 0);
+  layer.calls = static_cast<double>(size(row, field::calls, 1));
+  if (row.has(field::rate)) layer.calls = positive(row, field::rate);
+  layer.upload_bytes = static_cast<double>(size(row, field::upload, 0));
+  layer.download_bytes = static_cast<double>(size(row, field::download, 0));
   return layer;
 }
 
-double LayerReader::positive(const LayerRow& row, field::Index index) const {
-  const double value = number(row, index, read_number(row.cells[index]));
-  if (value <= 0) refuse(row, index, "must be above 0");
+double LayerReader::positive(const LayerRow& row, const Field& column) const {
+  const double value = number(row, column, read_number(row[column]));
+  if (value <= 0) refuse(row, column, "must be above 0");
   if (value < min_calls_per_second || value > max_calls_per_second) {
-    refuse(row, index,
+    refuse(row, column,
            fmt::format("is outside the limits of {:g} to {:g}", min_calls_per_second,
                        max_calls_per_second));
   }
@@ -187,57 +176,52 @@ Readings LayerReader::density_readings(std::string_view cell) const {
                   [](double value) { return value <= 1; });
 }
 
-double LayerReader::number(const LayerRow& row, field::Index index, const Readings& read) const {
-  if (!read.prefer('.')) refuse(row, index, "is not a number");
+double LayerReader::number(const LayerRow& row, const Field& column, const Readings& read) const {
+  if (!read.prefer('.')) refuse(row, column, "is not a number");
   if (!read.ambiguous() || decimal_.mark()) return *read.prefer(decimal_.mark().value_or('.'));
   // Between commas the point is the decimal mark, but few people write 16.000 for 16.
-  const std::string& cell = row.cells[index];
+  const std::string cell = row[column];
   const bool padded = cell.find('.') != std::string::npos && cell.ends_with('0');
   if (delimiter_ == ',' && !decimal_.seen() && !padded) return *read.with_point;
   const auto [small, large] = std::minmax(*read.with_point, *read.with_comma);
   std::string spelling = fmt::format("{}", small);
   if (read_number(spelling).ambiguous()) spelling += '0';  // Four digits are no thousands.
-  refuse(row, index,
+  refuse(row, column,
          fmt::format("is ambiguous: it could be {0} or {1}; write {2} or {1}", small, large,
                      spelling));
 }
 
-std::int64_t LayerReader::size(const LayerRow& row, field::Index index, int least) const {
-  if (row.cells[index].empty()) {
-    throw InputError(fmt::format("{} has no value", field_names[index][0]));
-  }
-  const Readings read = read_number(row.cells[index]);
+std::int64_t LayerReader::size(const LayerRow& row, const Field& column,
+                               std::optional<std::int64_t> otherwise) const {
+  if (!row.has(column) && otherwise) return *otherwise;
+  if (!row.has(column)) throw InputError(fmt::format("{} has no value", column.keys[0]));
+  const Readings read = read_number(row[column]);
   // In a file with decimal points, 1.152 is a fraction; 1,152 can only be a size anywhere.
   const bool fraction = decimal_.mark() == '.' && read.with_point;
-  const double value = number(row, index, fraction ? read : sensible(read, is_whole));
-  if (!is_whole(value)) refuse(row, index, "is not a whole number");
-  if (value < least) refuse(row, index, fmt::format("must be at least {}", least));
-  const bool is_bytes =
-      index == field::upload || index == field::download || index == field::tensor_bytes;
-  const double most = is_bytes ? max_step_bytes : Shape::max_dimension;
-  if (value > most) refuse(row, index, fmt::format("is over the limit of {:.0f}", most));
+  const double value = number(row, column, fraction ? read : sensible(read, is_whole));
+  if (!is_whole(value)) refuse(row, column, "is not a whole number");
+  if (value < column.least) refuse(row, column, fmt::format("must be at least {}", column.least));
+  if (value > column.most)
+    refuse(row, column, fmt::format("is over the limit of {:.0f}", column.most));
   return static_cast<std::int64_t>(value);
 }
 
 Shape LayerReader::read_shape(const LayerRow& row) const {
   const std::int64_t rows = size(row, field::rows);
   const std::int64_t cols = size(row, field::cols);
-  const auto size_or = [&](field::Index index, std::int64_t otherwise) {
-    return row.cells[index].empty() ? otherwise : size(row, index);
-  };
-  const std::string& cell = row.cells[field::density];
+  const std::string cell = row[field::density];
   const double density = cell.empty() || letters_and_digits(cell) == "dense"
                              ? 1
                              : number(row, field::density, density_readings(cell));
   if (density <= 0 || density > 1) {
     refuse(row, field::density, "must be above 0 and at most 1; a tenth is 0.1 or 10%");
   }
-  const std::int64_t stride = size_or(field::stride, rows);
+  const std::int64_t stride = size(row, field::stride, rows);
   if (density < 1 && stride != rows) {
     refuse(row, field::stride, "stands beside a density, but a sparse layer has no stride");
   }
   return (density < 1 ? Shape::sparse(rows, cols, density) : Shape::dense(rows, cols, stride))
-      .with_batch(size_or(field::batch, 1));
+      .with_batch(size(row, field::batch, 1));
 }
 
 }  // namespace breakeven

@@ -1,7 +1,6 @@
 // The arithmetic that a graph does on its own sizes.
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -12,8 +11,6 @@ namespace breakeven::graph {
 namespace {
 
 using Values = std::vector<double>;
-/// An output's value at a place, or `no_value`.
-using Rule = std::function<double(Dims place)>;
 
 constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
@@ -64,26 +61,17 @@ double value_at(const Tensor& tensor, const Dims& place) {
   return (*tensor.values)[index];
 }
 
-Rule elementwise_rule(const Node& node) {
-  if (const auto unary = unary_operators.find(node.op); unary != unary_operators.end()) {
-    return
-        [&, unary](const Dims& place) { return unary->second(value_at(node.required(0), place)); };
-  }
-  if (node.op == "Where") {
-    return [&](const Dims& place) {
-      return value_at(node.required(value_at(node.required(0), place) != 0 ? 1 : 2), place);
-    };
-  }
+double elementwise_value(const Node& node, const Dims& place) {
+  const auto unary = unary_operators.find(node.op);
   const auto binary = binary_operators.find(node.op);
-  if (binary == binary_operators.end()) return {};
-  return [&, binary](const Dims& place) {
-    double value = value_at(node.required(0), place);
-    for (std::size_t i = 1; i < node.inputs.size(); ++i) {
-      const double other = value_at(node.required(i), place);
-      value = node.integer("fmod", 0) != 0 ? std::fmod(value, other) : binary->second(value, other);
-    }
-    return value;
-  };
+  double value = value_at(node.required(0), place);
+  if (node.op == "Where") return value_at(node.required(value != 0 ? 1 : 2), place);
+  if (unary != unary_operators.end()) return unary->second(value);
+  for (std::size_t i = 1; i < node.inputs.size(); ++i) {
+    const double other = value_at(node.required(i), place);
+    value = node.integer("fmod", 0) != 0 ? std::fmod(value, other) : binary->second(value, other);
+  }
+  return value;
 }
 
 double sliced_value(const Node& node, Dims place) {
@@ -138,35 +126,27 @@ double gathered_value(const Node& node, Dims place) {
   return value_at(node.required(0), place);
 }
 
-// `before` is the extent of a Split's earlier outputs.
-Rule rule_of(const Node& node, std::int64_t before) {
+// Or `no_value`. `before` is the extent of a Split's earlier outputs.
+double output_value(const Node& node, Dims place, std::int64_t before) {
   const std::string& op = node.op;
-  if (op == "Slice") return std::bind_front(sliced_value, std::cref(node));
-  if (op == "Transpose") return std::bind_front(transposed_value, std::cref(node));
-  if (op == "Concat") return std::bind_front(joined_value, std::cref(node));
-  if (op == "Gather") return std::bind_front(gathered_value, std::cref(node));
-  if (op == "Split") {
-    return [&, before](Dims place) {
-      const auto axis = axis_index(node.integer("axis", 0), place.size());
-      if (axis) place[*axis] += before;
-      return axis ? value_at(node.required(0), place) : no_value;
-    };
+  if (op == "Where" || is_elementwise(op)) return elementwise_value(node, place);
+  if (op == "Slice") return sliced_value(node, place);
+  if (op == "Transpose") return transposed_value(node, place);
+  if (op == "Concat") return joined_value(node, place);
+  if (op == "Gather") return gathered_value(node, place);
+  if (const auto axis = axis_index(node.integer("axis", 0), place.size()); op == "Split" && axis) {
+    place[*axis] += before;
+    return value_at(node.required(0), place);
   }
-  if (op == "Range") {
-    return [&](const Dims& place) {
-      const double steps = place.size() == 1 ? static_cast<double>(place[0]) : no_value;
-      return value_at(node.required(0), {}) + steps * value_at(node.required(2), {});
-    };
-  }
-  if (op == "ConstantOfShape") {
-    const onnx::AttributeProto* given = node.attribute("value");
-    const double value = given != nullptr ? stored_tensor(*given).scalar().value_or(no_value) : 0;
-    return [value](const Dims&) { return value; };
-  }
-  return elementwise_rule(node);
+  if (op == "Range" && place.size() == 1)
+    return value_at(node.required(0), {}) +
+           static_cast<double>(place[0]) * value_at(node.required(2), {});
+  if (op != "ConstantOfShape") return no_value;
+  const onnx::AttributeProto* given = node.attribute("value");
+  return given != nullptr ? stored_tensor(*given).scalar().value_or(no_value) : 0;
 }
 
-Values tabulated(const Rule& rule, const Dims& dims) {
+Values tabulated(const Node& node, const Dims& dims, std::int64_t before) {
   Values values(static_cast<std::size_t>(element_count(dims)));
   for (std::int64_t index = 0; index < std::ssize(values); ++index) {
     Dims place(dims.size());
@@ -174,7 +154,7 @@ Values tabulated(const Rule& rule, const Dims& dims) {
     for (std::size_t axis = dims.size(); axis-- > 0; rest /= dims[axis]) {
       place[axis] = rest % dims[axis];
     }
-    values[index] = rule(std::move(place));
+    values[index] = output_value(node, std::move(place), before);
   }
   return values;
 }
@@ -203,8 +183,7 @@ std::optional<Values> values_of(const Node& node, const Dims& dims, std::int64_t
     return Values{std::accumulate(all.begin() + 1, all.end(), all.front(),
                                   binary_operators.at(reduction->second))};
   }
-  const Rule rule = rule_of(node, before);
-  return rule ? std::optional(tabulated(rule, dims)) : std::nullopt;
+  return tabulated(node, dims, before);
 }
 
 double rounded_to(const ElementType& type, double value) {

@@ -31,6 +31,15 @@ constexpr double most_swept_multiply_adds = 1e11;
 
 std::string share_text(double share) { return share < 0.0005 ? "under 0.1%" : percent_text(share); }
 
+// The first few, in quotes.
+std::string some_names(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 8;
+  std::string text = names.empty() ? "none" : "";
+  for (std::size_t i = 0; i < std::min(names.size(), most); ++i)
+    text += (i > 0 ? ", " : "") + excerpt(names[i]);
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
 std::set<std::string> open_sizes_behind(std::vector<const Tensor*> pending) {
   std::set<std::string> names;
   std::unordered_set<const Tensor*> seen;
@@ -48,23 +57,18 @@ std::set<std::string> open_sizes_behind(std::vector<const Tensor*> pending) {
 // twice the room in the caches.
 std::vector<NodeStep> merged(const std::vector<NodeStep*>& steps) {
   std::vector<NodeStep> distinct;
-  std::map<std::tuple<const Tensor*, std::string_view, Operator, std::array<double, 4>>,
-           std::size_t>
-      places;
+  using Key = std::tuple<const Tensor*, std::string_view, Operator, double, double, double, double>;
+  std::map<Key, std::size_t> places;
   for (const NodeStep* step : steps) {
     if (step->op == Operator::transfer || !step->unknown.empty() ||
         !(step->rows * step->cols * step->batch * step->count * step->calls > 0))
       continue;
-    const std::size_t place =
-        step->weights == nullptr
-            ? distinct.size()
-            : places
-                  .try_emplace({&step->weights->original(),
-                                step->weights->type.name,
-                                step->op,
-                                {step->rows, step->cols, step->batch, step->count}},
-                               distinct.size())
-                  .first->second;
+    std::size_t place = distinct.size();
+    if (const Tensor* weights = step->weights) {
+      const Key key(&weights->original(), weights->type.name, step->op, step->rows, step->cols,
+                    step->batch, step->count);
+      place = places.try_emplace(key, place).first->second;
+    }
     if (place == distinct.size()) {
       distinct.push_back(*step);
     } else {
@@ -107,6 +111,11 @@ class Reading {
   Reading(const onnx::ModelProto& model, const ModelSizes& given)
       : model_(&model), pass_{.sizes = {given}} {
     graph::walk_model(model, pass_);
+    for (const auto& [name, size] : given) {
+      if (pass_.sizes.sources.contains(name)) continue;
+      throw InputError(fmt::format("the model has no symbolic size {}; it has {}", excerpt(name),
+                                   some_names(pass_.sizes.names)));
+    }
     std::vector<const Tensor*> tensors = pass_.inputs;
     double bounded_work = 0;
     for (const NodeStep* step : pass_.steps) {
@@ -196,7 +205,7 @@ class Reading {
     }
     if (!pass_.open_branches.empty()) {
       sentences.push_back(fmt::format("The branch with more work is taken at {}.",
-                                      graph::some_names(pass_.open_branches)));
+                                      some_names(pass_.open_branches)));
     }
     sentences.emplace_back(
         "Each pass uploads all inputs and downloads all outputs, any state among them.");
@@ -216,7 +225,7 @@ class Reading {
     }
     const std::string what =
         fmt::format("{} whose work is not known, at or after {}", counted_text(nodes, "node"),
-                    graph::some_names({blamed.begin(), blamed.end()}));
+                    some_names({blamed.begin(), blamed.end()}));
     if (nodes > 0 && !(work < most_unknown_share * work_)) {
       throw InputError(
           fmt::format("a tenth of the work or more may be in {}. If the sizes suit the model, "

@@ -1,9 +1,8 @@
-// An ONNX model as a workload, from its bytes or its file, and as a workload file.
+// An ONNX model as a workload, from its bytes or its file.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,9 +38,5 @@ bool is_model_file(const std::string& file);
 /// ONNX's library trusts its input, so it runs in a child process, and the caller must have one
 /// thread. Throws InputError.
 WorkloadSweep load_model(const std::string& file, const ModelOptions& options = {});
-
-/// What `parse_workload` reads back, for one pass or at a rate. Throws InputError where a layer's
-/// rate would be past its limits.
-std::string layers_csv(const Workload& pass, std::optional<double> passes_per_second = {});
 
 }  // namespace breakeven

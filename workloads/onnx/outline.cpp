@@ -1,10 +1,10 @@
 // A model without its weights' values.
 #include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
 #include <array>
-#include <optional>
 
 #include "breakeven/error.h"
 #include "support/words.h"
@@ -14,47 +14,12 @@
 namespace breakeven::graph {
 namespace {
 
+using google::protobuf::Descriptor;
 using google::protobuf::io::CodedInputStream;
 using google::protobuf::io::CodedOutputStream;
 
 // Enough for any tensor that holds sizes.
 constexpr std::size_t max_kept_bytes = 1024;
-
-enum class Message { model, training, function, graph, node, attribute, sparse, tensor, values };
-
-struct Nesting {
-  Message outer;
-  int field;
-  Message inner;
-};
-
-// Every way from a model to a tensor's values.
-constexpr Nesting nestings[] = {
-    {Message::model, onnx::ModelProto::kGraphFieldNumber, Message::graph},
-    {Message::model, onnx::ModelProto::kFunctionsFieldNumber, Message::function},
-    {Message::model, onnx::ModelProto::kTrainingInfoFieldNumber, Message::training},
-    {Message::training, onnx::TrainingInfoProto::kInitializationFieldNumber, Message::graph},
-    {Message::training, onnx::TrainingInfoProto::kAlgorithmFieldNumber, Message::graph},
-    {Message::function, onnx::FunctionProto::kNodeFieldNumber, Message::node},
-    {Message::graph, onnx::GraphProto::kNodeFieldNumber, Message::node},
-    {Message::graph, onnx::GraphProto::kInitializerFieldNumber, Message::tensor},
-    {Message::graph, onnx::GraphProto::kSparseInitializerFieldNumber, Message::sparse},
-    {Message::node, onnx::NodeProto::kAttributeFieldNumber, Message::attribute},
-    {Message::attribute, onnx::AttributeProto::kTFieldNumber, Message::tensor},
-    {Message::attribute, onnx::AttributeProto::kTensorsFieldNumber, Message::tensor},
-    {Message::attribute, onnx::AttributeProto::kGFieldNumber, Message::graph},
-    {Message::attribute, onnx::AttributeProto::kGraphsFieldNumber, Message::graph},
-    {Message::attribute, onnx::AttributeProto::kSparseTensorFieldNumber, Message::sparse},
-    {Message::attribute, onnx::AttributeProto::kSparseTensorsFieldNumber, Message::sparse},
-    {Message::sparse, onnx::SparseTensorProto::kValuesFieldNumber, Message::tensor},
-    {Message::sparse, onnx::SparseTensorProto::kIndicesFieldNumber, Message::tensor},
-    {Message::tensor, onnx::TensorProto::kRawDataFieldNumber, Message::values},
-    {Message::tensor, onnx::TensorProto::kFloatDataFieldNumber, Message::values},
-    {Message::tensor, onnx::TensorProto::kDoubleDataFieldNumber, Message::values},
-    {Message::tensor, onnx::TensorProto::kInt32DataFieldNumber, Message::values},
-    {Message::tensor, onnx::TensorProto::kInt64DataFieldNumber, Message::values},
-    {Message::tensor, onnx::TensorProto::kUint64DataFieldNumber, Message::values},
-};
 
 struct Field {
   std::uint32_t tag = 0;
@@ -103,23 +68,25 @@ std::string as_external(const Field& values) {
   return tensor.SerializeAsString();
 }
 
-void append_outline(std::string_view bytes, Message message, int depth, std::string& outline) {
+void append_outline(std::string_view bytes, const Descriptor& message, int depth,
+                    std::string& outline) {
   // A subgraph is three messages down, and protobuf goes no further than this either.
   if (depth > 100) throw_damaged("its parts are nested too deeply");
   while (!bytes.empty()) {
     const Field field = take_field(bytes);
-    const auto* nesting = std::ranges::find_if(nestings, [&](const Nesting& known) {
-      return known.outer == message && known.field == field.number();
-    });
-    if (field.content.size() <= max_kept_bytes || nesting == std::end(nestings)) {
+    const auto* known = message.FindFieldByNumber(field.number());
+    const Descriptor* inner = known != nullptr ? known->message_type() : nullptr;
+    const bool holds_values = known != nullptr && &message == onnx::TensorProto::descriptor() &&
+                              std::string_view(known->name()).ends_with("_data");
+    if (field.content.size() <= max_kept_bytes || (inner == nullptr && !holds_values)) {
       if (std::ssize(outline) + std::ssize(field.whole) > max_graph_bytes) throw_graph_too_large();
       outline += field.whole;
-    } else if (nesting->inner == Message::values) {
+    } else if (inner == nullptr) {
       outline += as_external(field);
     } else {
       outline += varint_bytes(field.tag);
       const std::size_t start = outline.size();
-      append_outline(field.content, nesting->inner, depth + 1, outline);
+      append_outline(field.content, *inner, depth + 1, outline);
       outline.insert(start, varint_bytes(outline.size() - start));
     }
   }
@@ -156,7 +123,7 @@ onnx::ModelProto parse_outline(std::string_view bytes) {
         max_model_bytes >> 30));
   }
   std::string outline;
-  append_outline(bytes, Message::model, 0, outline);
+  append_outline(bytes, *onnx::ModelProto::descriptor(), 0, outline);
   onnx::ModelProto model;
   if (!model.ParseFromString(outline)) throw_damaged("protobuf cannot parse it");
   if (!model.has_graph()) throw_damaged("it has no graph");

@@ -1,13 +1,12 @@
 // The sizes that a model leaves open.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "breakeven/error.h"
 #include "support/input/text.h"
 #include "workloads/onnx/infer.h"
 #include "workloads/onnx/walk.h"
 
 namespace breakeven::graph {
-
 namespace {
 
 // Converters from TensorFlow leave the batch without a name, or call it unk__6.
@@ -16,6 +15,15 @@ bool is_named_like_a_batch(const std::string& name, int axis, std::size_t rank) 
   const bool is_usual =
       is_among(key, {"b", "bs", "n"}) || name.starts_with("unk__") || name.ends_with(":0");
   return key.find("batch") != std::string::npos || (axis == 0 && rank > 1 && is_usual);
+}
+
+// The other axes are all that tells a user what one without a name means.
+std::string shape_text(const onnx::TensorShapeProto& shape, int asked) {
+  std::vector<std::string> sizes;
+  for (const auto& dim : shape.dim())
+    sizes.push_back(size_of(dim) != open_size ? std::to_string(size_of(dim)) : "?");
+  sizes.at(asked) = "N";
+  return fmt::format(", which is [{}]", fmt::join(sizes, ", "));
 }
 
 }  // namespace
@@ -50,25 +58,10 @@ void SymbolicSizes::complete(Tensor& tensor, const std::string& name,
     if (source.origin == Origin::input && is_named_like_a_batch(size_name, axis, rank) &&
         !sources.contains(size_name) && !given.contains(size_name))
       batches.push_back(size_name);
-    size = value(size_name, source, tensor);
+    Source of_axis = source;
+    if (source.origin == Origin::input && !named) of_axis.text += shape_text(type.shape(), axis);
+    size = value(size_name, of_axis, tensor);
   }
-}
-
-void SymbolicSizes::require_all_used() const {
-  for (const auto& [name, size] : given) {
-    if (sources.contains(name)) continue;
-    throw InputError(fmt::format("the model has no symbolic size {}; it has {}", excerpt(name),
-                                 names.empty() ? "none" : some_names(names)));
-  }
-}
-
-std::string some_names(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 8;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
-    text += (i > 0 ? ", " : "") + excerpt(names[i]);
-  }
-  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }
 
 }  // namespace breakeven::graph

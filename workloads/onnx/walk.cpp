@@ -119,7 +119,6 @@ class Walk {
                                .type = element_type(type != 0 ? type : onnx::TensorProto::FLOAT),
                                .from = {pass_.outputs[i]}});
     }
-    pass_.sizes.require_all_used();
   }
 
  private:

@@ -26,9 +26,6 @@ struct SymbolicSizes {
   void complete(Tensor& tensor, const std::string& name, const onnx::TypeProto* declared,
                 const Source& source);
 
-  /// Throws InputError for a given size that nothing has asked for.
-  void require_all_used() const;
-
   ModelSizes given;
   std::map<std::string, Source> sources;
   /// In the order in which they appear.
@@ -36,9 +33,6 @@ struct SymbolicSizes {
   /// Those that were not given and count the streams.
   std::vector<std::string> batches;
 };
-
-/// The first few names, in quotes.
-std::string some_names(const std::vector<std::string>& names);
 
 /// It points into itself, and is never copied.
 struct Pass {
@@ -53,7 +47,7 @@ struct Pass {
   std::vector<std::string> open_branches;
 };
 
-/// Throws InputError, also for a given size that the model does not have.
+/// Throws InputError.
 void walk_model(const onnx::ModelProto& model, Pass& pass);
 
 }  // namespace breakeven::graph
