@@ -48,6 +48,7 @@ class Functions:
         self.make_arguments = make
         self.context = {"device": "", "device_type": "gpu", "note:runtime": "gpu()"}
         self.least_tolerance = 0.0
+        self.settle_seconds = 0.004
 
     @classmethod
     def of_file(cls, file: str) -> "Functions":

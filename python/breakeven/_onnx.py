@@ -136,6 +136,7 @@ class Model:
         spare_until = time.perf_counter() + 0.3 * flags.seconds
         self.file: str = flags.onnx
         self.least_tolerance = 0.0
+        self.settle_seconds = 0.012  # Above cpu_session's spin.
         self.cpu_sessions = {flags.cores: self.cpu_session(flags.cores)}
         self.inputs = Inputs(self.cpu_sessions[flags.cores].get_inputs(), flags)
         self.context = {"device": "", "device_type": "none", **self.inputs.context}

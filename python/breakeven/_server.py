@@ -73,6 +73,8 @@ class Source(Protocol):
     context: dict[str, str]
     #: The relative error of arithmetic that the results' types do not show.
     least_tolerance: float
+    #: How long other threads may go on spinning after their last call.
+    settle_seconds: float
 
     def make(self, n: int) -> tuple[Any, ...]: ...
 
@@ -118,7 +120,7 @@ class Server:
         self.largest = 0
         self.largest_bytes = 0
         self.starting_peak = 0
-        self.last_path = ""
+        self.last_threads: object = None
 
     def serve(self, channel: socket.socket) -> None:
         """Returns when the other side has gone."""
@@ -197,7 +199,7 @@ class Server:
         trial.counters["first_call_us"] = self.first_calls.setdefault((path, n), first_us)
         trial.warm_up(0.002)
         problem.trials[path] = trial
-        self.last_path = path
+        self.last_threads = (path, trial.counters.get("cpu_threads"))
         return trial
 
     def outputs(self, problem: Problem, trial: Trial, result: object) -> list[Output]:
@@ -222,9 +224,10 @@ class Server:
             raise WrongResult(wrong)
 
     def repeat(self, trial: Trial, path: str, seconds: float) -> dict[str, Any]:
-        # Another case has cooled the caches, and another side's threads may still spin.
-        trial.warm_up(0.001 if path == self.last_path else 0.004)
-        self.last_path = path
+        # Another case has cooled the caches, and may have run on another pool of threads.
+        threads = (path, trial.counters.get("cpu_threads"))
+        trial.warm_up(0.001 if threads == self.last_threads else self.source.settle_seconds)
+        self.last_threads = threads
         calls = math.ceil(seconds / trial.call_seconds)
         if trial.restore:
             start = time.perf_counter()
