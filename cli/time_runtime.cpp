@@ -93,7 +93,7 @@ int time_gguf(const ModelRequest& request) {
                      request.file,
                      request.llama_flags,
                      work_name(request.file),
-                     SizeRange(flags.sizes.empty() ? "1..512" : flags.sizes),
+                     SizeRange(flags.sizes.empty() ? "2..512" : flags.sizes),
                      flags.quick};
   if (request.cores) llama.flags.insert(llama.flags.end(), {"-t", std::to_string(*request.cores)});
   check_llama_request(llama);
@@ -172,7 +172,7 @@ void add_time_model(Command parent) {
   command.option("--cores", request->cores, "The most threads of the CPU side");
   command.option("--llama-bench", request->llama_bench,
                  "Your llama-bench (default: the one on PATH)");
-  sweep.declare(command, "from 1 while time allows; 1..512 tokens for GGUF");
+  sweep.declare(command, "from 1 while time allows; 2..512 tokens for GGUF");
   command.action([request, command] { return time_model(*request, command); });
 }
 

@@ -107,7 +107,8 @@ class LlamaRun {
       fcntl(channel.descriptor(), F_SETFD, 0);  // While it is open, waiting takes no CPU time.
       dup2(open(out.c_str(), O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
       dup2(open(err.c_str(), O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-      setenv(llama_threshold_name, "1", 1);
+      // With 1, the output layer would be uploaded too, though it takes only the last token.
+      setenv(llama_threshold_name, "2", 1);
       channel.send(exec_command(command()));
       return 127;
     });
@@ -243,9 +244,10 @@ class LlamaRun {
 }  // namespace
 
 void check_llama_request(const LlamaRequest& request) {
-  if (request.range.sizes.back() > 65536) throw InputError("--sizes: the limit is 64K tokens");
+  if (request.range.sizes.front() < 2 || request.range.sizes.back() > 65536)
+    throw InputError("--sizes: a batch has 2 to 64K tokens");
   if (has_llama_flag(request, {"-p", "--n-prompt", "-b", "--batch-size", "-ub", "--ubatch-size"}))
-    throw InputError("the micro-batch is the size that is swept: use --sizes 1..2048 for -ub 2048");
+    throw InputError("the micro-batch is the size that is swept: use --sizes 2..2048 for -ub 2048");
   if (has_llama_flag(request, {"-m", "--model", "-n", "--n-gen", "-pg", "-nopo", "--no-op-offload",
                                "-o", "--output", "-r", "--repetitions"}))
     throw InputError("time-model sets llama-bench's -m, -n, -pg, -nopo, -o and -r itself");

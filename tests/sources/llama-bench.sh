@@ -19,6 +19,7 @@ for stays in ${flag[-nopo]//,/ }; do
     us=$((1000 * tokens))
     if ((!stays && tokens >= threshold && ${flag[-ngl]:-99} < 99)); then
       us=$((90000 + 100 * tokens))
+      ((threshold > 1)) || us=$((us + 30000)) # The output layer, which takes one token.
       [[ ${LLAMA:-} != window ]] || us=$((tokens >= 4 && tokens < 8 ? 700 * tokens : us))
       [[ ${LLAMA:-} != cold || $(wc -l <"$0.starts") -gt 1 ]] || us=$((2 * us))
       [[ ${LLAMA:-} != never ]] || us=$((90000 + 2000 * tokens))

@@ -40,7 +40,7 @@ TEST_F(Llama, PassesOverANarrowWindowAndTurnsOffWhatNeverWins) {
   time_gguf("window");
   EXPECT_EQ(answer["crossings"]["n"].size(), 3U);
   EXPECT_NEAR(answer["min_batch"], 100, 1);
-  time_gguf("never", {"--sizes", "1..2048", "--quick"});
+  time_gguf("never", {"--sizes", "2..2048", "--quick"});
   EXPECT_EQ(answer["verdict"], "cpu");
   EXPECT_EQ(answer["min_batch"], 2049);
 }
@@ -71,6 +71,7 @@ TEST_F(Llama, KeepsTheFinishedSizesAfterAFault) {
 
 TEST_F(Llama, RefusesWhatWouldSpoilTheComparison) {
   expect_message(time_gguf("", {"--", "-ub", "64"}), 2, "--sizes");
+  expect_message(time_gguf("", {"--sizes", "1..8"}), 2, "2 to 64K");
   expect_message(time_gguf("", {"--over", "batch"}), 2, "only with an ONNX model");
   expect_message(ask({"time-model", folder / "none.gguf"}, {}), 2, "cannot read the model");
   expect_message(
