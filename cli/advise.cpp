@@ -11,7 +11,6 @@
 #include "report/model_answer.h"
 #include "report/round_trip_answer.h"
 #include "report/tables.h"
-#include "workloads/files/load.h"
 
 namespace breakeven {
 namespace {
@@ -83,9 +82,7 @@ void advise_on_workload(const AdviseOptions& options) {
   if (options.cpu_us.value_or(1) <= 0 || options.operator_us.value_or(1) <= 0)
     throw InputError("--cpu-us and --operator-us must be above 0");
   // A measured time is of one size, which must then be given.
-  const WorkloadSweep sweep =
-      load_sweep(options.workload, options.profile.period_us,
-                 {options.profile.sizes, options.profile.dtype, !options.cpu_us});
+  const WorkloadSweep sweep = options.profile.sweep(options.workload, !options.cpu_us);
   Question question{sweep.by_size.begin()->second, options.profile.usage(profile), streams};
   question.usage.cpu_us = options.cpu_us.value_or(0);
   question.usage.operator_us = options.operator_us.value_or(0);
@@ -140,7 +137,8 @@ void add_advise(Command parent) {
   command.option("--batch", options->batch, "Streams in one call (default: 1)");
   command.option(
       "--workload", options->workload,
-      "A built-in one such as 'lpcnet' or 'fargan', a CSV file of layers, or an ONNX model");
+      "A built-in one such as 'lpcnet' or 'fargan', a CSV file of layers, an ONNX model, or a "
+      "run's results.json for its workload");
   declare_period(command, options->profile.period_us);
   declare_dim(command, options->profile.sizes);
   command.option("--streams", options->streams, "Streams of the workload, batched (default: 1)");

@@ -10,6 +10,7 @@
 #include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
+#include "support/own_files.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -80,8 +81,17 @@ Usage UsageOptions::usage(const Profile& profile) const {
   return no_resident ? launches_only(profile, usage()) : usage();
 }
 
+WorkloadSweep UsageOptions::sweep(const std::string& name_or_file, bool may_sweep) const {
+  if (!name_or_file.ends_with(".json") || !is_own_file(name_or_file))
+    return load_sweep(name_or_file, period_us, {sizes, dtype, may_sweep});
+  const std::optional<Workload> own = load_results({name_or_file}).workload;
+  if (!own) throw InputError(printable(name_or_file) + " names no workload; give its own file");
+  if (!sizes.empty()) throw InputError("--dim is for an ONNX model; a run's sizes are fixed");
+  return {"", {{0, changed(*own)}}};
+}
+
 Workload UsageOptions::workload(const std::string& name_or_file) const {
-  return load_workload(name_or_file, period_us, {sizes, dtype});
+  return sweep(name_or_file, false).by_size.at(0);
 }
 
 Workload UsageOptions::changed(Workload workload) const {

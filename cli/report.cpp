@@ -1,4 +1,4 @@
-// breakeven report: report.md and its plots from the folders that `run` left.
+// breakeven report: the report and its plots from the folders that `run` left.
 #include "report/report.h"
 
 #include <fmt/format.h>
@@ -75,6 +75,27 @@ Workload workload_of_run(const ReportArguments& arguments, const Results& result
   return arguments.usage.changed(results.workload.value_or(lpcnet_workload()));
 }
 
+// A file without its folder, and so that no option or built-in workload has its name.
+std::string local_name(const std::filesystem::path& file) {
+  return file.filename() == "results.json" ? file.filename() : "." / file.filename();
+}
+
+std::vector<std::string> workload_words(const ReportArguments& arguments, const Results& results,
+                                        const std::string& results_file) {
+  const auto& [given, usage] = std::tie(arguments.workload, arguments.usage);
+  std::vector<std::string> words = {std::filesystem::is_regular_file(given) ? local_name(given)
+                                                                            : given};
+  // Another run's results must not be taken for these.
+  if (words[0] == results_file) words[0] = "./" + run_name(given, {}) + "/results.json";
+  if (given.empty()) words = {results.workload ? results_file : "lpcnet"};
+  for (const auto& [name, size] : given.empty() ? ModelSizes() : usage.sizes)
+    words.push_back(fmt::format("--dim={}={}", name, size));
+  if (usage.period_us > 0) words.push_back(fmt::format("--period={}us", usage.period_us));
+  if (usage.dtype != nullptr)
+    words.insert(words.end(), {"--dtype", std::string(usage.dtype->name)});
+  return words;
+}
+
 int show_report(const WrittenReport& written) {
   fmt::print("{}", written.summary);
   if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
@@ -93,6 +114,7 @@ int make_report(const ReportArguments& arguments) {
                         arguments.verbose};
   if (!arguments.workload.empty())
     options.question.workload = arguments.usage.workload(arguments.workload);
+  options.results_file = local_name(file_or_within(arguments.folders.front(), "results.json"));
   std::vector<FittedRun> runs;
   runs.reserve(arguments.folders.size());
   for (const std::string& folder : arguments.folders) {
@@ -100,12 +122,13 @@ int make_report(const ReportArguments& arguments) {
     if (const auto sizes = answer_sizes(results)) {
       if (arguments.folders.size() > 1)
         throw InputError(folder + " times two versions of one work, and is reported by itself");
-      return show_report(write_size_report(*sizes, report_folder(arguments), arguments.svg));
+      return show_report(write_size_report(*sizes, report_folder(arguments), options));
     }
     runs.push_back(fit_folder(folder, arguments.folders, std::move(results)));
   }
   if (arguments.workload.empty())
     options.question.workload = workload_of_run(arguments, runs.front().results);
+  options.workload_words = workload_words(arguments, runs.front().results, options.results_file);
   return show_report(write_report(runs, report_folder(arguments), options));
 }
 
@@ -113,7 +136,7 @@ int make_report(const ReportArguments& arguments) {
 
 void add_report(Command parent) {
   Command command = parent.subcommand(
-      "report", "Write report.md and its plots for a run, or compare several runs side by side",
+      "report", "Write report.html, report.md and the plots for a run, or compare several runs",
       {"breakeven report results/laptop --streams 256 --svg",
        "breakeven report results/laptop/previous results/laptop -o comparison"});
   const auto arguments = std::make_shared<ReportArguments>();

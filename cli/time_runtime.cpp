@@ -42,7 +42,7 @@ struct PythonSweep {
     range.is_open = flags.sizes.empty();
     if (tolerance.value_or(0) < 0) throw InputError("--tolerance must not be negative");
     // Loading the user's work may take long, so what can be refused before it is.
-    if (!flags.folder.empty()) RunFolder::check(flags.folder, {"report.md", "kernel.png"});
+    if (!flags.folder.empty()) RunFolder::check(flags.folder, sweep_files);
     const auto program = std::filesystem::read_symlink("/proc/self/exe");
     const auto script = program.parent_path().parent_path() / "share/breakeven/python/serve.py";
     if (!exists(script))

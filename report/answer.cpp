@@ -13,13 +13,7 @@ namespace breakeven {
 namespace {
 
 std::string conclusion_text(const std::string& subject, const Answer& answer) {
-  const Verdict verdict = answer.verdict;
-  if (verdict == Verdict::no_gpu)
-    return subject + ": cannot tell, since no GPU was measured for it.";
-  const bool is_uncertain =
-      verdict == Verdict::too_close &&
-      against_text(*answer.best_offload, answer.best_cpu, verdict).starts_with("perhaps");
-  return fmt::format("{}: {}.", subject, is_uncertain ? "uncertain" : verdict_text(verdict));
+  return fmt::format("{}: {}.", subject, verdict_words(answer));
 }
 
 std::string usage_text(const Usage& usage) {

@@ -59,10 +59,8 @@ void add_runtimes(Wording& wording, const Answer& answer, const Usage& usage) {
   }
   if (answer.verdict == Verdict::offload && usage.operator_us == 0)
     text += " So this holds for both kinds of runtime, but not for a slower one.";
-  if (answer.verdict == Verdict::depends) {
-    wording.conclusion.insert(wording.conclusion.size() - 1, " on your runtime");
+  if (answer.verdict == Verdict::depends)
     text += " If you know what yours takes, give --operator-us.";
-  }
   wording.points.insert(wording.points.begin(), measuring_advice);
 }
 

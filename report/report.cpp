@@ -6,9 +6,12 @@
 
 #include "breakeven/error.h"
 #include "model/fit/fit.h"
+#include "report/html/explorer.h"
 #include "report/plots/panels.h"
 #include "report/tables.h"
 #include "report/words.h"
+#include "support/input/text.h"
+#include "support/own_files.h"
 
 namespace breakeven {
 namespace {
@@ -109,11 +112,6 @@ std::vector<Figure> figures_of(const std::vector<ReportedRun>& runs) {
   return figures;
 }
 
-const Figure* figure_of(const ReportSection& section, const std::vector<Figure>& figures) {
-  const auto found = std::ranges::find(figures, section.name, &Figure::name);
-  return found == figures.end() ? nullptr : &*found;
-}
-
 // The machine, what could not run on it, and what the run and the reader left out.
 void write_run_tables(const FittedRun& run, Page& page) {
   Page::Rows facts = machine_rows(run.results.machine);
@@ -133,10 +131,10 @@ void write_run_tables(const FittedRun& run, Page& page) {
   page.bullets(notes);
 }
 
-std::string report_text(const std::vector<ReportedRun>& runs, const std::vector<Figure>& figures,
-                        std::string_view why_no_plots) {
+void write_page(const std::vector<ReportedRun>& runs, const std::vector<Figure>& figures,
+                const std::filesystem::path& folder, std::string_view explorer,
+                std::string_view why_no_plots, Page& page) {
   const bool single = runs.size() == 1;
-  Page page(Page::Format::markdown);
   page.heading(1, single ? "breakeven: " + runs.front().answer.machine
                          : fmt::format("breakeven: {} runs side by side", runs.size()));
   write_changes(runs, page);
@@ -145,25 +143,26 @@ std::string report_text(const std::vector<ReportedRun>& runs, const std::vector<
     if (!single) page.heading(2, run.fitted.name + ": " + run.answer.machine);
     write_answer(run.answer, page);
   }
+  page.explorer(explorer);
   if (!why_no_plots.empty()) page.paragraph(why_no_plots, "The plots are missing:");
   for (const ReportSection& section : report_sections) {
-    const Figure* figure = figure_of(section, figures);
-    if (figure == nullptr) continue;
-    page.heading(2, section.title);
+    const auto figure = std::ranges::find(figures, section.name, &Figure::name);
+    if (figure == figures.end()) continue;
+    const bool is_about_machine = !is_among(section.name, {"streams", "layers", "workload"});
+    page.heading(2, section.title, is_about_machine);
     page.paragraph(section.introduction);
-    if (why_no_plots.empty()) page.image(figure->title, figure->name + ".png");
+    if (why_no_plots.empty()) page.image(figure->title, folder / (figure->name + ".png"));
     if (single && section.tables != nullptr) section.tables(runs.front(), page);
   }
   for (const ReportedRun& run : runs) {
     if (!run.overview || run.fitted.profile.data().formats().size() < 2) continue;
-    page.heading(2, single ? "Weight formats" : run.fitted.name + ": weight formats");
+    page.heading(2, single ? "Weight formats" : run.fitted.name + ": weight formats", true);
     write_format_tables(run.fitted.profile, run.overview->ordinary, page);
   }
   if (single) {
-    page.heading(2, "The run");
+    page.heading(2, "The run", true);
     write_run_tables(runs.front().fitted, page);
   }
-  return page.text();
 }
 
 std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesystem::path& file,
@@ -208,14 +207,23 @@ WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesy
   judged.reserve(runs.size());
   for (const FittedRun& run : runs) judged.push_back(judge(run, options));
   const std::vector<Figure> figures = figures_of(judged);
-  const auto text = [&](std::string_view why) { return report_text(judged, figures, why); };
-  WrittenReport report = write_with_plots(folder, figures, options.svg, text);
+  std::string explorer;
+  if (const auto& overview = judged.front().overview; overview && runs.size() == 1) {
+    const std::filesystem::path stored = folder / "profile.json";
+    explorer = profile_explorer(
+        *overview, options,
+        is_own_file(stored) && read_file(stored) == profile_json(overview->profile));
+  }
+  WrittenReport report =
+      write_with_plots(folder, figures, options.svg, [&](Page& page, std::string_view why) {
+        write_page(judged, figures, folder, explorer, why, page);
+      });
   report.summary = summary_text(judged, report.file, options.verbose);
   return report;
 }
 
 std::vector<std::string> fitted_run_files() {
-  std::vector<std::string> names = {"profile.json", "report.md"};
+  std::vector<std::string> names = {"profile.json", "report.md", "report.html"};
   for (const ReportSection& section : report_sections)
     names.push_back(fmt::format("{}.png", section.name));
   return names;

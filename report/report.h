@@ -1,4 +1,4 @@
-// report.md and its plots, for one run or for several side by side.
+// report.md, report.html and their plots, for one run or for several side by side.
 #pragma once
 
 #include <filesystem>
@@ -45,9 +45,13 @@ struct ReportOptions {
   bool svg = false;
   /// Puts the tables into `WrittenReport::summary` too.
   bool verbose = false;
+  /// For the commands that the page shows: the results' file, without its folder, and what follows
+  /// --workload for the question's workload.
+  std::string results_file = "results.json";
+  std::vector<std::string> workload_words = {results_file};
 };
 
-/// Writes report.md and its plots into `folder`, creating it. Several runs are compared side by
+/// Writes the report and its plots into `folder`, creating it. Several runs are compared side by
 /// side. Each file is replaced atomically, and the text is written even where plots cannot be.
 WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
                            const ReportOptions& options = {});

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "report/html/explorer.h"
 #include "report/plots/plotter.h"
 #include "report/words.h"
 #include "support/files.h"
@@ -28,13 +29,8 @@ std::string device_word(const SizeAnswer& answer) {
   return answer.verdict == Verdict::no_gpu ? answer.note(size_note::runtime, "OpenCL") : "the GPU";
 }
 
-bool is_uncertain(const SizeResult& size) {
-  return size.verdict == Verdict::too_close && std::max(size.speedup(), 1 / size.speedup()) > 1.25;
-}
-
 std::string size_lead_text(const SizeResult& size) {
-  if (!is_uncertain(size)) return against_text(*size.offload, size.cpu, size.verdict);
-  return "perhaps " + against_text(*size.offload, size.cpu, Verdict::cpu);
+  return against_text(*size.offload, size.cpu, size.verdict);
 }
 
 bool wins_from_the_start(const SizeAnswer& answer) {
@@ -87,10 +83,7 @@ std::string size_headline(const SizeAnswer& answer) {
                        finding);
   if (answer.verdict == Verdict::depends)
     return fmt::format("{}: it depends on {}; {}.", name, size_name(answer), finding);
-  const bool uncertain =
-      answer.verdict == Verdict::too_close && is_uncertain(answer.best_for_offload());
-  return fmt::format("{}: {}; {}.", name, uncertain ? "uncertain" : verdict_text(answer.verdict),
-                     finding);
+  return fmt::format("{}: {}; {}.", name, verdict_words(answer), finding);
 }
 
 std::ptrdiff_t paths_of_side(const SizeAnswer& answer, bool offload) {
@@ -276,16 +269,7 @@ Figure sweep_figure(const SizeAnswer& answer) {
       "kernel", fmt::format("{}: {}", shortened(answer.name, 40), size_finding(answer)), {group}};
 }
 
-std::string size_markdown(const SizeAnswer& answer, const Figure& figure,
-                          std::string_view no_plot) {
-  Page page(Page::Format::markdown);
-  page.heading(1, "breakeven: " + size_machine_text(answer));
-  page.heading(2, size_headline(answer));
-  page.bullets(size_points(answer));
-  no_plot.empty() ? page.image(figure.title, figure.name + ".png") : page.paragraph(no_plot);
-  add_size_ending(page, answer);
-
-  page.heading(2, "Each size");
+void write_each_size(const SizeAnswer& answer, Page& page) {
   if (answer.best_for_offload().phases) {
     page.paragraph(
         "Times are medians of calls in a hot loop, from and to ordinary memory. The three steps "
@@ -300,9 +284,10 @@ std::string size_markdown(const SizeAnswer& answer, const Figure& figure,
       row.push_back(size.phases ? time_text(part_us) : "");
   }
   page.table(rows);
+}
 
-  page.heading(2, "Each path");
-  rows = {{size_name(answer)}};
+void write_each_path(const SizeAnswer& answer, Page& page) {
+  Page::Rows rows = {{size_name(answer)}};
   for (const SizeCurve& curve : answer.curves) rows[0].push_back(curve.path);
   for (const SizeResult& size : answer.sizes) {
     Page::Row& row = rows.emplace_back(Page::Row{size_text(size)});
@@ -311,7 +296,6 @@ std::string size_markdown(const SizeAnswer& answer, const Figure& figure,
                                                   : "");
   }
   page.table(rows);
-  return page.text();
 }
 
 }  // namespace
@@ -328,15 +312,31 @@ std::string size_answer_text(const SizeAnswer& answer) {
 }
 
 WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
-                                bool svg) {
+                                const ReportOptions& options) {
   const Figure figure = sweep_figure(answer);
-  WrittenReport report = write_with_plots(folder, {figure}, svg, [&](std::string_view why) {
-    constexpr const char* missing =
-        "The plot is missing; 'breakeven report' on this folder says why.";
-    return size_markdown(answer, figure, why.empty() ? "" : missing);
-  });
+  const std::string device = answer.verdict == Verdict::no_gpu ? device_word(answer) : "GPU";
+  const auto write = [&](Page& page, std::string_view why_no_plot) {
+    page.heading(1, "breakeven: " + size_machine_text(answer));
+    page.heading(2, size_headline(answer));
+    page.bullets(size_points(answer));
+    if (answer.sizes.size() > 1) page.explorer(size_explorer(answer, device, options));
+    why_no_plot.empty()
+        ? page.image(figure.title, folder / (figure.name + ".png"))
+        : page.paragraph("The plot is missing; 'breakeven report' on this folder says why.");
+    add_size_ending(page, answer);
+    page.heading(2, "Each size");
+    write_each_size(answer, page);
+    page.heading(2, "Each path", true);
+    write_each_path(answer, page);
+    page.heading(2, "The machine", true);
+    page.table(machine_rows(answer.machine));
+  };
+  WrittenReport report = write_with_plots(folder, {figure}, options.svg, write);
+  Page tables;
+  if (options.verbose) write_each_size(answer, tables);
   report.summary =
-      fmt::format("{}\nReport: {}\n", size_answer_text(answer), printable(report.file.string()));
+      fmt::format("{}\n{}Report: {}\n", size_answer_text(answer),
+                  options.verbose ? tables.text() + '\n' : "", printable(report.file.string()));
   return report;
 }
 

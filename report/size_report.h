@@ -14,8 +14,8 @@ std::string size_answer_json(const SizeAnswer& answer);
 /// For a terminal.
 std::string size_answer_text(const SizeAnswer& answer);
 
-/// Writes report.md and its plot into `folder`, creating it.
+/// Writes the report and its plot into `folder`, creating it.
 WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
-                                bool svg = false);
+                                const ReportOptions& options = {});
 
 }  // namespace breakeven

@@ -94,6 +94,10 @@ std::string device_text(const Profile& profile) {
   return profile.device_type() == "cpu" ? "OpenCL on the CPU" : "the GPU";
 }
 
+std::string side_text(const Profile& profile) {
+  return is_other_than_gpu(profile.device_type()) ? device_text(profile) : "GPU";
+}
+
 std::string path_text(const PathTime& time) {
   return time.io == Io::in_place ? time.path + " (in place)" : time.path;
 }
@@ -111,14 +115,22 @@ std::string_view approach_text(const PathTraits& traits) {
 std::string way_text(const Profile& profile, way::Index index) {
   constexpr std::array texts = {"LPCNet's loop", "one core", "all cores", "{}, a launch each call",
                                 "{}, persistent kernel"};
-  return fmt::format(fmt::runtime(texts.at(index)),
-                     is_other_than_gpu(profile.device_type()) ? device_text(profile) : "GPU");
+  return fmt::format(fmt::runtime(texts.at(index)), side_text(profile));
 }
 
 std::string_view verdict_text(Verdict verdict) {
   constexpr std::array texts = {"stay on the CPU", "offload", "too close to call", "cannot tell",
                                 "it depends"};
   return texts.at(static_cast<std::size_t>(verdict));
+}
+
+std::string verdict_words(const Advice& advice) {
+  if (advice.verdict == Verdict::no_gpu) return "cannot tell, since no GPU was measured for it";
+  if (advice.verdict == Verdict::depends) return "it depends on your runtime";
+  const bool is_uncertain =
+      advice.verdict == Verdict::too_close &&
+      against_text(*advice.best_offload, advice.best_cpu, advice.verdict).starts_with("perhaps");
+  return std::string(is_uncertain ? "uncertain" : verdict_text(advice.verdict));
 }
 
 std::string capacity_text(const Capacity& held, bool with_interval) {

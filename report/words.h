@@ -24,6 +24,8 @@ std::string machine_text(const Profile& profile);
 std::vector<std::vector<std::string>> machine_rows(const Machine& machine);
 /// "the GPU", or "OpenCL on the CPU".
 std::string device_text(const Profile& profile);
+/// The same as a label: "GPU".
+std::string side_text(const Profile& profile);
 /// Its name, and "(in place)" where so.
 std::string path_text(const PathTime& time);
 /// Its name, and in brackets what it is.
@@ -39,6 +41,8 @@ std::string way_text(const Profile& profile, way::Index index);
 
 /// "stay on the CPU", "offload", "too close to call", "cannot tell".
 std::string_view verdict_text(Verdict verdict);
+/// The same for one answer, with "uncertain" for a wide gap that is too close to call.
+std::string verdict_words(const Advice& advice);
 /// The streams that a path holds in real time: "none", "about 2,300 (2,100 to 2,400)", "64 or
 /// more".
 std::string capacity_text(const Capacity& held, bool with_interval = true);

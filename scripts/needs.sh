@@ -30,6 +30,7 @@ test_needs=(
   "must|GoogleMock|libgmock-dev||has_header gmock/gmock.h"
   "must|RapidCheck|librapidcheck-dev||has_header rapidcheck.h"
   "should|PoCL|pocl-opencl-icd||without_opencl_or has_driver pocl"
+  "may|Chromium, to test report.html|chromium-driver||has_program chromedriver"
   "may|OpenBLAS, a peer|libopenblas-dev||has_library libopenblas.so"
   "may|CLBlast, a peer|libclblast-dev||without_opencl_or has_header clblast_c.h"
 )

@@ -22,6 +22,9 @@ std::string folder_word(std::string_view name);
 /// Renames a file or folder that is in the way to the first free "<name>-1", "<name>-2" and so on.
 void set_aside(const std::filesystem::path& path);
 
+/// What a sweep over sizes writes beside results.json.
+inline const std::vector<std::string> sweep_files = {"report.md", "report.html", "kernel.png"};
+
 /// A folder that holds one run at a time. It never loses an earlier one, and neither replaces nor
 /// moves a file that breakeven did not write.
 class RunFolder {
@@ -31,10 +34,8 @@ class RunFolder {
   static void check(const std::filesystem::path& path, const std::vector<std::string>& names);
 
   /// Checks and creates it, and moves the partial file of a run that was killed into `incomplete/`.
-  /// Throws InputError where it cannot, or where another run is using it. The default names are
-  /// those of a sweep over sizes.
-  explicit RunFolder(std::filesystem::path path,
-                     std::vector<std::string> names = {"report.md", "kernel.png"});
+  /// Throws InputError where it cannot, or where another run is using it.
+  explicit RunFolder(std::filesystem::path path, std::vector<std::string> names = sweep_files);
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
   ~RunFolder();

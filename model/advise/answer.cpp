@@ -1,5 +1,5 @@
 // The answer for a workload.
-#include "breakeven/answer.h"
+#include "model/advise/answer.h"
 
 #include <fmt/format.h>
 
@@ -108,9 +108,8 @@ const Capacity* Answer::capacity(bool offload) const {
   return most;
 }
 
-Answer advise(const Profile& profile, const Workload& workload, const Usage& usage, int streams) {
-  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
-  const WorkloadModel model(profile, workload, usage, streams);
+Answer answer_at(const Profile& profile, const WorkloadModel& model, const Workload& workload,
+                 const Usage& usage, int streams) {
   const WeightFormat& format = *workload.formats().front();
   const auto memory = static_cast<double>(profile.machine().host_memory_bytes);
   std::vector<PathTime> times = model.times(streams);
@@ -124,13 +123,6 @@ Answer advise(const Profile& profile, const Workload& workload, const Usage& usa
   }
   Answer answer{
       advice_of(std::move(times), has_gpu(profile)), {}, workload.assumed, workload.left_out};
-  static_cast<Crossover&>(answer) =
-      streams_crossover(profile, model, answer, format, usage, streams);
-  for (const PathTime& time : answer.paths) {
-    if (workload.period_us > 0)
-      answer.capacities.push_back(
-          capacity_of(profile.data(), model, time.path, workload.period_us));
-  }
   if (has_gpu(profile) && !model.fits_device(streams)) {
     answer.verdict = Verdict::cpu;
     answer.notes.push_back(exceeds_device_note(profile, workload.weight_bytes()));
@@ -146,6 +138,20 @@ Answer advise(const Profile& profile, const Workload& workload, const Usage& usa
     add_caveats(answer, profile, model, workload, usage);
   }
   for (std::string& note : machine_notes(profile)) answer.notes.push_back(std::move(note));
+  return answer;
+}
+
+Answer advise(const Profile& profile, const Workload& workload, const Usage& usage, int streams) {
+  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  const WorkloadModel model(profile, workload, usage, streams);
+  Answer answer = answer_at(profile, model, workload, usage, streams);
+  static_cast<Crossover&>(answer) =
+      streams_crossover(profile, model, answer, *workload.formats().front(), usage, streams);
+  for (const PathTime& time : answer.paths) {
+    if (workload.period_us > 0)
+      answer.capacities.push_back(
+          capacity_of(profile.data(), model, time.path, workload.period_us));
+  }
   return answer;
 }
 

@@ -100,30 +100,40 @@ std::optional<std::string> draw_figures(const std::vector<Figure>& figures,
 
 WrittenReport write_with_plots(const std::filesystem::path& folder,
                                const std::vector<Figure>& figures, bool svg,
-                               const std::function<std::string(std::string_view)>& text) {
+                               const std::function<void(Page&, std::string_view)>& write) {
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error)
     throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
   const std::vector<std::filesystem::path> earlier = own_plots(folder);
   for (const std::filesystem::path& plot : earlier) svg = svg || plot.extension() == ".svg";
+  const std::filesystem::path file = folder / "report.html";
+  require_replaceable(file, FileKind::report);
   for (const Figure& figure : figures) {
     require_replaceable(folder / (figure.name + ".png"), FileKind::plot);
     if (svg) require_replaceable(folder / (figure.name + ".svg"), FileKind::plot);
   }
+  const auto save = [&](const char* name, Page::Format format, std::string_view why_no_plots) {
+    Page page(format);
+    write(page, why_no_plots);
+    write_own_file(folder / name, FileKind::report, page.text());
+  };
   // The text comes first, so that it is there whatever becomes of the plots.
-  const std::filesystem::path file = folder / "report.md";
-  write_own_file(file, FileKind::report, text(""));
+  save("report.md", Page::Format::markdown, "");
   for (const std::filesystem::path& plot : earlier) std::filesystem::remove(plot);
   const std::optional<std::string> failure = draw_figures(figures, folder, svg);
-  if (failure == "") return {file};
+  if (failure == "") {
+    save("report.html", Page::Format::html, "");
+    return {file};
+  }
   const std::string why = failure.value_or(
       "no Python with matplotlib 3.6 or later was found. Install it (apt install "
       "python3-matplotlib, or pip install matplotlib) or name such a Python in "
       "BREAKEVEN_PYTHON, then run 'breakeven report' on this folder");
   // The cause of a failure may hold a local path, and the report is for sharing.
-  write_own_file(file, FileKind::report,
-                 text(failure ? "drawing them failed; 'breakeven report' on this folder says why."
-                              : why + '.'));
+  const std::string shown =
+      failure ? "drawing them failed; 'breakeven report' on this folder says why." : why + '.';
+  save("report.md", Page::Format::markdown, shown);
+  save("report.html", Page::Format::html, shown);
   return {file, "", "the report has no plots: " + why, failure.has_value()};
 }
 

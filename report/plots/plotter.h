@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/page.h"
 #include "report/plots/figure.h"
 
 namespace breakeven {
@@ -20,11 +21,11 @@ struct WrittenReport {
   bool plots_failed = false;
 };
 
-/// Creates `folder`, and replaces its report.md and plots: <name>.png, and on request <name>.svg,
-/// for each figure. `text` gives the report, from the reason for which it has no plots, if any.
+/// Creates `folder`, and replaces its report.md, report.html and plots: <name>.png, and on request
+/// <name>.svg, for each figure. `write` fills a page, and is told why it has no plots, if so.
 /// Throws InputError, before it writes, where a user's file is in the way.
 WrittenReport write_with_plots(const std::filesystem::path& folder,
                                const std::vector<Figure>& figures, bool svg,
-                               const std::function<std::string(std::string_view)>& text);
+                               const std::function<void(Page&, std::string_view)>& write);
 
 }  // namespace breakeven

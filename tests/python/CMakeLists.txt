@@ -4,7 +4,7 @@ if(NOT TARGET bench OR CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   return()
 endif()
 
-foreach(area functions onnx)
+foreach(area functions onnx page)
   add_test(NAME python_${area} COMMAND ${python} -B -m unittest test_${area}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(python_${area} PROPERTIES TIMEOUT 900 ENVIRONMENT_MODIFICATION
@@ -13,3 +13,4 @@ foreach(area functions onnx)
     set_tests_properties(python_${area} PROPERTIES DISABLED ON)
   endif()
 endforeach()
+set_tests_properties(python_page PROPERTIES SKIP_REGULAR_EXPRESSION "there is no chromedriver")

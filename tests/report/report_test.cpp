@@ -6,6 +6,7 @@
 #include <set>
 
 #include "breakeven/workload.h"
+#include "report/html/document.h"
 #include "report/page.h"
 #include "report/words.h"
 #include "tests/input/samples.h"
@@ -142,7 +143,7 @@ TEST_F(Report, DrawsEveryPlotAndKeepsNamesAsText) {
     EXPECT_TRUE(contents(fmt::format("{}/{}.png", folder, plot)).starts_with("\x89PNG")) << plot;
     EXPECT_THAT(contents(fmt::format("{}/{}.svg", folder, plot)), HasSubstr(R"($\frac{$)")) << plot;
   }
-  EXPECT_EQ(files_in(folder).size(), 16U);
+  EXPECT_EQ(files_in(folder).size(), 17U);
   for (const std::string& file : files_in(folder)) {
     EXPECT_EQ(contents(fs::path(folder) / file).find(scratch_.path()), std::string::npos) << file;
   }
@@ -161,7 +162,7 @@ TEST_F(Report, ComparesRunsSideBySide) {
             HasSubstr("| conv2: CPU / offload | 4.92 µs / 20.5 µs | 4.92 µs / 20.5 µs | 4.92 µs / "
                       "not measured |"),
             HasSubstr("| modes that share memory | cl_host_ptr | cl_host_ptr | not measured |")));
-  EXPECT_EQ(files_in(scratch_ / "new/all").size(), 8U);
+  EXPECT_EQ(files_in(scratch_ / "new/all").size(), 9U);
   EXPECT_THAT(files_in(gpu), UnorderedElementsAre("results.json"));
 }
 
@@ -267,7 +268,8 @@ TEST_F(Report, WithoutADeviceRemovesOnlyItsOwnStalePlots) {
   EXPECT_THAT(figures_of(folder),
               UnorderedElementsAre(testing::Key("layers"), testing::Key("size"),
                                    testing::Key("streams"), testing::Key("validation")));
-  EXPECT_THAT(files_in(folder), UnorderedElementsAre("results.json", "report.md", "transfer.png"));
+  EXPECT_THAT(files_in(folder),
+              UnorderedElementsAre("results.json", "report.md", "report.html", "transfer.png"));
   EXPECT_THAT(contents(folder + "/report.md"),
               AllOf(HasSubstr("no GPU was measured for it.**"), Not(HasSubstr("winner.png"))));
 }
@@ -291,6 +293,9 @@ TEST_F(Report, AFailedPlotKeepsTheTextAndExitsWith1) {
   EXPECT_THAT(outcome.err, HasSubstr("no space on " + folder));
   EXPECT_THAT(contents(folder + "/report.md"),
               AllOf(HasSubstr("| conv1 |"), Not(HasSubstr(folder))));
+  EXPECT_THAT(
+      contents(folder + "/report.html"),
+      AllOf(HasSubstr("<td>conv1"), HasSubstr("The plots are missing"), Not(HasSubstr(folder))));
 }
 
 TEST_F(Report, BadResultsLeaveAnEarlierReportAlone) {
@@ -302,6 +307,12 @@ TEST_F(Report, BadResultsLeaveAnEarlierReportAlone) {
     EXPECT_THAT(outcome.err, HasSubstr(given));
   }
   EXPECT_EQ(contents(folder + "/report.md"), "earlier");
+}
+
+TEST(Pictures, AreEncodedWhateverTheirLength) {
+  EXPECT_EQ(base64("\xFF\xFE\xFD"), "//79");
+  EXPECT_EQ(base64("abcd"), "YWJjZA==");
+  EXPECT_EQ(base64("abcde"), "YWJjZGU=");
 }
 
 TEST(Names, AreShortenedBetweenCharacters) {

@@ -65,21 +65,21 @@ class StrangersFiles : public testing::Test {
 
 TEST_F(StrangersFiles, Run) {
   const Words run = {"breakeven", "run", "--quick", "--device=none", "-o", "."};
-  expect_kept(run,
-              {"results.json", "results.partial.json", "profile.json", "report.md", "size.png"});
+  expect_kept(run, {"results.json", "results.partial.json", "profile.json", "report.md",
+                    "report.html", "size.png"});
   expect_kept(run, {"previous/notes.txt", "previous/results.json", "incomplete"}, true);
 }
 
 TEST_F(StrangersFiles, Report) {
   expect_kept({"breakeven", "report", stored_, workload_, "--svg", "-o", "."},
-              {"report.md", "size.png", "size.svg"});
+              {"report.md", "report.html", "size.png", "size.svg"});
 }
 
 TEST_F(StrangersFiles, TimeKernel) {
   if (!test_device()) GTEST_SKIP() << "there is no OpenCL device";
   expect_kept({"breakeven", "time-kernel", source_file("examples/saxpy/saxpy.cl"),
                source_file("examples/saxpy/saxpy.c"), "--value", "a=2", "--sizes=64", "-o", "."},
-              {"results.json", "report.md", "kernel.png"});
+              {"results.json", "report.md", "report.html", "kernel.png"});
 }
 
 TEST_F(StrangersFiles, OtherSourcesOfTimes) {
@@ -90,7 +90,7 @@ TEST_F(StrangersFiles, OtherSourcesOfTimes) {
         {"breakeven", "time-model", inputs_.write("m.gguf", "GGUF"), "-o", "."},
         {"breakeven", "time-python", "work.py", "-o", "."},
         {"breakeven", "time-model", inputs_.write("m.onnx", ""), "-o", "."}})
-    expect_kept(command, {"results.json", "report.md", "kernel.png"});
+    expect_kept(command, {"results.json", "report.md", "report.html", "kernel.png"});
 }
 
 TEST_F(StrangersFiles, Fit) { expect_kept({"breakeven", "fit", stored_}, {"profile.json"}); }
@@ -124,12 +124,13 @@ TEST_F(StrangersFiles, Bench) {
 TEST_F(StrangersFiles, OursAreReplacedUntilTheyAreEdited) {
   const std::pair<Words, std::string> commands[] = {
       {{"breakeven", "export", "--profile", stored_, "-o", "offload.h"}, "offload.h"},
-      {{"breakeven", "report", stored_, workload_, "-o", "."}, "report.md"}};
+      {{"breakeven", "report", stored_, workload_, "-o", "."}, "report.md"},
+      {{"breakeven", "report", stored_, workload_, "-o", "."}, "report.html"}};
   for (auto [command, name] : commands) {
     const ScratchFolder folder;
     ASSERT_EQ(run_in(folder, command).status, 0);
     const std::string first = contents(folder / name);
-    command.emplace_back(name == "report.md" ? "--streams=2" : "--cores=1");
+    command.emplace_back(name.starts_with("report") ? "--streams=2" : "--cores=1");
     ASSERT_EQ(run_in(folder, command).status, 0);
     EXPECT_NE(contents(folder / name), first);
     for (const std::string& edited : {first + "A note\n", std::string(first).insert(40, "!")}) {
@@ -145,7 +146,7 @@ TEST_F(StrangersFiles, APlotIsOursOnlyUnderTheNameThatWeGaveIt) {
   const Outcome drawn =
       run_in(folder, {"breakeven", "report", stored_, workload_, "--svg", "-o", "."}, "");
   if (drawn.err.find("matplotlib") != std::string::npos) GTEST_SKIP() << drawn.err;
-  for (const char* name : {"report.md", "size.png", "size.svg"})
+  for (const char* name : {"report.md", "report.html", "size.png", "size.svg"})
     EXPECT_TRUE(is_own_file(folder / name)) << name;
   EXPECT_FALSE(is_own_file(folder.write("copy.png", contents(folder / "size.png"))));
   EXPECT_FALSE(is_own_file(folder.write("size.png", old_plot)));
