@@ -51,10 +51,8 @@ std::string how_text(const Overview& overview, const std::string& path) {
 
 std::string work_text(const Overview& overview) {
   if (overview.model.has_frames()) return "10 ms of speech takes";
-  const double period_us = overview.question.workload.period_us;
   return fmt::format(
-      "In order, the layers of one {} {}",
-      period_us > 0 ? "period of " + time_text(period_us) : "pass",
+      "In order, the layers of one {} {}", period_text(overview.question.workload),
       overview.answer.best_cpu.source == Source::measured ? "take" : "are predicted to take");
 }
 
@@ -142,6 +140,12 @@ void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const S
 }
 
 }  // namespace
+
+std::vector<std::string> Wording::bullets() const {
+  std::vector<std::string> all = points;
+  all.insert(all.end(), caveats.begin(), caveats.end());
+  return all;
+}
 
 void add_notes(Wording& wording, const Answer& answer) {
   wording.points.insert(wording.points.end(), answer.notes.begin(), answer.notes.end());
@@ -254,9 +258,7 @@ Wording workload_wording(const Overview& overview, const Notes& warnings) {
 
 void write_answer(const Wording& answer, Page& page) {
   page.paragraph(answer.reason, answer.conclusion);
-  std::vector<std::string> bullets = answer.points;
-  bullets.insert(bullets.end(), answer.caveats.begin(), answer.caveats.end());
-  page.bullets(bullets);
+  page.bullets(answer.bullets());
 }
 
 std::string short_answer_text(Wording answer, const std::string& footer) {

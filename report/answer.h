@@ -19,6 +19,8 @@ struct Wording {
   std::vector<std::string> points;
   /// What was assumed and left out, which goes only when no point is left.
   std::vector<std::string> caveats;
+
+  [[nodiscard]] std::vector<std::string> bullets() const;
 };
 
 /// Throws as `advise` does.

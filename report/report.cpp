@@ -141,9 +141,12 @@ void write_page(const std::vector<ReportedRun>& runs, const std::vector<Figure>&
   if (!single) write_comparison_table(runs, page);
   for (const ReportedRun& run : runs) {
     if (!single) page.heading(2, run.fitted.name + ": " + run.answer.machine);
-    write_answer(run.answer, page);
+    page.paragraph(run.answer.reason, run.answer.conclusion);
+    page.explorer(explorer);
+    // The controls may have moved on to another question.
+    if (!explorer.empty()) page.heading(2, "More on " + subject_text(run.overview->question));
+    page.bullets(run.answer.bullets());
   }
-  page.explorer(explorer);
   if (!why_no_plots.empty()) page.paragraph(why_no_plots, "The plots are missing:");
   for (const ReportSection& section : report_sections) {
     const auto figure = std::ranges::find(figures, section.name, &Figure::name);
@@ -175,9 +178,8 @@ std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesy
                                               ? run.answer.machine
                                               : run.fitted.name + ": " + run.answer.machine);
     if (!verbose || !run.overview) continue;
-    write_answer(
-        {.reason = run.answer.reason, .points = run.answer.points, .caveats = run.answer.caveats},
-        page);
+    page.paragraph(run.answer.reason);
+    page.bullets(run.answer.bullets());
     write_workload_tables(*run.overview, page);
     if (run.fitted.validation) write_accuracy_table(*run.fitted.validation, page);
   }

@@ -318,8 +318,8 @@ WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem:
   const auto write = [&](Page& page, std::string_view why_no_plot) {
     page.heading(1, "breakeven: " + size_machine_text(answer));
     page.heading(2, size_headline(answer));
-    page.bullets(size_points(answer));
     if (answer.sizes.size() > 1) page.explorer(size_explorer(answer, device, options));
+    page.bullets(size_points(answer));
     why_no_plot.empty()
         ? page.image(figure.title, folder / (figure.name + ".png"))
         : page.paragraph("The plot is missing; 'breakeven report' on this folder says why.");

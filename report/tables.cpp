@@ -129,9 +129,8 @@ void write_streams_table(const Overview& overview, Page& page) {
                     time.p99_us > 0 ? time_text(time.p99_us) : "",
                     held != answer.capacities.end() ? capacity_text(*held) : ""});
   }
-  const double period_us = overview.question.workload.period_us;
   page.table(rows, fmt::format("One {} of {}, {}. A time with ~ is predicted:",
-                               period_us > 0 ? "period of " + time_text(period_us) : "pass",
+                               period_text(overview.question.workload),
                                counted_text(overview.question.streams, "stream"),
                                overview.model.has_frames() ? "with activations and sampling"
                                                            : "all layers in order"));

@@ -55,6 +55,10 @@ std::string time_cell(const PathTime& time) {
   return (time.source == Source::measured ? "" : "~") + time_text(time.time_us);
 }
 
+std::string period_text(const Workload& workload) {
+  return workload.period_us > 0 ? "period of " + time_text(workload.period_us) : "pass";
+}
+
 std::string format_suffix(const WeightFormat& format) {
   return &format == &float32_format() ? "" : fmt::format(" {}", format.name);
 }

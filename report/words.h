@@ -30,6 +30,8 @@ std::string side_text(const Profile& profile);
 std::string path_text(const PathTime& time);
 /// Its name, and in brackets what it is.
 std::string explained_path_text(const std::string& path);
+/// "period of 10.0 ms", or "pass".
+std::string period_text(const Workload& workload);
 /// " int8", to follow a path or precede a noun; empty for float32, which goes without saying.
 std::string format_suffix(const WeightFormat& format);
 /// "int8 and float32".

@@ -38,12 +38,13 @@ struct Subject {
   std::string command;
   std::vector<Control> controls;
   std::vector<std::string> sides;
+  std::string timed = "one call";
   nlohmann::json views;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ControlOption, label, flags, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Control, name, options, slider)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, label, command, controls, sides, views)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, label, command, controls, sides, timed, views)
 
 namespace {
 
@@ -87,9 +88,7 @@ class Explorer {
       view["verdict"] = text(verdict);
       Wording wording;
       add_notes(wording, answer);
-      for (const auto& notes : {wording.points, wording.caveats}) {
-        for (const std::string& note : notes) view["notes"].push_back(text(note));
-      }
+      for (const std::string& note : wording.bullets()) view["notes"].push_back(text(note));
     } catch (const InputError& error) {
       view["verdict"] = text("no answer");
       view["notes"].push_back(text(error.what()));
@@ -164,6 +163,7 @@ std::string advise_command(const ReportOptions& options, bool has_profile) {
 void add_workload_views(Explorer& explorer, Subject subject, const Overview& overview,
                         const Workload& own) {
   subject.label = own.is_lpcnet ? "LPCNet" : shortened(own.name, 40);
+  subject.timed = "one " + period_text(own);
   if (own.is_model())
     subject.sides = {"CPU", "GPU, in one submission", "GPU, operator by operator"};
   explorer.start(subject);
@@ -242,7 +242,7 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
     if (workload.name != own.name) add(workload, {workload.name});
   }
   const Control batch = doublings("batch", " --batch {}", 1, 1024);
-  const Control size = doublings("rows and columns", " --rows {0} --cols {0}", 16, 8192);
+  const Control size = doublings("rows = cols", " --rows {0} --cols {0}", 16, 8192);
   add_matrix_views(explorer, {"one matrix", command, {formats, cores, batch, size}, sides},
                    overview);
   return explorer.json({{cores.name, count_text(usage.cores)},

@@ -24,8 +24,10 @@ function controlElement(control, changed) {
   const shown = html("b", { "aria-hidden": true });
   const input = slider
     ? html("input", { name, type: "range", max: options.length - 1 })
-    : html("select", { name }, ...options.map(({ label }, value) => html("option", { value }, label)));
-  const showValue = () => slider && (input.ariaValueText = shown.textContent = options[input.value].label);
+    : html("select", { name }, ...options.map(({ label }, i) => new Option(label, i)));
+  const showValue = () => {
+    if (slider) input.ariaValueText = shown.textContent = options[input.value].label;
+  };
   input.value = place(control);
   showValue();
   input.addEventListener(slider ? "input" : "change", () => {
@@ -43,10 +45,10 @@ function logScale(values, from, to) {
 
 // `views` has one for each value of `axis`.
 function plot(axis, views, sides) {
-  const [left, right, top, bottom] = [54, 398, 8, 202];
+  const [left, right, top, bottom] = [54, 345, 8, 182];
   const ends = views.flatMap(({ times }) => times.flatMap((time) => time?.slice(1, 3) ?? []));
   if (ends.length === 0) return "";
-  const decades = ticks.filter(([us]) => 10 * us > Math.min(...ends) && us < 10 * Math.max(...ends));
+  const decades = ticks.filter(([us]) => us > Math.min(...ends) / 10 && us < 10 * Math.max(...ends));
   const y = logScale([...ends, ...decades.map(([us]) => us)], bottom, top);
   const values = axis.options.map(({ value }) => value);
   const xs = values.map(logScale(values, left + 8, right - 8));
@@ -55,10 +57,10 @@ function plot(axis, views, sides) {
     svg("line", { x1: left, x2: right, y1: y(us), y2: y(us) }),
     text(left - 5, y(us) + 4, "end", label),
   ]);
+  const half = 3.6 * axis.options.at(-1).label.length + 2;
   let freeFrom = 0;
   axis.options.forEach(({ label }, i) => {
-    const half = 3.6 * label.length + 5;
-    if (xs[i] - half < freeFrom || xs[i] + half > 425) return;
+    if (xs[i] - half < freeFrom || xs[i] + half > 365) return;
     parts.push(text(xs[i], bottom + 17, "middle", label));
     freeFrom = xs[i] + half;
   });
@@ -76,18 +78,18 @@ function plot(axis, views, sides) {
         ...dots));
   });
   const label = `Each side's time over ${axis.name}`;
-  return svg("svg", { viewBox: "0 0 420 242", role: "img", "aria-label": label }, ...parts);
+  return svg("svg", { viewBox: "0 0 360 222", role: "img", "aria-label": label }, ...parts);
 }
 
 function showView() {
-  const { controls, views, sides, command } = subjects[place(subjectControl)];
+  const { controls, views, sides, command, timed } = subjects[place(subjectControl)];
   const index = controls.reduce((sum, control) => sum * control.options.length + place(control), 0);
   const { verdict, times, notes } = views[index];
   fill("verdict", texts[verdict]);
-  fill("times", ...times.map((time, side) => !time ? "" :
+  fill("times", html("small", {}, `The time of ${timed}`), ...times.map((time, side) => !time ? "" :
     html("p", { class: "time", style: `border-color: ${colour(side)}` },
       `${sides[side]}: `, html("b", {}, texts[time[3]]),
-      html("small", {}, `90% within ${texts[time[4]]}; ${texts[time[5]]}`))));
+      html("small", {}, ` ${texts[time[5]]}; 90% interval ${texts[time[4]]}`))));
   fill("notes", ...notes.map((note) => html("li", {}, texts[note])));
   fill("command", command, ...controls.map((control) => control.options[place(control)].flags));
   const axis = controls.at(-1);

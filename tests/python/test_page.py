@@ -106,7 +106,7 @@ class PageTest(unittest.TestCase):
         first = self.expect_advice("--profile profile.json --workload lpcnet --streams 1")
         browser.press(TAB + DOWN)
         self.expect_advice("--workload fargan --streams 1")
-        browser.press(TAB + "int8" + END)
+        browser.press(TAB + END)
         weights = browser.value("document.activeElement.selectedOptions[0].text")
         self.expect_advice(f"--workload fargan --dtype {weights} --streams 1")
         browser.press(TAB + 2 * DOWN)
@@ -162,7 +162,7 @@ class PageTest(unittest.TestCase):
     def test_a_model_that_only_the_results_name_has_both_gpu_times(self):
         results = json.loads((STORED / "results.json").read_text())
         record = {"name": HOSTILE, "names": ["a", "b"], "assumed": [HOSTILE], "left_out": []}
-        record |= {"steps": "period_us=0 512x512#64>2048 512x1#64<2048=softmax", "is_lpcnet": False}
+        record |= {"steps": "512x512#64>2048 512x1#64<2048=softmax", "is_lpcnet": False}
         results["context"]["run_workload"] = json.dumps(record)
         (self.folder / "results.json").write_text(json.dumps(results))
         self.shell("breakeven report .")
