@@ -1,8 +1,7 @@
 #include "cases/lpcnet.h"
 
-#include <algorithm>
-
 #include "breakeven/workload.h"
+#include "support/lists.h"
 
 namespace breakeven {
 
@@ -25,22 +24,14 @@ Workload lpcnet_workload() {
 
 std::vector<Shape> lpcnet_dense_shapes() {
   std::vector<Shape> shapes;
-  for (const Step& layer : lpcnet_workload().steps) {
-    const bool seen = std::find(shapes.begin(), shapes.end(), layer.shape) != shapes.end();
-    if (!seen && !layer.shape.is_sparse()) shapes.push_back(layer.shape);
-  }
-  return shapes;
+  for (const Step& layer : lpcnet_workload().steps) shapes.push_back(layer.shape);
+  return without_repeats(only(shapes, std::not_fn(&Shape::is_sparse)));
 }
-
-Shape lpcnet_sparse_shape() { return Shape::sparse(1152, 384, 0.1); }
 
 std::vector<Shape> lpcnet_shapes() {
   std::vector<Shape> shapes = lpcnet_dense_shapes();
   shapes.push_back(lpcnet_sparse_shape());
   return shapes;
 }
-
-Shape test_vec_dense_shape() { return Shape::dense(160, 2, 1); }
-Shape test_vec_sparse_shape() { return Shape::sparse(32, 2, 0.75); }
 
 }  // namespace breakeven

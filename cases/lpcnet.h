@@ -12,12 +12,12 @@ inline constexpr double lpcnet_frame_us = 10000;
 
 /// The seven distinct dense shapes.
 std::vector<Shape> lpcnet_dense_shapes();
-Shape lpcnet_sparse_shape();
+inline Shape lpcnet_sparse_shape() { return Shape::sparse(1152, 384, 0.1); }
 /// The seven dense shapes and the sparse one.
 std::vector<Shape> lpcnet_shapes();
 
 /// The two tiny cases of LPCNet's own test_vec.
-Shape test_vec_dense_shape();
-Shape test_vec_sparse_shape();
+inline Shape test_vec_dense_shape() { return Shape::dense(160, 2, 1); }
+inline Shape test_vec_sparse_shape() { return Shape::sparse(32, 2, 0.75); }
 
 }  // namespace breakeven

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "breakeven/workload.h"
 #include "cases/lpcnet.h"
 #include "cases/paths.h"
 #include "cases/workload.h"
@@ -41,23 +40,7 @@ Footprint product_footprint(const Case& id) {
               static_cast<double>(weight_copies(id) - 1) * each_copy};
 }
 
-Work frame_work(const Case& id) {
-  static const double each_frame = lpcnet_workload().multiply_adds();
-  const double seconds = id.streams * lpcnet_frame_us * 1e-6;
-  return {.multiply_adds = each_frame * id.streams,
-          .real_time_seconds = seconds,
-          .size = static_cast<double>(id.streams),
-          .seconds_each = 2e-3};
-}
-
-Footprint frame_footprint(const Case& id) {
-  constexpr double network = 16 << 20;
-  constexpr double each_stream = 40 << 10;
-  return {.own = network + each_stream * id.streams};
-}
-
 Work network_work(const Case& id) {
-  if (!id.network.workload) return {};
   const Workload& workload = *id.network.workload;
   const double multiply_adds = workload.multiply_adds() * id.streams;
   return {.multiply_adds = multiply_adds,
@@ -69,7 +52,6 @@ Work network_work(const Case& id) {
 // All paths share the weights. An offload or a threaded path has a copy, and call by call it has
 // buffers for each layer, on both sides.
 Footprint network_footprint(const Case& id) {
-  if (!id.network.workload) return {};
   const Workload& workload = *id.network.workload;
   const Approach approach = approach_of(traits_of(id.path));
   double each_stream = 8 * bytes_of_floats(workload.widest_floats());
@@ -83,26 +65,6 @@ Footprint network_footprint(const Case& id) {
   return {workload.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
 }
 
-Work user_work(const Case& id) { return {.size = static_cast<double>(id.user.n)}; }
-
-// All paths share the starting values, the results and a copy that a check works on. An offload has
-// its arrays in ordinary memory, in the driver's and on the device.
-Footprint user_footprint(const Case& id) {
-  const auto bytes = static_cast<double>(id.user.bytes);
-  return {3 * bytes, executor_bytes + (is_offload(id.path) ? 3 : 1) * bytes};
-}
-
-template <bool moves_them>
-Work buffer_work(const Case& id) {
-  const auto bytes = static_cast<double>(id.bytes);
-  return {.bytes = moves_them ? bytes : 0, .size = std::max(1.0, bytes)};
-}
-
-template <int copies>
-Footprint buffer_footprint(const Case& id) {
-  return {.own = executor_bytes + copies * static_cast<double>(id.bytes)};
-}
-
 }  // namespace
 
 std::int64_t weight_copies(const Case& id) {
@@ -110,50 +72,37 @@ std::int64_t weight_copies(const Case& id) {
   return std::max(1LL, std::llround(static_cast<double>(id.working_set) / each));
 }
 
-const std::vector<OperationTraits>& operations() {
-  using namespace axis;
-  static const std::vector<OperationTraits> all = {
-      {Operation::dense,
-       "sgemv_accum16",
-       {rows, cols, stride, batch, weights},
-       product_work,
-       product_footprint},
-      {Operation::sparse,
-       "sparse_sgemv_accum16",
-       {rows, cols, density, batch, weights},
-       product_work,
-       product_footprint},
-      {Operation::lpcnet_frame, "lpcnet_frame", {streams}, frame_work, frame_footprint},
-      {Operation::transfer, "transfer", {direction, bytes}, buffer_work<true>, buffer_footprint<3>},
-      {Operation::launch, "launch", {}, buffer_work<false>, buffer_footprint<0>},
-      {Operation::sharing, "sharing", {bytes}, buffer_work<false>, buffer_footprint<3>},
-      {Operation::read_memory, "read_memory", {bytes}, buffer_work<true>, buffer_footprint<2>},
-      {Operation::network, "network", {workload, streams}, network_work, network_footprint},
-      {Operation::user, "user", {kernel, n}, user_work, user_footprint},
-      {Operation::relu, "relu", {bytes}, buffer_work<false>, buffer_footprint<2>},
-      {Operation::sigmoid, "sigmoid", {bytes}, buffer_work<false>, buffer_footprint<2>},
-      {Operation::multiply_add, "multiply_add", {bytes}, buffer_work<false>, buffer_footprint<2>},
-      {Operation::dense,
-       "sgemv_accum8x4",
-       {rows, dense_cols, batch, weights},
-       product_work,
-       product_footprint,
-       "int8"},
-      {Operation::sparse,
-       "sparse_sgemv_accum8x4",
-       {rows, cols, density, batch, weights},
-       product_work,
-       product_footprint,
-       "int8"},
-  };
-  return all;
+Work work_of(const Case& id) {
+  if (id.shape) return product_work(id);
+  if (id.network.workload) return network_work(id);
+  if (id.operation == Operation::user) return {.size = static_cast<double>(id.user.n)};
+  if (id.operation == Operation::lpcnet_frame) {
+    static const double each_frame = lpcnet_workload().multiply_adds();
+    return {.multiply_adds = each_frame * id.streams,
+            .real_time_seconds = id.streams * lpcnet_frame_us * 1e-6,
+            .size = static_cast<double>(id.streams),
+            .seconds_each = 2e-3};
+  }
+  const auto bytes = static_cast<double>(id.bytes);
+  const bool moves = id.operation == Operation::transfer || id.operation == Operation::read_memory;
+  return {.bytes = moves ? bytes : 0, .size = std::max(1.0, bytes)};
 }
 
-const OperationTraits& traits_of(const Case& id) {
-  const auto own = std::ranges::find_if(operations(), [&](const OperationTraits& each) {
-    return each.operation == id.operation && id.shape && each.format == id.shape->format().name;
-  });
-  return own != operations().end() ? *own : traits_of(id.operation);
+Footprint footprint_of(const Case& id) {
+  if (id.shape) return product_footprint(id);
+  if (id.network.workload) return network_footprint(id);
+  if (id.operation == Operation::user) {
+    // All paths share the starting values, the results and a copy that a check works on. An offload
+    // has its arrays in ordinary memory, in the driver's and on the device.
+    const auto bytes = static_cast<double>(id.user.bytes);
+    return {3 * bytes, executor_bytes + (is_offload(id.path) ? 3 : 1) * bytes};
+  }
+  constexpr double lpcnet_bytes = 16 << 20;
+  constexpr double stream_bytes = 40 << 10;
+  if (id.operation == Operation::lpcnet_frame)
+    return {.own = lpcnet_bytes + stream_bytes * id.streams};
+  const bool crosses = id.operation == Operation::transfer || id.operation == Operation::sharing;
+  return {.own = executor_bytes + (crosses ? 3 : 2) * static_cast<double>(id.bytes)};
 }
 
 std::vector<const WeightFormat*> formats_of(const Case& id) {

@@ -61,7 +61,7 @@ Shape Shape::with_format(const WeightFormat& format) const {
     throw InputError(fmt::format("{} weights are in blocks of {}x{}, and have no stride",
                                  format.name, format.block_rows, format.block_cols));
   }
-  // A copy of a row stands for the row itself.
+  // Formats are compared by address, so a caller's copy of one is replaced by the original.
   return {rows_, cols_, stride_, density_, batch_, weight_format(format.name)};
 }
 

@@ -7,7 +7,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <map>
+#include <functional>
 #include <numeric>
 #include <sstream>
 #include <utility>
@@ -60,34 +60,27 @@ Step take_step(std::string_view& word) {
   const auto density = take_marked<double>(word, "~");
   const Shape shape = density > 0 ? Shape::sparse(rows, cols, density)
                                   : Shape::dense(rows, cols, stride > 0 ? stride : rows);
-  const int batch = take_marked(word, "#");
-  const auto calls = take_marked<double>(word, "@");
-  const auto upload_bytes = take_marked<double>(word, ">");
-  const auto download_bytes = take_marked<double>(word, "<");
-  const auto tensor_bytes = take_marked<double>(word, "^");
-  const int weight_bits = take_marked(word, "%");
+  Step step{.shape = shape.with_batch(std::max(1, take_marked(word, "#")))};
+  if (const auto calls = take_marked<double>(word, "@"); calls > 0) step.calls = calls;
+  step.upload_bytes = take_marked<double>(word, ">");
+  step.download_bytes = take_marked<double>(word, "<");
+  step.tensor_bytes = take_marked<double>(word, "^");
+  step.weight_bits = take_marked(word, "%");
   const std::string_view kind = word.substr(0, word.starts_with('=') ? word.find('/') : 0);
   word.remove_prefix(kind.size());
-  const WeightFormat& format =
-      word.starts_with('/') ? weight_format(std::exchange(word, {}).substr(1)) : float32_format();
-  return {"",
-          shape.with_batch(std::max(1, batch)).with_format(format),
-          calls > 0 ? calls : 1,
-          upload_bytes,
-          download_bytes,
-          kind.empty() ? Operator::product : operator_named(kind.substr(1)),
-          tensor_bytes,
-          weight_bits};
+  if (!kind.empty()) step.op = operator_named(kind.substr(1));
+  if (word.starts_with('/'))
+    step.shape = step.shape.with_format(weight_format(std::exchange(word, {}).substr(1)));
+  return step;
 }
 
-template <typename Each>
-double sum_over(const std::vector<Step>& steps, Each each) {
+// Over a period, of what each call has.
+template <typename EachCall>
+double sum_over_calls(const std::vector<Step>& steps, EachCall each_call) {
   double sum = 0;
-  for (const Step& step : steps) sum += each(step);
+  for (const Step& step : steps) sum += std::invoke(each_call, step) * step.calls;
   return sum;
 }
-
-double step_multiply_adds(const Step& step) { return step.multiply_adds() * step.calls; }
 
 double vector_bytes(std::int64_t floats) { return sizeof(float) * static_cast<double>(floats); }
 
@@ -126,27 +119,22 @@ bool Workload::is_model() const {
 }
 
 double Workload::weight_bytes() const {
-  return sum_over(steps, [](const Step& step) { return step.weight_bytes(); });
+  return std::transform_reduce(steps.begin(), steps.end(), 0.0, std::plus(),
+                               std::mem_fn(&Step::weight_bytes));
 }
 
 double Workload::calls() const {
-  return sum_over(steps, [](const Step& step) { return step.calls; });
+  return sum_over_calls(steps, [](const Step&) { return 1; });
 }
 
-double Workload::multiply_adds() const { return sum_over(steps, step_multiply_adds); }
-
-double Workload::upload_bytes() const {
-  return sum_over(steps, [](const Step& step) { return step.calls * step.upload_bytes; });
-}
-
-double Workload::download_bytes() const {
-  return sum_over(steps, [](const Step& step) { return step.calls * step.download_bytes; });
-}
+double Workload::multiply_adds() const { return sum_over_calls(steps, &Step::multiply_adds); }
+double Workload::upload_bytes() const { return sum_over_calls(steps, &Step::upload_bytes); }
+double Workload::download_bytes() const { return sum_over_calls(steps, &Step::download_bytes); }
 
 std::vector<const WeightFormat*> Workload::formats() const {
   std::map<const WeightFormat*, double> work;
   for (const Step& step : steps) {
-    if (step.is_matrix()) work[&step.shape.format()] += step_multiply_adds(step);
+    if (step.is_matrix()) work[&step.shape.format()] += step.multiply_adds() * step.calls;
   }
   if (work.empty()) return {&float32_format()};
   std::vector<const WeightFormat*> used;

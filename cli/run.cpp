@@ -59,7 +59,7 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
                         fitted_run_files());
   log.describe({{run_workload_key, workload_record(workload)}});
   log.mirror_to(files.partial_file());
-  measure_machine(supervisor, workload, request.formats, request.quick);
+  Schedule(supervisor, workload, request.formats, request.quick).measure();
   supervisor.finish(request.quick ? "peer libraries and the largest sizes, as in any quick run"
                                   : "");
 

@@ -1,11 +1,7 @@
 // The stream counts at which `breakeven run` measures LPCNet's whole frame, and networks.
-#include <algorithm>
-#include <cmath>
 
-#include "bench/schedule/stages.h"
-#include "bench/suite/grid.h"
+#include "bench/schedule/schedule.h"
 #include "cases/lpcnet.h"
-#include "cases/workload.h"
 #include "model/advise/capacity.h"
 #include "support/statistics.h"
 
@@ -48,33 +44,31 @@ std::vector<CountSample> count_samples(const ResultsLog& log, const Case& like) 
 }
 
 // Each work-group of a fused path reads all the weights, which pays only while a cache holds them.
-bool is_hopeless(const Case& id) {
+bool may_pay(const Case& id) {
   constexpr double most_fused_bytes = 40e6;
-  return traits_of(id.path).fused && id.network.workload->weight_bytes() > most_fused_bytes;
+  return !traits_of(id.path).fused || id.network.workload->weight_bytes() <= most_fused_bytes;
 }
 
-// Ours on one core, on all and on the device; the best memory mode; and the device's peer.
-Catalog leading_paths(const Catalog& paths, const ResultsLog& log) {
-  Catalog leading = with_best_memory_mode(paths, log);
-  std::erase_if(leading, [](const CatalogEntry& entry) {
-    return entry.traits().peer && !entry.traits().device;
-  });
-  return leading;
+Effort brief_stream_effort(const Catalog& paths) {
+  return {.repetitions = 3,
+          .seconds = 0.006,
+          .slices = 2,
+          .counters_in_every_row = false,
+          .leads = favourite_paths(paths)};
 }
 
 // The host comes first, since the device may compile for all of the time, but it gets only half.
 void measure_each_side(Supervisor& supervisor, const std::string& stage, Cases cases,
                        const Effort& effort, double share) {
-  const auto offloads =
-      std::ranges::stable_partition(cases, [](const Case& id) { return !is_offload(id.path); });
+  const auto offloads = std::ranges::stable_partition(cases, std::not_fn(is_offload), &Case::path);
   const double host_share = offloads.empty() ? share : share / 2;
   supervisor.measure(stage, {cases.begin(), offloads.begin()}, effort, host_share);
   supervisor.measure(stage, {offloads.begin(), offloads.end()}, effort,
                      (share - host_share) / (1 - host_share));
 }
 
-}  // namespace
-
+// Each side's fastest paths for `like`'s frame or network, at counts a quarter apart around the
+// one from which the offload has been ahead. None where it always or never was.
 Cases cases_near_break_even(const ResultsLog& log, const Case& like) {
   std::map<int, std::array<std::map<double, std::string>, 2>> sides;
   for (const auto& [id, record] : log.records()) {
@@ -103,6 +97,8 @@ Cases cases_near_break_even(const ResultsLog& log, const Case& like) {
   return cases;
 }
 
+}  // namespace
+
 std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, bool first_step) {
   const std::vector<CountSample> samples = count_samples(log, like);
   const double period_us = period_us_of(like);
@@ -128,116 +124,115 @@ std::optional<Case> next_stream_count(const ResultsLog& log, const Case& like, b
   return within->enough_frames ? std::nullopt : std::optional(within->id);
 }
 
-void measure_frame_ladder(Supervisor& supervisor, const Catalog& paths, bool quick, double share) {
-  const std::set<std::string> leads = favourite_paths(paths);
-  const Catalog frame_paths = with_best_memory_mode(paths, supervisor.log());
-  Cases cases;
-  for (int streams = 1, step = 0; streams < most_frame_streams; streams *= 2, ++step) {
-    // The GPU starts to win among the small counts, so those are closer together.
-    const bool between = step % 2 == 1;
-    if (between && (quick || streams > 32)) continue;
-    for (const Case& id : frame_cases(frame_paths, {&streams, 1})) {
-      if (!between || leads.contains(id.path)) cases.push_back(id);
-    }
-  }
+// Ours on one core, on all and on the device; the best memory mode; and the device's peer.
+Catalog Schedule::leading_paths(const Catalog& paths) const {
+  return only(with_best_memory_mode(paths), [](const CatalogEntry& entry) {
+    return !entry.traits().peer || entry.traits().device;
+  });
+}
+
+// Counts that grow by twos and then by fours, until a frame takes several times its 10 ms.
+void Schedule::frame_ladder(double share) {
+  const std::set<std::string> leads = favourite_paths(paths_);
+  const std::vector counts = {1, 2, 4, 8, 16, 32, 64, 256, 1024, 4096, 16384};
+  Cases cases = stream_cases(with_best_memory_mode(paths_), lpcnet_frame_case, counts);
+  // The GPU starts to win among the small counts, so those are closer together.
+  std::erase_if(cases, [&](const Case& id) {
+    const bool between = id.streams == 2 || id.streams == 8 || id.streams == 32;
+    return between && (quick_ || !leads.contains(id.path));
+  });
   const std::string stage = "Whole LPCNet frames";
   // A frame of several times its 10 ms says nothing more about real time.
-  const Effort effort{.repetitions = quick ? 3 : 5,
-                      .seconds = quick ? 0.01 : 0.02,
+  const Effort effort{.repetitions = quick_ ? 3 : 5,
+                      .seconds = quick_ ? 0.01 : 0.02,
                       .slices = 6,
-                      .longest_call_seconds = quick ? 0.04 : 0.08,
+                      .longest_call_seconds = quick_ ? 0.04 : 0.08,
                       .leads = leads};
-  if (quick) return measure_each_side(supervisor, stage, cases, effort, share);
-  supervisor.measure(stage, cases, effort, share);
+  if (quick_) return measure_each_side(supervisor_, stage, cases, effort, share);
+  supervisor_.measure(stage, cases, effort, share);
 }
 
-void measure_grid_networks(Supervisor& supervisor, const Catalog& paths,
-                           const std::vector<int>& stream_counts, bool quick, double share,
-                           const WeightFormat& format) {
-  // The other memory modes and libraries follow the leaders closely, so two networks place them.
-  constexpr std::array on_every_path = {1, 3};
-  constexpr double most_quick_bytes = 100e6;
-  const Catalog leading = leading_paths(paths, supervisor.log());
+// The calibration networks. A single count is measured even where it has times already.
+void Schedule::networks(const Catalog& paths, const std::vector<int>& counts, bool brief,
+                        double share, const WeightFormat& format) {
+  constexpr double most_brief_bytes = 100e6;
+  const Catalog leading = leading_paths(paths);
   Cases cases;
-  for (int index = 0; const NetworkId& network : grid_networks(format)) {
-    if (quick && network.workload->weight_bytes() > most_quick_bytes) break;
-    const bool all =
-        std::ranges::count(on_every_path, index++) > 0 && !quick && stream_counts.front() == 1;
-    append(cases, network_cases(all ? paths : leading, network, stream_counts));
+  for (int index = 0; const Case& work : grid_networks(format)) {
+    if (brief && work.network.workload->weight_bytes() > most_brief_bytes) break;
+    // The other memory modes and libraries follow the leaders closely, so two networks place them.
+    const bool all = (index == 1 || index == 3) && !brief && counts.front() == 1;
+    append(cases, stream_cases(all ? paths : leading, work, counts));
+    ++index;
   }
-  std::erase_if(cases, is_hopeless);
   // Past a tenth of a second, a network's time is that of its layers' arithmetic.
-  supervisor.measure("Calibration networks", cases,
-                     {.repetitions = 3,
-                      .seconds = quick ? 0.002 : 0.006,
-                      .slices = 2,
-                      .longest_call_seconds = quick ? 0.03 : 0.1,
-                      .counters_in_every_row = false,
-                      .again = stream_counts.size() == 1},
-                     share);
+  supervisor_.measure("Calibration networks", only(cases, may_pay),
+                      {.repetitions = 3,
+                       .seconds = brief ? 0.002 : 0.006,
+                       .slices = 2,
+                       .longest_call_seconds = brief ? 0.03 : 0.1,
+                       .counters_in_every_row = false,
+                       .again = counts.size() == 1},
+                      share);
 }
 
-void measure_network_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
-                            bool quick, double share) {
-  // The counts that a verdict needs come first, since a large network's set-up takes a second.
-  const std::array counts = {1, 64, 16, 4, 256, 1024, 4096};
+// A user's network on every path, at counts that grow by fours.
+void Schedule::workload_ladder(const Catalog& paths, double share) {
   std::set<std::string> leads;
-  for (const CatalogEntry& entry : leading_paths(paths, supervisor.log())) leads.insert(entry.path);
-  Cases cases = network_cases(paths, network, counts);
-  std::erase_if(cases, is_hopeless);
+  for (const CatalogEntry& entry : leading_paths(paths)) leads.insert(entry.path);
+  // The counts that a verdict needs come first, since a large network's set-up takes a second.
+  Cases cases = only(stream_cases(paths, own_, {1, 64, 16, 4, 256, 1024, 4096}), may_pay);
   std::ranges::stable_partition(cases, [&](const Case& id) { return leads.contains(id.path); });
-  supervisor.measure("The workload as a network", cases,
-                     {.repetitions = 3,
-                      .seconds = quick ? 0.005 : 0.02,
-                      .slices = 2,
-                      .longest_call_seconds = quick ? 0.3 : 1,
-                      .leads = leads},
-                     share);
+  supervisor_.measure("The workload as a network", cases,
+                      {.repetitions = 3,
+                       .seconds = quick_ ? 0.005 : 0.02,
+                       .slices = 2,
+                       .longest_call_seconds = quick_ ? 0.3 : 1,
+                       .leads = leads},
+                      share);
 }
 
-void measure_short_ladder(Supervisor& supervisor, const Catalog& paths, const NetworkId& network,
-                          double share) {
+// The same with less effort, on the leading paths alone.
+void Schedule::short_ladder(const Case& work, double share) {
   // The ends come early, since the streams held in real time are read off the last of them.
-  const std::array counts = {1, 16, 64, 1024, 8192, 32768, 256, 4};
-  const Cases cases = network_cases(leading_paths(paths, supervisor.log()), network, counts);
-  // A pass of several periods says nothing more about real time.
-  measure_each_side(supervisor, "The network " + network.name, cases,
-                    {.repetitions = 3,
-                     .seconds = 0.006,
-                     .slices = 2,
-                     .longest_call_seconds = 0.05,
-                     .counters_in_every_row = false,
-                     .leads = favourite_paths(paths)},
-                    share);
+  const std::vector counts = {1, 16, 64, 1024, 8192, 32768, 256, 4};
+  Effort effort = brief_stream_effort(paths_);
+  effort.longest_call_seconds = 0.05;  // Several periods say nothing more about real time.
+  measure_each_side(supervisor_, "The network " + work.network.name,
+                    stream_cases(leading_paths(paths_), work, counts), effort, share);
 }
 
-void measure_stream_limits(Supervisor& supervisor, const Catalog& paths, const Case& like,
-                           int steps, double share) {
-  const double keep_seconds = supervisor.seconds_left() * (1 - share);
-  Catalog leading = leading_paths(paths, supervisor.log());
-  for (int step = 1; step <= steps && supervisor.seconds_left() > keep_seconds; ++step) {
+void Schedule::near_break_even(double share) {
+  if (!has_gpu_) return;
+  Cases cases = cases_near_break_even(log_, own_);
+  for (const Case& work : built_ins_) append(cases, cases_near_break_even(log_, work));
+  Effort effort = brief_stream_effort(paths_);
+  effort.again = true;
+  supervisor_.measure("Stream counts near the break-even", cases, effort, share);
+}
+
+// Closes in on the most streams whose p99 is within the period, with 100 periods for each count.
+void Schedule::stream_limits(const Case& work, int steps, double share) {
+  if (workload_.period_us == 0) return;
+  const double keep_seconds = supervisor_.seconds_left() * (1 - share);
+  Cases searches = on_each_path(leading_paths(paths_), {work});
+  for (int step = 1; step <= steps && supervisor_.seconds_left() > keep_seconds; ++step) {
     Cases cases;
-    for (const CatalogEntry& entry : leading) {
-      Case on_path = like;
-      on_path.path = entry.path;
-      if (entry.operation != like.operation) continue;
-      if (const auto next = next_stream_count(supervisor.log(), on_path, step == 1)) {
-        cases.push_back(*next);
-      }
+    for (const Case& search : searches) {
+      if (const auto next = next_stream_count(log_, search, step == 1)) cases.push_back(*next);
     }
     // The path of each side that holds the most decides the answer, so it comes first, and is the
     // only one to go on.
-    std::stable_sort(cases.begin(), cases.end(),
-                     [](const Case& a, const Case& b) { return a.streams > b.streams; });
-    std::erase_if(leading, [&](const CatalogEntry& entry) {
-      const auto first = std::ranges::find(cases, is_offload(entry.path),
+    std::ranges::stable_sort(cases, std::greater(), &Case::streams);
+    std::erase_if(searches, [&](const Case& search) {
+      const auto first = std::ranges::find(cases, is_offload(search.path),
                                            [](const Case& id) { return is_offload(id.path); });
-      return first == cases.end() || first->path != entry.path;
+      return first == cases.end() || first->path != search.path;
     });
-    supervisor.measure(
+    supervisor_.measure(
         "The most streams in real time", cases,
         {.repetitions = 3, .seconds = 0, .least_calls = p99_frames_a_repetition, .again = true},
-        1 - keep_seconds / std::max(supervisor.seconds_left(), 1e-3));
+        1 - keep_seconds / std::max(supervisor_.seconds_left(), 1e-3));
   }
 }
 

@@ -10,10 +10,8 @@ namespace breakeven {
 
 bool describe_case(ContextKeys& context, const Case& id) {
   if (!id.network.workload) return false;
-  const auto [entry, is_new] =
-      context.try_emplace(fmt::format("{}{}", workload_key_prefix, id.network.name));
-  if (is_new) entry->second = steps_text(*id.network.workload);
-  return is_new;
+  const std::string key = fmt::format("{}{}", workload_key_prefix, id.network.name);
+  return !context.contains(key) && context.emplace(key, steps_text(*id.network.workload)).second;
 }
 
 void print_skip_reasons(const ContextKeys& context) {

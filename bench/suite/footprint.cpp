@@ -9,11 +9,8 @@
 #include "support/host.h"
 
 namespace breakeven {
-namespace {
 
 constexpr double gib = 1 << 30;
-
-}  // namespace
 
 double footprint_bytes(const Case& id) { return footprint_of(id).shared + footprint_of(id).own; }
 
@@ -26,9 +23,9 @@ void require_memory(const Case& id) {
       limit / gib));
 }
 
-std::vector<Cases> memory_groups(const Cases& cases) {
+std::vector<std::size_t> memory_groups(const Cases& cases) {
   const double limit = std::min(gib, static_cast<double>(host_memory_bytes()) / 4);
-  std::vector<Cases> groups;
+  std::vector<std::size_t> counts;
   double used = 0;
   for (auto first = cases.begin(); first != cases.end();) {
     const auto last =
@@ -36,20 +33,19 @@ std::vector<Cases> memory_groups(const Cases& cases) {
     const double shared = footprint_of(*first).shared;
     double whole = shared;
     std::for_each(first, last, [&](const Case& id) { whole += footprint_of(id).own; });
-    if (groups.empty() || used + whole > limit) {
-      groups.emplace_back();
+    if (counts.empty() || used + whole > limit) {
+      counts.push_back(0);
       used = 0;
     }
-    for (used += shared; first != last; ++first) {
-      if (!groups.back().empty() && used + footprint_of(*first).own > limit) {
-        groups.emplace_back();
+    for (used += shared; first != last; ++first, ++counts.back()) {
+      if (counts.back() > 0 && used + footprint_of(*first).own > limit) {
+        counts.push_back(0);
         used = shared;
       }
-      groups.back().push_back(*first);
       used += footprint_of(*first).own;
     }
   }
-  return groups;
+  return counts;
 }
 
 }  // namespace breakeven

@@ -1,30 +1,13 @@
 #include "bench/suite/formats.h"
 
-#include <algorithm>
-#include <sstream>
-
+#include "support/lists.h"
 #include "workloads/built_in.h"
 
 namespace breakeven {
-namespace {
-
-template <typename Value>
-void add_once(std::vector<Value>& values, const Value& value) {
-  if (std::ranges::count(values, value) == 0) values.push_back(value);
-}
-
-}  // namespace
-
-void add_formats(Formats& formats, const std::string& list) {
-  std::istringstream names(list + ',');
-  for (std::string name; std::getline(names, name, ',');) {
-    std::erase(name, ' ');
-    add_once(formats, &weight_format(name));
-  }
-}
-
-void add_formats(Formats& formats, const Workload& workload) {
-  for (const Step& layer : workload.steps) add_once(formats, &layer.shape.format());
+void add_formats(Formats& formats, std::string list) {
+  std::erase(list, ' ');
+  for (const std::string& name : split_at(list, ',')) formats.push_back(&weight_format(name));
+  formats = without_repeats(formats);
 }
 
 std::string format_names() {
@@ -46,9 +29,9 @@ std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightForma
 std::vector<Shape> quantised_workload_shapes() {
   std::vector<Shape> shapes;
   for (const Workload& workload : quantised_workloads()) {
-    for (const Step& layer : workload.steps) add_once(shapes, layer.shape);
+    for (const Step& layer : workload.steps) shapes.push_back(layer.shape);
   }
-  return shapes;
+  return without_repeats(shapes);
 }
 
 }  // namespace breakeven

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "breakeven/shape.h"
-#include "breakeven/workload.h"
 
 namespace breakeven {
 
@@ -13,8 +12,7 @@ namespace breakeven {
 using Formats = std::vector<const WeightFormat*>;
 
 /// Adds those of a list such as "int8,float16". Throws InputError for an unknown name.
-void add_formats(Formats& formats, const std::string& list);
-void add_formats(Formats& formats, const Workload& workload);
+void add_formats(Formats& formats, std::string list);
 
 /// "float32, float16, ...", for a flag's help.
 std::string format_names();

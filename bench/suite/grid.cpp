@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "bench/suite/formats.h"
+#include "cases/operator_rates.h"
 #include "cases/workload.h"
 
 namespace breakeven {
@@ -59,10 +59,12 @@ const std::vector<GridPoint>& grid_points(int layer) {
   return layers.at(layer);
 }
 
-constexpr std::int64_t kib = 1 << 10;
-constexpr std::int64_t mib = 1 << 20;
-
 }  // namespace
+
+std::vector<Shape> by_work(std::vector<Shape> shapes) {
+  std::ranges::stable_sort(shapes, {}, [](const Shape& shape) { return work_of(shape); });
+  return shapes;
+}
 
 std::vector<Shape> grid_shapes(int layer) {
   std::vector<Shape> shapes;
@@ -71,23 +73,34 @@ std::vector<Shape> grid_shapes(int layer) {
                                           : Shape::dense(point.rows, point.cols);
     shapes.push_back(shape.with_batch(point.batch));
   }
-  std::stable_sort(shapes.begin(), shapes.end(),
-                   [](const Shape& a, const Shape& b) { return work_of(a) < work_of(b); });
-  return shapes;
+  return by_work(shapes);
+}
+
+Cases grid_cases(const Catalog& paths, int layer, const WeightFormat& format) {
+  const std::vector<Shape> shapes = in_format(grid_shapes(layer), format);
+  const std::size_t step = std::max(1, layer);
+  Cases cases;
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    for (const Case& id : shape_cases(paths, {shapes[i]})) {
+      if (i % step == 0 || is_contender(id)) cases.push_back(id);
+    }
+  }
+  return cases;
 }
 
 // Their sizes step by about three, across a core's cache, all cores' caches and the last level.
 // No layer has a shape of the reference networks, on which the predictions are judged.
-std::vector<NetworkId> grid_networks(const WeightFormat& format) {
+Cases grid_networks(const WeightFormat& format) {
   const bool is_float32 = &format == &float32_format();
-  std::vector<NetworkId> networks;
+  Cases networks;
   const auto add = [&](const char* name, int blocks, const std::string& block) {
     std::string layers;
     for (int i = 0; i < blocks; ++i) layers += block + ' ';
     Workload workload = parse_steps(layers);
     for (Step& layer : workload.steps) layer.shape = layer.shape.with_format(format);
     const std::string suffix = is_float32 ? "" : fmt::format("_{}", format.name);
-    networks.push_back(network_id(std::string(grid_network_prefix) + name + suffix, workload));
+    networks.push_back(network_case(
+        "", network_id(std::string(grid_network_prefix) + name + suffix, workload), 1));
   };
   add("tiny", 1, "96x48 288x96@2 288x96@2 96x96@2 24x96@2");
   add("recurrent", 1,
@@ -102,19 +115,34 @@ std::vector<NetworkId> grid_networks(const WeightFormat& format) {
   return networks;
 }
 
-std::vector<std::int64_t> transfer_sizes(bool fine) {
-  if (!fine) return {kib, 64 * kib, 4 * mib};
-  return {64, kib, 8 * kib, 64 * kib, 256 * kib, mib, 4 * mib, 16 * mib, 64 * mib};
-}
-
 std::vector<std::int64_t> sharing_sizes(bool fine) {
   if (!fine) return {4 * kib, mib, 16 * mib};
   return {4 * kib, 64 * kib, mib, 4 * mib, 16 * mib, 64 * mib};
 }
 
-std::vector<std::int64_t> read_sizes(bool fine) {
-  if (!fine) return {};
-  return {16 * kib, 256 * kib, 4 * mib, 64 * mib, 256 * mib};
+Cases probe_cases(const Catalog& paths, bool fine) {
+  using enum Operation;
+  std::vector<std::int64_t> transfer_sizes = {kib, 64 * kib, 4 * mib};
+  if (fine)
+    transfer_sizes = {64, kib, 8 * kib, 64 * kib, 256 * kib, mib, 4 * mib, 16 * mib, 64 * mib};
+  Cases works = {{.operation = launch}};
+  for (const auto bytes : sharing_sizes(fine))
+    works.push_back({.operation = sharing, .bytes = bytes});
+  for (const std::int64_t bytes : transfer_sizes) {
+    for (const Direction direction : {Direction::to_device, Direction::to_host})
+      works.push_back({.operation = transfer, .direction = direction, .bytes = bytes});
+  }
+  for (const std::int64_t bytes : operator_sizes) {
+    for (const Operation operation : {relu, sigmoid, multiply_add}) {
+      // Only the cheapest function shows what lies beyond the caches.
+      if (operation != sigmoid || bytes < operator_sizes.back())
+        works.push_back({.operation = operation, .bytes = bytes});
+    }
+  }
+  for (const std::int64_t bytes : {16 * kib, 256 * kib, 4 * mib, 64 * mib, 256 * mib}) {
+    if (fine) works.push_back({.operation = read_memory, .bytes = bytes});
+  }
+  return on_each_path(paths, works);
 }
 
 }  // namespace breakeven

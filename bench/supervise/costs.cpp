@@ -24,11 +24,8 @@ double network_check_seconds(const Case& id) {
   constexpr double seconds_an_output = 1e-9;
   const Workload& workload = *id.network.workload;
   double outputs = 0;
-  for (const Step& step : workload.steps) {
-    const Shape& shape = step.shape;
-    const double calls = step.calls;
-    outputs += static_cast<double>(shape.output_floats()) * calls;
-  }
+  for (const Step& step : workload.steps)
+    outputs += static_cast<double>(step.shape.output_floats()) * step.calls;
   return workload.multiply_adds() * std::min(id.streams, 3) * seconds_a_product +
          outputs * id.streams * seconds_an_output;
 }
@@ -106,14 +103,9 @@ double CostModel::repetition_seconds(const Case& id, const Effort& effort) const
   return pieces * (loops * calls * step + warm_up + 0.15e-3);
 }
 
-double CostModel::case_seconds(const Case& id, const Effort& effort) const {
-  return set_up_seconds(id) + effort.repetitions * repetition_seconds(id, effort);
-}
-
 double CostModel::problem_seconds(const Case& id) {
-  return id.shape
-             ? 1e-9 * (work_of(*id.shape) + 5.0 * static_cast<double>(id.shape->weight_floats()))
-             : 0;
+  if (!id.shape) return 0;
+  return 1e-9 * (work_of(*id.shape) + 5.0 * static_cast<double>(id.shape->weight_floats()));
 }
 
 double affordable_cost(std::vector<double> costs, double seconds) {

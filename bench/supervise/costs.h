@@ -50,7 +50,9 @@ class CostModel {
   [[nodiscard]] double set_up_seconds(const Case& id) const;
   [[nodiscard]] int slices(const Case& id, const Effort& effort) const;
   [[nodiscard]] double repetition_seconds(const Case& id, const Effort& effort) const;
-  [[nodiscard]] double case_seconds(const Case& id, const Effort& effort) const;
+  [[nodiscard]] double case_seconds(const Case& id, const Effort& effort) const {
+    return set_up_seconds(id) + effort.repetitions * repetition_seconds(id, effort);
+  }
 
   /// The time to make the data and the reference that a shape's cases share.
   static double problem_seconds(const Case& id);

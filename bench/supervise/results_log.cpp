@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -71,8 +70,7 @@ bool is_rate(const std::string& counter) {
 
 double CaseRecord::median_us() const {
   std::vector<double> times(repetitions.size());
-  std::transform(repetitions.begin(), repetitions.end(), times.begin(),
-                 [](const Repetition& repetition) { return repetition.real_us; });
+  std::ranges::transform(repetitions, times.begin(), &Repetition::real_us);
   return median(times);
 }
 
@@ -84,10 +82,6 @@ void ResultsLog::set_context(std::string library, ContextKeys context) {
   library_ = std::move(library);
   context.merge(context_);
   context_ = std::move(context);
-}
-
-void ResultsLog::note(const std::string& key, const std::string& sentence) {
-  describe({{"note:" + key, sentence}});
 }
 
 void ResultsLog::describe(const ContextKeys& context) {

@@ -1,14 +1,9 @@
 // What a supervised run has measured, as a Google Benchmark file that is whole at every moment.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <map>
-#include <string>
-#include <vector>
 
 #include "bench/suite/context.h"
-#include "breakeven/case.h"
 
 namespace breakeven {
 
@@ -43,8 +38,7 @@ class ResultsLog {
 
   /// `library` is a JSON object: what Google Benchmark says of the machine.
   void set_context(std::string library, ContextKeys context);
-  /// Sets "note:<key>" to a sentence.
-  void note(const std::string& key, const std::string& sentence);
+  void note(const std::string& key, const std::string& text) { describe({{"note:" + key, text}}); }
   /// Sets these keys, of which any may be a note.
   void describe(const ContextKeys& context);
   void add(const Case& id, Repetition repetition, bool counters_in_every_row);

@@ -1,15 +1,13 @@
 #include "bench/supervise/slices.h"
 
 #include <algorithm>
-#include <map>
 
 namespace breakeven {
 
 Repetition joined_slices(const std::vector<Repetition>& slices) {
   std::vector<double> times(slices.size());
-  std::transform(slices.begin(), slices.end(), times.begin(),
-                 [](const Repetition& slice) { return slice.real_us; });
-  std::sort(times.begin(), times.end());
+  std::ranges::transform(slices, times.begin(), &Repetition::real_us);
+  std::ranges::sort(times);
   const double longest_us = 2.5 * times[(times.size() - 1) / 2];
 
   Repetition joined{.counters = slices.back().counters};
@@ -46,7 +44,7 @@ void shuffle_by_size(Cases& cases, std::mt19937& random) {
   std::vector<Cases*> blocks;
   for (auto& [size, block] : by_size) {
     std::shuffle(block.begin(), block.end(), random);
-    put_hosts_first(block);
+    block = hosts_first(std::move(block));
     blocks.push_back(&block);
   }
   std::shuffle(blocks.begin(), blocks.end(), random);

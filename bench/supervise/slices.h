@@ -3,10 +3,7 @@
 // time average that out, and paths that are timed back to back meet the same luck.
 #pragma once
 
-#include <map>
 #include <random>
-#include <set>
-#include <vector>
 
 #include "bench/suite/selection.h"
 #include "bench/supervise/results_log.h"

@@ -9,9 +9,7 @@
 
 #include "bench/suite/footprint.h"
 #include "bench/supervise/slices.h"
-#include "bench/supervise/worker.h"
 #include "breakeven/error.h"
-#include "support/host.h"
 #include "support/process/clock.h"
 #include "support/words.h"
 
@@ -30,10 +28,13 @@ Supervisor::Supervisor(SupervisorOptions options)
       hang_seconds_(hang_seconds(std::clamp(options_.seconds / 10, 5.0, 10.0))),
       progress_(options_.seconds + options_.seconds_after),
       deadline_(now_seconds() + options_.seconds),
-      stage_end_(deadline_) {
+      stage_end_(deadline_),
+      ignores_time_(!options_.server.empty()) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then an error like a full disk.
   if (!start_worker() && !interrupted())
     throw std::runtime_error("breakeven-bench did not start in time");
+  // Loading a user's model takes what it takes, and leaves the measuring a few seconds at least.
+  if (std::exchange(ignores_time_, false)) deadline_ = std::max(deadline_, now_seconds() + 6);
 }
 
 double Supervisor::seconds_left() const {
@@ -46,8 +47,6 @@ double Supervisor::first_call_seconds(bool offload) const {
   return hang_seconds(!options_.server.empty() ? 30 : offload ? 15 : 5);
 }
 
-double Supervisor::slowdown() const { return std::max(1.0, one_core_wall_us_ / one_core_cpu_us_); }
-
 bool Supervisor::stopped() const {
   return (seconds_left() == 0 && !ignores_time_) || interrupted() || !log_.write_error().empty();
 }
@@ -55,11 +54,10 @@ bool Supervisor::stopped() const {
 void Supervisor::measure(const std::string& stage, Cases cases, const Effort& effort,
                          double share) {
   progress_.clear();
-  if (!std::exchange(introduced_, true)) print_skip_reasons(log_.context());
+  if (!std::exchange(told_skips_, true)) print_skip_reasons(log_.context());
   last_refusal_.clear();
-  remove_repeats(cases);
-  if (!effort.again)
-    std::erase_if(cases, [&](const Case& id) { return log_.timed(id) != nullptr; });
+  cases = only(without_repeats(std::move(cases)),
+               [&](const Case& id) { return effort.again || log_.timed(id) == nullptr; });
   if (cases.empty()) return;
   ignores_time_ = effort.essential;
   if (!stopped()) progress_.stage(stage);
@@ -74,34 +72,12 @@ void Supervisor::measure(const std::string& stage, Cases cases, const Effort& ef
   }
 
   std::span<const Case> pending = cases;
-  for (const Cases& planned : memory_groups(cases)) {
-    finish_group(start_group(pending, planned.size(), effort), effort);
-    pending = pending.subspan(planned.size());
+  for (const std::size_t count : memory_groups(cases)) {
+    finish_group(start_group(pending, count, effort), effort);
+    pending = pending.subspan(count);
     release();
   }
   ignores_time_ = false;
-}
-
-void Supervisor::compile_ahead(const Cases& cases, double share) {
-  // A child takes up to a third of this, on the host and on the device.
-  constexpr std::int64_t child_bytes = std::int64_t{2} << 30;
-  constexpr int most_children = 12;
-  // Less would hardly repay opening the device again.
-  constexpr int least_children = 3;
-  constexpr double least_seconds = 4;
-  const ContextKeys& context = log_.context();
-  if (cases.empty() || context.at("device_type") == "cpu") return;
-  const std::int64_t bytes =
-      std::min<std::int64_t>(host_memory_bytes(), std::stoll(context.at("device_memory_bytes")));
-  const auto children = static_cast<int>(
-      std::min<std::int64_t>({allowed_cores(), bytes / child_bytes, most_children}));
-  if (children < least_children || share * seconds_left() < least_seconds) return;
-  progress_.stage("Compiling the kernels");
-  const double end = now_seconds() + share * seconds_left();
-  prebuild(cases, options_.device, options_.persistent, children, [&] {
-    progress_.tick();
-    return stopped() || now_seconds() > end;
-  });
 }
 
 // Sets up each of the first `size` cases that there is time for, and takes its first slice.
@@ -242,66 +218,46 @@ void Supervisor::release() {
   count_lost(started);
 }
 
-// Loading a user's model takes what it takes, and leaves the measuring a few seconds at least.
-bool Supervisor::start_server() {
-  constexpr double least_seconds = 6;
+bool Supervisor::start_worker() {
   const bool first = paths_.empty();
-  worker_.emplace(options_.server);
-  ignores_time_ = first;
-  Patience loading = patience(0, true, false);
-  loading.idle_seconds = 2 * hang_seconds_;
-  Reply reply = worker_->greeting(loading);
-  ignores_time_ = false;
+  const bool is_bench = options_.server.empty();
+  const std::string device = device_lost_ ? "none" : options_.device;
+  worker_.emplace(is_bench ? bench_command(device, options_.persistent, options_.user_kernel)
+                           : options_.server);
+  // Loading the libraries and waking a GPU take long however short the limit for a hang is.
+  Patience opening = patience(0, true, false);
+  opening.idle_seconds = 2 * hang_seconds_;
+  if (is_bench) opening.busy_seconds = std::max(opening.idle_seconds, 15.0);
+  Reply reply = worker_->await(opening);
   if (reply.kind == Reply::Kind::done) {
-    if (!first) return true;
-    paths_ = std::move(reply.paths);
-    log_.describe(reply.context);
-    deadline_ = std::max(deadline_, now_seconds() + least_seconds);
+    if (first) introduce(std::move(reply));
     return true;
   }
   drop_worker();
   if (reply.kind == Reply::Kind::called_off) return false;
-  const std::string reason =
-      reply.kind == Reply::Kind::died
-          ? fmt::format("{} {} as it started", options_.server[0], reply.reason)
-          : reply.reason;
-  if (first && reply.kind == Reply::Kind::refused) throw InputError(reason);
-  if (first) throw std::runtime_error(reason);
-  tell_failure("died", reason);
-  deadline_ = 0;
-  return false;
+  if (reply.kind == Reply::Kind::refused && first) throw InputError(reply.reason);
+  const bool died = reply.kind == Reply::Kind::died;
+  if (!is_bench) {
+    if (died) reply.reason = fmt::format("{} {} as it started", options_.server[0], reply.reason);
+    if (first) throw std::runtime_error(reply.reason);
+    tell_failure("died", reply.reason);
+    deadline_ = 0;
+    return false;
+  }
+  if (device == "none") throw std::runtime_error("breakeven-bench did not start: " + reply.reason);
+  tell_failure(died ? "died" : "failed",
+               died ? fmt::format("The driver {} while the device was opened.", reply.reason)
+                    : fmt::format("The device could not be opened: {}", reply.reason));
+  device_lost_ = true;
+  return start_worker();
 }
 
-bool Supervisor::start_worker() {
-  if (!options_.server.empty()) return start_server();
-  while (true) {
-    const bool with_device = !device_lost_ && options_.device != "none";
-    worker_.emplace(bench_command(with_device ? options_.device : "none", options_.persistent,
-                                  options_.user_kernel));
-    Patience opening = patience(0, false, false);
-    // Loading the libraries and waking a GPU take long however short the limit for a hang is.
-    opening.idle_seconds = 2 * hang_seconds_;
-    opening.busy_seconds = std::max(opening.idle_seconds, 15.0);
-    Reply reply = worker_->greeting(opening);
-    const bool first = paths_.empty();
-    if (reply.kind == Reply::Kind::done) {
-      if (!first) return true;
-      paths_ = std::move(reply.paths);
-      if (device_lost_) reply.context["note:no_device"] = "The device could not be opened.";
-      if (options_.one_of_all_devices) reply.context.erase("note:other_gpus");
-      log_.set_context(std::move(reply.library_context), std::move(reply.context));
-      return true;
-    }
-    drop_worker();
-    if (reply.kind == Reply::Kind::called_off) return false;
-    if (reply.kind == Reply::Kind::refused && first) throw InputError(reply.reason);
-    const bool died = reply.kind == Reply::Kind::died;
-    if (!with_device) throw std::runtime_error("breakeven-bench did not start: " + reply.reason);
-    tell_failure(died ? "died" : "failed",
-                 died ? fmt::format("The driver {} while the device was opened.", reply.reason)
-                      : fmt::format("The device could not be opened: {}", reply.reason));
-    device_lost_ = true;
-  }
+void Supervisor::introduce(Reply greeting) {
+  paths_ = std::move(greeting.paths);
+  if (device_lost_) greeting.context["note:no_device"] = "The device could not be opened.";
+  if (options_.one_of_all_devices) greeting.context.erase("note:other_gpus");
+  if (!options_.server.empty()) return log_.describe(greeting.context);
+  log_.set_context(std::move(greeting.library_context), std::move(greeting.context));
 }
 
 void Supervisor::drop_worker() {

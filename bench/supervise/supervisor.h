@@ -1,15 +1,7 @@
 // Measuring lists of cases in a child process, within a time limit, whatever a driver does.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <set>
-#include <span>
-#include <string>
-
-#include "bench/suite/selection.h"
 #include "bench/supervise/costs.h"
-#include "bench/supervise/results_log.h"
 #include "bench/supervise/worker.h"
 #include "support/process/interrupt.h"
 #include "support/process/progress.h"
@@ -64,7 +56,6 @@ class Supervisor {
   void finish(const std::string& never_tried = "");
 
   [[nodiscard]] ResultsLog& log() { return log_; }
-  [[nodiscard]] const ResultsLog& log() const { return log_; }
   [[nodiscard]] Progress& progress() { return progress_; }
 
   /// On a busy machine this is less, by what `seconds_after` will take longer.
@@ -78,7 +69,9 @@ class Supervisor {
 
  private:
   /// The wall-clock time that a second of one core's work has taken: over 1 on a busy machine.
-  [[nodiscard]] double slowdown() const;
+  [[nodiscard]] double slowdown() const {
+    return std::max(1.0, one_core_wall_us_ / one_core_cpu_us_);
+  }
   Cases start_group(std::span<const Case> pending, std::size_t size, const Effort& effort);
   [[nodiscard]] double cost_limit(std::span<const Case> pending, const Effort& effort,
                                   double seconds) const;
@@ -88,7 +81,7 @@ class Supervisor {
   bool prepare(const Case& id, const Effort& effort);
   void release();
   bool start_worker();
-  bool start_server();
+  void introduce(Reply greeting);
   void drop_worker();
   [[nodiscard]] Patience patience(double predicted_seconds, bool may_compile, bool cut_off);
   bool accept(const Case& id, const Reply& reply, double started);
@@ -102,6 +95,7 @@ class Supervisor {
   double deadline_;
   double stage_end_;
   double leads_end_ = 0;
+  bool ignores_time_;
   ResultsLog log_;
   CostModel costs_;
   Catalog paths_;
@@ -117,8 +111,7 @@ class Supervisor {
   /// For each operation and path, the failures since its last good case.
   std::map<std::pair<Operation, std::string>, Cases> failures_in_a_row_;
   double seconds_lost_ = 0;
-  bool introduced_ = false;
-  bool ignores_time_ = false;
+  bool told_skips_ = false;
   bool file_is_full_ = false;
   bool device_lost_ = false;
   bool failed_ = false;

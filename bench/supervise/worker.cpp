@@ -13,15 +13,6 @@
 namespace breakeven {
 namespace {
 
-std::string bench_program() {
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  for (const char* name : {"breakeven-bench", "bench"}) {
-    if (access((folder / name).c_str(), X_OK) == 0) return folder / name;
-  }
-  throw std::runtime_error(
-      fmt::format("breakeven-bench is missing from {}: build or install it", folder.string()));
-}
-
 int become_server(std::vector<std::string>& command, const Channel& channel) {
   // In a group of its own it gets no Ctrl-C, which would read as a crash.
   setpgid(0, 0);
@@ -76,14 +67,18 @@ Reply read_reply(const std::string& text) {
 
 std::vector<std::string> bench_command(const std::string& device, bool persistent,
                                        const std::string& user_kernel) {
-  return {bench_program(), "--device=" + device, fmt::format("--persistent={}", persistent),
-          "--user-kernel=" + user_kernel};
+  const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  for (const char* name : {"breakeven-bench", "bench"}) {
+    if (access((folder / name).c_str(), X_OK) != 0) continue;
+    return {folder / name, "--device=" + device, fmt::format("--persistent={}", persistent),
+            "--user-kernel=" + user_kernel};
+  }
+  throw std::runtime_error(
+      fmt::format("breakeven-bench is missing from {}: build or install it", folder.string()));
 }
 
 Worker::Worker(std::vector<std::string> command)
     : child_([&](const Channel& channel) { return become_server(command, channel); }) {}
-
-Reply Worker::greeting(const Patience& patience) { return await(patience); }
 
 Reply Worker::prepare(const Case& id, const Patience& patience) {
   nlohmann::json request = request_for("prepare", id);

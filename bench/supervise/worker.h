@@ -1,13 +1,10 @@
 // A child process that times one step at a time. bench/timing/serve.cpp is the other side in bench.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
+#include <cmath>
 
 #include "bench/suite/selection.h"
 #include "bench/supervise/results_log.h"
-#include "kernels/catalog.h"
 #include "support/process/child.h"
 
 namespace breakeven {
@@ -15,9 +12,9 @@ namespace breakeven {
 /// How long a step may go without an answer.
 struct Patience {
   /// While the child uses no processor time: it waits for something that does not come.
-  double idle_seconds = 0;
+  double idle_seconds = HUGE_VAL;
   /// While it computes, as a driver does when it compiles, and also when it spins.
-  double busy_seconds = 0;
+  double busy_seconds = HUGE_VAL;
   /// A step that has not had this long when it is called off is not blamed for it.
   double blame_seconds = 0;
   /// Asked ten times a second; true calls the step off.
@@ -37,7 +34,7 @@ struct Reply {
 
   // What any reply adds to the results' context.
   ContextKeys context;
-  // Of `greeting`. The paths have no factories.
+  // Of the greeting. The paths have no factories.
   std::string library_context;
   Catalog paths;
   // Of `prepare`: one call, and making the data and reference that a shape's cases share.
@@ -57,8 +54,8 @@ class Worker {
   /// Runs `command`, with the channel's descriptor in a last word `--supervisor=N`.
   explicit Worker(std::vector<std::string> command);
 
-  /// Comes first: it waits until the device is open.
-  Reply greeting(const Patience& patience);
+  /// The next reply. The first is a greeting, which comes unasked once the device is open.
+  Reply await(const Patience& patience);
   /// Sets a case up and checks its answer.
   Reply prepare(const Case& id, const Patience& patience);
   Reply repeat(const Case& id, double seconds, std::int64_t least_calls, const Patience& patience);
@@ -66,8 +63,6 @@ class Worker {
   Reply release(const Patience& patience);
 
  private:
-  Reply await(const Patience& patience);
-
   Child child_;
 };
 

@@ -8,6 +8,7 @@
 #include "bench/timing/program.h"
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
+#include "cases/workload.h"
 #include "support/host.h"
 
 namespace breakeven {
@@ -27,23 +28,20 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
   const bool defaults = flags.shapes.empty() && flags.networks.empty();
   std::vector<Shape> usual = lpcnet_shapes();
   usual.insert(usual.end(), {test_vec_dense_shape(), test_vec_sparse_shape()});
-  std::vector<Shape> plain;
+  std::vector<Shape> shapes;
   for (const WeightFormat* format : flags.formats) {
     for (const Shape& shape : defaults ? in_format(usual, *format) : flags.shapes) {
-      plain.push_back(shape.with_format(*format));
+      for (const int batch : flags.batches)
+        shapes.push_back(shape.with_format(*format).with_batch(batch));
     }
-  }
-  std::vector<Shape> shapes;
-  for (const Shape& shape : plain) {
-    for (const int batch : flags.batches) shapes.push_back(shape.with_batch(batch));
   }
   Cases cases = shape_cases(paths, shapes);
   const std::vector<int> streams = flags.streams.empty() ? std::vector{1} : flags.streams;
   for (const NetworkId& network : flags.networks) {
-    append(cases, network_cases(paths, network, streams));
+    append(cases, stream_cases(paths, network_case("", network, 1), streams));
   }
   if (defaults || (flags.networks.empty() && !flags.streams.empty())) {
-    append(cases, frame_cases(paths, streams));
+    append(cases, stream_cases(paths, lpcnet_frame_case, streams));
   }
   if (defaults) append(cases, probe_cases(paths, false));
 
@@ -51,10 +49,7 @@ Cases named_cases(const Flags& flags, const Catalog& paths) {
   append(cases, with_cores(cases, flags.cores));
   const Cases hot = cases;
   for (const int pace_us : flags.paces_us) {
-    for (Case id : hot) {
-      id.pace_us = pace_us;
-      cases.push_back(id);
-    }
+    for (const Case& id : hot) cases.emplace_back(id).pace_us = pace_us;
   }
   return cases;
 }
@@ -82,11 +77,9 @@ Cases chosen_cases(const Flags& flags, const Setup& setup, Refusals& refusals) {
   const auto is_chosen = name_filter(flags.filter);
   Cases cases = named_cases(flags, setup.paths);
   if (flags.sweep) append(cases, sweep_cases(setup, flags.formats));
-  remove_repeats(cases);
 
   Cases runnable;
-  for (const Case& id : cases) {
-    if (!is_chosen(id)) continue;
+  for (const Case& id : only(without_repeats(cases), is_chosen)) {
     // A path that runs streams knows its own need, and says so.
     if (id.streams == 0) require_memory(id);
     const SkipReason skip_reason =

@@ -1,12 +1,7 @@
-#include "bench/timing/flags.h"
-
+// The command line of bench.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-
-#include <algorithm>
-#include <cctype>
-#include <set>
 
 #include "bench/timing/program.h"
 #include "breakeven/error.h"
@@ -20,16 +15,9 @@ namespace {
 using Text = const std::string&;
 using ReadValue = std::function<void(Text)>;
 
-std::vector<std::string> split_at(Text text, char separator) {
-  std::vector<std::string> parts(1);
-  for (const char c : text) {
-    if (c == separator) {
-      parts.emplace_back();
-    } else if (c != ' ') {
-      parts.back() += c;
-    }
-  }
-  return parts;
+std::vector<std::string> flag_parts(std::string text, char separator) {
+  std::erase(text, ' ');
+  return split_at(text, separator);
 }
 
 int flag_count(Text text) {
@@ -41,9 +29,16 @@ int flag_count(Text text) {
   return static_cast<int>(count);
 }
 
-ReadValue counts_into(std::vector<int>& values) {
-  return [&values](Text text) {
-    for (Text part : split_at(text, ',')) values.push_back(flag_count(part));
+template <typename Value, typename Parse = std::identity>
+ReadValue into(Value& value, Parse parse = {}) {
+  return [&value, parse](Text text) { value = parse(text); };
+}
+
+// For a list with commas, which may be given several times.
+template <typename Value, typename Parse>
+ReadValue each_into(std::vector<Value>& values, Parse parse) {
+  return [&values, parse](Text text) {
+    for (Text part : flag_parts(text, ',')) values.push_back(parse(part));
   };
 }
 
@@ -64,8 +59,8 @@ Shape flag_shape(std::string text, bool sparse) {
     if (const auto at = text.find(times); at != std::string::npos)
       text.replace(at, times.size(), 1, 'x');
   }
-  const auto parts = split_at(text, ':');
-  const auto sides = split_at(parts[0], 'x');
+  const auto parts = flag_parts(text, ':');
+  const auto sides = flag_parts(parts[0], 'x');
   if (sides.size() != 2 || parts.size() > 2 || (sparse && parts.size() != 2)) {
     throw InputError(sparse ? "expected ROWSxCOLS:DENSITY, such as 1152x384:0.1"
                             : "expected ROWSxCOLS or ROWSxCOLS:STRIDE, such as 1152x128");
@@ -92,84 +87,53 @@ void add_workload(Text name_or_file, Flags& flags) {
 // Each can come from the environment too, in upper case. A value that the library would answer
 // with its help and exit status 0 is checked here first.
 void declare_library_flags(Command& command, Flags& flags) {
-  const auto from_environment = [&](Text name) {
-    std::string variable = "benchmark_" + name;
-    for (char& c : variable) c = static_cast<char>(std::toupper(c));
-    command.from_environment("--benchmark_" + name, variable);
-  };
   const auto value = [&](Text name, Text kind, const ReadValue& read, Text help) {
     command.repeated("--benchmark_" + name, kind, read, help);
-    from_environment(name);
+    command.from_environment("--benchmark_" + name);
   };
   const auto on_off = [&](Text name, bool& setting, Text help) {
     command.flag("--benchmark_" + name, setting, help);
-    from_environment(name);
+    command.from_environment("--benchmark_" + name);
   };
-  const auto format_into = [](std::string& format) {
-    return [&format](Text text) { format = one_of(text, {"console", "json", "csv"}); };
+  const auto format = [](Text text) { return one_of(text, {"console", "json", "csv"}); };
+  const auto time_unit = [](Text text) { return one_of(text, {"ns", "us", "ms", "s"}); };
+  const auto min_time = [&](Text text) {
+    flags.iterations.reset();
+    if (!text.ends_with('x')) flags.min_seconds = flag_seconds(text);
+    if (text.ends_with('x')) flags.iterations = flag_count(text.substr(0, text.size() - 1));
   };
-  value(
-      "filter", "REGEX", [&](Text text) { flags.filter = text; }, "Only the cases that match");
+  const auto context = [](Text text) {
+    for (Text pair : flag_parts(text, ',')) {
+      if (flag_parts(pair, '=').size() != 2) throw InputError("expected KEY=VALUE,KEY=VALUE");
+    }
+    return text;
+  };
+  value("filter", "REGEX", into(flags.filter), "Only the cases that match");
   on_off("list_tests", flags.list, "List the cases, and time none");
-  value(
-      "min_time", "0.1|0.1s|100x",
-      [&](Text text) {
-        flags.iterations.reset();
-        if (text.ends_with('x')) {
-          flags.iterations = flag_count(text.substr(0, text.size() - 1));
-        } else {
-          flags.min_seconds = flag_seconds(text);
-        }
-      },
-      "Seconds or calls of a repetition (default: 0.05)");
-  value(
-      "min_warmup_time", "SECONDS", [&](Text text) { flags.warm_up_seconds = flag_seconds(text); },
-      "Untimed calls first");
-  value(
-      "repetitions", "N", [&](Text text) { flags.repetitions = flag_count(text); }, "Of each case");
+  value("min_time", "0.1|0.1s|100x", min_time, "Seconds or calls of a repetition (default: 0.05)");
+  value("min_warmup_time", "SECONDS", into(flags.warm_up_seconds, flag_seconds),
+        "Untimed calls first");
+  value("repetitions", "N", into(flags.repetitions, flag_count), "Of each case");
   on_off("enable_random_interleaving", flags.interleave, "Take the repetitions in random order");
-  value("format", "console|json|csv", format_into(flags.format), "Of the output");
-  value(
-      "out", "FILE", [&](Text text) { flags.out = text; }, "Write the results here too");
-  value("out_format", "json|console|csv", format_into(flags.out_format), "Of that file");
+  value("format", "console|json|csv", into(flags.format, format), "Of the output");
+  value("out", "FILE", into(flags.out), "Write the results here too");
+  value("out_format", "json|console|csv", into(flags.out_format, format), "Of that file");
   on_off("report_aggregates_only", flags.report_aggregates_only, "Leave out single repetitions");
   on_off("display_aggregates_only", flags.display_aggregates_only, "The same, but not in the file");
-  value(
-      "time_unit", "ns|us|ms|s",
-      [&](Text text) {
-        flags.passed_on.push_back("--benchmark_time_unit=" + one_of(text, {"ns", "us", "ms", "s"}));
-        flags.has_time_unit = true;
-      },
-      "Of the times (default: ns on the console, us in JSON and CSV)");
-  value(
-      "context", "KEY=VALUE,...",
-      [&](Text text) {
-        for (Text pair : split_at(text, ',')) {
-          if (split_at(pair, '=').size() != 2) throw InputError("expected KEY=VALUE,KEY=VALUE");
-        }
-        flags.passed_on.push_back("--benchmark_context=" + text);
-      },
-      "Add to the context");
-  value(
-      "color", "auto|true|false",
-      [&](Text text) {
-        flags.passed_on.push_back("--benchmark_color=" + (text.empty() ? "auto" : text));
-      },
-      "Of the console's output");
+  value("time_unit", "ns|us|ms|s", into(flags.time_unit, time_unit),
+        "Of the times (default: ns on the console, us in JSON and CSV)");
+  value("context", "KEY=VALUE,...", into(flags.context, context), "Add to the context");
+  value("color", "auto|true|false", into(flags.color), "Of the console's output");
 }
 
 void declare_flags(Command& command, Flags& flags) {
-  command.repeated(
-      "--shape", "ROWSxCOLS[:STRIDE]",
-      [&](Text text) { flags.shapes.push_back(flag_shape(text, false)); },
-      "This dense shape instead of the default cases; repeatable");
-  command.repeated(
-      "--sparse", "ROWSxCOLS:DENSITY",
-      [&](Text text) { flags.shapes.push_back(flag_shape(text, true)); },
-      "The same for a sparse shape");
+  const auto add_dense = [&](Text text) { flags.shapes.push_back(flag_shape(text, false)); };
+  const auto add_sparse = [&](Text text) { flags.shapes.push_back(flag_shape(text, true)); };
+  command.repeated("--shape", "ROWSxCOLS[:STRIDE]", add_dense,
+                   "This dense shape instead of the default cases; repeatable");
+  command.repeated("--sparse", "ROWSxCOLS:DENSITY", add_sparse, "The same for a sparse shape");
   // Options are read in the order in which they are declared, so this one is known to the next.
-  command.repeated(
-      "--period", "TIME", [&](Text text) { flags.period_us = time_in_us(text); }, period_help);
+  command.repeated("--period", "TIME", into(flags.period_us, time_in_us), period_help);
   command.repeated(
       "--dim", "NAME=N", [&](Text text) { add_model_size(text, flags.sizes); }, dim_help);
   command.repeated(
@@ -179,31 +143,25 @@ void declare_flags(Command& command, Flags& flags) {
       "--dtype", "TYPE,...", [&](Text text) { add_formats(flags.formats, text); },
       fmt::format("The weights of the shapes and of the sweep: {} (default: float32)",
                   format_names()));
-  command.repeated("--batch", "N,...", counts_into(flags.batches), "Batch sizes (default: 1)");
-  command.repeated("--streams", "N,...", counts_into(flags.streams),
+  command.repeated("--batch", "N,...", each_into(flags.batches, flag_count),
+                   "Batch sizes (default: 1)");
+  command.repeated("--streams", "N,...", each_into(flags.streams, flag_count),
                    "Stream counts for --workload, or else for lpcnet_frame (default: 1)");
-  command.repeated("--pace-us", "N,...", counts_into(flags.paces_us),
+  command.repeated("--pace-us", "N,...", each_into(flags.paces_us, flag_count),
                    "Also time calls that start N microseconds apart");
   command.repeated(
-      "--working-set", "SIZE,...",
-      [&](Text text) {
-        for (Text part : split_at(text, ',')) flags.working_sets.push_back(size_in_bytes(part));
-      },
+      "--working-set", "SIZE,...", each_into(flags.working_sets, size_in_bytes),
       "Also time products that go through this many bytes of copies of their weights, as 200M");
-  command.repeated("--cores", "N,...", counts_into(flags.cores),
+  command.repeated("--cores", "N,...", each_into(flags.cores, flag_count),
                    "Also time the threaded paths on at most N threads");
   command.flag(
       "--sweep", flags.sweep,
       "Add the grid that 'breakeven fit' needs, by default in 5 interleaved repetitions of 2 ms");
-  command.repeated(
-      "--device", "INDEX|NAME|none", [&](Text text) { flags.device = text; },
-      "Default: the best GPU, else any OpenCL device, else none");
+  command.repeated("--device", "INDEX|NAME|none", into(flags.device),
+                   "Default: the best GPU, else any OpenCL device, else none");
   command.flag("--persistent", flags.persistent, "Also time the persistent kernel");
-  command.repeated(
-      "--supervisor", "", [&](Text text) { flags.supervisor = decimal_number<std::int64_t>(text); },
-      "");
-  command.repeated(
-      "--user-kernel", "", [&](Text text) { flags.user_kernel = text; }, "");
+  command.repeated("--supervisor", "", into(flags.supervisor, decimal_number<std::int64_t>), "");
+  command.repeated("--user-kernel", "", into(flags.user_kernel), "");
   declare_library_flags(command, flags);
   command.keep_unknown(flags.unknown);
 }
@@ -230,11 +188,13 @@ void finish_flags(const Command& command, Flags& flags, char* program) {
       "--benchmark_report_aggregates_only=false",
       "--benchmark_display_aggregates_only=false",
       "--benchmark_format=" + flags.format,
+      "--benchmark_color=" + (flags.color.empty() ? "auto" : flags.color),
       fmt::format("--benchmark_enable_random_interleaving={}", flags.interleave)};
+  if (!flags.time_unit.empty()) settings.push_back("--benchmark_time_unit=" + flags.time_unit);
+  if (!flags.context.empty()) settings.push_back("--benchmark_context=" + flags.context);
+  append(flags.unknown, settings);
   std::vector<char*> words = {program};
-  for (auto* list : {&flags.unknown, &flags.passed_on, &settings}) {
-    for (std::string& word : *list) words.push_back(word.data());
-  }
+  for (std::string& word : flags.unknown) words.push_back(word.data());
   int count = static_cast<int>(words.size());
   words.push_back(nullptr);
   benchmark::Initialize(&count, words.data());

@@ -1,7 +1,6 @@
 // bench as the child of `breakeven`, which asks for one step at a time.
 #include <benchmark/benchmark.h>
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
@@ -10,7 +9,6 @@
 #include "breakeven/error.h"
 #include "cases/workload.h"
 #include "kernels/user/paths.h"
-#include "support/files.h"
 #include "support/host.h"
 #include "support/process/child.h"
 
@@ -49,62 +47,51 @@ json greeting(const Setup& setup) {
   return {{"library", shareable_context().dump()}, {"context", setup.context}, {"paths", paths}};
 }
 
-class Server {
- public:
-  explicit Server(const Setup& setup) : setup_(&setup) {}
+json prepare(const Setup& setup, const Case& id, ProblemHolder& problem,
+             std::map<Case, CaseTimer>& timers) {
+  const CatalogEntry* entry = find_entry(setup.paths, id.operation, id.path);
+  if (entry == nullptr) return {{"refused", "it cannot run here"}};
+  const SkipReason skip_reason = case_skip_reason(*entry, id, setup.device_info());
+  if (!skip_reason.empty()) return {{"refused", skip_reason}};
 
-  json answer(const json& request) {
-    if (request.at("do") == "release") {
-      timers_.clear();
-      return json::object();
-    }
-    Case id = parse_case_name(request.at("case").get<std::string>()).value();
-    if (request.contains("layers")) {
-      id.network =
-          network_id(id.network.name, parse_steps(request.at("layers").get<std::string>()));
-    }
-    if (request.at("do") == "prepare") return prepare(id);
-    return repeat(timers_.at(id), request.at("seconds"), request.at("least_calls"));
+  const double start = now_seconds();
+  problem.hold_for(id);
+  const double problem_seconds = now_seconds() - start;
+  CaseTimer& timer =
+      timers.try_emplace(id, *entry, id, setup.device, CaseTimer::Tails::pooled).first->second;
+  timer.prepare(0);
+  if (!timer.error().empty()) return {{"error", timer.error()}};
+  return {{"call_seconds", timer.call_seconds()}, {"problem_seconds", problem_seconds}};
+}
+
+json repeat(CaseTimer& timer, double seconds, std::int64_t least_calls) {
+  timer.register_case(std::max(least_calls, timer.calls_in(seconds)), 1);
+  LastRow last;
+  benchmark::RunSpecifiedBenchmarks(&last, ".");
+  benchmark::ClearRegisteredBenchmarks();
+  if (!timer.error().empty()) return {{"error", timer.error()}};
+  timer.mend_cpu_time(last.row);
+  json counters = json::object();
+  for (const auto& [name, counter] : last.row.counters) counters[name] = counter.value;
+  const auto calls = static_cast<double>(last.row.iterations);
+  return {{"calls", last.row.iterations},
+          {"real_us", last.row.real_accumulated_time / calls * 1e6},
+          {"cpu_us", last.row.cpu_accumulated_time / calls * 1e6},
+          {"counters", counters}};
+}
+
+json answer(const json& request, const Setup& setup, ProblemHolder& problem,
+            std::map<Case, CaseTimer>& timers) {
+  if (request.at("do") == "release") {
+    timers.clear();
+    return json::object();
   }
-
- private:
-  json prepare(const Case& id) {
-    const CatalogEntry* entry = find_entry(setup_->paths, id.operation, id.path);
-    const SkipReason skip_reason = entry != nullptr
-                                       ? case_skip_reason(*entry, id, setup_->device_info())
-                                       : "it cannot run here";
-    if (!skip_reason.empty()) return {{"refused", skip_reason}};
-
-    const auto start = std::chrono::steady_clock::now();
-    problem_.hold_for(id);
-    const std::chrono::duration<double> shared = std::chrono::steady_clock::now() - start;
-    CaseTimer& timer =
-        timers_.try_emplace(id, *entry, id, setup_->device, CaseTimer::Tails::pooled).first->second;
-    timer.prepare(0);
-    if (!timer.error().empty()) return {{"error", timer.error()}};
-    return {{"call_seconds", timer.call_seconds()}, {"problem_seconds", shared.count()}};
-  }
-
-  static json repeat(CaseTimer& timer, double seconds, std::int64_t least_calls) {
-    timer.register_case(std::max(least_calls, timer.calls_in(seconds)), 1);
-    LastRow last;
-    benchmark::RunSpecifiedBenchmarks(&last, ".");
-    benchmark::ClearRegisteredBenchmarks();
-    if (!timer.error().empty()) return {{"error", timer.error()}};
-    timer.mend_cpu_time(last.row);
-    json counters = json::object();
-    for (const auto& [name, counter] : last.row.counters) counters[name] = counter.value;
-    const auto calls = static_cast<double>(last.row.iterations);
-    return {{"calls", last.row.iterations},
-            {"real_us", last.row.real_accumulated_time / calls * 1e6},
-            {"cpu_us", last.row.cpu_accumulated_time / calls * 1e6},
-            {"counters", counters}};
-  }
-
-  const Setup* setup_;
-  ProblemHolder problem_;
-  std::map<Case, CaseTimer> timers_;
-};
+  Case id = parse_case_name(request.value("case", "")).value();
+  if (request.contains("layers"))
+    id.network = network_id(id.network.name, parse_steps(request.value("layers", "")));
+  if (request.at("do") == "prepare") return prepare(setup, id, problem, timers);
+  return repeat(timers.at(id), request.at("seconds"), request.at("least_calls"));
+}
 
 }  // namespace
 
@@ -123,14 +110,15 @@ void serve_supervisor(const Flags& flags, const Catalog& entries) {
     return send({{"error", error.what()}});
   }
   send(greeting(setup));
-  Server server(setup);
+  ProblemHolder problem;
+  std::map<Case, CaseTimer> timers;
   // A process that sleeps between two cases may wake on another core, of another speed. But with
   // few cores, its spinning would hold up the parent that it waits for.
   const double spin_seconds = allowed_cores() > 2 ? 0.5e-3 : 0;
   while (!channel.closed()) {
     const auto request = channel.poll();
     if (!request) continue;
-    send(server.answer(json::parse(*request)));
+    send(answer(json::parse(*request), setup, problem, timers));
     channel.spin_until_readable(spin_seconds);
   }
 }

@@ -2,7 +2,6 @@
 // mended where it errs.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -16,7 +15,6 @@
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/own_files.h"
-#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -53,14 +51,13 @@ bool has_failed(const AnyRow& row) {
 void mend_median(Row& row, const std::vector<Row>& repetitions) {
   const auto median_of = [&](const auto& value_of) {
     std::vector<double> values(repetitions.size());
-    std::transform(repetitions.begin(), repetitions.end(), values.begin(), value_of);
+    std::ranges::transform(repetitions, values.begin(), value_of);
     return median(values);
   };
   const double scale =
       static_cast<double>(row.iterations) / static_cast<double>(repetitions.front().iterations);
-  row.real_accumulated_time =
-      scale * median_of([](const Row& r) { return r.real_accumulated_time; });
-  row.cpu_accumulated_time = scale * median_of([](const Row& r) { return r.cpu_accumulated_time; });
+  row.real_accumulated_time = scale * median_of(&Row::real_accumulated_time);
+  row.cpu_accumulated_time = scale * median_of(&Row::cpu_accumulated_time);
   for (auto& counter : row.counters) {
     counter.second.value =
         median_of([&](const Row& r) { return r.counters.at(counter.first).value; });
@@ -143,7 +140,7 @@ class JoinedReporter : public benchmark::BenchmarkReporter {
     }
     outlets_.push_back({benchmark::CreateDefaultDisplayReporter(), flags.format,
                         flags.report_aggregates_only || flags.display_aggregates_only,
-                        flags.has_time_unit, "the output", &std::cout, &std::cerr});
+                        !flags.time_unit.empty(), "the output", &std::cout, &std::cerr});
     if (flags.out.empty()) return;
     require_replaceable(flags.out, FileKind::results);
     file_.open(flags.out);
@@ -151,7 +148,7 @@ class JoinedReporter : public benchmark::BenchmarkReporter {
       throw InputError(fmt::format("cannot write {}: {}", flags.out, std::strerror(errno)));
     of_file_ = file_reporter(flags.out_format);
     outlets_.push_back({of_file_.get(), flags.out_format, flags.report_aggregates_only,
-                        flags.has_time_unit, flags.out, &file_, &file_});
+                        !flags.time_unit.empty(), flags.out, &file_, &file_});
   }
 
   bool ReportContext(const Context& context) override {
@@ -215,10 +212,8 @@ class JoinedReporter : public benchmark::BenchmarkReporter {
 void time_cases(const Flags& flags, const Cases& cases, std::span<CaseTimer> waiting,
                 JoinedReporter& reporter) {
   // Cases that are not interleaved need not be set up together.
-  std::vector<std::size_t> group_sizes(flags.interleave ? 0 : cases.size(), 1);
-  if (flags.interleave) {
-    for (const Cases& group : memory_groups(cases)) group_sizes.push_back(group.size());
-  }
+  const auto group_sizes =
+      flags.interleave ? memory_groups(cases) : std::vector<std::size_t>(cases.size(), 1);
   ProblemHolder problem;
   for (const std::size_t size : group_sizes) {
     const std::span<CaseTimer> group = waiting.first(size);

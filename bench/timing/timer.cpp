@@ -1,26 +1,16 @@
 #include "bench/timing/timer.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <new>
 
 #include "cases/operation.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/network/network_trial.h"
-#include "support/statistics.h"
 
 namespace breakeven {
-namespace {
 
 // A call of this length warms the caches itself.
 constexpr double too_long_to_cool_seconds = 0.03;
-
-}  // namespace
-
-CaseTimer::CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails tails)
-    : entry_(&entry), id_(std::move(id)), device_(std::move(device)), tails_(tails) {}
 
 template <typename Step>
 void CaseTimer::guarded(Step step) {
@@ -212,11 +202,7 @@ void CaseTimer::register_case(std::int64_t calls, int repetitions) {
       name.c_str(), [this](benchmark::State& state) { repeat(state); });
   registered->Repetitions(repetitions);
   registered->Iterations((calls + cycle_ - 1) / cycle_ * cycle_);
-  if (!times_single_calls()) {
-    registered->UseRealTime();
-  } else {
-    registered->UseManualTime();
-  }
+  times_single_calls() ? registered->UseManualTime() : registered->UseRealTime();
 }
 
 void CaseTimer::mend_cpu_time(benchmark::BenchmarkReporter::Run& row) const {
@@ -236,26 +222,16 @@ std::int64_t CaseTimer::calls_in(double seconds) const {
   return static_cast<std::int64_t>(std::clamp(calls, least_calls, most_calls));
 }
 
-void ProblemHolder::hold_for(const Case& id) {
-  if (id.network != network_) network_weights_.reset();
-  network_ = id.network;
-  try {
-    if (const auto& workload = network_.workload) {
-      network_weights_ = shared_network(divided_by(*workload, common_batch(*workload)));
-    }
-  } catch (const std::bad_alloc&) {
-    network_ = {};  // The case itself will fail, and say so.
-  }
-  if (id.shape == shape_) return;
-  holder_.reset();
-  shape_ = id.shape;
-  if (!shape_) return;
+void ProblemHolder::hold_for(const Case& id) try {
+  if (data_ && id.shape == last_.shape && id.network == last_.network) return;
+  data_.reset();
+  last_ = id;
   const auto no_executor = [](const Matrix&, const Case&, const DevicePtr&) { return nullptr; };
-  try {
-    holder_ = make_matvec_trial(no_executor, matvec_case("", *shape_), nullptr);
-  } catch (const std::bad_alloc&) {
-    shape_.reset();  // The case itself will fail, and say so.
-  }
+  if (id.shape) data_ = make_matvec_trial(no_executor, matvec_case("", *id.shape), nullptr);
+  if (const auto& workload = id.network.workload)
+    data_ = shared_network(divided_by(*workload, common_batch(*workload)));
+} catch (const std::bad_alloc&) {
+  // The case itself will fail, and say so.
 }
 
 }  // namespace breakeven

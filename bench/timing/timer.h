@@ -4,26 +4,19 @@
 #include <benchmark/benchmark.h>
 
 #include <cmath>
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "bench/timing/clocks.h"
 #include "kernels/catalog.h"
 
 namespace breakeven {
 
-class RandomNetwork;
-
 class CaseTimer {
  public:
   /// Whether p50_us, p99_us and host_cpu_us are of the last repetition or of all so far.
   enum class Tails { each_repetition, pooled };
 
-  CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails tails);
+  CaseTimer(const CatalogEntry& entry, Case id, DevicePtr device, Tails tails)
+      : entry_(&entry), id_(std::move(id)), device_(std::move(device)), tails_(tails) {}
 
   /// Allocates the case, checks its answer and takes a first time, unless that is done.
   void prepare(double warm_up_seconds);
@@ -39,12 +32,12 @@ class CaseTimer {
   [[nodiscard]] const Case& id() const { return id_; }
   /// The fastest that a call has been, once the case is prepared.
   [[nodiscard]] double call_seconds() const { return call_seconds_; }
-  /// Whether something that is not timed comes between its calls.
-  [[nodiscard]] bool times_single_calls() const { return id_.pace_us != 0 || restores_; }
   /// Why the case failed; it then stays failed. Otherwise empty.
   [[nodiscard]] const std::string& error() const { return error_; }
 
  private:
+  /// Whether something that is not timed comes between its calls.
+  [[nodiscard]] bool times_single_calls() const { return id_.pace_us != 0 || restores_; }
   template <typename Step>
   void guarded(Step step);
   void repeat(benchmark::State& state);
@@ -80,10 +73,8 @@ class ProblemHolder {
   void hold_for(const Case& id);
 
  private:
-  std::optional<Shape> shape_;
-  std::unique_ptr<Trial> holder_;
-  NetworkId network_;
-  std::shared_ptr<const RandomNetwork> network_weights_;
+  Case last_;
+  std::shared_ptr<const void> data_;
 };
 
 /// From now on, a crash prints the running case and gives exit status 1.

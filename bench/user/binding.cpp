@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <set>
-
 #include "breakeven/error.h"
 #include "support/input/text.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -200,12 +199,8 @@ void set_grids(Description& kernel, const CallFlags& flags) {
 }  // namespace
 
 std::vector<std::string> comma_parts(std::string_view text) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    parts.emplace_back(trimmed(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  std::vector<std::string> parts = split_at(text, ',');
+  for (std::string& part : parts) part = std::string(trimmed(part));
   return parts;
 }
 

@@ -1,4 +1,3 @@
-find_package(ICU REQUIRED GLOBAL COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 
 breakeven_library(input .)

@@ -145,7 +145,9 @@ template void Command::option(Text, std::optional<double>&, Text, Need);
 
 void Command::flag(Text names, bool& value, Text help) { app_->add_flag(names, value, help); }
 
-void Command::from_environment(Text name, Text variable) {
+void Command::from_environment(Text name) {
+  std::string variable = name.substr(2);
+  for (char& c : variable) c = static_cast<char>(std::toupper(c));
   app_->get_option(name)->envname(variable);
 }
 

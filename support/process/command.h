@@ -36,8 +36,9 @@ class Command {
                 const std::function<void(const std::string&)>& read, const std::string& help);
   void flag(const std::string& names, bool& value, const std::string& help);
 
-  /// Where an option that is declared is not given, this variable of the environment sets it.
-  void from_environment(const std::string& name, const std::string& variable);
+  /// Where an option that is declared is not given, its name in upper case in the environment sets
+  /// it.
+  void from_environment(const std::string& name);
   /// Collects the words that no option takes, which would otherwise be an error.
   void keep_unknown(std::vector<std::string>& words);
   /// For an action: whether the option was set.

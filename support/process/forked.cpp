@@ -11,38 +11,28 @@
 namespace breakeven {
 namespace {
 
-// The first character of a message.
-enum class Tag : char { step, output, returned, input_error, other_error };
+using Tag = Parent::Tag;
 
-void send_tagged(const Channel& channel, Tag tag, std::string_view text) {
-  channel.send(static_cast<char>(tag) + std::string(text));
-}
-
-int work_and_tell(const std::function<int(const Parent&)>& work, Channel& channel) {
+int work_and_tell(const std::function<int(const Parent&)>& work, const Parent& parent) try {
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  Tag tag = Tag::returned;
-  std::string text;
-  try {
-    text = std::to_string(work(Parent(channel)));
-  } catch (const std::exception& error) {
-    tag = dynamic_cast<const InputError*>(&error) != nullptr ? Tag::input_error : Tag::other_error;
-    text = error.what();
-  }
+  const int status = work(parent);
   std::fflush(stdout);
-  send_tagged(channel, tag, text);
+  parent.tell(Tag::returned, std::to_string(status));
+  return 0;
+} catch (const std::exception& error) {
+  std::fflush(stdout);
+  const bool is_input = dynamic_cast<const InputError*>(&error) != nullptr;
+  parent.tell(is_input ? Tag::input_error : Tag::other_error, error.what());
   return 0;
 }
 
 }  // namespace
 
-void Parent::step(std::string_view name) const { send_tagged(*channel_, Tag::step, name); }
-void Parent::send(std::string_view text) const { send_tagged(*channel_, Tag::output, text); }
-
 ForkedOutcome run_forked(const std::function<int(const Parent&)>& work, double usual_hang_seconds,
                          const std::function<void(const std::string&)>& receive) {
   const double patience = hang_seconds(usual_hang_seconds);
   const InterruptCatcher interrupt;
-  Child child([&](Channel& channel) { return work_and_tell(work, channel); });
+  Child child([&](Channel& channel) { return work_and_tell(work, Parent{channel}); });
   ForkedOutcome outcome;
   for (int silent_polls = 0;
        silent_polls * poll_seconds < patience && !child.ended() && !interrupt.caught();) {
@@ -50,25 +40,15 @@ ForkedOutcome run_forked(const std::function<int(const Parent&)>& work, double u
     silent_polls = message ? 0 : silent_polls + 1;
     if (!message) continue;
     const std::string text = message->substr(1);
-    switch (static_cast<Tag>(message->front())) {
-      case Tag::step:
-        outcome.step = text;
-        break;
-      case Tag::output:
-        if (receive) {
-          receive(text);
-        } else {
-          outcome.output += text;
-        }
-        break;
-      case Tag::returned:
-        outcome.status = std::stoi(text);
-        return outcome;
-      case Tag::input_error:
-        throw InputError(text);
-      case Tag::other_error:
-        throw DeviceError(text);
-    }
+    const auto tag = static_cast<Tag>(message->front());
+    if (tag == Tag::input_error) throw InputError(text);
+    if (tag == Tag::other_error) throw DeviceError(text);
+    if (tag == Tag::step) outcome.step = text;
+    if (tag == Tag::output && receive) receive(text);
+    if (tag == Tag::output && !receive) outcome.output += text;
+    if (tag != Tag::returned) continue;
+    outcome.status = std::stoi(text);
+    return outcome;
   }
   outcome.death =
       child.ended() ? child.cause_of_end() : fmt::format("hung (no answer for {:g} s)", patience);

@@ -1,26 +1,21 @@
 // Calling a driver in a forked child, so that its crash or hang can be told by name.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-
 #include "support/process/child.h"
 
 namespace breakeven {
 
 /// How the child speaks to its parent. Each call also shows that the child is alive.
-class Parent {
- public:
-  explicit Parent(Channel& channel) : channel_(&channel) {}
+struct Parent {
+  /// The first character of a message.
+  enum class Tag : char { step, output, returned, input_error, other_error };
+  const Channel& channel;
 
   /// Names what comes next, to be blamed for a crash or a hang.
-  void step(std::string_view name) const;
+  void step(const std::string& name) const { tell(Tag::step, name); }
   /// Gives the text to the parent's `receive`, or else appends it to the outcome's `output`.
-  void send(std::string_view text) const;
-
- private:
-  Channel* channel_;
+  void send(const std::string& text) const { tell(Tag::output, text); }
+  void tell(Tag tag, const std::string& text) const { channel.send(static_cast<char>(tag) + text); }
 };
 
 struct ForkedOutcome {

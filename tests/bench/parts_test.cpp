@@ -6,7 +6,7 @@
 #include <set>
 
 #include "bench/schedule/run_folder.h"
-#include "bench/schedule/stages.h"
+#include "bench/schedule/schedule.h"
 #include "bench/suite/footprint.h"
 #include "bench/suite/grid.h"
 #include "bench/supervise/costs.h"
@@ -72,17 +72,19 @@ TEST(MemoryGroups, KeepAShapesCasesTogetherUnlessTheyCannotFit) {
       cases.push_back(matvec_case("cl_" + std::to_string(path), Shape::dense(side, side)));
     }
   }
-  const std::vector<Cases> groups = memory_groups(cases);
-  Cases joined;
-  for (const Cases& group : groups) {
-    append(joined, group);
+  const std::vector<std::size_t> groups = memory_groups(cases);
+  std::span<const Case> rest = cases;
+  for (const std::size_t count : groups) {
+    ASSERT_LE(count, rest.size());
     double bytes = 0;
-    for (const Case& id : group) bytes += 4.0 * static_cast<double>(id.shape->weight_floats());
+    for (const Case& id : rest.first(count))
+      bytes += 4.0 * static_cast<double>(id.shape->weight_floats());
     EXPECT_LE(bytes, 1 << 30);
+    rest = rest.subspan(count);
   }
-  EXPECT_EQ(joined, cases);
-  EXPECT_EQ(groups.at(0).size(), 60U);
-  EXPECT_EQ(groups.at(1).size(), 20U);
+  EXPECT_TRUE(rest.empty());
+  EXPECT_EQ(groups.at(0), 60U);
+  EXPECT_EQ(groups.at(1), 20U);
 }
 
 TEST(Costs, ScaleFromTheNearestCaseOfTheSamePathAndIgnoreACompile) {

@@ -210,7 +210,7 @@ TEST_F(Run, WithoutAPlatformItGivesTheCpusTableInTheDefaultFolder) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("CPU paths only"), HasSubstr("OpenCL")));
   EXPECT_THAT(
       outcome.out,
-      AllOf(HasSubstr("LPCNet, 1 stream: stay on the CPU, since no GPU"),
+      AllOf(HasSubstr("LPCNet, 1 stream: cannot tell, since no GPU"),
             testing::ContainsRegex("gru_b input +48x512 +16,000( +~?[0-9.]+ [nµm]+s){2,3}\n")));
 
   const fs::path out = *fs::directory_iterator(folder_ / "results");

@@ -1,0 +1,37 @@
+// Joining, filtering and cutting lists.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace breakeven {
+
+template <typename Item>
+void append(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+template <typename Item, typename Test>
+std::vector<Item> only(std::vector<Item> items, Test is_kept) {
+  std::erase_if(items, std::not_fn(is_kept));
+  return items;
+}
+
+/// The first of each set of equal items.
+template <typename Item>
+std::vector<Item> without_repeats(std::vector<Item> items) {
+  std::set<Item> seen;
+  return only(std::move(items), [&](const Item& item) { return seen.insert(item).second; });
+}
+
+/// One more than there are separators, empty ones included.
+inline std::vector<std::string> split_at(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1)
+    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
+  return parts;
+}
+
+}  // namespace breakeven
