@@ -7,6 +7,17 @@
 
 namespace breakeven {
 
+namespace lpcnet {
+inline constexpr int frame_samples = 160;
+inline constexpr int features = 102;
+inline constexpr int condition = 128;
+inline constexpr int lpc_order = 16;
+inline constexpr int units_a = 384;
+inline constexpr int units_b = 16;
+inline constexpr int levels = 256;
+inline constexpr float probability_floor = 0.002F;
+}  // namespace lpcnet
+
 inline constexpr double lpcnet_sample_us = 62.5;
 inline constexpr double lpcnet_frame_us = 10000;
 

@@ -23,7 +23,9 @@ struct CacheLineAllocator {
   bool operator==(const CacheLineAllocator&) const = default;
 };
 
-using Floats = std::vector<float, CacheLineAllocator<float>>;
-using Bytes = std::vector<std::byte, CacheLineAllocator<std::byte>>;
+template <typename T>
+using AlignedArray = std::vector<T, CacheLineAllocator<T>>;
+using Floats = AlignedArray<float>;
+using Bytes = AlignedArray<std::byte>;
 
 }  // namespace breakeven

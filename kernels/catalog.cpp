@@ -1,10 +1,5 @@
 #include "kernels/catalog.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
-#include "breakeven/error.h"
 #include "breakeven/kernels.h"
 #include "cases/operation.h"
 #include "kernels/cpu/paths.h"
@@ -110,7 +105,7 @@ const Catalog& catalog() {
 
 const CatalogEntry* find_entry(const Catalog& entries, Operation operation,
                                const std::string& path) {
-  const auto found = std::find_if(entries.begin(), entries.end(), [&](const CatalogEntry& entry) {
+  const auto found = std::ranges::find_if(entries, [&](const CatalogEntry& entry) {
     return entry.operation == operation && entry.path == path;
   });
   return found == entries.end() ? nullptr : &*found;

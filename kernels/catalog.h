@@ -2,12 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
 #include <variant>
-#include <vector>
 
 #include "breakeven/case.h"
 #include "breakeven/device.h"

@@ -1,7 +1,6 @@
 // Converting a float32 matrix to any weight format.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "breakeven/error.h"

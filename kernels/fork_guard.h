@@ -1,8 +1,6 @@
 // Keeping a forked child away from its parent's driver, whose threads it lacks and would wait for.
 #pragma once
 
-#include <memory>
-
 #include "breakeven/network.h"
 
 namespace breakeven {

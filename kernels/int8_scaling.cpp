@@ -1,7 +1,5 @@
 #include "kernels/int8_scaling.h"
 
-#include <algorithm>
-
 #include "kernels/cpu/formats.h"
 #include "kernels/cpu/slabs.h"
 #include "kernels/matrix.h"
@@ -12,12 +10,7 @@ namespace {
 class ScaledExecutor final : public Executor {
  public:
   ScaledExecutor(std::unique_ptr<Executor> kernel, const Matrix& matrix, Weights weights)
-      : kernel_(std::move(kernel)),
-        matrix_(matrix),
-        each_call_(weights == Weights::each_call),
-        scaling_(matrix),
-        arrays_{Floats(matrix.shape.output_floats()), Floats(matrix.shape.input_floats())},
-        input_scales_(matrix.shape.batch(), 1) {}
+      : kernel_(std::move(kernel)), matrix_(matrix), each_call_(weights == Weights::each_call) {}
 
   void run(float* out, const float* x) override {
     const auto [sums, inputs] = prepare(x);
@@ -39,12 +32,12 @@ class ScaledExecutor final : public Executor {
   std::optional<OwnMemory> own_memory() override {
     const auto own = kernel_->own_memory();
     if (!own) return {};
-    return OwnMemory{arrays_.out.data(), scaling_.keeps_input() ? own->x : arrays_.x.data()};
+    return OwnMemory{sums_.data(), scaling_.keeps_input() ? own->x : scaled_.data()};
   }
 
  private:
   OwnMemory kernel_arrays() {
-    return kernel_->own_memory().value_or(OwnMemory{arrays_.out.data(), arrays_.x.data()});
+    return kernel_->own_memory().value_or(OwnMemory{sums_.data(), scaled_.data()});
   }
 
   std::pair<float*, const float*> prepare(const float* x) {
@@ -53,7 +46,7 @@ class ScaledExecutor final : public Executor {
       scaling_.read_weights(matrix_);
     }
     const auto [sums, scaled] = kernel_arrays();
-    std::fill_n(sums, arrays_.out.size(), 0.0F);
+    std::fill_n(sums, sums_.size(), 0.0F);
     if (scaling_.keeps_input()) return {sums, x};
     const std::size_t cols = matrix_.shape.cols();
     for (std::size_t s = 0; s < input_scales_.size(); ++s) {
@@ -65,22 +58,18 @@ class ScaledExecutor final : public Executor {
   void finish(float* out) {
     const float* sums = kernel_arrays().out;
     const int rows = matrix_.shape.rows();
-    for (const float input_scale : input_scales_) {
-      scaling_.finish(out, out, sums, 0, rows, input_scale);
-      out += rows;
-      sums += rows;
+    for (std::size_t s = 0; s < input_scales_.size(); ++s) {
+      scaling_.finish(out + s * rows, out + s * rows, sums + s * rows, 0, rows, input_scales_[s]);
     }
   }
 
   std::unique_ptr<Executor> kernel_;
   Matrix matrix_;
   bool each_call_;
-  Int8Scaling scaling_;
-  struct {
-    Floats out;
-    Floats x;
-  } arrays_;
-  Floats input_scales_;  // of each stream
+  Int8Scaling scaling_{matrix_};
+  Floats sums_ = Floats(matrix_.shape.output_floats());
+  Floats scaled_ = Floats(matrix_.shape.input_floats());
+  Floats input_scales_ = Floats(matrix_.shape.batch(), 1);  // of each stream
 };
 
 }  // namespace

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <vector>
-
 #include "breakeven/error.h"
 
 namespace breakeven {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
-#include <vector>
 
 #include "breakeven/executor.h"
 #include "cases/formats/int8.h"

@@ -1,28 +1,24 @@
 #include "kernels/matvec_trial.h"
 
-#include <algorithm>
 #include <array>
-#include <chrono>
 #include <deque>
-#include <functional>
 
 #include "cases/operation.h"
 #include "kernels/caller.h"
-#include "support/statistics.h"
+#include "kernels/offload.h"
 
 namespace breakeven {
 namespace {
 
 // A problem with what every path's trial of it needs.
 struct SharedProblem {
-  explicit SharedProblem(const Shape& shape)
-      : problem(shape), reference(problem.reference()), negated_x(problem.x) {
-    std::transform(negated_x.begin(), negated_x.end(), negated_x.begin(), std::negate<>());
+  explicit SharedProblem(const Shape& shape) : problem(shape) {
+    for (float& value : negated_x) value = -value;
   }
 
   Problem problem;
-  Reference reference;
-  Floats negated_x;
+  Reference reference = problem.reference();
+  Floats negated_x = problem.x;
 };
 
 void negate_weights(const Matrix& like, void* weights) {
@@ -44,21 +40,18 @@ class MatvecTrial : public Trial {
  public:
   MatvecTrial(const MatvecFactory& make, const Case& id, const DevicePtr& device)
       : shared_(shared_while_held<SharedProblem>(*id.shape, *id.shape)),
-        out_(shared_->problem.starting_out),
-        x_(shared_->problem.x.data()),
-        other_x_(shared_->negated_x.data()),
         in_place_(id.io == Io::in_place),
         each_call_(id.weights == Weights::each_call),
         threaded_(traits_of(id.path).threaded),
         is_plain_(!in_place_ && !threaded_ && weight_copies(id) == 1) {
-    const Problem& problem = shared_->problem;
-    executor_ = executors_.emplace_back(make(problem.matrix(), id, device)).get();
+    executor_ = executors_.emplace_back(make(problem_.matrix(), id, device)).get();
     for (std::int64_t copy = 1; copy < weight_copies(id); ++copy) {
-      const Matrix matrix = Matrix::of(problem.shape, weights_.emplace_back(problem.weights).data(),
-                                       indices_.emplace_back(problem.idx).data());
+      const Matrix matrix =
+          Matrix::of(problem_.shape, weights_.emplace_back(problem_.weights).data(),
+                     indices_.emplace_back(problem_.idx).data());
       executors_.push_back(make(matrix, id, device));
     }
-    if (threaded_) callers_x_ = {problem.x, shared_->negated_x};
+    if (threaded_) callers_x_ = {problem_.x, shared_->negated_x};
   }
 
   void run() override {
@@ -71,14 +64,13 @@ class MatvecTrial : public Trial {
   }
 
   void check() override {
-    const Problem& problem = shared_->problem;
     executor_ = executors_.front().get();
     if (each_call_) check_with_other_weights();
     // A call with the other input comes first, so that a stale result cannot pass.
     for (const auto& executor : executors_) {
-      run_once(*executor, problem.shape, out_.data(), shared_->negated_x.data());
-      std::copy(problem.starting_out.begin(), problem.starting_out.end(), out_.begin());
-      run_once(*executor, problem.shape, out_.data(), problem.x.data());
+      run_once(*executor, problem_.shape, out_.data(), shared_->negated_x.data());
+      out_ = problem_.starting_out;
+      run_once(*executor, problem_.shape, out_.data(), problem_.x.data());
       executor->rest();
       shared_->reference.check(out_.data(), executor->input_error());
     }
@@ -90,39 +82,26 @@ class MatvecTrial : public Trial {
   }
 
   std::map<std::string, double> counters() override {
-    constexpr std::size_t most_calls = 9;
-    const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
-    std::vector<double> upload;
-    std::vector<double> kernel;
-    std::vector<double> download;
-    do {
+    return phase_counters(2000, [&] {
       std::swap(x_, other_x_);
       const auto own = executor_->own_memory();
-      if (own) std::copy_n(x_, shared_->problem.x.size(), own->x);
-      const auto phases = executor_->run_in_phases(own ? own->out : out_.data(), own ? own->x : x_);
-      if (!phases) return {};
-      upload.push_back(phases->upload_us);
-      kernel.push_back(phases->kernel_us);
-      download.push_back(phases->download_us);
-    } while (upload.size() < most_calls && std::chrono::steady_clock::now() < enough);
-    return {{"upload_us", median(upload)},
-            {"kernel_us", median(kernel)},
-            {"download_us", median(download)}};
+      if (own) std::copy_n(x_, problem_.x.size(), own->x);
+      return executor_->run_in_phases(own ? own->out : out_.data(), own ? own->x : x_);
+    });
   }
 
  private:
   // Negated weights and starting values give the negated result, unless the path keeps its earlier
   // weights.
   void check_with_other_weights() {
-    Problem& problem = shared_->problem;
     const auto negate = [&] {
-      void* weights = problem.weights.data();
-      negate_weights(problem.matrix(), in_place_ ? executor_->own_weights() : weights);
+      void* weights = problem_.weights.data();
+      negate_weights(problem_.matrix(), in_place_ ? executor_->own_weights() : weights);
     };
-    std::ranges::transform(problem.starting_out, out_.begin(), std::negate<>());
+    std::ranges::transform(problem_.starting_out, out_.begin(), std::negate<>());
     negate();
     try {
-      run_once(*executor_, problem.shape, out_.data(), problem.x.data());
+      run_once(*executor_, problem_.shape, out_.data(), problem_.x.data());
     } catch (...) {
       if (!in_place_) negate();  // Other trials share them.
       throw;
@@ -139,11 +118,11 @@ class MatvecTrial : public Trial {
     executor_ = executors_[turn_].get();
     if (in_place_) {
       const OwnMemory own = *executor_->own_memory();
-      std::copy_n(x_, shared_->problem.x.size(), own.x);
+      std::copy_n(x_, problem_.x.size(), own.x);
       executor_->run(own.out, own.x);
       std::copy_n(executor_->own_memory()->out, out_.size(), out_.data());
     } else if (threaded_) {
-      Floats& x = callers_x_[x_ == shared_->problem.x.data() ? 0 : 1];
+      Floats& x = callers_x_[x_ == problem_.x.data() ? 0 : 1];
       claim_lines(x);
       executor_->run(out_.data(), x.data());
       claim_lines(out_);
@@ -153,6 +132,7 @@ class MatvecTrial : public Trial {
   }
 
   std::shared_ptr<SharedProblem> shared_;
+  Problem& problem_ = shared_->problem;
   // Of every executor but the first.
   std::deque<Bytes> weights_;
   std::deque<std::vector<int>> indices_;
@@ -160,10 +140,10 @@ class MatvecTrial : public Trial {
   Executor* executor_ = nullptr;
   std::size_t turn_ = 0;
   std::size_t calls_owed_ = 0;
-  Floats out_;
+  Floats out_ = problem_.starting_out;
   std::array<Floats, 2> callers_x_;
-  const float* x_;
-  const float* other_x_;
+  const float* x_ = problem_.x.data();
+  const float* other_x_ = shared_->negated_x.data();
   bool in_place_;
   bool each_call_;
   bool threaded_;

@@ -1,8 +1,6 @@
 // Timing and checking any matrix-vector path in the same way.
 #pragma once
 
-#include <memory>
-
 #include "kernels/catalog.h"
 #include "kernels/problem.h"
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <limits>
 
 #include "breakeven/error.h"
 #include "kernels/cpu/formats.h"
+#include "support/statistics.h"
 
 namespace breakeven {
 
@@ -26,21 +26,26 @@ void SteppedExecutor::run(float* out, const float* x) {
 }
 
 std::optional<Phases> SteppedExecutor::run_in_phases(float* out, const float* x) {
-  Phases phases;
-  Stopwatch watch;
-  upload(x);
-  wait();
-  phases.upload_us = watch.lap_us();
-  compute();
-  wait();
-  phases.kernel_us = watch.lap_us();
-  download(out);
-  phases.download_us = watch.lap_us();
-  return phases;
+  return time_phases([&] { upload(x); }, [&] { compute(); }, [&] { download(out); },
+                     [&] { wait(); });
 }
 
-void SteppedExecutor::add_to(float* out, const float* product, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) out[i] += product[i];
+std::map<std::string, double> phase_counters(double enough_us,
+                                             const std::function<std::optional<Phases>()>& call) {
+  std::vector<double> upload;
+  std::vector<double> kernel;
+  std::vector<double> download;
+  for (const Stopwatch all;
+       upload.empty() || (upload.size() < 9 && all.elapsed_us() < enough_us);) {
+    const std::optional<Phases> phases = call();
+    if (!phases) return {};
+    upload.push_back(phases->upload_us);
+    kernel.push_back(phases->kernel_us);
+    download.push_back(phases->download_us);
+  }
+  return {{"upload_us", median(upload)},
+          {"kernel_us", median(kernel)},
+          {"download_us", median(download)}};
 }
 
 std::int64_t quantised_input_bytes(const Shape& shape) {

@@ -1,8 +1,6 @@
 // What every offload of a product shares, whichever interface reaches the device.
 #pragma once
 
-#include <cstdint>
-
 #include "kernels/catalog.h"
 #include "kernels/stopwatch.h"
 
@@ -23,8 +21,25 @@ class SteppedExecutor : public Executor {
   virtual void download(float* out) = 0;
   virtual void wait() = 0;
 
-  static void add_to(float* out, const float* product, std::int64_t count);
+  static void add_to(float* out, const float* product, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) out[i] += product[i];
+  }
 };
+
+/// Times the steps of a call, the last of which waits itself.
+Phases time_phases(const auto& upload, const auto& compute, const auto& download,
+                   const auto& wait) {
+  const auto time_us = [](const auto&... steps) {
+    const Stopwatch watch;
+    (steps(), ...);
+    return watch.elapsed_us();
+  };
+  return {time_us(upload, wait), time_us(compute, wait), time_us(download)};
+}
+
+/// For `Trial::counters`: the medians of up to nine calls, or nothing for a path without steps.
+std::map<std::string, double> phase_counters(double enough_us,
+                                             const std::function<std::optional<Phases>()>& call);
 
 /// A staged call with quantised weights sends its input as bytes, each stream's in whole words.
 std::int64_t quantised_input_bytes(const Shape& shape);

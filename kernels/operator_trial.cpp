@@ -1,14 +1,11 @@
 #include "kernels/operator_trial.h"
 
-#include <fmt/format.h>
-
-#include <cmath>
 #include <limits>
 
-#include "breakeven/error.h"
 #include "cases/operator_rates.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/network/activation.h"
+#include "kernels/reference.h"
 
 namespace breakeven {
 namespace {
@@ -24,50 +21,33 @@ double exact_value(Operation operation, double x) {
   return 1 + (x - 1) * std::pow(multiply_add_factor, multiply_adds_a_value);
 }
 
-class HostOperatorTrial final : public OperatorTrial {
- public:
-  explicit HostOperatorTrial(const Case& id)
-      : OperatorTrial(id), parts_(traits_of(id.path).threaded ? pool_threads() : 1) {
-    if (id.cores > 0) parts_ = std::min(parts_, id.cores);
-  }
-
-  void run() override {
-    const Response response = {
-        operation_ == Operation::relu ? ResponseCurve::bounded_line : ResponseCurve::sigmoid, 0,
-        std::numeric_limits<float>::max()};
-    const auto apply = [&](int part) {
-      const std::size_t first = values_.size() * part / parts_;
-      activate_(values_.data() + first, values_.size() * (part + 1) / parts_ - first, response);
-    };
-    parts_ > 1 ? run_parts(parts_, apply) : apply(0);
-  }
-
- private:
-  decltype(ActivationKernels::activate) activate_ =
-      table_for<ActivationKernels>(best_set()).activate;
-  int parts_;
-};
-
 }  // namespace
 
-OperatorTrial::OperatorTrial(const Case& id)
-    : operation_(id.operation), values_((id.bytes + sizeof(float) - 1) / sizeof(float), 1.0F) {}
-
-void OperatorTrial::check() {
-  for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = input_at(i);
-  apply_once();
-  std::array<double, distinct_inputs> expected{};
-  for (std::size_t i = 0; i < distinct_inputs; ++i)
-    expected[i] = exact_value(operation_, input_at(i));
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (std::abs(values_[i] - expected[i % distinct_inputs]) <= 1e-4) continue;
-    throw WrongAnswer(fmt::format("wrong answer: value {} is {}, not {}", i, values_[i],
-                                  expected[i % distinct_inputs]));
+void check_operator(Operation operation, Floats& values, const std::function<void()>& apply) {
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = input_at(i);
+  apply();
+  std::array<double, distinct_inputs> exact{};
+  for (std::size_t i = 0; i < distinct_inputs; ++i) exact[i] = exact_value(operation, input_at(i));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    require_near(values[i], exact[i % distinct_inputs], 1e-4, "wrong answer: value {}", i);
   }
 }
 
 std::unique_ptr<Trial> make_host_operator_trial(const Case& id, const DevicePtr& /*device*/) {
-  return std::make_unique<HostOperatorTrial>(id);
+  const int threads = traits_of(id.path).threaded ? pool_threads() : 1;
+  const int parts = id.cores > 0 ? std::min(threads, id.cores) : threads;
+  const auto activate = table_for<ActivationKernels>(best_set()).activate;
+  const Response response = {
+      id.operation == Operation::relu ? ResponseCurve::bounded_line : ResponseCurve::sigmoid, 0,
+      std::numeric_limits<float>::max()};
+  return trial_of([=, values = Floats((id.bytes + 3) / sizeof(float), 1.0F)](bool checks) mutable {
+    const auto apply_part = [&](int part) {
+      const std::size_t first = values.size() * part / parts;
+      activate(values.data() + first, values.size() * (part + 1) / parts - first, response);
+    };
+    const auto apply = [&] { parts > 1 ? run_parts(parts, apply_part) : apply_part(0); };
+    checks ? check_operator(id.operation, values, apply) : apply();
+  });
 }
 
 }  // namespace breakeven

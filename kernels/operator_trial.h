@@ -6,19 +6,9 @@
 
 namespace breakeven {
 
-class OperatorTrial : public Trial {
- public:
-  explicit OperatorTrial(const Case& id);
-
-  void check() final;
-
- protected:
-  /// From `values_` to `values_`.
-  virtual void apply_once() { run(); }
-
-  Operation operation_;
-  Floats values_;
-};
+/// Fills `values`, has `apply` change them once, and compares them with float64. Throws
+/// WrongAnswer.
+void check_operator(Operation operation, Floats& values, const std::function<void()>& apply);
 
 std::unique_ptr<Trial> make_host_operator_trial(const Case& id, const DevicePtr& device);
 

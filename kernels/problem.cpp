@@ -1,10 +1,8 @@
 #include "kernels/problem.h"
 
-#include <algorithm>
 #include <array>
 #include <numeric>
 
-#include "cases/formats/int8.h"
 #include "cases/lpcnet.h"
 
 namespace breakeven {

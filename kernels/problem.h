@@ -1,12 +1,9 @@
 // Seeded data for a shape.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
-#include <vector>
 
-#include "breakeven/executor.h"
 #include "kernels/aligned.h"
 #include "kernels/matrix.h"
 #include "kernels/random.h"

@@ -1,12 +1,26 @@
 // The right result of a product: in float64, with int8 inputs rounded as the kernels do.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <fmt/format.h>
 
+#include <cmath>
+
+#include "breakeven/error.h"
 #include "breakeven/executor.h"
 
 namespace breakeven {
+
+/// Returns how far `found` is from `expected`. Where that is over `bound`, it throws WrongAnswer
+/// with a message that starts with `what`.
+template <typename... Args>
+double require_near(auto found, double expected, double bound, fmt::format_string<Args...> what,
+                    Args&&... args) {
+  const double distance = std::abs(found - expected);
+  if (distance <= bound) return distance;
+  throw WrongAnswer(fmt::format("{} is {}, not {:.9g} within {:.2g}",
+                                fmt::format(what, std::forward<Args>(args)...), found, expected,
+                                bound));
+}
 
 /// For int8: the kernels' own arithmetic, to the bit, or that of an executor `with_scaling`.
 enum class Int8Form { kernel, scaled };
@@ -27,10 +41,6 @@ class Reference {
   [[nodiscard]] const std::vector<double>& magnitude() const { return magnitude_; }
 
  private:
-  void add_floats(const Matrix& matrix, const float* x, std::int64_t first);
-  void add_quantised(const Matrix& matrix, const float* x, std::int64_t first);
-  void add_scaled(const Matrix& matrix, const float* x, std::int64_t first);
-
   int rows_;
   double tolerance_;
   double flushed_;  // the most that flushing denormals to zero can change a sum by

@@ -11,13 +11,6 @@ class Stopwatch {
     return std::chrono::duration<double, std::micro>(Clock::now() - start_).count();
   }
 
-  /// The time so far; the watch starts again.
-  double lap_us() {
-    const double time_us = elapsed_us();
-    start_ = Clock::now();
-    return time_us;
-  }
-
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();

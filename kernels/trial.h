@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
 namespace breakeven {
@@ -36,5 +37,17 @@ class Trial {
   /// "download_us", "device_bytes".
   virtual std::map<std::string, double> counters() { return {}; }
 };
+
+/// A trial whose `run` is `call(false)` and whose `check` is `call(true)`.
+template <typename Call>
+std::unique_ptr<Trial> trial_of(Call call) {
+  struct CallTrial final : Trial {
+    explicit CallTrial(Call&& of) : call(std::move(of)) {}
+    void run() override { call(false); }
+    void check() override { call(true); }
+    Call call;
+  };
+  return std::make_unique<CallTrial>(std::move(call));
+}
 
 }  // namespace breakeven

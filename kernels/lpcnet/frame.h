@@ -8,10 +8,7 @@
 // first level whose cumulative probability exceeds the sample's random number.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "kernels/lpcnet/network.h"
 

@@ -1,13 +1,7 @@
 #include "kernels/lpcnet/frame_trial.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <bit>
-#include <limits>
 
-#include "breakeven/error.h"
-#include "kernels/random.h"
 #include "support/host.h"
 
 namespace breakeven {
@@ -49,9 +43,7 @@ void require_equal_twins(const Floats& samples, int frame) {
 class FrameTrial : public Trial {
  public:
   FrameTrial(const FrameFactory& make, int streams, const DevicePtr& device)
-      : streams_(streams),
-        executor_(make(benchmark_network(), streams, device)),
-        samples_(std::int64_t{streams} * lpcnet::frame_samples) {
+      : streams_(streams), executor_(make(benchmark_network(), streams, device)) {
     for (int frame = 0; frame < prepared_frames; ++frame) {
       inputs_[frame] = random_frame_inputs(streams, checked_frames + frame);
     }
@@ -74,7 +66,7 @@ class FrameTrial : public Trial {
   int streams_;
   std::unique_ptr<FrameExecutor> executor_;
   std::array<std::vector<FrameInput>, prepared_frames> inputs_;
-  Floats samples_;
+  Floats samples_ = Floats(std::int64_t{streams_} * lpcnet::frame_samples);
   int turn_ = 0;
 };
 
@@ -98,31 +90,23 @@ std::vector<FrameInput> random_frame_inputs(int streams, std::uint32_t frame) {
   return inputs;
 }
 
-FrameReplay::Errors check_frames(FrameExecutor& executor, const Network& network, int streams,
-                                 int frames) {
+ReplayErrors check_frames(FrameExecutor& executor, const Network& network, int streams,
+                          int frames) {
   const int distinct = std::min(streams, replayed_streams);
-  std::vector<FrameReplay> replays(distinct, FrameReplay(network));
-  FrameReplay::Errors largest;
+  std::vector<FrameReplay> replays;
+  replays.reserve(distinct);
+  for (int s = 0; s < distinct; ++s) replays.emplace_back(network, s);
+  ReplayErrors largest;
   executor.reset();
   for (int frame = 0; frame < frames; ++frame) {
     std::vector<FrameInput> inputs = random_frame_inputs(distinct, frame);
     inputs.resize(streams);
-    for (int stream = distinct; stream < streams; ++stream) {
-      inputs[stream] = inputs[stream - distinct];
-    }
-    Floats samples(std::int64_t{streams} * lpcnet::frame_samples,
-                   std::numeric_limits<float>::quiet_NaN());
+    for (int s = distinct; s < streams; ++s) inputs[s] = inputs[s - distinct];
+    Floats samples(std::int64_t{streams} * lpcnet::frame_samples, NAN);
     std::vector<FrameTrace> traces(distinct);
     executor.run(inputs.data(), samples.data(), traces);
-    for (int stream = 0; stream < distinct; ++stream) {
-      FrameReplay& replay = replays[stream];
-      try {
-        replay.check(inputs[stream], traces[stream], &samples[stream * lpcnet::frame_samples]);
-      } catch (const WrongAnswer& error) {
-        throw WrongAnswer(fmt::format("wrong answer: stream {}, {}", stream, error.what()));
-      }
-      largest = {std::max(largest.state, replay.largest_errors().state),
-                 std::max(largest.probability, replay.largest_errors().probability)};
+    for (int s = 0; s < distinct; ++s) {
+      replays[s].check(inputs[s], traces[s], &samples[s * lpcnet::frame_samples], largest);
     }
     require_equal_twins(samples, frame);
   }
@@ -131,13 +115,11 @@ FrameReplay::Errors check_frames(FrameExecutor& executor, const Network& network
 
 std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id,
                                         const DevicePtr& device) {
-  if (id.streams < 1) {
-    throw InputError(fmt::format("a frame needs at least 1 stream, not {}", id.streams));
-  }
-  return std::make_unique<FrameTrial>(make, id.streams, device);
+  if (id.streams >= 1) return std::make_unique<FrameTrial>(make, id.streams, device);
+  throw InputError(fmt::format("a frame needs at least 1 stream, not {}", id.streams));
 }
 
-SkipReason frame_host_skip_reason(int streams, std::int64_t bytes_per_stream) {
+SkipReason frame_trial_skip_reason(int streams, std::int64_t bytes_per_stream) {
   // The check has one more frame of inputs and of samples.
   constexpr std::int64_t trial_bytes =
       (prepared_frames + 1) * sizeof(FrameInput) + 2 * sizeof(float) * lpcnet::frame_samples;

@@ -1,8 +1,6 @@
 // Timing and checking any lpcnet_frame path in the same way.
 #pragma once
 
-#include <memory>
-
 #include "kernels/catalog.h"
 #include "kernels/lpcnet/replay.h"
 
@@ -19,14 +17,13 @@ std::vector<FrameInput> random_frame_inputs(int streams, std::uint32_t frame);
 /// own; they are replayed in float64, and every other stream must equal its twin among them bit for
 /// bit. That covers the whole output at a cost that hardly grows with `streams`. Throws
 /// WrongAnswer.
-FrameReplay::Errors check_frames(FrameExecutor& executor, const Network& network, int streams,
-                                 int frames);
+ReplayErrors check_frames(FrameExecutor& executor, const Network& network, int streams, int frames);
 
 std::unique_ptr<Trial> make_frame_trial(const FrameFactory& make, const Case& id,
                                         const DevicePtr& device);
 
 /// For CatalogEntry::refuses: why host memory cannot hold a trial of this many streams, on a path
 /// that itself keeps `bytes_per_stream` there.
-SkipReason frame_host_skip_reason(int streams, std::int64_t bytes_per_stream);
+SkipReason frame_trial_skip_reason(int streams, std::int64_t bytes_per_stream);
 
 }  // namespace breakeven

@@ -13,7 +13,6 @@ void add_frame_paths(Catalog& entries);
 /// `threads` is 1, or at most pool_threads().
 std::unique_ptr<FrameExecutor> make_tiled_frame(const Network& network, int streams,
                                                 InstructionSet set, int threads);
-SkipReason tiled_skip_reason(const Case& id, const DeviceInfo* device);
 
 /// The frame as LPCNet writes it, with a call for each product. The products run on `path`: stream
 /// by stream on the host, and for all streams in one call on a device. Everything else runs on one
@@ -21,6 +20,8 @@ SkipReason tiled_skip_reason(const Case& id, const DeviceInfo* device);
 std::unique_ptr<FrameExecutor> make_call_by_call_frame(const Network& network, int streams,
                                                        const std::string& path,
                                                        const DevicePtr& device, InstructionSet set);
-SkipReason call_by_call_skip_reason(const Case& id, const DeviceInfo* device);
+
+/// Why either does not fit the memory.
+SkipReason host_frame_skip_reason(const Case& id, const DeviceInfo* device);
 
 }  // namespace breakeven

@@ -1,13 +1,7 @@
 // It shares no arithmetic with the paths, so that it cannot share their mistakes.
 #include "kernels/lpcnet/replay.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
 #include <numeric>
-
-#include "breakeven/error.h"
 
 namespace breakeven {
 namespace exact {
@@ -46,10 +40,9 @@ Vector tanh_layer(const DenseLayer& layer, const Vector& x) {
   return out;
 }
 
-template <typename Frame>
-void shift_in(Vector& frames, const Frame& newest) {
-  frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(newest.size()));
-  frames.insert(frames.end(), newest.begin(), newest.end());
+const Vector& shift_in(Vector& frames, const auto& newest) {
+  std::ranges::copy(newest, std::shift_left(frames.begin(), frames.end(), std::ssize(newest)));
+  return frames;
 }
 
 Vector recurrent_a(const Network& network, const Vector& state) {
@@ -57,13 +50,10 @@ Vector recurrent_a(const Network& network, const Vector& state) {
   for (std::size_t i = 0; i < out.size(); ++i) {
     out[i] += network.gru_a_diagonal[i] * state[i % lpcnet::units_a];
   }
-  const int* idx = network.gru_a_idx.data();
-  const float* weights = network.gru_a_weights.data();
-  for (std::size_t row = 0; row < out.size(); row += block_rows) {
-    for (int count = *idx++; count > 0; --count, weights += block_rows) {
-      add_scaled(&out[row], weights, block_rows, state[*idx++]);
-    }
-  }
+  const Matrix sparse{network.gru_a_shape, nullptr, network.gru_a_idx.data()};
+  for_each_block(sparse, [&](int row, int col, std::int64_t first) {
+    add_scaled(&out[row], &network.gru_a_weights[first], block_rows, state[col]);
+  });
   return out;
 }
 
@@ -105,40 +95,65 @@ void require_level(const char* name, int level, double value, double uncertainty
                                 unrounded_level(value)));
 }
 
+// Returns the largest error of a probability.
+double check_draw(const FrameTrace::Sample& traced, const Vector& expected, double random) {
+  double largest = 0;
+  for (int level = 0; level < lpcnet::levels; ++level) {
+    const double scale = expected[level] + lpcnet::probability_floor;
+    const double error =
+        require_near(traced.probabilities[level], expected[level],
+                     replay_bounds::probability * scale, "the probability of level {}", level);
+    largest = std::max(largest, error / scale);
+  }
+  const double from = std::accumulate(expected.begin(), expected.begin() + traced.excitation, 0.0);
+  const double to = from + expected[traced.excitation];
+  if (random >= from - replay_bounds::draw && random <= to + replay_bounds::draw) return largest;
+  throw WrongAnswer(fmt::format(
+      "the draw is level {}, which takes a random number from {:.6f} to {:.6f}, not {:.6f}",
+      traced.excitation, from, to, random));
+}
+
+void check_state(const char* gru, const float* traced, const Vector& expected, double& largest) {
+  for (std::size_t unit = 0; unit < expected.size(); ++unit) {
+    largest = std::max(largest, require_near(traced[unit], expected[unit], replay_bounds::state,
+                                             "the state of {}'s unit {}", gru, unit));
+  }
+}
+
 }  // namespace
 }  // namespace exact
 
-void FrameReplay::check(const FrameInput& input, const FrameTrace& trace, const float* samples) {
-  const Vector condition = next_condition(input);
-  const Vector frame_input_a = exact::affine(network_->gru_a_condition, condition);
+void FrameReplay::check(const FrameInput& input, const FrameTrace& trace, const float* samples,
+                        ReplayErrors& largest) {
+  using namespace exact;
+  Vector condition = tanh_layer(network_.conv1, shift_in(conv1_input_, input.features));
+  condition = tanh_layer(network_.conv2, shift_in(conv2_input_, condition));
+  condition = tanh_layer(network_.dense2, tanh_layer(network_.dense1, condition));
+  const Vector frame_input_a = affine(network_.gru_a_condition, condition);
   int at = 0;
   try {
     for (; at < lpcnet::frame_samples; ++at) {
       const FrameTrace::Sample& traced = trace.samples[at];
       check_signal(input, traced, samples[at]);
       step_grus(traced, frame_input_a, condition);
-      check_draw(input, traced, sample_random(input.seed, at));
+      const double error = check_draw(traced, probabilities(network_, state_b_, input.sharpening),
+                                      sample_random(input.seed, at));
+      largest.probability = std::max(largest.probability, error);
+      excitation_ = traced.excitation;
     }
     --at;
-    check_state("gru_a", trace.state_a.data(), state_a_);
-    check_state("gru_b", trace.state_b.data(), state_b_);
+    check_state("gru_a", trace.state_a.data(), state_a_, largest.state);
+    check_state("gru_b", trace.state_b.data(), state_b_, largest.state);
   } catch (const WrongAnswer& error) {
-    throw WrongAnswer(fmt::format("frame {}, sample {}: {}", frame_, at, error.what()));
+    throw WrongAnswer(fmt::format("wrong answer: stream {}, frame {}, sample {}: {}", stream_,
+                                  frame_, at, error.what()));
   }
   ++frame_;
 }
 
-FrameReplay::Vector FrameReplay::next_condition(const FrameInput& input) {
-  using exact::tanh_layer;
-  exact::shift_in(conv1_input_, input.features);
-  exact::shift_in(conv2_input_, tanh_layer(network_->conv1, conv1_input_));
-  return tanh_layer(network_->dense2,
-                    tanh_layer(network_->dense1, tanh_layer(network_->conv2, conv2_input_)));
-}
-
 // Afterwards all three levels are known to be rows of their tables.
 void FrameReplay::check_signal(const FrameInput& input, const FrameTrace::Sample& traced,
-                               double sample) {
+                               float sample) {
   double prediction = 0;
   double magnitude = 0;
   for (int k = 0; k < lpcnet::lpc_order; ++k) {
@@ -153,63 +168,24 @@ void FrameReplay::check_signal(const FrameInput& input, const FrameTrace::Sample
   }
   const double excitation = exact::value_of(traced.excitation);
   const double bound = replay_bounds::sample * (magnitude + std::abs(excitation) + 1.0 / 255);
-  if (!(std::abs(sample - (prediction + excitation)) <= bound)) {
-    throw WrongAnswer(fmt::format("the output is {:.9g}, not {:.9g} within {:.2g}", sample,
-                                  prediction + excitation, bound));
-  }
+  require_near(sample, prediction + excitation, bound, "the output");
   history_.pop_back();
   history_.insert(history_.begin(), sample);
 }
 
 void FrameReplay::step_grus(const FrameTrace::Sample& traced, Vector input_a,
                             const Vector& condition) {
-  constexpr int gates = 3 * lpcnet::units_a;
+  constexpr int gates = Network::gates_a;
   const std::array<int, 3> rows = {traced.signal_level, traced.prediction_level, excitation_};
   for (std::size_t table = 0; table < rows.size(); ++table) {
-    exact::add_scaled(input_a.data(), &network_->tables[table][rows[table] * gates], gates, 1);
+    exact::add_scaled(input_a.data(), &network_.tables[table][rows[table] * gates], gates, 1);
   }
-  exact::update_gru(state_a_, input_a, exact::recurrent_a(*network_, state_a_));
+  exact::update_gru(state_a_, input_a, exact::recurrent_a(network_, state_a_));
 
   Vector joined = state_a_;
   joined.insert(joined.end(), condition.begin(), condition.end());
-  exact::update_gru(state_b_, exact::affine(network_->gru_b_input, joined),
-                    exact::affine(network_->gru_b_recurrent, state_b_));
-}
-
-void FrameReplay::check_draw(const FrameInput& input, const FrameTrace::Sample& traced,
-                             double random) {
-  const Vector expected = exact::probabilities(*network_, state_b_, input.sharpening);
-  for (int level = 0; level < lpcnet::levels; ++level) {
-    const double scale = expected[level] + lpcnet::probability_floor;
-    const double error = std::abs(traced.probabilities[level] - expected[level]) / scale;
-    if (!(error <= replay_bounds::probability)) {
-      throw WrongAnswer(fmt::format("the probability of level {} is {}, not {:.9g} within {:.2g}",
-                                    level, traced.probabilities[level], expected[level],
-                                    replay_bounds::probability * scale));
-    }
-    errors_.probability = std::max(errors_.probability, error);
-  }
-  excitation_ = traced.excitation;
-  const double from = std::accumulate(expected.begin(), expected.begin() + excitation_, 0.0);
-  const double to = from + expected[excitation_];
-  if (random < from - replay_bounds::draw || random > to + replay_bounds::draw) {
-    throw WrongAnswer(
-        fmt::format("the draw is level {}, which takes a random number from {:.6f} to {:.6f}, not "
-                    "{:.6f}",
-                    excitation_, from, to, random));
-  }
-}
-
-void FrameReplay::check_state(const char* name, const float* traced, const Vector& expected) {
-  for (std::size_t unit = 0; unit < expected.size(); ++unit) {
-    const double error = std::abs(traced[unit] - expected[unit]);
-    if (!(error <= replay_bounds::state)) {
-      throw WrongAnswer(fmt::format("the state of {}'s unit {} is {}, not {:.9g} within {:.2g}",
-                                    name, unit, traced[unit], expected[unit],
-                                    replay_bounds::state));
-    }
-    errors_.state = std::max(errors_.state, error);
-  }
+  exact::update_gru(state_b_, exact::affine(network_.gru_b_input, joined),
+                    exact::affine(network_.gru_b_recurrent, state_b_));
 }
 
 }  // namespace breakeven

@@ -6,8 +6,6 @@
 // never set from the path's, so an error that grows from frame to frame is caught too.
 #pragma once
 
-#include <vector>
-
 #include "kernels/lpcnet/frame.h"
 
 namespace breakeven {
@@ -27,33 +25,30 @@ inline constexpr double level = 1e-3;
 inline constexpr double sample = 0x1p-18;
 }  // namespace replay_bounds
 
+/// The largest errors so far, in the units of their bounds.
+struct ReplayErrors {
+  double state = 0;
+  double probability = 0;
+};
+
 /// One stream, from its starting state. The network must outlive it.
 class FrameReplay {
  public:
-  /// The largest errors so far, in the units of their bounds.
-  struct Errors {
-    double state = 0;
-    double probability = 0;
-  };
+  FrameReplay(const Network& network, int stream) : network_(network), stream_(stream) {}
 
-  explicit FrameReplay(const Network& network) : network_(&network) {}
-
-  /// Follows the stream's next frame, with its 160 `samples`. Throws WrongAnswer, naming the first
-  /// thing that is out of bounds.
-  void check(const FrameInput& input, const FrameTrace& trace, const float* samples);
-
-  [[nodiscard]] Errors largest_errors() const { return errors_; }
+  /// Follows the stream's next frame, with its 160 `samples`, and raises `largest` to its errors.
+  /// Throws WrongAnswer, naming the first thing that is out of bounds.
+  void check(const FrameInput& input, const FrameTrace& trace, const float* samples,
+             ReplayErrors& largest);
 
  private:
   using Vector = std::vector<double>;
 
-  Vector next_condition(const FrameInput& input);
-  void check_signal(const FrameInput& input, const FrameTrace::Sample& traced, double sample);
+  void check_signal(const FrameInput& input, const FrameTrace::Sample& traced, float sample);
   void step_grus(const FrameTrace::Sample& traced, Vector input_a, const Vector& condition);
-  void check_draw(const FrameInput& input, const FrameTrace::Sample& traced, double random);
-  void check_state(const char* name, const float* traced, const Vector& expected);
 
-  const Network* network_;
+  const Network& network_;
+  int stream_;
   Vector conv1_input_ = Vector(3 * lpcnet::features);
   Vector conv2_input_ = Vector(3 * lpcnet::condition);
   Vector state_a_ = Vector(lpcnet::units_a);
@@ -61,7 +56,6 @@ class FrameReplay {
   Vector history_ = Vector(lpcnet::lpc_order);  ///< the path's own samples, the newest first
   int excitation_ = lpcnet::levels / 2;
   int frame_ = 0;
-  Errors errors_;
 };
 
 }  // namespace breakeven

@@ -1,8 +1,5 @@
 // A network as a program runs it that knows only single products: one call for each layer, with the
 // bias and the activation on its own thread.
-#include <algorithm>
-
-#include "kernels/aligned.h"
 #include "kernels/int8_scaling.h"
 #include "kernels/network/paths.h"
 #include "kernels/network/stack.h"
@@ -14,11 +11,7 @@ class CallByCallNetwork final : public NetworkExecutor {
  public:
   CallByCallNetwork(const Stack& stack, int streams,
                     std::vector<std::unique_ptr<Executor>> products)
-      : stack_(stack),
-        streams_(streams),
-        products_(std::move(products)),
-        input_(streams * stack.widest_floats()),
-        output_(input_.size()) {}
+      : stack_(stack), streams_(streams), products_(std::move(products)) {}
 
   void run(float* out, const float* x) override { run_calls(out, x, nullptr); }
 
@@ -62,8 +55,8 @@ class CallByCallNetwork final : public NetworkExecutor {
   Stack stack_;
   int streams_;
   std::vector<std::unique_ptr<Executor>> products_;
-  Floats input_;
-  Floats output_;
+  Floats input_ = Floats(streams_ * stack_.widest_floats());
+  Floats output_ = input_;
 };
 
 }  // namespace

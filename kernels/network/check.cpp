@@ -1,14 +1,7 @@
 #include "kernels/network/check.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-#include <cstring>
 #include <limits>
-#include <vector>
 
-#include "breakeven/error.h"
 #include "kernels/problem.h"
 
 namespace breakeven {
@@ -25,14 +18,13 @@ int distinct_streams(const Stack& stack, int streams) {
 }
 
 Floats check_input(const Stack& stack, int streams, int distinct) {
-  Floats x(streams * stack.input_floats());
-  const std::int64_t drawn = distinct * stack.input_floats();
   Random random(3);
   // The pieces of a long upload are added, and should still mostly lie in [-1, 1].
   const auto scale = static_cast<float>(
       std::sqrt(std::min(1.0, 1.0 * stack.shape(0).input_floats() / stack.input_floats())));
-  std::generate_n(x.begin(), drawn, [&] { return scale * random.symmetric(); });
-  repeat_to_fill(x.data(), drawn, std::ssize(x));
+  Floats x = random_floats(distinct * stack.input_floats(), random, scale);
+  x.resize(streams * stack.input_floats());
+  repeat_to_fill(x.data(), distinct * stack.input_floats(), std::ssize(x));
   return x;
 }
 
@@ -43,7 +35,8 @@ double exact_response(double sum, const Response& response) {
 }
 
 // No curve is steeper than 1, so what a sum may be off by also bounds its output.
-void check_stream(const NetworkLayer& layer, const float* x, const float* out, Signs signs) {
+void check_stream(const NetworkLayer& layer, const float* x, const float* out, Signs signs,
+                  const std::string& place) {
   const Shape& shape = layer.matrix.shape;
   Floats bias(shape.output_floats());
   start_from_bias(bias.data(), layer, 0, shape.rows());
@@ -59,60 +52,37 @@ void check_stream(const NetworkLayer& layer, const float* x, const float* out, S
   for (std::size_t i = 0; i < bias.size(); ++i) {
     const double magnitude = reference.magnitude()[i];
     if (!(magnitude < Limits::max())) continue;  // The caller's weights overflow on this input.
-    const double expected = exact_response(reference.expected()[i], response);
-    const double bound = tolerance * magnitude + least_bound;
-    if (std::abs(out[i] - expected) <= bound) continue;
-    throw WrongAnswer(
-        fmt::format("output {} is {}, not {:.9g} within {:.2g}", i, out[i], expected, bound));
+    require_near(out[i], exact_response(reference.expected()[i], response),
+                 tolerance * magnitude + least_bound, "wrong answer: in {}, output {}", place, i);
   }
 }
 
 // The streams in classes that have had the same bits in every call so far, so that one of each
 // needs the reference and the others only a comparison.
-class StreamClasses {
- public:
-  StreamClasses(const Stack& stack, const Floats& x, int distinct)
-      : inputs_(distinct * stack.shape(0).input_floats()),
-        class_of_(x.size() / stack.input_floats()) {
-    take_upload(inputs_.data(), stack, x.data(), distinct);
-    for (std::size_t stream = 0; stream < class_of_.size(); ++stream) {
-      class_of_[stream] = static_cast<int>(stream % distinct);
-    }
-  }
+struct StreamClasses {
+  Floats inputs;  // of each class
+  std::vector<int> class_of;
 
   void check_call(const Stack& stack, std::size_t call, const float* out, Signs signs) {
-    const std::int64_t inputs = stack.shape(call).input_floats();
-    const std::int64_t outputs = stack.shape(call).output_floats();
-    // A path may round one input in several ways, by its place in a tile, which splits its class.
-    std::vector<std::vector<int>> splits(inputs_.size() / inputs);
-    std::vector<const float*> right_outputs;
-    for (std::size_t stream = 0; stream < class_of_.size(); ++stream, out += outputs) {
-      std::vector<int>& known = splits[class_of_[stream]];
-      auto same = std::ranges::find_if(known, [&](int each) {
-        return std::memcmp(right_outputs[each], out, outputs * sizeof(float)) == 0;
-      });
-      if (same == known.end()) {
-        try {
-          check_stream(stack.layer(call), &inputs_[class_of_[stream] * inputs], out, signs);
-        } catch (const WrongAnswer& error) {
-          throw WrongAnswer(fmt::format("wrong answer: in call {} ({}) of stream {}, {}", call + 1,
-                                        stack.shape(call).text(), stream, error.what()));
-        }
-        same = known.insert(same, static_cast<int>(right_outputs.size()));
-        right_outputs.push_back(out);
-      }
-      class_of_[stream] = *same;
-    }
+    const Shape& shape = stack.shape(call);
+    const std::int64_t outputs = shape.output_floats();
     const std::int64_t passed = stack.passed_floats(call);
-    inputs_.resize(right_outputs.size() * passed);
-    for (std::size_t each = 0; each < right_outputs.size(); ++each) {
-      fit_streams(&inputs_[each * passed], passed, right_outputs[each], outputs, 1);
+    // A path may round one input in several ways, by its place in a tile, which splits its class.
+    std::map<std::pair<int, std::string_view>, int> next_classes;
+    Floats next_inputs;
+    for (std::size_t stream = 0; stream < class_of.size(); ++stream, out += outputs) {
+      const int from = class_of[stream];
+      const std::string_view bits(reinterpret_cast<const char*>(out), outputs * sizeof(float));
+      const auto [next, is_new] = next_classes.try_emplace({from, bits}, next_classes.size());
+      class_of[stream] = next->second;
+      if (!is_new) continue;
+      check_stream(stack.layer(call), &inputs[from * shape.input_floats()], out, signs,
+                   fmt::format("call {} ({}) of stream {}", call + 1, shape.text(), stream));
+      next_inputs.resize(next_inputs.size() + passed);
+      fit_streams(&next_inputs[next->second * passed], passed, out, outputs, 1);
     }
+    inputs = std::move(next_inputs);
   }
-
- private:
-  Floats inputs_;  // of each class
-  std::vector<int> class_of_;
 };
 
 }  // namespace
@@ -124,7 +94,10 @@ void check_network(NetworkExecutor& executor, const Stack& stack, int streams, S
   Floats out(streams * stack.output_floats(), Limits::quiet_NaN());
   executor.run(out.data(), x.data());
 
-  StreamClasses classes(stack, x, distinct);
+  StreamClasses classes{Floats(distinct * stack.shape(0).input_floats()),
+                        std::vector<int>(streams)};
+  take_upload(classes.inputs.data(), stack, x.data(), distinct);
+  for (int stream = 0; stream < streams; ++stream) classes.class_of[stream] = stream % distinct;
   Floats last(out.size());
   std::size_t seen = 0;
   executor.observe(x.data(), [&](std::size_t call, const float* outputs) {

@@ -1,13 +1,9 @@
 #include "kernels/network/network_trial.h"
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <functional>
 #include <numbers>
 #include <numeric>
 
-#include "breakeven/error.h"
 #include "kernels/network/check.h"
 #include "kernels/problem.h"
 
@@ -91,12 +87,10 @@ PeriodCycle cycle_of(const Workload& workload) {
                     [](int period) { return std::fmod(period * std::numbers::phi, 1); });
   PeriodCycle cycle{.periods = std::vector<int>(count)};
   for (int rank = 0; rank < count; ++rank) {
-    std::vector<int> calls;
-    calls.reserve(workload.steps.size());
-    for (const Step& step : workload.steps) {
-      calls.push_back(
-          static_cast<int>((std::llround(step.calls * count) + count - 1 - rank) / count));
-    }
+    std::vector<int> calls(workload.steps.size());
+    std::ranges::transform(workload.steps, calls.begin(), [&](const Step& step) {
+      return static_cast<int>((std::llround(step.calls * count) + count - 1 - rank) / count);
+    });
     if (rank == 0 || calls != cycle.kinds.back()) cycle.kinds.push_back(calls);
     cycle.periods[by_load[rank]] = static_cast<int>(cycle.kinds.size() - 1);
   }

@@ -1,8 +1,6 @@
 // Timing and checking any path of a network in the same way.
 #pragma once
 
-#include <memory>
-
 #include "kernels/aligned.h"
 #include "kernels/catalog.h"
 #include "kernels/network/stack.h"

@@ -21,37 +21,18 @@ CatalogEntry product_entry(Operation operation, const MemoryMode& mode) {
           .each_call = true,
           .in_place = mode.can_share,
           .formats = every_format,
-          .needs = needs_of(mode.lacks),
+          .needs = mode.needs,
           .refuses = product_memory_skip_reason};
-}
-
-CatalogEntry fused_entry() {
-  const auto make = [](const Network& network, int streams, const DevicePtr& device) {
-    return make_fused_executor(network, streams, runtime_of(device));
-  };
-  return {.operation = Operation::lpcnet_frame,
-          .path = "cl_fused",
-          .make = make,
-          .needs = fused_needs,
-          .refuses = fused_skip_reason};
 }
 
 }  // namespace
 
-std::function<SkipReason(const DeviceInfo*)> opencl::needs_of(
-    const char* (*lacks)(const DeviceInfo&)) {
-  return [lacks](const DeviceInfo* device) -> SkipReason {
-    const char* lack = lacks(*device);
-    return lack != nullptr ? lack : "";
-  };
-}
-
 void add_opencl_paths(Catalog& entries) {
-  for (const MemoryMode* mode : memory_modes()) {
-    entries.push_back(product_entry(Operation::dense, *mode));
-    entries.push_back(product_entry(Operation::sparse, *mode));
-    entries.push_back(probe_entry(Operation::transfer, *mode));
-    entries.push_back(probe_entry(Operation::sharing, *mode));
+  for (const MemoryMode& mode : memory_modes()) {
+    entries.push_back(product_entry(Operation::dense, mode));
+    entries.push_back(product_entry(Operation::sparse, mode));
+    entries.push_back(probe_entry(Operation::transfer, mode));
+    entries.push_back(probe_entry(Operation::sharing, mode));
   }
   for (const Operation operation : {Operation::launch, Operation::read_memory, Operation::relu,
                                     Operation::sigmoid, Operation::multiply_add})

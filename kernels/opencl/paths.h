@@ -10,9 +10,6 @@ namespace opencl {
 
 struct MemoryMode;
 
-/// For `CatalogEntry::needs`.
-std::function<SkipReason(const DeviceInfo*)> needs_of(const char* (*lacks)(const DeviceInfo&));
-
 /// The cases that time the device and the bus alone: launches, transfers and the operators' rates.
 CatalogEntry probe_entry(Operation operation, const MemoryMode& mode);
 

@@ -5,7 +5,6 @@
 #include <sched.h>
 
 #include <cstdlib>
-#include <initializer_list>
 #include <optional>
 #include <string>
 

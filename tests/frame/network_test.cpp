@@ -28,7 +28,8 @@ TEST(FrameNetwork, StatesStayLivelyAndDrawsSpreadOut) {
   if (small_tests()) GTEST_SKIP() << "too much work for an emulator";
   constexpr int frames = 50;
   const auto path = make_tiled_frame(benchmark_network(), 1, best_set(), 1);
-  FrameReplay replay(benchmark_network());
+  FrameReplay replay(benchmark_network(), 0);
+  ReplayErrors errors;
   std::vector<FrameTrace> trace(1);
   std::vector<FrameTrace> before(1);
   std::array<int, lpcnet::levels> draws{};
@@ -40,7 +41,7 @@ TEST(FrameNetwork, StatesStayLivelyAndDrawsSpreadOut) {
     std::array<float, lpcnet::frame_samples> samples{};
     path->run(&input, samples.data(), trace);
     // The bounds hold for this long only because rounding errors fade.
-    ASSERT_NO_THROW(replay.check(input, trace[0], samples.data()));
+    ASSERT_NO_THROW(replay.check(input, trace[0], samples.data(), errors));
     expect_lively(before[0].state_a, trace[0].state_a);
     expect_lively(before[0].state_b, trace[0].state_b);
     for (const FrameTrace::Sample& sample : trace[0].samples) {

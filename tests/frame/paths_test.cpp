@@ -155,9 +155,9 @@ INSTANTIATE_TEST_SUITE_P(, FrameSet, testing::ValuesIn(all_instruction_sets),
 TEST(FrameLimits, CallByCallSaysHowManyStreamsFitTheDevice) {
   const DeviceInfo small{.global_memory_bytes = 64 << 20, .max_allocation_bytes = 16 << 20};
   Case id{.operation = Operation::lpcnet_frame, .path = "cl_copy", .streams = 2000};
-  EXPECT_EQ(call_by_call_skip_reason(id, &small), "");
+  EXPECT_EQ(host_frame_skip_reason(id, &small), "");
   id.streams = 3000;
-  EXPECT_THAT(call_by_call_skip_reason(id, &small),
+  EXPECT_THAT(host_frame_skip_reason(id, &small),
               HasSubstr("3000 streams do not fit the device's memory: at most 2730"));
 }
 

@@ -52,6 +52,12 @@ TEST(BuildLog, KeepsIncludedFilesAndOtherLines) {
   EXPECT_EQ(tidy_build_log(std::string(" \n\0", 3), "a.cl"), "");
 }
 
+TEST(BuildLog, KeepsAVeryLongLineWhole) {
+  const std::string message = ":3:5: error: " + std::string(1 << 20, 'x') + '\n';
+  EXPECT_TRUE(tidy_build_log("<kernel>" + message, "a.cl") == "a.cl" + message);
+  EXPECT_TRUE(tidy_build_log(message.substr(6), "a.cl") == message.substr(6));
+}
+
 DeviceInfo gpu(unsigned vendor, const char* platform = "its maker's") {
   return {.platform = platform, .type = "gpu", .vendor_id = vendor};
 }

@@ -32,13 +32,13 @@ TEST(FusedKernel, KeepsToTheDevicesLimits) {
                    .max_allocation_bytes = 1 << 26,
                    .local_memory_bytes = 32768,
                    .max_work_group_size = 128};
-  EXPECT_EQ(fused_needs(&small), "");
+  EXPECT_EQ(fused_entry().needs(&small), "");
   for (const FusedShape& shape : fused_shapes(small)) EXPECT_LE(shape.local_bytes(), 32768);
-  EXPECT_EQ(fused_skip_reason({.streams = 7000}, &small), "");
-  EXPECT_THAT(fused_skip_reason({.streams = 8000}, &small),
+  EXPECT_EQ(fused_entry().refuses({.streams = 7000}, &small), "");
+  EXPECT_THAT(fused_entry().refuses({.streams = 8000}, &small),
               testing::HasSubstr("8000 streams do not fit"));
   small.max_work_group_size = 2;
-  EXPECT_THAT(fused_needs(&small), testing::HasSubstr("4 work-items"));
+  EXPECT_THAT(fused_entry().needs(&small), testing::HasSubstr("4 work-items"));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/lpcnet/network.h"
+#include "cases/lpcnet.h"
 #include "kernels/lpcnet/simd/bundle.h"
 
 namespace breakeven {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "cases/lpcnet.h"
 #include "kernels/cpu/simd/tile.h"
 #include "kernels/lpcnet/frame_kernels.h"
-#include "kernels/lpcnet/network.h"
 
 namespace breakeven {
 namespace {

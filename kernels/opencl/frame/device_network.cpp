@@ -1,7 +1,5 @@
 #include "kernels/opencl/frame/device_network.h"
 
-#include <algorithm>
-#include <cmath>
 #include <span>
 
 namespace breakeven::opencl {

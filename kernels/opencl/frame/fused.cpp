@@ -1,30 +1,27 @@
 #include "kernels/opencl/frame/fused.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <deque>
 #include <set>
 
-#include "breakeven/error.h"
 #include "kernels/autotuner.h"
 #include "kernels/lpcnet/frame_trial.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/frame/device_network.h"
-#include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {
 namespace {
 
 constexpr std::int64_t stream_bytes = 66 * 128;  // stream.cl's Stream
+constexpr std::int64_t frame_input_bytes = sizeof(FrameInput);
 constexpr std::int64_t sample_bytes = lpcnet::frame_samples * sizeof(float);
 constexpr int network_group_streams = 8;
 constexpr std::int64_t network_local_bytes =
     3 * (lpcnet::features + lpcnet::condition) * sizeof(cl_float8);
 
-std::string frame_options(Runtime& runtime) {
-  return "-cl-denorms-are-zero " + math_options(runtime);
+cl::Program frame_program(Runtime& runtime, const Sources& more, const std::string& options = "") {
+  return runtime.program(joined({{"stream.cl"}, more}),
+                         "-cl-denorms-are-zero " + math_options(runtime) + options);
 }
 
 // Whole work-groups, whichever shape runs.
@@ -40,12 +37,12 @@ int launch_samples(const DeviceInfo& device, const FusedShape& shape) {
 
 cl::Program samples_program(Runtime& runtime, const FusedShape& shape) {
   std::string options = fmt::format(
-      "{} -DSTREAMS={} -DITEM_STREAMS={} -DPASSES={} -DLAUNCH_SAMPLES={}", frame_options(runtime),
-      shape.group_streams, shape.item_streams, shape.passes, launch_samples(runtime.info(), shape));
+      " -DSTREAMS={} -DITEM_STREAMS={} -DPASSES={} -DLAUNCH_SAMPLES={}", shape.group_streams,
+      shape.item_streams, shape.passes, launch_samples(runtime.info(), shape));
   if (shape.most_registers != 0)
     options += fmt::format(" -cl-nv-maxrregcount={}", shape.most_registers);
-  return runtime.program(
-      {"stream.cl", "sample_group.cl", "sample_layers.cl", "sample_draw.cl", "frame_samples.cl"},
+  return frame_program(
+      runtime, {"sample_group.cl", "sample_layers.cl", "sample_draw.cl", "frame_samples.cl"},
       options);
 }
 
@@ -55,17 +52,7 @@ class FusedPart {
  public:
   FusedPart(const DeviceNetwork& network, int first, int streams, Runtime& runtime,
             const FusedShape& shape)
-      : first_(first),
-        streams_(streams),
-        launches_(lpcnet::frame_samples / launch_samples(runtime.info(), shape)),
-        lane_(runtime.with_own_queue()),
-        states_(runtime.new_buffer(state_bytes(streams))),
-        inputs_(pinned_mode.make(*lane_, streams * sizeof(FrameInput), Flow::to_device)),
-        samples_(pinned_mode.make(*lane_, streams * sample_bytes, Flow::to_host)),
-        network_kernel_(*lane_,
-                        runtime.program({"stream.cl", "frame_network.cl"}, frame_options(runtime)),
-                        "frame_network"),
-        samples_kernel_(*lane_, samples_program(runtime, shape), "frame_samples") {
+      : first_(first), streams_(streams), shape_(shape), lane_(runtime.with_own_queue()) {
     network_kernel_.set_arguments(network.frame_layers, *inputs_, states_, streams);
     network_kernel_.set_size(
         divide_up(streams, network_group_streams),
@@ -83,8 +70,7 @@ class FusedPart {
     traces_ =
         traced > 0 ? copy_mode.make(*lane_, traced * sizeof(FrameTrace), Flow::to_host) : nullptr;
     // An argument must be a buffer even where the kernel leaves it alone.
-    samples_kernel_.set(traces_argument, traces_ ? *traces_ : *samples_);
-    samples_kernel_.set(traced_argument, traced);
+    samples_kernel_.set_from(traces_argument, traces_ ? *traces_ : *samples_, traced);
     inputs_->send(all_inputs + first_);
     network_kernel_.enqueue();
     for (cl_int launch = 0; launch < launches_; ++launch) {
@@ -107,29 +93,27 @@ class FusedPart {
     lane_->finish();
   }
 
-  [[nodiscard]] std::int64_t device_bytes() const {
-    return state_bytes(streams_) + static_cast<std::int64_t>(inputs_->bytes() + samples_->bytes());
-  }
-
  private:
-  enum Argument : cl_uint { traces_argument = 8, traced_argument, launch_argument };
+  using Buffer = std::unique_ptr<SharedBuffer>;
+  enum Argument : cl_uint { traces_argument = 8, launch_argument = 10 };
 
   int first_;
   int streams_;
-  int launches_;
+  FusedShape shape_;
   std::unique_ptr<Runtime> lane_;
-  cl::Buffer states_;
-  std::unique_ptr<SharedBuffer> inputs_;
-  std::unique_ptr<SharedBuffer> samples_;
-  std::unique_ptr<SharedBuffer> traces_;
-  Kernel network_kernel_;
-  Kernel samples_kernel_;
+  int launches_ = lpcnet::frame_samples / launch_samples(lane_->info(), shape_);
+  cl::Buffer states_ = lane_->new_buffer(state_bytes(streams_));
+  Buffer inputs_ = pinned_mode.make(*lane_, streams_* frame_input_bytes, Flow::to_device);
+  Buffer samples_ = pinned_mode.make(*lane_, streams_* sample_bytes, Flow::to_host);
+  Buffer traces_;
+  Kernel network_kernel_{*lane_, frame_program(*lane_, {"frame_network.cl"}), "frame_network"};
+  Kernel samples_kernel_{*lane_, samples_program(*lane_, shape_), "frame_samples"};
 };
 
 class FusedExecutor : public FrameExecutor {
  public:
   FusedExecutor(DeviceNetwork network, int streams, Runtime& runtime, const FusedShape& shape)
-      : network_(std::move(network)) {
+      : network_(std::move(network)), streams_(streams) {
     const auto part_streams = static_cast<int>(round_up(divide_up(streams, shape.parts), 16));
     for (int first = 0; first < streams; first += part_streams) {
       parts_.emplace_back(network_, first, std::min(part_streams, streams - first), runtime, shape);
@@ -146,13 +130,12 @@ class FusedExecutor : public FrameExecutor {
   }
 
   [[nodiscard]] std::int64_t device_bytes() const override {
-    std::int64_t bytes = network_.bytes;
-    for (const FusedPart& part : parts_) bytes += part.device_bytes();
-    return bytes;
+    return network_.bytes + state_bytes(streams_) + streams_ * (frame_input_bytes + sample_bytes);
   }
 
  private:
   DeviceNetwork network_;
+  int streams_;
   std::deque<FusedPart> parts_;
 };
 
@@ -210,6 +193,25 @@ FusedShape fastest_shape(const DeviceNetwork& network, int streams, Runtime& run
   return candidates[fastest_candidate(candidates.size(), trial_us, {.rounds = 1})];
 }
 
+SkipReason fused_needs(const DeviceInfo* device) {
+  if (!fused_shapes(*device).empty() && device->local_memory_bytes >= network_local_bytes)
+    return "";
+  return fmt::format("it needs work-groups of 4 work-items and {} bytes of local memory",
+                     network_local_bytes);
+}
+
+SkipReason fused_skip_reason(const Case& id, const DeviceInfo* device) {
+  const std::int64_t table_bytes = std::int64_t{4} << 20;
+  const SkipReason skip_reason =
+      memory_skip_reason({state_bytes(id.streams), id.streams * frame_input_bytes,
+                          id.streams * sample_bytes, table_bytes},
+                         *device);
+  if (!skip_reason.empty())
+    return fmt::format("{} streams do not fit the device: {}", id.streams, skip_reason);
+  return frame_trial_skip_reason(
+      id.streams, frame_input_bytes + sample_bytes + (device->unified_memory ? stream_bytes : 0));
+}
+
 }  // namespace
 
 std::vector<FusedShape> fused_shapes(const DeviceInfo& device) {
@@ -247,23 +249,15 @@ std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int s
   return std::make_unique<FusedExecutor>(on_device, streams, runtime, chosen);
 }
 
-SkipReason fused_needs(const DeviceInfo* device) {
-  if (!fused_shapes(*device).empty() && device->local_memory_bytes >= network_local_bytes)
-    return "";
-  return fmt::format("it needs work-groups of 4 work-items and {} bytes of local memory",
-                     network_local_bytes);
-}
-
-SkipReason fused_skip_reason(const Case& id, const DeviceInfo* device) {
-  const std::int64_t input_bytes = sizeof(FrameInput);
-  const std::int64_t table_bytes = std::int64_t{4} << 20;
-  const SkipReason skip_reason = memory_skip_reason(
-      {state_bytes(id.streams), id.streams * input_bytes, id.streams * sample_bytes, table_bytes},
-      *device);
-  if (!skip_reason.empty())
-    return fmt::format("{} streams do not fit the device: {}", id.streams, skip_reason);
-  return frame_host_skip_reason(
-      id.streams, input_bytes + sample_bytes + (device->unified_memory ? stream_bytes : 0));
+CatalogEntry fused_entry() {
+  const auto make = [](const Network& network, int streams, const DevicePtr& device) {
+    return make_fused_executor(network, streams, runtime_of(device));
+  };
+  return {.operation = Operation::lpcnet_frame,
+          .path = "cl_fused",
+          .make = make,
+          .needs = fused_needs,
+          .refuses = fused_skip_reason};
 }
 
 }  // namespace breakeven::opencl

@@ -1,8 +1,6 @@
 // cl_fused: weights and states stay on the device, and one launch runs all 160 samples.
 #pragma once
 
-#include <optional>
-
 #include "kernels/catalog.h"
 #include "kernels/lpcnet/frame.h"
 #include "kernels/opencl/runtime/runtime.h"
@@ -40,7 +38,6 @@ std::unique_ptr<FrameExecutor> make_fused_executor(const Network& network, int s
                                                    Runtime& runtime,
                                                    const std::optional<FusedShape>& shape = {});
 
-SkipReason fused_needs(const DeviceInfo* device);
-SkipReason fused_skip_reason(const Case& id, const DeviceInfo* device);
+CatalogEntry fused_entry();
 
 }  // namespace breakeven::opencl

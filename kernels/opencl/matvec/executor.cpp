@@ -1,7 +1,4 @@
 // One launch a call, in any memory mode.
-#include <algorithm>
-
-#include "breakeven/error.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/matvec/product.h"
 
@@ -26,7 +23,7 @@ class LaunchExecutor : public SteppedExecutor {
 
     // Weights that stay in place must keep their contents when the host takes them back.
     const Flow weights_flow = in_place_ && each_call_ ? Flow::both : Flow::to_device;
-    const BufferFactory make_weights = each_call_ ? mode.make : mode.make_for_weights;
+    const auto make_weights = (each_call_ ? mode : mode.for_weights(runtime.info())).make;
     weights_ =
         make_weights(runtime, weight_bytes > 0 ? weight_bytes : sizeof no_weights, weights_flow);
     index_ = make_weights(runtime, index_copy_.size() * sizeof(int), weights_flow);

@@ -1,6 +1,5 @@
 #include "kernels/opencl/matvec/launch_shape.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 

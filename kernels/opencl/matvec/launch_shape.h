@@ -1,9 +1,6 @@
 // The ways to spread one product over a device, among which tuning chooses.
 #pragma once
 
-#include <cstddef>
-#include <vector>
-
 #include "breakeven/device.h"
 #include "breakeven/shape.h"
 

@@ -1,18 +1,11 @@
 // The host's side of persistent.cl.
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <bit>
 #include <thread>
 
-#include "breakeven/error.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/matvec/product.h"
 #include "kernels/opencl/paths.h"
-#include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
-#include "kernels/problem.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -25,6 +18,7 @@ constexpr double persistent_timeout_us = 5e6;
 constexpr cl_uint persistent_most_calls = 1U << 20;
 constexpr std::int64_t persistent_most_multiply_adds = std::int64_t{1} << 24;
 constexpr std::size_t persistent_group_size = 256;
+constexpr const char* failed_handshake = "the persistent kernel failed its handshake";
 // Tags of calls stay below this, and those that end a launch start here.
 constexpr cl_uint first_quit_tag = 1U << 31;
 
@@ -68,6 +62,8 @@ class PersistentExecutor : public Executor {
     patience_ = runtime.remember("persistent patience", [&] { return polls_in_idle_time(); });
     try {
       shake_hands(matrix);
+    } catch (const WrongAnswer& error) {
+      throw DeviceError(fmt::format("{}: {}", failed_handshake, error.what()));
     } catch (const DeviceError&) {
       dismiss();
       throw;
@@ -86,8 +82,6 @@ class PersistentExecutor : public Executor {
   void rest() override { check(dismiss(), "clFinish"); }
 
  private:
-  enum Argument : cl_uint { patience_argument = 13, tag_argument, quit_tag_argument };
-
   // The kernel reads them in pairs.
   [[nodiscard]] std::size_t request_words() const { return round_up(inputs_, 2); }
 
@@ -107,14 +101,16 @@ class PersistentExecutor : public Executor {
     const std::size_t bytes = shape.nonzeros() * shape.batch() * sizeof(float);
     const std::size_t units = runtime.info().type == "cpu" ? 1 : full_units(runtime);
     const std::size_t groups = bytes <= 65536 ? 1 : std::min(units, bytes / 8192);
-    const std::size_t items = group_size_;
-    if (items < 4) throw DeviceError("the persistent kernel needs work-groups of 4 work-items");
+    if (group_size_ < 4)
+      throw DeviceError("the persistent kernel needs work-groups of 4 work-items");
     const std::size_t lanes =
-        shape.is_sparse() ? 4 : std::min(items, std::bit_ceil(divide_up(shape.rows(), 4 * groups)));
+        shape.is_sparse()
+            ? 4
+            : std::min(group_size_, std::bit_ceil(divide_up(shape.rows(), 4 * groups)));
     groups_ = std::min(shape.is_sparse() ? units : groups, divide_up(shape.rows(), 4 * lanes));
     kernel_.set_arguments(buffers_[0], buffers_[1], *requests_, buffers_[2], *answers_,
                           cl::Local(request_words() * sizeof(float)),
-                          cl::Local(items * sizeof(cl_float4)), shape.rows(), shape.cols(),
+                          cl::Local(group_size_ * sizeof(cl_float4)), shape.rows(), shape.cols(),
                           shape.stride(), shape.batch(), static_cast<cl_int>(lanes),
                           persistent_most_calls);
   }
@@ -153,27 +149,15 @@ class PersistentExecutor : public Executor {
       post(x.data());
       if (!collect()) continue;
       rest();
-      return check_handshake(matrix, x.data());
+      return Reference(matrix, x.data(), Floats(product_.size()).data()).check(product_.data());
     }
-    throw DeviceError(
-        "the persistent kernel failed its handshake: it does not see the host's writes");
-  }
-
-  void check_handshake(const Matrix& matrix, const float* x) const {
-    const std::vector<float> zeros(product_.size());
-    try {
-      Reference(matrix, x, zeros.data()).check(product_.data());
-    } catch (const WrongAnswer& error) {
-      throw DeviceError(
-          fmt::format("the persistent kernel failed its handshake: {}", error.what()));
-    }
+    throw DeviceError(fmt::format("{}: it does not see the host's writes", failed_handshake));
   }
 
   void launch(cl_uint patience, cl_uint first_tag) {
     quit_tag_ = (quit_tag_ + 1) | first_quit_tag;
-    kernel_.set(patience_argument, patience);
-    kernel_.set(tag_argument, first_tag);
-    kernel_.set(quit_tag_argument, quit_tag_);
+    constexpr cl_uint patience_argument = 13;
+    kernel_.set_from(patience_argument, patience, first_tag, quit_tag_);
     kernel_.set_size(groups_, group_size_);
     kernel_.enqueue();
     is_persistent_ = true;
@@ -254,7 +238,7 @@ class PersistentExecutor : public Executor {
   std::unique_ptr<SharedBuffer> answers_;
   std::vector<cl::Buffer> buffers_;
   Kernel kernel_;
-  std::size_t group_size_ = std::min(persistent_group_size, kernel_.usual_group());
+  std::size_t group_size_ = kernel_.usual_group();
   std::size_t groups_ = 1;
   cl_uint patience_ = 0;
   cl_uint tag_ = 0;
@@ -285,15 +269,13 @@ CatalogEntry persistent_entry(Operation operation) {
   const auto make = [](const Matrix& matrix, const Case& /*id*/, const DevicePtr& device) {
     return std::make_unique<PersistentExecutor>(matrix, runtime_of(device));
   };
-  CatalogEntry entry{.operation = operation,
-                     .path = "cl_persistent",
-                     .make = make,
-                     .needs = needs_of(mailbox_lacks)};
+  CatalogEntry entry{.operation = operation, .path = "cl_persistent", .needs = mailbox_needs};
   if (operation == Operation::launch) {  // Its empty round trip: one word there and one back.
     entry.make = [make](const Case& id, const DevicePtr& device) {
       return make_matvec_trial(make, matvec_case(id.path, Shape::dense(1, 1)), device);
     };
   } else {
+    entry.make = make;
     entry.refuses = persistent_skip_reason;
   }
   return entry;

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "breakeven/error.h"
 #include "kernels/autotuner.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/formats.h"
-#include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {
@@ -14,11 +12,38 @@ namespace {
 
 // The kernels of one product in their order, and the device memory between them.
 struct KernelChain {
+  Runtime& runtime;
+  Shape shape;
   std::vector<Kernel> kernels;
   std::vector<cl::Buffer> scratch;
 
   void operator()() const {
     for (const Kernel& kernel : kernels) kernel.enqueue();
+  }
+
+  cl::Buffer new_scratch(std::size_t bytes) {
+    return scratch.emplace_back(runtime.new_buffer(bytes));
+  }
+
+  void append(const char* name, std::size_t elements, const auto&... arguments) {
+    kernels.emplace_back(runtime, product_program(runtime, shape.format()), name)
+        .cover(elements, arguments...);
+  }
+
+  cl::Buffer copied_near(const SharedBuffer& far) {
+    const cl_ulong quads = divide_up(far.bytes(), sizeof(cl_float4));
+    // One more, since kernels load four floats at the last element.
+    cl::Buffer near = new_scratch((quads + 1) * sizeof(cl_float4));
+    append("copy_near", quads, far, near, quads);
+    return near;
+  }
+
+  cl::Buffer rounded_to_bytes(const SharedBuffer& x) {
+    cl::Buffer bytes = new_scratch(quantised_input_bytes(shape));
+    runtime.zero(bytes, quantised_input_bytes(shape));
+    const cl_ulong floats = shape.input_floats();
+    append("round_inputs", divide_up(floats, 4), x, bytes, floats, shape.cols());
+    return bytes;
   }
 };
 
@@ -32,34 +57,6 @@ Kernel product_kernel(Runtime& runtime, const Operands& operands, const LaunchSh
   std::string kind = std::to_string(launch.tile_streams);
   if (launch.fetch == Fetch::into_local_memory) kind = operands.rounds_x() ? "rounded" : "kept";
   return {runtime, product_program(runtime, shape.format()), fmt::format("{}_{}", layout, kind)};
-}
-
-// Appends a copy of `far` onto the device, and returns the copy.
-cl::Buffer append_near_copy(KernelChain& chain, Runtime& runtime, const Shape& shape,
-                            const SharedBuffer& far) {
-  const cl_ulong quads = divide_up(far.bytes(), sizeof(cl_float4));
-  // One more, since kernels load four floats at the last element.
-  const cl::Buffer& near =
-      chain.scratch.emplace_back(runtime.new_buffer((quads + 1) * sizeof(cl_float4)));
-  Kernel& copy =
-      chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "copy_near");
-  copy.set_arguments(far, near, quads);
-  copy.cover(quads);
-  return near;
-}
-
-// Appends a kernel that rounds `x` to bytes on the device, and returns those.
-cl::Buffer append_rounding(KernelChain& chain, Runtime& runtime, const Shape& shape,
-                           const SharedBuffer& x) {
-  const std::size_t size = quantised_input_bytes(shape);
-  const cl::Buffer& bytes = chain.scratch.emplace_back(runtime.new_buffer(size));
-  runtime.zero(bytes, size);
-  Kernel& round =
-      chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "round_inputs");
-  const cl_ulong floats = shape.input_floats();
-  round.set_arguments(x, bytes, floats, shape.cols());
-  round.cover(divide_up(floats, 4));
-  return bytes;
 }
 
 // The device's limits as they hold for this product's kernels.
@@ -112,45 +109,30 @@ Product product_with(Runtime& runtime, const Operands& operands, const LaunchSha
   if (kernel.largest_group() < static_cast<std::size_t>(launch.group_size)) return {};
   kernel.set_size(launch.groups(shape), launch.group_size);
 
-  KernelChain chain;
-  cl_uint argument = 0;
-  const auto set_input = [&](const SharedBuffer& input, bool is_far) {
-    if (is_far && launch.fetch == Fetch::onto_device) {
-      kernel.set(argument++, append_near_copy(chain, runtime, shape, input));
-    } else {
-      kernel.set(argument++, input);
-    }
+  KernelChain chain{runtime, shape};
+  const auto set_input = [&](cl_uint argument, const SharedBuffer& input, bool is_far) {
+    const bool is_copied = is_far && launch.fetch == Fetch::onto_device;
+    is_copied ? kernel.set(argument, chain.copied_near(input)) : kernel.set(argument, input);
   };
-  set_input(operands.weights, operands.weights_are_far);
-  set_input(operands.index, operands.weights_are_far && shape.is_sparse());
+  set_input(0, operands.weights, operands.weights_are_far);
+  set_input(1, operands.index, operands.weights_are_far && shape.is_sparse());
   if (operands.rounds_x() && launch.fetch != Fetch::into_local_memory) {
-    kernel.set(argument++, append_rounding(chain, runtime, shape, operands.x));
+    kernel.set(2, chain.rounded_to_bytes(operands.x));
   } else {
-    set_input(operands.x, operands.x_is_far);
+    set_input(2, operands.x, operands.x_is_far);
   }
 
   const bool is_sliced = launch.slices > 1;
   const cl_ulong outputs = shape.output_floats();
-  if (is_sliced) {
-    kernel.set(argument++, chain.scratch.emplace_back(
-                               runtime.new_buffer(outputs * launch.slices * sizeof(float))));
-  } else {
-    kernel.set(argument++, operands.out);
-  }
-  kernel.set(argument++, cl::Local(launch.local_bytes(shape)));
-  for (const cl_int value :
-       {shape.rows(), shape.cols(), shape.stride(), shape.batch(), launch.tile_rows / 4,
-        launch.slices, cl_int{operands.accumulate && !is_sliced}}) {
-    kernel.set(argument++, value);
-  }
+  is_sliced ? kernel.set(3, chain.new_scratch(outputs * launch.slices * sizeof(float)))
+            : kernel.set(3, operands.out);
+  kernel.set_from(4, cl::Local(launch.local_bytes(shape)), shape.rows(), shape.cols(),
+                  shape.stride(), shape.batch(), launch.tile_rows / 4, launch.slices,
+                  cl_int{operands.accumulate && !is_sliced});
   chain.kernels.push_back(kernel);
-
   if (is_sliced) {
-    Kernel& add =
-        chain.kernels.emplace_back(runtime, product_program(runtime, shape.format()), "add_slices");
-    add.set_arguments(chain.scratch.back(), operands.out, outputs, launch.slices,
-                      cl_int{operands.accumulate});
-    add.cover(outputs);
+    chain.append("add_slices", outputs, chain.scratch.back(), operands.out, outputs, launch.slices,
+                 cl_int{operands.accumulate});
   }
   return chain;
 }

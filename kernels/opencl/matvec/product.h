@@ -1,9 +1,6 @@
 // The device's part of a call: from input buffers to the output buffer.
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "kernels/catalog.h"
 #include "kernels/opencl/matvec/launch_shape.h"
 #include "kernels/opencl/runtime/shared_buffer.h"

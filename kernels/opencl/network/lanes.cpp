@@ -20,8 +20,7 @@ class LanedNetwork final : public NetworkExecutor {
                const LaneFactory& make_kernels, bool copies_output)
       : stack_(stack), streams_(streams) {
     // Kernels that reach host memory start sooner than a copy command does.
-    const MemoryMode& mode =
-        host_mem_mode.lacks(runtime.info()) == nullptr ? host_mem_mode : pinned_mode;
+    const MemoryMode& mode = runtime.info().host_memory_buffers ? host_mem_mode : pinned_mode;
     const auto each = static_cast<int>(round_up(divide_up(streams, lanes), widest_pack));
     for (int first = 0; first < streams; first += each) {
       Part& part = parts_.emplace_back(Part{first, std::min(each, streams - first)});

@@ -8,14 +8,14 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_ext.h>
+#include <dlfcn.h>
 
 #include <CL/opencl.hpp>
 
-#include <cstddef>
-#include <string>
-#include <string_view>
+#include <algorithm>
 
 #include "breakeven/device.h"
+#include "breakeven/error.h"
 #include "cases/workload.h"
 
 namespace breakeven::opencl {
@@ -24,13 +24,10 @@ namespace breakeven::opencl {
 std::string describe_error(cl_int status, std::string_view call, std::size_t size = 0,
                            std::string_view unit = "bytes");
 
-[[noreturn]] void throw_error(cl_int status, std::string_view call, std::size_t size,
-                              std::string_view unit);
-
 /// Throws DeviceError unless the call succeeded.
 inline void check(cl_int status, std::string_view call, std::size_t size = 0,
                   std::string_view unit = "bytes") {
-  if (status != CL_SUCCESS) throw_error(status, call, size, unit);
+  if (status != CL_SUCCESS) throw DeviceError(describe_error(status, call, size, unit));
 }
 
 /// For a call that returns an object or a pointer: some drivers return null and report success.
@@ -39,15 +36,17 @@ inline void check_created(const void* created, cl_int status, std::string_view c
   check(status == CL_SUCCESS && created == nullptr ? CL_OUT_OF_HOST_MEMORY : status, call, bytes);
 }
 
-/// The loader's SVM functions. All are null under a 1.2 loader.
-struct SvmFunctions {
-  decltype(&clSVMAlloc) allocate = nullptr;
-  decltype(&clSVMFree) free = nullptr;
-  decltype(&clEnqueueSVMMap) map = nullptr;
-  decltype(&clEnqueueSVMUnmap) unmap = nullptr;
-  decltype(&clSetKernelArgSVMPointer) set_argument = nullptr;
-};
-const SvmFunctions& svm_functions();
+/// An object of the C++ wrapper, whose constructor makes this call. Throws DeviceError.
+template <typename Object>
+Object create(std::string_view call, std::size_t bytes, const auto&... arguments) {
+  cl_int status = CL_SUCCESS;
+  Object object(arguments..., &status);
+  check_created(object(), status, call, bytes);
+  return object;
+}
+
+/// A function that is newer than OpenCL 1.2, or null where the loader lacks it.
+#define BREAKEVEN_LOOK_UP(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_DEFAULT, #name))
 
 inline constexpr const char* nvidia_buffers_extension = "cl_nv_create_buffer";
 

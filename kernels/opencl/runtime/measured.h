@@ -1,8 +1,6 @@
 // What a device's own figures do not say, found by running small kernels once.
 #pragma once
 
-#include <string>
-
 #include "kernels/opencl/runtime/kernel.h"
 
 namespace breakeven::opencl {

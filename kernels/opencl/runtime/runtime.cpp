@@ -1,12 +1,8 @@
 #include "kernels/opencl/runtime/runtime.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <sstream>
-#include <utility>
-
-#include "breakeven/error.h"
 
 namespace breakeven::opencl {
 namespace {
@@ -28,15 +24,12 @@ Sources joined(const std::vector<Sources>& parts) {
   return all;
 }
 
-Runtime::Runtime(const cl::Device& device, DeviceInfo info, cl::Context context)
-    : device_(device), info_(std::move(info)), context_(std::move(context)) {
-  cl_int status = CL_SUCCESS;
-  if (context_() == nullptr) {
-    context_ = cl::Context(device_, nullptr, nullptr, nullptr, &status);
-    check_created(context_(), status, "clCreateContext");
-  }
-  queue_ = cl::CommandQueue(context_, device_, 0, &status);
-  check_created(queue_(), status, "clCreateCommandQueue");
+Runtime::Runtime(const cl::Device& device, DeviceInfo info, const cl::Context& context)
+    : device_(device),
+      info_(std::move(info)),
+      context_(context() != nullptr
+                   ? context
+                   : create<cl::Context>("clCreateContext", 0, device, nullptr, nullptr, nullptr)) {
 }
 
 std::unique_ptr<Runtime> Runtime::with_own_queue() const {
@@ -51,13 +44,6 @@ void Runtime::finish() const {
   check(queue_.finish(), "clFinish");
 }
 
-cl::Buffer Runtime::new_buffer(std::size_t bytes, cl_mem_flags flags, void* host) const {
-  cl_int status = CL_SUCCESS;
-  cl::Buffer buffer(context_, flags, bytes, host, &status);
-  check_created(buffer(), status, "clCreateBuffer", bytes);
-  return buffer;
-}
-
 void* Runtime::extension_address(const char* name) const {
   cl_platform_id platform = nullptr;
   check(clGetDeviceInfo(device_(), CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr),
@@ -70,12 +56,11 @@ void* Runtime::extension_address(const char* name) const {
 Device::Build Runtime::build(cl::Program& program, const JoinedSource& files,
                              const std::string& options) const {
   const std::string& source = files.text();
-  cl_int status = CL_SUCCESS;
-  program = cl::Program(context_, source, false, &status);
-  check_created(program(), status, "clCreateProgramWithSource", source.size());
+  program =
+      create<cl::Program>("clCreateProgramWithSource", source.size(), context_, source, false);
   // The C call, because the wrapper's also fetches the log and can hide one error behind another.
   cl_device_id device = device_();
-  status = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr);
+  const cl_int status = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr);
   std::string log;
   if (program.getBuildInfo(device_, CL_PROGRAM_BUILD_LOG, &log) != CL_SUCCESS) log.clear();
   Build outcome{.succeeded = status == CL_SUCCESS, .log = files.tidy_log(log)};
@@ -102,7 +87,6 @@ Device::Build Runtime::try_build(const std::string& source, const std::string& f
 }
 
 cl::Program Runtime::program(const Sources& sources, const std::string& options) {
-  const std::string& name = sources.back();
   return remember(fmt::format("{} {}", fmt::join(sources, " "), options), [&] {
     // Without -w, PoCL prints a count of warnings about its own headers on standard error.
     std::string all_options = options.empty() ? "-w" : "-w " + options;
@@ -120,8 +104,8 @@ cl::Program Runtime::program(const Sources& sources, const std::string& options)
     const Build outcome = build(built, source, all_options);
     if (outcome.succeeded) return built;
     throw DeviceError(
-        fmt::format("{} does not build on {} with the options '{}': {}{}", name, info_.name,
-                    all_options, outcome.error,
+        fmt::format("{} does not build on {} with the options '{}': {}{}", sources.back(),
+                    info_.name, all_options, outcome.error,
                     outcome.log.empty() ? "; the driver gave no build log" : '\n' + outcome.log));
   });
 }

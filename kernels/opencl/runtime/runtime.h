@@ -3,12 +3,8 @@
 
 #include <any>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <string>
-#include <vector>
 
-#include "breakeven/device.h"
 #include "kernels/opencl/runtime/api.h"
 #include "kernels/opencl/runtime/build_log.h"
 
@@ -24,7 +20,7 @@ Sources joined(const std::vector<Sources>& parts);
 class Runtime : public Device {
  public:
   /// Creates a context unless it is given one.
-  Runtime(const cl::Device& device, DeviceInfo info, cl::Context context = {});
+  Runtime(const cl::Device& device, DeviceInfo info, const cl::Context& context = {});
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   Build try_build(const std::string& source, const std::string& file_name,
@@ -48,7 +44,9 @@ class Runtime : public Device {
   }
 
   [[nodiscard]] cl::Buffer new_buffer(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
-                                      void* host = nullptr) const;
+                                      void* host = nullptr) const {
+    return create<cl::Buffer>("clCreateBuffer", bytes, context_, flags, bytes, host);
+  }
   /// A read-only device buffer with a copy of a non-empty container's elements.
   template <typename Container>
   [[nodiscard]] cl::Buffer constant_buffer(const Container& values) const {
@@ -82,7 +80,8 @@ class Runtime : public Device {
   cl::Device device_;
   DeviceInfo info_;
   cl::Context context_;
-  cl::CommandQueue queue_;
+  cl::CommandQueue queue_ = create<cl::CommandQueue>("clCreateCommandQueue", 0, context_, device_,
+                                                     cl_command_queue_properties{0});
   bool is_rusticl_ = info_.platform == "rusticl";
   struct Learnt {
     std::recursive_mutex mutex;

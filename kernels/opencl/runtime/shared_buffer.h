@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstring>
-#include <memory>
 #include <span>
 
 #include "kernels/opencl/runtime/runtime.h"
@@ -43,7 +42,9 @@ class SharedBuffer {
     std::memcpy(destination, host(), bytes_);
   }
 
-  virtual void bind(cl::Kernel& kernel, cl_uint index) const;
+  virtual void bind(cl::Kernel& kernel, cl_uint index) const {
+    check(kernel.setArg(index, buffer_), "clSetKernelArg", bytes_);
+  }
 
   /// Null for SVM and USM.
   [[nodiscard]] cl_mem handle() const { return buffer_(); }
@@ -61,23 +62,24 @@ class SharedBuffer {
   cl::Buffer buffer_;
 };
 
-using BufferFactory = std::unique_ptr<SharedBuffer> (*)(Runtime&, std::size_t bytes, Flow);
-
 struct MemoryMode {
   const char* path;
-  BufferFactory make;
-  /// For weights that are uploaded once. On a card they go to its own memory.
-  BufferFactory make_for_weights;
+  std::unique_ptr<SharedBuffer> (*make)(Runtime&, std::size_t bytes, Flow);
   /// Whether the mode permits sharing, and so has io:in_place.
-  bool can_share;
+  bool can_share = false;
   /// The cards that leave it in main memory: ROCm does so with host-pointer buffers, which NVIDIA
   /// and Intel move to the card.
-  enum Far { never, on_amd, always } far;
-  /// What the device lacks for it, or null.
-  const char* (*lacks)(const DeviceInfo&);
+  enum Far { never, on_amd, always } far = never;
+  /// For `CatalogEntry::needs`. Null where every device has the mode.
+  std::string (*needs)(const DeviceInfo*) = nullptr;
 
   /// Kernels reach it across the bus, so what they read many times is worth a copy on the device.
-  [[nodiscard]] bool is_far_on(const DeviceInfo& device) const;
+  [[nodiscard]] bool is_far_on(const DeviceInfo& device) const {
+    return device.is_card() &&
+           (far == always || (far == on_amd && device.vendor_id == amd_vendor_id));
+  }
+  /// The mode for weights that are uploaded once. On a card they go to its own memory.
+  [[nodiscard]] const MemoryMode& for_weights(const DeviceInfo& device) const;
 };
 
 extern const MemoryMode& copy_mode;
@@ -86,11 +88,11 @@ extern const MemoryMode& alloc_host_mode;
 extern const MemoryMode& host_mem_mode;
 
 /// All of them, those that every device has first.
-std::span<const MemoryMode* const> memory_modes();
+std::span<const MemoryMode> memory_modes();
 
 /// Memory whose changes a running kernel may see: NVIDIA's host memory, else fine-grained SVM with
 /// atomics.
 std::unique_ptr<SharedBuffer> make_mailbox(Runtime& runtime, std::size_t bytes);
-const char* mailbox_lacks(const DeviceInfo& device);
+std::string mailbox_needs(const DeviceInfo* device);
 
 }  // namespace breakeven::opencl

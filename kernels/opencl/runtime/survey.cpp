@@ -1,19 +1,15 @@
 // Listing the platforms and devices, and choosing one.
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cctype>
-#include <mutex>
-#include <tuple>
+#include <cstring>
 
-#include "breakeven/error.h"
 #include "kernels/fork_guard.h"
 #include "kernels/opencl/runtime/diagnosis.h"
 #include "kernels/opencl/runtime/runtime.h"
 #include "support/files.h"
 
-namespace breakeven::opencl {
+namespace breakeven {
+namespace opencl {
 namespace {
 
 template <typename Value, typename Object>
@@ -61,7 +57,7 @@ FoundDevice read_device(const cl::Device& device, const std::string& platform, i
       .max_work_group_size =
           static_cast<std::int64_t>(ask<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
       .unified_memory = ask<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
-      .loader_has_svm = svm_functions().allocate != nullptr,
+      .loader_has_svm = BREAKEVEN_LOOK_UP(clSVMAlloc) != nullptr,
       .hardware_fma =
           (ask<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) != 0,
       .vendor_id = ask<cl_uint>(device, CL_DEVICE_VENDOR_ID),
@@ -161,24 +157,19 @@ Findings find_devices() {
   return found;
 }
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
 const FoundDevice& named_device(const Findings& found, const std::string& choice) {
   const bool is_index = choice.find_first_not_of("0123456789") == std::string::npos;
-  const std::string wanted = lower_case(choice);
   std::vector<const FoundDevice*> exact;
   std::vector<const FoundDevice*> partial;
   std::string listing;
   for (const FoundDevice& device : found.devices) {
     const DeviceInfo& info = device.info;
     listing += fmt::format("{}{} is {}", listing.empty() ? "" : ", ", info.index, info.name);
-    if (std::to_string(info.index) == choice || lower_case(info.name) == wanted) {
+    if (std::to_string(info.index) == choice ||
+        strcasecmp(info.name.c_str(), choice.c_str()) == 0) {
       exact.push_back(&device);
     } else if (!is_index &&
-               lower_case(info.name + '\n' + info.platform).find(wanted) != std::string::npos) {
+               strcasestr((info.name + '\n' + info.platform).c_str(), choice.c_str()) != nullptr) {
       partial.push_back(&device);
     }
   }
@@ -193,9 +184,7 @@ const FoundDevice& named_device(const Findings& found, const std::string& choice
 }
 
 }  // namespace
-}  // namespace breakeven::opencl
-
-namespace breakeven {
+}  // namespace opencl
 
 DeviceSurvey survey_devices() {
   const auto lock = opencl::lock_drivers();

@@ -18,7 +18,7 @@ endif()
 
 find_package(CUDAToolkit 11 QUIET)
 if(TARGET CUDA::cublas)
-  target_sources(breakeven_peers PRIVATE cublas.cpp cuda_graph.cpp cuda_library.cpp)
+  target_sources(breakeven_peers PRIVATE cublas.cpp cuda_graph.cpp)
   target_compile_definitions(breakeven_peers PRIVATE BREAKEVEN_CUBLAS)
   # Last in the search, since the toolkit also has OpenCL headers, older than ours.
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -idirafter OUTPUT_VARIABLE cuda_headers)

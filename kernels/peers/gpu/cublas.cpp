@@ -1,15 +1,10 @@
 // cuda_cublas and cuda_cublas_mapped: cuBLAS through pinned memory.
-#include <array>
-#include <cstring>
-#include <functional>
 #include <span>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
 
-#include "breakeven/error.h"
-#include "kernels/aligned.h"
 #include "kernels/cpu/instruction_set.h"
 #include "kernels/matrix.h"
 #include "kernels/offload.h"
@@ -29,8 +24,6 @@ struct FloatingType {
 constexpr auto floating_types = std::to_array<FloatingType>({{"float32", CUDA_R_32F, 0},
                                                              {"float16", CUDA_R_16F, 0x1p-10},
                                                              {"bfloat16", CUDA_R_16BF, 0x1p-7}});
-
-std::int64_t words_for(std::int64_t bytes) { return (bytes + 3) / 4; }
 
 #if defined(__x86_64__)
 // A program would convert with this instruction, which no compiler finds in the format's own loop.
@@ -55,12 +48,10 @@ class CublasExecutor : public SteppedExecutor {
         queue_(queue),
         changing_weights_(id.weights == Weights::each_call ? matrix.data() : nullptr),
         mapped_(mapped),
-        weights_(queue, words_for(std::ssize(weights))),
-        x_(queue, words_for(x_bytes)),
+        weights_(queue, weights.size()),
+        x_(queue, x_bytes),
         sums_(queue, sums) {
-    Floats staged(words_for(std::ssize(weights)));
-    std::memcpy(staged.data(), weights.data(), weights.size());
-    weights_.send_unstaged(staged.data());
+    weights_.send_unstaged(weights.data());
     queue.wait();
   }
 
@@ -74,10 +65,8 @@ class CublasExecutor : public SteppedExecutor {
 
  private:
   void upload(const float* x) override {
-    if (changing_weights_ != nullptr) {
-      std::memcpy(weights_.pinned(), changing_weights_, shape_.weight_bytes());
-      weights_.send_unstaged(weights_.pinned());
-    }
+    if (changing_weights_ != nullptr)
+      weights_.send(static_cast<const std::int8_t*>(changing_weights_));
     stage_input(x_.pinned(), x);
     if (!mapped_) x_.send_unstaged(x_.pinned());
   }
@@ -97,9 +86,9 @@ class CublasExecutor : public SteppedExecutor {
 
   const void* changing_weights_;
   bool mapped_;
-  CudaArray weights_;
-  CudaArray x_;
-  CudaArray sums_;
+  CudaArray<std::int8_t> weights_;
+  CudaArray<std::int8_t> x_;
+  CudaFloats sums_;
 };
 
 class FloatingCublas final : public CublasExecutor {
@@ -212,29 +201,20 @@ SkipReason cublas_skip_reason(const Case& id, const DeviceInfo* device) {
 }
 
 // The least that cuBLAS can launch: it changes the sign of one float on the device.
-class CublasLaunch : public Trial {
- public:
-  explicit CublasLaunch(const CudaQueue& queue) : queue_(queue), value_(queue, 1) {
-    value_.send(&expected_);
-  }
-
-  void run() override {
+std::unique_ptr<Trial> cublas_launch(const Case& /*id*/, const DevicePtr& device) {
+  const CudaQueue& queue = CudaQueue::of(device);
+  const auto value = std::make_shared<CudaFloats>(queue, 1);
+  float expected = 1;
+  value->send(&expected);
+  return trial_of([=, &queue](bool checks) mutable {
     const float minus_one = -1;
-    CUDA_CALL(cublasSscal_v2, queue_.handle, 1, &minus_one, value_.on_device(), 1);
-    queue_.wait();
-    expected_ = -expected_;
-  }
-
-  void check() override {
-    run();
-    if (*value_.receive() != expected_) throw WrongAnswer("wrong answer: cublasSscal did not run");
-  }
-
- private:
-  const CudaQueue& queue_;
-  CudaArray value_;
-  float expected_ = 1;
-};
+    CUDA_CALL(cublasSscal_v2, queue.handle, 1, &minus_one, value->on_device(), 1);
+    queue.wait();
+    expected = -expected;
+    if (!checks || *value->receive() == expected) return;
+    throw WrongAnswer("wrong answer: cublasSscal did not run");
+  });
+}
 
 }  // namespace
 
@@ -258,11 +238,10 @@ CatalogEntry cublas_entry(bool mapped) {
 }
 
 CatalogEntry cublas_launch_entry() {
-  const auto make = [](const Case& /*id*/, const DevicePtr& device) {
-    return std::make_unique<CublasLaunch>(CudaQueue::of(device));
-  };
-  return {
-      .operation = Operation::launch, .path = "cuda_cublas", .make = make, .needs = cublas_needs};
+  return {.operation = Operation::launch,
+          .path = "cuda_cublas",
+          .make = cublas_launch,
+          .needs = cublas_needs};
 }
 
 }  // namespace breakeven

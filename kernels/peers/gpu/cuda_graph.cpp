@@ -1,10 +1,8 @@
 // cuda_graph: a network's pinned copies, cuBLAS calls and activations, captured in one CUDA graph.
-#include <array>
 #include <cmath>
 #include <deque>
 #include <limits>
 
-#include "breakeven/error.h"
 #include "kernels/aligned.h"
 #include "kernels/network/paths.h"
 #include "kernels/network/stack.h"
@@ -88,14 +86,7 @@ CUfunction finish_kernel() {
 class GraphNetwork final : public NetworkExecutor {
  public:
   GraphNetwork(const Stack& stack, int streams, const CudaQueue& queue)
-      : stack_(stack),
-        streams_(streams),
-        queue_(queue),
-        x_(queue, streams * stack.input_floats()),
-        out_(queue, streams * stack.output_floats()),
-        sums_(queue, streams * stack.widest_floats()),
-        between_(queue, streams * stack.widest_floats()),
-        no_bias_(queue, 1) {
+      : stack_(stack), streams_(streams), queue_(queue) {
     const float zero = 0;
     no_bias_.send(&zero);
     for (const NetworkLayer& layer : stack.layers) {
@@ -124,7 +115,7 @@ class GraphNetwork final : public NetworkExecutor {
   }
 
   void observe(const float* x, const Observer& observer) override {
-    CudaArray seen(queue_, streams_ * stack_.widest_floats());
+    CudaFloats seen(queue_, streams_ * stack_.widest_floats());
     x_.send(x);
     for (std::size_t call = 0; call < stack_.calls(); ++call) {
       enqueue_call(call);
@@ -191,13 +182,13 @@ class GraphNetwork final : public NetworkExecutor {
   Stack stack_;
   int streams_;
   const CudaQueue& queue_;
-  CudaArray x_;
-  CudaArray out_;
-  CudaArray sums_;
-  CudaArray between_;
-  CudaArray no_bias_;
-  std::deque<CudaArray> weights_;
-  std::deque<CudaArray> biases_;
+  CudaFloats x_ = CudaFloats(queue_, streams_* stack_.input_floats());
+  CudaFloats out_ = CudaFloats(queue_, streams_* stack_.output_floats());
+  CudaFloats sums_ = CudaFloats(queue_, streams_* stack_.widest_floats());
+  CudaFloats between_ = CudaFloats(queue_, streams_* stack_.widest_floats());
+  CudaFloats no_bias_ = CudaFloats(queue_, 1);
+  std::deque<CudaFloats> weights_;
+  std::deque<CudaFloats> biases_;
   std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)> graph_{nullptr, nullptr};
 };
 

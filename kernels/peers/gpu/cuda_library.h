@@ -6,8 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <memory>
+#include <array>
 
 #include "breakeven/error.h"
 #include "kernels/catalog.h"
@@ -15,7 +14,10 @@
 
 namespace breakeven {
 
-SharedLibrary toolkit_library(const char* name, int version);
+inline SharedLibrary toolkit_library(const char* name, int version) {
+  const std::string file = fmt::format("lib{}.so.{}", name, version);
+  return SharedLibrary{file, file + ".0", "/usr/local/cuda/lib64/" + file};
+}
 
 struct Cuda {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
@@ -62,7 +64,12 @@ struct Cuda {
 inline constexpr auto& cuda = loaded<Cuda>;
 
 /// These throw DeviceError unless the call succeeded.
-void check_cuda(cudaError_t status, const char* call, std::size_t bytes = 0);
+inline void check_cuda(cudaError_t status, const char* call, std::size_t bytes = 0) {
+  if (status == cudaSuccess) return;
+  throw DeviceError(fmt::format("{} failed with {} ({}){}", call, cuda().cudaGetErrorName(status),
+                                static_cast<int>(status),
+                                bytes != 0 ? fmt::format(" on {} bytes", bytes) : ""));
+}
 /// For cuBLAS and the driver, whose success is 0.
 template <typename Status>
 void check_cuda(Status status, const char* call) {
@@ -73,9 +80,27 @@ void check_cuda(Status status, const char* call) {
 #define CUDA_CALL(name, ...) check_cuda(cuda().name(__VA_ARGS__), #name)
 
 /// CUDA's number for the first card of this name, or -1.
-int cuda_ordinal(const DeviceInfo& device);
+inline int cuda_ordinal(const DeviceInfo& device) {
+  int count = 0;
+  if (cuda().cuInit(0) != CUDA_SUCCESS || cuda().cudaGetDeviceCount(&count) != cudaSuccess)
+    return -1;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    std::array<char, 256> name{};
+    const bool is_named =
+        cuda().cuDeviceGetName(name.data(), name.size() - 1, ordinal) == CUDA_SUCCESS;
+    if (is_named && device.name == name.data()) return ordinal;
+  }
+  return -1;
+}
 
-SkipReason cublas_needs(const DeviceInfo* device);
+inline SkipReason cublas_needs(const DeviceInfo* device) {
+  if (device->platform.find("NVIDIA") == std::string::npos) return "the device is not NVIDIA's";
+  for (const SharedLibrary* library : {&cuda().driver, &cuda().runtime, &cuda().blas}) {
+    if (!library->missing().empty()) return library->missing();
+  }
+  return cuda_ordinal(*device) < 0 ? "CUDA does not show this device, or its driver is too old"
+                                   : "";
+}
 
 /// One stream and one handle, kept for the process, which measures one device.
 struct CudaQueue {
@@ -99,51 +124,62 @@ struct CudaQueue {
   void wait() const { CUDA_CALL(cudaStreamSynchronize, stream); }
 
   /// Enqueues out = weights * x, all on the device.
-  void multiply(const Shape& shape, const float* weights, const float* x, float* out) const;
+  void multiply(const Shape& shape, const float* weights, const float* x, float* out) const {
+    const float one = 1;
+    const float zero = 0;
+    if (shape.batch() == 1) {
+      CUDA_CALL(cublasSgemv_v2, handle, CUBLAS_OP_N, shape.rows(), shape.cols(), &one, weights,
+                shape.stride(), x, 1, &zero, out, 1);
+    } else {
+      CUDA_CALL(cublasSgemm_v2, handle, CUBLAS_OP_N, CUBLAS_OP_N, shape.rows(), shape.batch(),
+                shape.cols(), &one, weights, shape.stride(), x, shape.cols(), &zero, out,
+                shape.rows());
+    }
+  }
 
   cudaStream_t stream = nullptr;
   cublasHandle_t handle = nullptr;
 };
 
-/// An array of 4-byte words on the device, with its twin in pinned host memory.
+/// An array on the device, with its twin in pinned host memory.
+template <typename T>
 class CudaArray {
  public:
-  CudaArray(const CudaQueue& queue, std::size_t count)
-      : queue_(queue), bytes_(count * sizeof(float)) {
+  CudaArray(const CudaQueue& queue, std::size_t count) : queue_(queue), bytes_(count * sizeof(T)) {
     void* memory = nullptr;
     check_cuda(cuda().cudaMalloc(&memory, bytes_), "cudaMalloc", bytes_);
     device_ = {memory, cuda().cudaFree};
   }
 
-  [[nodiscard]] float* on_device() const { return static_cast<float*>(device_.get()); }
+  [[nodiscard]] T* on_device() const { return static_cast<T*>(device_.get()); }
 
-  void send(const float* source) {
-    std::copy_n(source, bytes_ / sizeof(float), pinned());
+  void send(const T* source) {
+    std::copy_n(source, bytes_ / sizeof(T), pinned());
     send_unstaged(pinned());
   }
-  void send_unstaged(const float* source) { copy(on_device(), source, cudaMemcpyHostToDevice); }
+  void send_unstaged(const T* source) { copy(on_device(), source, cudaMemcpyHostToDevice); }
 
   /// Enqueues the copy into `pinned`.
   void fetch() { copy(pinned(), on_device(), cudaMemcpyDeviceToHost); }
-  const float* receive() {
+  const T* receive() {
     fetch();
     queue_.wait();
     return pinned();
   }
 
-  float* pinned() {
+  T* pinned() {
     if (!pinned_) {
       void* memory = nullptr;
       check_cuda(cuda().cudaMallocHost(&memory, bytes_), "cudaMallocHost", bytes_);
       pinned_ = {memory, cuda().cudaFreeHost};
     }
-    return static_cast<float*>(pinned_.get());
+    return static_cast<T*>(pinned_.get());
   }
 
  private:
   using Memory = std::unique_ptr<void, cudaError_t (*)(void*)>;
 
-  void copy(float* to, const float* from, cudaMemcpyKind kind) const {
+  void copy(T* to, const T* from, cudaMemcpyKind kind) const {
     check_cuda(cuda().cudaMemcpyAsync(to, from, bytes_, kind, queue_.stream), "cudaMemcpyAsync",
                bytes_);
   }
@@ -153,5 +189,6 @@ class CudaArray {
   Memory device_{nullptr, nullptr};
   Memory pinned_{nullptr, nullptr};
 };
+using CudaFloats = CudaArray<float>;
 
 }  // namespace breakeven

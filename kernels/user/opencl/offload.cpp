@@ -11,7 +11,6 @@
 #include "kernels/user/device.h"
 #include "kernels/user/opencl/program.h"
 #include "kernels/user/trial.h"
-#include "support/statistics.h"
 
 namespace breakeven::user {
 namespace {
@@ -140,7 +139,7 @@ class KernelTrial : public UserTrial {
                         : role == Role::both || role == Role::device ? Flow::both
                                                                      : Flow::to_device;
       const auto make = role == Role::device ? opencl::copy_mode.make
-                        : role == Role::once ? mode.make_for_weights
+                        : role == Role::once ? mode.for_weights(runtime.info()).make
                                              : mode.make;
       Passed passed{make(runtime, arguments_[i].bytes(), flow), arguments_[i].data()};
       launches_.bind(i, *passed.buffer);
@@ -154,27 +153,11 @@ class KernelTrial : public UserTrial {
   void check() override { run_and_compare(the_kernel); }
 
   std::map<std::string, double> counters() override {
-    constexpr std::size_t most_calls = 9;
-    constexpr double enough_us = 5000;
-    std::map<std::string, std::vector<double>> laps;
-    const Stopwatch all;
-    for (std::size_t call = 0; call < most_calls && all.elapsed_us() < enough_us; ++call) {
+    return phase_counters(5000, [&] {
       restore();
-      Stopwatch watch;
-      upload();
-      runtime_.finish();
-      const double upload_us = watch.lap_us();
-      launches_.enqueue(problem_->kernel().steps);
-      runtime_.finish();
-      const double kernel_us = watch.lap_us();
-      download();
-      laps["download_us"].push_back(watch.lap_us());
-      laps["upload_us"].push_back(upload_us);
-      laps["kernel_us"].push_back(kernel_us);
-    }
-    std::map<std::string, double> medians;
-    for (const auto& [name, times] : laps) medians[name] = median(times);
-    return medians;
+      return time_phases([&] { upload(); }, [&] { launches_.enqueue(problem_->kernel().steps); },
+                         [&] { download(); }, [&] { runtime_.finish(); });
+    });
   }
 
  private:
@@ -235,27 +218,23 @@ SkipReason kernel_skip_reason(const Description& kernel, const Case& id, const D
 
 void add_kernel_paths(Catalog& entries, const std::shared_ptr<const Description>& kernel,
                       const ProblemSource& problem_of) {
-  for (const MemoryMode* mode : opencl::memory_modes()) {
-    const ProbeFactory make = [mode, problem_of](const Case& id, const DevicePtr& device) {
+  for (const MemoryMode& mode : opencl::memory_modes()) {
+    const ProbeFactory make = [&mode, problem_of](const Case& id, const DevicePtr& device) {
       opencl::Runtime& runtime = opencl::runtime_of(device);
       const auto problem = problem_of(id);
       runtime.remember(fmt::format("in bounds at {}", id.user.n), [&] {
         check_bounds(runtime, *problem);
         return true;
       });
-      return std::make_unique<KernelTrial>(problem, runtime, *mode);
-    };
-    const auto needs = [mode](const DeviceInfo* device) -> SkipReason {
-      const char* lack = mode->lacks(*device);
-      return lack != nullptr ? lack : "";
+      return std::make_unique<KernelTrial>(problem, runtime, mode);
     };
     const auto refuses = [kernel](const Case& id, const DeviceInfo* device) {
       return kernel_skip_reason(*kernel, id, *device);
     };
     entries.push_back({.operation = Operation::user,
-                       .path = mode->path,
+                       .path = mode.path,
                        .make = make,
-                       .needs = needs,
+                       .needs = mode.needs,
                        .refuses = refuses});
   }
 }

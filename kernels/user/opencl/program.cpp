@@ -43,9 +43,8 @@ std::string folder_of(const Source& source) {
 
 cl::Program user_program(Runtime& runtime, const Source& source) {
   return runtime.remember(source.text, [&] {
-    cl_int status = CL_SUCCESS;
-    cl::Program program(runtime.context(), source.text, false, &status);
-    opencl::check_created(program(), status, "clCreateProgramWithSource", source.text.size());
+    auto program = opencl::create<cl::Program>("clCreateProgramWithSource", source.text.size(),
+                                               runtime.context(), source.text, false);
     const std::string options =
         fmt::format("-I {} {}", include_option_name(folder_of(source)), source.options);
     check(clBuildProgram(program(), 0, nullptr, options.c_str(), nullptr, nullptr),
