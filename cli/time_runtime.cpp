@@ -106,13 +106,15 @@ int time_gguf(const ModelRequest& request) {
 }
 
 // Python reads .npy, .bin and .raw itself. Text goes through the reader that time-kernel uses.
-std::string data_for_python(const std::string& use, const std::filesystem::path& copy) {
+std::string data_for_python(const std::string& use, const std::filesystem::path& copy) try {
   const std::size_t equals = use.find('=');
-  if (equals == std::string::npos) throw InputError(fmt::format("--data {}: give NAME=FILE", use));
+  if (equals == std::string::npos) throw InputError("give NAME=FILE");
   const std::filesystem::path file = use.substr(equals + 1);
-  if (is_among(file.extension().string(), {".npy", ".bin", ".raw"})) return use;
+  if (is_among(letters_and_digits(file.extension().string()), {"npy", "bin", "raw"})) return use;
   write_file_atomically(copy, read_array_file(file, *user::ElementType::named("double")));
   return use.substr(0, equals + 1) + copy.string();
+} catch (const InputError& error) {
+  throw InputError(fmt::format("--data {}: {}", use, error.what()));
 }
 
 int time_onnx(const ModelRequest& request) {

@@ -307,7 +307,7 @@ bool Supervisor::accept(const Case& id, const Reply& reply, double started) {
                  fmt::format("{}/{} is given up after {} failures in a row.",
                              operation_name(id.operation), id.path, most_failures_in_a_row));
   }
-  if (is_offload(id.path)) count_lost(started);
+  if (is_offload(id.path) && options_.server.empty()) count_lost(started);
   return false;
 }
 

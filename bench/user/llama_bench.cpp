@@ -116,9 +116,11 @@ class LlamaRun {
     if (seen_.size() == 2 * sizes.size() || !has_offload_) return;
     const std::string said = read_file(err);
     const std::string_view lines = trimmed(said);
-    throw std::runtime_error(fmt::format("llama-bench {} after {} of {} tests{}{}",
-                                         child.cause_of_end(), seen_.size(), 2 * sizes.size(),
-                                         lines.empty() ? "" : ": ", complaint(lines)));
+    const std::string sentence =
+        fmt::format("llama-bench {} after {} of {} tests{}{}", child.cause_of_end(), seen_.size(),
+                    2 * sizes.size(), lines.empty() ? "" : ": ", complaint(lines));
+    if (log_->records().empty()) throw InputError(sentence);
+    throw std::runtime_error(sentence);
   }
 
  private:

@@ -171,7 +171,8 @@ class Model:
             prefix = os.path.join(flags.scratch, provider.name)
             options = session_options(enable_profiling=True, profile_file_prefix=prefix)
             try:
-                opened.append((provider, provider.open(self.file, options, {}), *provider.device()))
+                described = provider.device()  # First, since it names a missing Vulkan loader.
+                opened.append((provider, provider.open(self.file, options, {}), *described))
             except Exception as error:
                 sentence = f"{provider.name} did not load: {describe(error)}"
                 if flags.provider:

@@ -23,8 +23,9 @@ def element_type(declared: Foreign) -> np.dtype[Any]:
 
 def read_data(data: Path, dtype: np.dtype[Any]) -> NDArray[Any]:
     # The program has read a text file, and hands its numbers over as ".doubles".
-    stored = np.dtype(np.float64) if data.suffix == ".doubles" else dtype
-    values = np.load(data) if data.suffix == ".npy" else np.frombuffer(data.read_bytes(), stored)
+    suffix = data.suffix.lower()
+    stored = np.dtype(np.float64) if suffix == ".doubles" else dtype
+    values = np.load(data) if suffix == ".npy" else np.frombuffer(data.read_bytes(), stored)
     with np.errstate(invalid="ignore"):
         cast: NDArray[Any] = values.astype(dtype)
     if values.size == 0 or (dtype.kind != "f" and not np.array_equal(cast, values)):

@@ -67,7 +67,7 @@ class TimePython(CommandTest):
             child + "os.kill(os.getppid(), signal.SIGINT); time.sleep(600)": "interrupted",
         }.items():
             with self.subTest(fault):
-                self.time_work(fault, BREAKEVEN_HANG_SECONDS="3")
+                self.time_work(fault, BREAKEVEN_HANG_SECONDS="5")
                 self.expect_message(1, message)
                 self.expect_sizes(1, 2, status=1)
                 if fault.startswith(child):

@@ -55,7 +55,8 @@ class TimeModel(CommandTest):
         self.expect_message(1, "out of data bounds")
         (self.folder / "ids.txt").write_text("\ufeff0, 1,\r\n1\r\n")
         np.save(self.folder / "ids.npy", [0, 1])
-        for file in ("ids.txt", "ids.npy"):
+        np.array([0, 1], "int64").tofile(self.folder / "IDS.BIN")
+        for file in ("ids.txt", "ids.npy", "IDS.BIN"):
             self.time_model(*flags, "--data", f"ids={file}")
             self.expect_sizes(5, 9)
         self.assertEqual(self.answer["sizes"][1]["paths"][0]["threads"], 1)
@@ -94,12 +95,14 @@ class TimeModel(CommandTest):
     def test_refuses_what_it_cannot_run(self):
         self.save_product(["N", "height", "width", 32])
         (self.folder / "half.txt").write_text("0.5")
+        (self.folder / "word.txt").write_text("0\none")
         for flags, message in {
             (): r"--dim NAME=N: height \(of x\), width \(of x\)",
             ("--dim", "depth=2"): "no open size 'depth'; it has N, height, width",
             ("--dim", "height=tall"): "whole number",
             ("--dim", "height=2", "--provider", "cuda"): "--provider cuda: .* has cpu",
             ("--dim", "height=2", "--data", "z=half.txt"): "inputs are x",
+            ("--data", "x=word.txt"): "--data x=word.txt: line 2: 'one'",
         }.items():
             self.time_model(*flags)
             self.expect_message(2, message)

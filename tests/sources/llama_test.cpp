@@ -66,7 +66,7 @@ TEST_F(Llama, KeepsTheFinishedSizesAfterAFault) {
     expect_message(time_gguf(manner), 1, message);
     EXPECT_EQ(answer["sizes"].back()["n"], 32) << manner;
   }
-  expect_message(time_gguf("no_model"), 1, "failed to load model");
+  expect_message(time_gguf("no_model"), 2, "failed to load model");
 }
 
 TEST_F(Llama, RefusesWhatWouldSpoilTheComparison) {
