@@ -8,8 +8,6 @@
 #include "cli/model_options.h"
 #include "report/answer.h"
 #include "report/json.h"
-#include "report/model_answer.h"
-#include "report/round_trip_answer.h"
 #include "report/tables.h"
 
 namespace breakeven {

@@ -9,7 +9,6 @@
 #include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
-#include "report/size_report.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -98,7 +97,6 @@ std::vector<std::string> workload_words(const ReportArguments& arguments, const 
 
 int show_report(const WrittenReport& written) {
   fmt::print("{}", written.summary);
-  if (!written.warning.empty()) fmt::print(stderr, "warning: {}\n", written.warning);
   return written.plots_failed ? 1 : 0;
 }
 

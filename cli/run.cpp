@@ -87,7 +87,6 @@ bool report_runs(const std::vector<FittedRun>& runs, const std::filesystem::path
                  const Workload& workload, bool verbose) {
   const WrittenReport report =
       write_report(runs, folder, {.question = {workload}, .verbose = verbose});
-  if (!report.warning.empty()) fmt::print(stderr, "{}\n", report.warning);
   fmt::print("{}", report.summary);
   return report.plots_failed;
 }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/size_report.h"
+#include "report/report.h"
 #include "support/files.h"
 
 namespace breakeven {
@@ -41,7 +41,6 @@ int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
     return 1;
   }
   const WrittenReport report = write_size_report(*answer, folder);
-  if (!report.warning.empty()) fmt::print(stderr, "warning: {}\n", report.warning);
   if (flags.json) fmt::print(stderr, "Report: {}\n", printable(report.file.string()));
   fmt::print("{}", flags.json ? size_answer_json(*answer) : report.summary);
   return report.plots_failed || failed ? 1 : 0;

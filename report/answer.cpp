@@ -5,16 +5,11 @@
 #include <algorithm>
 
 #include "cases/workload.h"
-#include "report/model_answer.h"
 #include "report/words.h"
 #include "support/input/text.h"
 
 namespace breakeven {
 namespace {
-
-std::string conclusion_text(const std::string& subject, const Answer& answer) {
-  return fmt::format("{}: {}.", subject, verdict_words(answer));
-}
 
 std::string usage_text(const Usage& usage) {
   std::string text = usage.cores > 0 ? ", " + counted_text(usage.cores, "core") : "";
@@ -157,7 +152,7 @@ std::string subject_text(const Question& question) {
   const auto& [workload, usage, streams] = question;
   const std::vector<const WeightFormat*> formats = workload.formats();
   return fmt::format(
-      "{}{}, {}{}", workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40),
+      "{}{}, {}{}", workload_name(workload),
       formats == std::vector{&float32_format()} ? "" : " in " + formats_text(formats),
       counted_text(streams, "stream"), usage_text(usage));
 }
@@ -201,7 +196,7 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
   const std::string subject = fmt::format(
       "{}, {}{}{}", shape.with_format(float32_format()).text(), shape.format().name,
       shape.is_sparse() ? " in blocks of " + block_text(shape.format()) : "", usage_text(usage));
-  Wording answer{machine_text(profile), conclusion_text(subject, advice),
+  Wording answer{machine_text(profile), subject + ": " + verdict_words(advice) + '.',
                  fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
@@ -231,7 +226,7 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
 Wording workload_wording(const Overview& overview, const Notes& warnings) {
   const auto& [workload, usage, streams] = overview.question;
   Wording answer{machine_text(overview.profile),
-                 conclusion_text(subject_text(overview.question), overview.answer),
+                 subject_text(overview.question) + ": " + verdict_words(overview.answer) + '.',
                  reason_text(overview)};
   const auto add = [&](std::string sentence) {
     if (!sentence.empty()) answer.points.push_back(std::move(sentence));

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "model/advise/explain.h"
+#include "model/advise/model_answer.h"
+#include "model/advise/round_trip.h"
 #include "report/overview.h"
 #include "report/page.h"
 
@@ -45,5 +47,22 @@ void write_answer(const Wording& answer, Page& page);
 
 /// At most 25 lines, the last being `footer`.
 std::string short_answer_text(Wording answer, const std::string& footer);
+
+// What only a model's answer has.
+/// Where each side wins in both kinds of runtime.
+std::string either_runtime_text(Crossover crossover);
+
+/// Puts the runtime into a workload's wording: both GPU times, and the budget for an operator.
+void add_runtimes(Wording& wording, const Answer& answer, const Usage& usage);
+
+/// `subject` names the model and the question.
+Wording sweep_wording(const Profile& profile, const SweepAnswer& sweep, const std::string& subject);
+void write_sweep_table(const SweepAnswer& sweep, Page& page);
+
+/// Nothing for a workload that is no model.
+void write_operator_table(const Overview& overview, Page& page);
+
+/// For plain bytes, before there is any kernel.
+std::string round_trip_text(const Profile& profile, const RoundTripAdvice& advice);
 
 }  // namespace breakeven

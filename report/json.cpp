@@ -8,8 +8,8 @@
 #include "cases/workload.h"
 #include "model/advise/capacity.h"
 #include "model/advise/explain.h"
-#include "report/round_trip_answer.h"
-#include "report/size_report.h"
+#include "report/answer.h"
+#include "report/report.h"
 #include "report/words.h"
 
 namespace breakeven {
@@ -59,12 +59,9 @@ void add_sentences(Json& json, const Answer& answer) {
 }
 
 Json time_json(const PathTime& time) {
-  Json answer = Json::object();
-  answer["path"] = time.path;
+  Json answer = {{"path", time.path}};
   if (time.io == Io::in_place) answer["io"] = "in_place";
-  answer["time_us"] = time.time_us;
-  answer["low_us"] = time.low_us;
-  answer["high_us"] = time.high_us;
+  answer.update({{"time_us", time.time_us}, {"low_us", time.low_us}, {"high_us", time.high_us}});
   answer["source"] = name_of(time.source);
   return answer;
 }

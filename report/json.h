@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/advise/model_answer.h"
+#include "model/advise/round_trip.h"
 #include "model/fit/validate.h"
 #include "report/overview.h"
 
@@ -12,6 +13,8 @@ void print_shape_json(const Profile& profile, const Shape& shape, const Usage& u
 void print_workload_json(const Profile& profile, const Question& question);
 
 void print_sweep_json(const Profile& profile, const SweepAnswer& sweep, const Question& question);
+
+std::string round_trip_json(const Profile& profile, const RoundTripAdvice& advice);
 
 void print_validation_json(const Validation& validation);
 

@@ -1,10 +1,10 @@
-#include "report/model_answer.h"
-
+// The words and the table that only a model's answer has.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
+#include "report/answer.h"
 #include "report/words.h"
 #include "support/files.h"
 

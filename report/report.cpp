@@ -25,29 +25,24 @@ struct ReportSection {
   void (*tables)(const ReportedRun&, Page&);
 };
 
-void layer_tables(const ReportedRun& run, Page& page) {
-  write_layer_tables(*run.overview, 100, page);
-}
+template <bool of_lpcnet>
+constexpr ReportSection layers_section = {
+    of_lpcnet ? "layers" : "workload", of_lpcnet ? "LPCNet's layers" : "The workload's layers",
+    "Each time is one whole call: the input starts in ordinary memory, and the output ends there.",
+    [](const ReportedRun& run) {
+      return run.overview->question.workload.is_lpcnet == of_lpcnet ? layers_plot(run) : Plot{};
+    },
+    [](const ReportedRun& run, Page& page) { write_layer_tables(*run.overview, 100, page); }};
 
 // A section is left out where no run has data for its plot.
-constexpr std::string_view about_layers =
-    "Each time is one whole call: the input starts in ordinary memory, and the output ends there.";
 constexpr auto report_sections = std::to_array<ReportSection>({
     {"streams", "Many streams",
      "A stream is one independent audio channel, or one item of a batch. A path holds as many "
      "streams in real time as it finishes within one period, in 99 periods of 100.",
      streams_plot,
      [](const ReportedRun& run, Page& page) { write_streams_table(*run.overview, page); }},
-    {"layers", "LPCNet's layers", about_layers,
-     [](const ReportedRun& run) {
-       return run.overview->question.workload.is_lpcnet ? layers_plot(run) : Plot{};
-     },
-     layer_tables},
-    {"workload", "The workload's layers", about_layers,
-     [](const ReportedRun& run) {
-       return run.overview->question.workload.is_lpcnet ? Plot{} : layers_plot(run);
-     },
-     layer_tables},
+    layers_section<true>,
+    layers_section<false>,
     {"size", "Time against size",
      "An offload pays a fixed cost on every call, so it needs enough work in a call to win that "
      "back.",
@@ -120,9 +115,8 @@ void write_run_tables(const FittedRun& run, Page& page) {
   Page::Rows unsupported = {{"path that could not run", "reason"}};
   for (const auto& [path, reason] : run.results.unsupported) unsupported.push_back({path, reason});
   page.table(unsupported);
-  std::vector<std::string> notes;
-  notes.reserve(run.results.notes.size());
-  for (const auto& note : run.results.notes) notes.push_back(note.second);
+  Notes notes(run.results.notes.size());
+  std::ranges::transform(run.results.notes, notes.begin(), [](auto& note) { return note.second; });
   for (const std::string& warning : run.results.warnings) {
     // A warning starts with the file's path, which is local.
     const std::size_t name = warning.rfind("results.json: ");

@@ -1,4 +1,4 @@
-// report.md, report.html and their plots, for one run or for several side by side.
+// report.md, report.html and their plots, for one run, several side by side, or two versions.
 #pragma once
 
 #include <filesystem>
@@ -8,6 +8,7 @@
 
 #include "breakeven/profile.h"
 #include "breakeven/results.h"
+#include "model/advise/size_answer.h"
 #include "model/fit/validate.h"
 #include "report/answer.h"
 #include "report/plots/plotter.h"
@@ -64,5 +65,11 @@ void write_changes(const std::vector<ReportedRun>& runs, Page& page);
 
 /// A column for each run.
 void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page);
+
+// For two versions over a size.
+std::string size_answer_json(const SizeAnswer& answer);
+std::string size_answer_text(const SizeAnswer& answer);
+WrittenReport write_size_report(const SizeAnswer& answer, const std::filesystem::path& folder,
+                                const ReportOptions& options = {});
 
 }  // namespace breakeven

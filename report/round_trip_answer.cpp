@@ -1,8 +1,8 @@
-#include "report/round_trip_answer.h"
-
+// The answer of `breakeven advise` for plain bytes.
 #include <fmt/format.h>
 
 #include "model/advise/explain.h"
+#include "report/answer.h"
 #include "report/page.h"
 #include "report/words.h"
 

@@ -1,5 +1,4 @@
-#include "report/size_report.h"
-
+// The answer for two versions over a size: for a terminal, and as a report with its plot.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,7 +7,7 @@
 #include <set>
 
 #include "report/html/explorer.h"
-#include "report/plots/plotter.h"
+#include "report/report.h"
 #include "report/words.h"
 #include "support/files.h"
 #include "support/statistics.h"
@@ -19,10 +18,6 @@ namespace {
 std::string size_text(const SizeResult& size) { return count_text(static_cast<double>(size.n)); }
 
 std::string rough_size_text(double n) { return count_text(std::round(significant(n, 2))); }
-
-std::string size_name(const SizeAnswer& answer) {
-  return shortened(answer.note(size_note::size_name, "n"), 40);
-}
 
 // A CPU that runs a GPU's code is never called a GPU.
 std::string device_word(const SizeAnswer& answer) {
@@ -61,21 +56,12 @@ std::string size_finding(const SizeAnswer& answer) {
                      rough_size_text(answer.break_even->at));
 }
 
-// Its ends are rounded outwards, so that it never shrinks to a point.
-std::string crossing_interval_text(const Crossing& crossing) {
-  const auto unit = [](double n) {
-    return std::pow(10, std::max(0.0, std::floor(std::log10(n)) - 1));
-  };
-  return fmt::format(
-      "{} to {}", count_text(std::floor(crossing.low / unit(crossing.low)) * unit(crossing.low)),
-      count_text(std::ceil(crossing.high / unit(crossing.high)) * unit(crossing.high)));
-}
-
 std::string size_headline(const SizeAnswer& answer) {
-  const bool has_interval = answer.break_even && !wins_from_the_start(answer);
-  const std::string finding =
-      size_finding(answer) +
-      (has_interval ? " (" + crossing_interval_text(*answer.break_even) + ")" : "");
+  std::string finding = size_finding(answer);
+  // The interval's ends are rounded outwards, so that it never shrinks to a point.
+  if (const auto& from = answer.break_even; from && !wins_from_the_start(answer))
+    finding += fmt::format(" ({} to {})", count_text(two_digits(from->low, std::floor)),
+                           count_text(two_digits(from->high, std::ceil)));
   const std::string name = printable(answer.name);
   if (answer.verdict == Verdict::offload) return fmt::format("{}: {}.", name, finding);
   if (answer.verdict == Verdict::no_gpu)
@@ -86,9 +72,8 @@ std::string size_headline(const SizeAnswer& answer) {
   return fmt::format("{}: {}; {}.", name, verdict_words(answer), finding);
 }
 
-std::ptrdiff_t paths_of_side(const SizeAnswer& answer, bool offload) {
-  return std::ranges::count(answer.curves, offload,
-                            [](const SizeCurve& curve) { return is_offload(curve.path); });
+bool has_several_offloads(const SizeAnswer& answer) {
+  return std::ranges::count_if(answer.curves, is_offload, &SizeCurve::path) > 1;
 }
 
 // Another mode is named only where it is clearly faster, and by enough to matter.
@@ -97,7 +82,7 @@ void add_mode_point(std::vector<std::string>& points, const SizeAnswer& answer) 
   for (const SizeResult& size : answer.sizes) {
     if (size.verdict == Verdict::offload) sizes.push_back(&size);
   }
-  if (sizes.empty() || paths_of_side(answer, true) == 1) return;
+  if (sizes.empty() || !has_several_offloads(answer)) return;
   const auto loss = [](const SizeCurve& curve, const SizeResult* size) {
     return std::max(1.0,
                     curve.at(static_cast<double>(size->n)).time.time_us / size->offload->time_us);
@@ -173,11 +158,9 @@ std::vector<std::string> size_points(const SizeAnswer& answer) {
 
 // What follows the times, in the text and in the report.
 void add_size_ending(Page& page, const SizeAnswer& answer) {
-  std::vector<std::string> caveats;
-  caveats.reserve(answer.assumed.size() + answer.left_out.size());
-  for (const std::string& sentence : answer.assumed) caveats.push_back("Assumed: " + sentence);
-  for (const std::string& sentence : answer.left_out) caveats.push_back("Left out: " + sentence);
-  page.bullets(caveats);
+  Wording wording;
+  add_notes(wording, answer);
+  page.bullets(wording.caveats);
   for (const char* key : {size_note::estimate, size_note::next_step}) {
     if (answer.notes.contains(key)) page.paragraph(answer.note(key));
   }
@@ -208,7 +191,7 @@ Page::Row size_row(const SizeAnswer& answer, const SizeResult& size) {
           threaded ? count_text(size.cpu.threads.value_or(1)) : "",
           size.offload ? time_text(size.offload->time_us) : "",
           size.offload ? size_lead_text(size) : "",
-          paths_of_side(answer, true) > 1 ? size.offload->path : ""};
+          has_several_offloads(answer) ? size.offload->path : ""};
 }
 
 std::string size_machine_text(const SizeAnswer& answer) {
@@ -251,17 +234,9 @@ Figure sweep_figure(const SizeAnswer& answer) {
       .areas = {{"upload", "#E69F00"}, {"launch and kernel", "#009E73"}, {"download", "#56B4E9"}}};
   for (const SizeResult* size : shown_sizes(answer, 8)) {
     if (!size->phases) continue;
-    const std::array parts = {size->phases->upload_us, size->phases->kernel_us,
-                              size->phases->download_us};
-    const auto row = static_cast<double>(shares.y.rows.size());
-    double left = 0;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      const double right = left + 100 * parts.at(part) / (parts[0] + parts[1] + parts[2]);
-      shares.areas[part].boxes.push_back({left, right, row - 0.35, row + 0.35});
-      left = right;
-    }
-    shares.y.rows.push_back(size_text(*size));
-    shares.y.row_ends.push_back(time_text(size->offload->time_us));
+    const auto& [upload_us, kernel_us, download_us] = *size->phases;
+    add_bar(shares, {upload_us, kernel_us, download_us}, upload_us + kernel_us + download_us,
+            size_text(*size), time_text(size->offload->time_us));
   }
   PanelGroup group{size_machine_text(answer), {times}};
   if (!shares.y.rows.empty()) group.panels.push_back(shares);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/model_answer.h"
+#include "report/answer.h"
 #include "report/words.h"
 
 namespace breakeven {

@@ -12,12 +12,6 @@
 namespace breakeven {
 namespace {
 
-// To two digits, by `round`.
-double two_digits(double value, double (*round)(double)) {
-  const double unit = std::pow(10, std::floor(std::log10(std::max(value, 10.0))) - 1);
-  return round(value / unit) * unit;
-}
-
 std::string ranges_text(const Crossover& crossover, Verdict side, const ValueText& value_text) {
   std::vector<std::string> ranges;
   for (const auto& [verdict, first, last] : crossover.wins) {
@@ -39,6 +33,11 @@ std::string ranges_text(const Crossover& crossover, Verdict side, const ValueTex
 
 }  // namespace
 
+double two_digits(double value, double (*round)(double)) {
+  const double unit = std::pow(10, std::floor(std::log10(std::max(value, 10.0))) - 1);
+  return round(value / unit) * unit;
+}
+
 std::string against_text(const PathTime& time, const PathTime& other,
                          std::optional<Verdict> verdict) {
   const bool is_close = verdict.value_or(compare_times(other, time)) == Verdict::too_close;
@@ -53,6 +52,14 @@ std::string against_text(const PathTime& time, const PathTime& other,
 
 std::string time_cell(const PathTime& time) {
   return (time.source == Source::measured ? "" : "~") + time_text(time.time_us);
+}
+
+std::string workload_name(const Workload& workload) {
+  return workload.is_lpcnet ? "LPCNet" : shortened(workload.name, 40);
+}
+
+std::string size_name(const SizeAnswer& answer) {
+  return shortened(answer.note(size_note::size_name, "n"), 40);
 }
 
 std::string period_text(const Workload& workload) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/advise/size_answer.h"
 #include "report/overview.h"
 #include "support/words.h"
 
@@ -30,6 +31,10 @@ std::string side_text(const Profile& profile);
 std::string path_text(const PathTime& time);
 /// Its name, and in brackets what it is.
 std::string explained_path_text(const std::string& path);
+/// Short, and with LPCNet's capitals.
+std::string workload_name(const Workload& workload);
+/// What the size of two versions counts: "n", "tokens".
+std::string size_name(const SizeAnswer& answer);
 /// "period of 10.0 ms", or "pass".
 std::string period_text(const Workload& workload);
 /// " int8", to follow a path or precede a noun; empty for float32, which goes without saying.
@@ -50,6 +55,8 @@ std::string verdict_words(const Advice& advice);
 std::string capacity_text(const Capacity& held, bool with_interval = true);
 std::string sharing_evidence_text(const SharingEvidence& mode);
 
+/// To two digits, by `round`; a whole number below 10.
+double two_digits(double value, double (*round)(double));
 /// Words one value of a crossover, which is rounded already: "30", "1,400x1,400".
 using ValueText = std::function<std::string(double)>;
 std::string square_text(double side);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -62,71 +63,82 @@ std::string shell_words(const std::vector<std::string>& words) {
   return line;
 }
 
+// An option of each of a subject's controls.
+using Setting = std::vector<const ControlOption*>;
+using Ask = std::function<Answer(const Setting&)>;
+
 class Explorer {
  public:
-  void start(Subject subject) { subjects_.push_back(std::move(subject)); }
-
-  /// Adds the subject's next view. Where the command would refuse, it says why.
-  template <typename Ask>
-  void add_view(const Ask& ask) {
-    Subject& subject = subjects_.back();
-    nlohmann::json view = {{"times", nlohmann::json::array()}, {"notes", nlohmann::json::array()}};
-    try {
-      const Answer answer = ask();
-      std::string verdict = verdict_words(answer);
-      view["times"].push_back(time_entry(answer.best_cpu));
-      if (answer.operator_budget_us) {
-        for (const std::string& path : {submission_path, operators_path})
-          view["times"].push_back(
-              time_entry(*std::ranges::find(answer.paths, path, &PathTime::path)));
-      } else if (answer.best_offload) {
-        view["times"].push_back(time_entry(*answer.best_offload));
-        if (answer.verdict != Verdict::no_gpu)
-          verdict +=
-              ": the GPU is " + against_text(*answer.best_offload, answer.best_cpu, answer.verdict);
-      }
-      view["verdict"] = text(verdict);
-      Wording wording;
-      add_notes(wording, answer);
-      for (const std::string& note : wording.bullets()) view["notes"].push_back(text(note));
-    } catch (const InputError& error) {
-      view["verdict"] = text("no answer");
-      view["notes"].push_back(text(error.what()));
-    }
-    subject.views.push_back(std::move(view));
+  /// Leaves out a subject that has no answer at any setting.
+  void add(Subject subject, const Ask& ask) {
+    add_views(subject, ask, {});
+    if (std::ranges::any_of(subject.views, [](const auto& view) { return !view["times"].empty(); }))
+      all_["subjects"].push_back(subject);
   }
 
   /// `chosen` has the labels at which controls start, by their names.
   [[nodiscard]] std::string json(const std::map<std::string, std::string>& chosen) {
-    std::erase_if(subjects_, [](const Subject& subject) {
-      return std::ranges::all_of(subject.views,
-                                 [](const auto& view) { return view["times"].empty(); });
-    });
-    nlohmann::json all = {{"subjects", subjects_}, {"chosen", chosen}};
-    for (const auto& [words, place] : places_) all["texts"][place] = words;
+    all_["chosen"] = chosen;
+    for (const auto& [words, place] : places_) all_["texts"][place] = words;
     for (int power = -3; power <= 9; ++power)
-      all["ticks"].push_back({std::pow(10, power), time_text(std::pow(10, power))});
-    return all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+      all_["ticks"].push_back({std::pow(10, power), time_text(std::pow(10, power))});
+    return all_.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
 
  private:
+  /// Where the command would refuse, a view says why.
+  void add_views(Subject& subject, const Ask& ask, Setting setting) {
+    if (setting.size() < subject.controls.size()) {
+      setting.emplace_back();
+      for (const ControlOption& option : subject.controls[setting.size() - 1].options) {
+        setting.back() = &option;
+        add_views(subject, ask, setting);
+      }
+      return;
+    }
+    try {
+      subject.views.push_back(view_of(ask(setting)));
+    } catch (const InputError& error) {
+      subject.views.push_back(view("no answer", {}, {error.what()}));
+    }
+  }
+
+  nlohmann::json view_of(const Answer& answer) {
+    std::string verdict = verdict_words(answer);
+    std::vector<PathTime> times = {answer.best_cpu};
+    if (answer.best_offload) times.push_back(*answer.best_offload);
+    if (answer.operator_budget_us) {
+      times.push_back(*std::ranges::find(answer.paths, operators_path, &PathTime::path));
+    } else if (answer.best_offload && answer.verdict != Verdict::no_gpu) {
+      verdict += ": the GPU is " + against_text(times[1], times[0], answer.verdict);
+    }
+    Wording wording;
+    add_notes(wording, answer);
+    return view(verdict, times, wording.bullets());
+  }
+
+  /// Each time is three numbers to draw by, and three texts to show.
+  nlohmann::json view(const std::string& verdict, const std::vector<PathTime>& times,
+                      const Notes& notes) {
+    const auto none = nlohmann::json::array();
+    nlohmann::json view = {{"verdict", text(verdict)}, {"times", none}, {"notes", none}};
+    for (const PathTime& time : times) {
+      const auto source = time.source == Source::model ? "predicted" : name_of(time.source);
+      view["times"].push_back({significant(time.time_us, 4), significant(time.low_us, 4),
+                               significant(time.high_us, 4), text(time_text(time.time_us)),
+                               text(interval_text(time.low_us, time.high_us)),
+                               text(fmt::format("{}, {}", path_text(time), source))});
+    }
+    for (const std::string& note : notes) view["notes"].push_back(text(note));
+    return view;
+  }
+
   /// Views share most of their words, and so hold their places in one list.
   std::size_t text(const std::string& words) {
     return places_.try_emplace(words, places_.size()).first->second;
   }
 
-  /// Three numbers to draw by, and three texts to show.
-  nlohmann::json time_entry(const PathTime& time) {
-    return {significant(time.time_us, 4),
-            significant(time.low_us, 4),
-            significant(time.high_us, 4),
-            text(time_text(time.time_us)),
-            text(interval_text(time.low_us, time.high_us)),
-            text(fmt::format("{}, {}", path_text(time),
-                             time.source == Source::model ? "predicted" : name_of(time.source)))};
-  }
-
-  std::vector<Subject> subjects_;
+  nlohmann::json all_;
   std::map<std::string, std::size_t> places_;
 };
 
@@ -139,10 +151,6 @@ Control doublings(const char* name, const char* flags, int first, int last, int 
   for (const int value : values)
     control.options.push_back({count_text(value), fmt::format(fmt::runtime(flags), value), value});
   return control;
-}
-
-ControlOption format_option(const WeightFormat* format) {
-  return {std::string(format->name), fmt::format(" --dtype {}", format->name), 0, format};
 }
 
 std::string advise_command(const ReportOptions& options, bool has_profile) {
@@ -159,50 +167,19 @@ std::string advise_command(const ReportOptions& options, bool has_profile) {
          (options.launches_only ? " --no-resident" : "");
 }
 
-// `subject` comes with its command and controls: the formats, the cores and the streams.
-void add_workload_views(Explorer& explorer, Subject subject, const Overview& overview,
-                        const Workload& own) {
-  subject.label = own.is_lpcnet ? "LPCNet" : shortened(own.name, 40);
-  subject.timed = "one " + period_text(own);
-  if (own.is_model())
-    subject.sides = {"CPU", "GPU, in one submission", "GPU, operator by operator"};
-  explorer.start(subject);
-  Usage usage = overview.question.usage;
-  for (const ControlOption& weights : subject.controls[0].options) {
-    for (const ControlOption& cores : subject.controls[1].options) {
-      usage.cores = static_cast<int>(cores.value);
-      Workload workload;
-      std::optional<WorkloadModel> model;
-      for (const ControlOption& streams : subject.controls[2].options) {
-        explorer.add_view([&] {
-          if (!model) {
-            workload = weights.format != nullptr ? with_format(own, *weights.format) : own;
-            model.emplace(overview.profile, workload, usage);
-          }
-          return answer_at(overview.profile, *model, workload, usage,
-                           static_cast<int>(streams.value));
-        });
-      }
+// For the controls of weights, cores and streams. One model serves all counts of streams.
+Ask workload_answers(const Profile& profile, const Workload& own, Usage usage) {
+  return [&, usage, workload = own,
+          model = std::shared_ptr<WorkloadModel>()](const Setting& setting) mutable {
+    const auto streams = static_cast<int>(setting[2]->value);
+    usage.cores = static_cast<int>(setting[1]->value);
+    if (streams == 1) model.reset();
+    if (!model) {
+      workload = setting[0]->format != nullptr ? with_format(own, *setting[0]->format) : own;
+      model = std::make_shared<WorkloadModel>(profile, workload, usage);
     }
-  }
-}
-
-void add_matrix_views(Explorer& explorer, const Subject& subject, const Overview& overview) {
-  explorer.start(subject);
-  Usage usage = overview.ordinary;
-  for (const ControlOption& weights : subject.controls[0].options) {
-    for (const ControlOption& cores : subject.controls[1].options) {
-      usage.cores = static_cast<int>(cores.value);
-      for (const ControlOption& batch : subject.controls[2].options) {
-        for (const ControlOption& side : subject.controls[3].options) {
-          const Shape shape = Shape::dense(side.value, side.value).with_batch(batch.value);
-          explorer.add_view([&] {
-            return shape_answer(overview.profile, shape.with_format(*weights.format), usage);
-          });
-        }
-      }
-    }
-  }
+    return answer_at(profile, *model, workload, usage, streams);
+  };
 }
 
 }  // namespace
@@ -214,7 +191,9 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
   const std::string command = advise_command(options, has_profile);
   const std::vector<std::string> sides = {"CPU", side_text(overview.profile)};
   Control formats{"weights"};
-  std::ranges::transform(data.formats(), std::back_inserter(formats.options), format_option);
+  for (const WeightFormat* format : data.formats())
+    formats.options.push_back(
+        {std::string(format->name), fmt::format(" --dtype {}", format->name), 0, format});
   Control cores = doublings("cores", " --cores {}", 1, measured_cores(data) - 1, usage.cores);
   cores.options.insert(cores.options.begin(), {"all"});
   cores.slider = false;
@@ -229,9 +208,14 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
              std::ranges::count(words, "--dtype") > 0;
     });
     weights.options.insert(weights.options.begin(), {formats_text(workload.formats())});
-    const std::string asking = command + " --workload" + shell_words(words);
-    add_workload_views(explorer, {"", asking, {weights, cores, streams}, sides}, overview,
-                       workload);
+    const std::vector<std::string> runtimes = {"CPU", "GPU, in one submission",
+                                               "GPU, operator by operator"};
+    explorer.add({workload_name(workload),
+                  command + " --workload" + shell_words(words),
+                  {weights, cores, streams},
+                  workload.is_model() ? runtimes : sides,
+                  "one " + period_text(workload)},
+                 workload_answers(overview.profile, workload, usage));
   };
   std::vector<Workload> built_in = {lpcnet_workload()};
   for (const auto* list : {&quantised_workloads(), &reference_networks()})
@@ -243,8 +227,14 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
   }
   const Control batch = doublings("batch", " --batch {}", 1, 1024);
   const Control size = doublings("rows = cols", " --rows {0} --cols {0}", 16, 8192);
-  add_matrix_views(explorer, {"one matrix", command, {formats, cores, batch, size}, sides},
-                   overview);
+  const auto matrix_answer = [&](const Setting& setting) {
+    Usage limited = overview.ordinary;
+    limited.cores = static_cast<int>(setting[1]->value);
+    const Shape shape =
+        Shape::dense(setting[3]->value, setting[3]->value).with_batch(setting[2]->value);
+    return shape_answer(overview.profile, shape.with_format(*setting[0]->format), limited);
+  };
+  explorer.add({"one matrix", command, {formats, cores, batch, size}, sides}, matrix_answer);
   return explorer.json({{cores.name, count_text(usage.cores)},
                         {streams.name, count_text(asked_streams)},
                         {size.name, "512"}});
@@ -252,18 +242,16 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
 
 std::string size_explorer(const SizeAnswer& answer, const std::string& device,
                           const ReportOptions& options) {
-  Control sizes{shortened(answer.note(size_note::size_name, "n"), 40), {}, true};
+  Control sizes{size_name(answer), {}, true};
   for (const SizeResult& size : answer.sizes)
     sizes.options.push_back({count_text(static_cast<double>(size.n)), "", size.n});
+  const std::string command = "breakeven report" + shell_words({options.results_file, "--verbose"});
   Explorer explorer;
-  explorer.start({"",
-                  "breakeven report" + shell_words({options.results_file, "--verbose"}),
-                  {sizes},
-                  {"CPU", device}});
-  for (const SizeResult& size : answer.sizes) {
+  explorer.add({"", command, {sizes}, {"CPU", device}}, [&](const Setting& setting) {
+    const SizeResult& size = *std::ranges::find(answer.sizes, setting[0]->value, &SizeResult::n);
     const Verdict verdict = answer.verdict == Verdict::no_gpu ? answer.verdict : size.verdict;
-    explorer.add_view([&] { return Answer{{verdict, {}, size.cpu, size.offload}}; });
-  }
+    return Answer{{verdict, {}, size.cpu, size.offload}};
+  });
   const SizeResult& start =
       answer.break_even ? answer.nearest(answer.break_even->at) : answer.best_for_offload();
   return explorer.json({{sizes.name, count_text(static_cast<double>(start.n))}});

@@ -46,7 +46,7 @@ function logScale(values, from, to) {
 // `views` has one for each value of `axis`.
 function plot(axis, views, sides) {
   const [left, right, top, bottom] = [54, 345, 8, 182];
-  const ends = views.flatMap(({ times }) => times.flatMap((time) => time?.slice(1, 3) ?? []));
+  const ends = views.flatMap(({ times }) => times.flatMap((time) => time.slice(1, 3)));
   if (ends.length === 0) return "";
   const decades = ticks.filter(([us]) => us > Math.min(...ends) / 10 && us < 10 * Math.max(...ends));
   const y = logScale([...ends, ...decades.map(([us]) => us)], bottom, top);
@@ -86,7 +86,7 @@ function showView() {
   const index = controls.reduce((sum, control) => sum * control.options.length + place(control), 0);
   const { verdict, times, notes } = views[index];
   fill("verdict", texts[verdict]);
-  fill("times", html("small", {}, `The time of ${timed}`), ...times.map((time, side) => !time ? "" :
+  fill("times", html("small", {}, `The time of ${timed}`), ...times.map((time, side) =>
     html("p", { class: "time", style: `border-color: ${colour(side)}` },
       `${sides[side]}: `, html("b", {}, texts[time[3]]),
       html("small", {}, ` ${texts[time[5]]}; 90% interval ${texts[time[4]]}`))));

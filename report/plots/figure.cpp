@@ -40,4 +40,17 @@ Series& add_path_series(Panel& panel, const PathTraits& traits, const std::strin
                                           .marker = styles.at(style).second});
 }
 
+void add_bar(Panel& panel, const std::vector<double>& parts, double whole, std::string label,
+             std::string end) {
+  const auto row = static_cast<double>(panel.y.rows.size());
+  double left = 0;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const double right = left + 100 * parts[i] / whole;
+    if (right > left) panel.areas[i].boxes.push_back({left, right, row - 0.35, row + 0.35});
+    left = right;
+  }
+  panel.y.rows.push_back(std::move(label));
+  panel.y.row_ends.push_back(std::move(end));
+}
+
 }  // namespace breakeven

@@ -83,4 +83,8 @@ Series way_series(const Profile& profile, way::Index index);
 /// Adds an empty series for a path: in the style of its way, unless the panel has that already.
 Series& add_path_series(Panel& panel, const PathTraits& traits, const std::string& path);
 
+/// Adds a row with a bar, which has each area's part as a share of the whole.
+void add_bar(Panel& panel, const std::vector<double>& parts, double whole, std::string label,
+             std::string end);
+
 }  // namespace breakeven

@@ -71,20 +71,12 @@ Plot breakdown_plot(const ReportedRun& run) {
                 {"upload", "#FFFFFF", "////"},
                 {"kernel", "#404040"},
                 {"download", "#A0A0A0", "...."}}};
-  for (const SplitCall& call : calls) {
-    const std::array<double, 4> parts_us = {call.parts.fixed_us,
-                                            call.parts.upload_us + call.parts.weights_us,
-                                            call.parts.kernel_us, call.parts.download_us};
-    const auto row = static_cast<double>(panel.y.rows.size());
-    double left = 0;
-    for (std::size_t i = 0; i < parts_us.size(); ++i) {
-      const double right = left + 100 * parts_us[i] / call.offload.time_us;
-      if (right > left) panel.areas[i].boxes.push_back({left, right, row - 0.35, row + 0.35});
-      left = right;
-    }
-    panel.y.rows.push_back(fmt::format("{}\n{}", call.call, shortened(call.offload.path, 24)));
-    panel.y.row_ends.push_back(
-        fmt::format("{}\nCPU: {}", time_text(call.offload.time_us), time_text(call.cpu.time_us)));
+  for (const auto& [call, offload, cpu, parts] : calls) {
+    add_bar(
+        panel,
+        {parts.fixed_us, parts.upload_us + parts.weights_us, parts.kernel_us, parts.download_us},
+        offload.time_us, call + '\n' + shortened(offload.path, 24),
+        time_text(offload.time_us) + "\nCPU: " + time_text(cpu.time_us));
   }
   const auto width = [](const Area& area) {
     return area.boxes.empty() || area.boxes[0][2] > 0 ? 0 : area.boxes[0][1] - area.boxes[0][0];

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <system_error>
@@ -33,31 +35,13 @@ namespace {
 constexpr int drawing_failed_status = 4;
 
 // A child's input or output, which needs neither a disk nor a second thread to empty a pipe.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view content) : descriptor_(memfd_create("plot", MFD_CLOEXEC)) {
-    if (descriptor_ >= 0 &&
-        pwrite(descriptor_, content.data(), content.size(), 0) == std::ssize(content)) {
-      return;
-    }
-    const int error = errno;
-    close(descriptor_);
-    throw std::system_error(error, std::generic_category(), "cannot hand over the plots' data");
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  [[nodiscard]] int descriptor() const { return descriptor_; }
-  [[nodiscard]] std::string last_line() const {
-    const std::string text = read_file(fmt::format("/proc/self/fd/{}", descriptor_));
-    const std::string_view all = trimmed(text);
-    return printable(all.substr(all.rfind('\n') + 1));
-  }
-
- private:
-  int descriptor_;
-};
+std::shared_ptr<std::FILE> memory_file(std::string_view content) {
+  const int descriptor = memfd_create("plot", MFD_CLOEXEC);
+  if (descriptor < 0 ||
+      pwrite(descriptor, content.data(), content.size(), 0) != std::ssize(content))
+    throw std::system_error(errno, std::generic_category(), "cannot hand over the plots' data");
+  return {fdopen(descriptor, "r+"), std::fclose};
+}
 
 std::vector<std::string> python_candidates(const std::filesystem::path& prefix) {
   const char* chosen = std::getenv("BREAKEVEN_PYTHON");
@@ -77,11 +61,11 @@ std::optional<std::string> draw_figures(const std::vector<Figure>& figures,
     return script.string() + " is missing; install breakeven again";
   const std::string data = nlohmann::json(figures).dump();
   for (const std::string& python : python_candidates(prefix)) {
-    const MemoryFile output("");
-    const MemoryFile input(data);
+    const auto output = memory_file("");
+    const auto input = memory_file(data);
     Child child([&](Channel& /*channel*/) {
-      dup2(input.descriptor(), STDIN_FILENO);
-      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output.descriptor(), stream);
+      dup2(fileno(input.get()), STDIN_FILENO);
+      for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(fileno(output.get()), stream);
       // -B keeps Python's caches out of the installation.
       return execlp(python.c_str(), python.c_str(), "-B", script.c_str(),
                     std::filesystem::absolute(folder).c_str(), svg ? "--svg" : nullptr, nullptr);
@@ -91,7 +75,9 @@ std::optional<std::string> draw_figures(const std::vector<Figure>& figures,
     if (status == 0) return "";
     if (!status) return python + ' ' + child.cause_of_end();
     if (status != drawing_failed_status) continue;
-    return output.last_line().empty() ? python + " failed" : output.last_line();
+    const std::string text = read_file(fmt::format("/proc/self/fd/{}", fileno(output.get())));
+    const std::string_view said = trimmed(text);
+    return said.empty() ? python + " failed" : printable(said.substr(said.rfind('\n') + 1));
   }
   return std::nullopt;
 }
@@ -134,7 +120,8 @@ WrittenReport write_with_plots(const std::filesystem::path& folder,
       failure ? "drawing them failed; 'breakeven report' on this folder says why." : why + '.';
   save("report.md", Page::Format::markdown, shown);
   save("report.html", Page::Format::html, shown);
-  return {file, "", "the report has no plots: " + why, failure.has_value()};
+  fmt::print(stderr, "warning: the report has no plots: {}\n", why);
+  return {file, "", failure.has_value()};
 }
 
 }  // namespace breakeven

@@ -15,14 +15,13 @@ struct WrittenReport {
   std::filesystem::path file;
   /// The report's opening, for a terminal.
   std::string summary;
-  /// Why there are no plots, for standard error; empty where they were drawn.
-  std::string warning;
   /// Drawing them went wrong. A missing matplotlib is not a failure.
   bool plots_failed = false;
 };
 
 /// Creates `folder`, and replaces its report.md, report.html and plots: <name>.png, and on request
-/// <name>.svg, for each figure. `write` fills a page, and is told why it has no plots, if so.
+/// <name>.svg, for each figure. `write` fills a page, and is told why it has no plots, if so;
+/// that also goes to standard error.
 /// Throws InputError, before it writes, where a user's file is in the way.
 WrittenReport write_with_plots(const std::filesystem::path& folder,
                                const std::vector<Figure>& figures, bool svg,

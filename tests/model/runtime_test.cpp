@@ -6,7 +6,7 @@
 #include "model/advise/model_answer.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
-#include "report/model_answer.h"
+#include "report/answer.h"
 #include "tests/model/frozen_runs.h"
 #include "tests/model/machines.h"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "report/size_report.h"
+#include "report/report.h"
 
 namespace breakeven::test {
 namespace {
