@@ -86,9 +86,11 @@ Case case_of(std::size_t name_index, const std::string& path, const NameAxes& ax
     return axes.contains(key) ? axes.find(key)->second : std::string();
   };
   const auto number = [&]<typename Number>(const char* key, Number value) {
+    if (!axes.contains(key)) return value;
     const std::string text = word(key);
-    std::from_chars(text.data(), text.data() + text.size(), value);
-    if (axes.contains(key) && !(value > 0)) throw InputError("an axis must be positive");
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || *end != '\0' || !(value > 0))
+      throw InputError("no positive number");
     return value;
   };
   Case id{.operation = static_cast<Operation>(name_index % first_int8_name),
@@ -150,9 +152,11 @@ std::optional<Case> parse_case_name(std::string_view name) try {
       is_run_suffix(parts[1]) ||
       parts[1].find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
     return {};
-  const NameAxes axes = axes_in(parts);
+  NameAxes axes = axes_in(parts);
   if (std::ranges::count(axes, "", &NameAxes::value_type::second) > 0) return {};
   const Case id = case_of(known - operation_names.begin(), parts[1], axes);
+  if (id.operation == Operation::sparse)  // "0.10" and "1e-1" are 0.1 too.
+    axes.find("density:")->second = plain_decimal(id.shape->density());
   return axes_in(split_at(case_name(id), '/')) == axes ? std::optional(id) : std::nullopt;
 } catch (const InputError&) {
   return {};

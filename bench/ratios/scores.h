@@ -1,10 +1,6 @@
 // How a run did on a speed target.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "bench/ratios/targets.h"
 #include "breakeven/results.h"
 

@@ -1,11 +1,6 @@
 // Where `breakeven run` leaves its files.
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "bench/supervise/results_log.h"
 
 namespace breakeven {

@@ -10,6 +10,7 @@
 #include "kernels/matvec_trial.h"
 #include "kernels/peers/peers.h"
 #include "kernels/stopwatch.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -45,9 +46,7 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
     if (format.has_sparse) shapes.push_back(lpcnet_sparse_shape().with_format(format));
   }
   std::vector<Case> cases;
-  for (const Shape& shape : shapes) {
-    for (Case& id : matvec_cases(entry, shape)) cases.push_back(std::move(id));
-  }
+  for (const Shape& shape : shapes) append(cases, matvec_cases(entry, shape));
   return cases;
 }
 
@@ -74,9 +73,8 @@ std::vector<Case> soak_cases(const SoakOptions& options, const DeviceInfo* devic
     if (std::ranges::count(cases, path, &Case::path) > 0) continue;
     if (known.contains(path))
       throw InputError(fmt::format("--path: {} cannot run here: {}", path, known.at(path)));
-    std::vector<std::string_view> names(known.size());
-    std::ranges::transform(known, names.begin(),
-                           [](const auto& each) { return each.first.c_str(); });
+    std::set<std::string> names;
+    for (const auto& each : known) names.insert(each.first);
     throw InputError(
         fmt::format("--path: there is no path '{}'; there are {}", path, fmt::join(names, ", ")));
   }

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <optional>
 
 #include "kernels/catalog.h"
 

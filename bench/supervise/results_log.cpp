@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -91,12 +90,13 @@ void ResultsLog::describe(const ContextKeys& context) {
 
 void ResultsLog::add(const Case& id, Repetition repetition, bool counters_in_every_row) {
   if (describe_case(context_, id)) rewrite_mirror();
+  const char* separator = records_.empty() ? "\n" : ",\n";
   CaseRecord& record = records_[id];
   if (record.repetitions.empty()) record.counters_in_every_row = counters_in_every_row;
   record.repetitions.push_back(std::move(repetition));
   const std::string row = timed_row(id, record, record.repetitions.size() - 1);
   row_bytes_ += row.size() + 2;
-  append_to_mirror(row);
+  append_to_mirror(separator + row);
 }
 
 void ResultsLog::fail(const Case& id, const std::string& error) {
@@ -139,16 +139,13 @@ void ResultsLog::rewrite_mirror() {
   }
   if (descriptor_ >= 0) close(descriptor_);
   descriptor_ = open(mirror_.c_str(), O_WRONLY | O_CLOEXEC);
-  mirror_has_rows_ = !records_.empty();
 }
 
 // The row goes over the file's ending and brings a new one, so that the cost does not grow.
 void ResultsLog::append_to_mirror(const std::string& row) {
   if (mirror_.empty() || !write_error_.empty()) return;
   const off_t ending_at = lseek(descriptor_, -std::ssize(file_ending), SEEK_END);
-  const int error = write_all(
-      descriptor_, fmt::format("{}\n{}{}", mirror_has_rows_ ? "," : "", row, file_ending));
-  mirror_has_rows_ = true;
+  const int error = write_all(descriptor_, row + std::string(file_ending));
   if (error == 0) return;
   write_error_ =
       fmt::format("cannot write {}: {}", printable(mirror_.string()), std::strerror(error));

@@ -69,7 +69,6 @@ class ResultsLog {
   std::size_t row_bytes_ = 0;
   std::filesystem::path mirror_;
   int descriptor_ = -1;
-  bool mirror_has_rows_ = false;
   std::string write_error_;
 };
 

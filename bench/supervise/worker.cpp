@@ -83,24 +83,18 @@ Worker::Worker(std::vector<std::string> command)
 Reply Worker::prepare(const Case& id, const Patience& patience) {
   nlohmann::json request = request_for("prepare", id);
   if (id.network.workload) request["layers"] = steps_text(*id.network.workload);
-  child_.send(request.dump());
-  return await(patience);
+  return await(patience, request.dump());
 }
 
 Reply Worker::repeat(const Case& id, double seconds, std::int64_t least_calls,
                      const Patience& patience) {
   nlohmann::json request = request_for("repeat", id);
   request.update({{"seconds", seconds}, {"least_calls", least_calls}});
-  child_.send(request.dump());
-  return await(patience);
+  return await(patience, request.dump());
 }
 
-Reply Worker::release(const Patience& patience) {
-  child_.send(nlohmann::json{{"do", "release"}}.dump());
-  return await(patience);
-}
-
-Reply Worker::await(const Patience& patience) {
+Reply Worker::await(const Patience& patience, const std::string& request) {
+  if (!request.empty()) child_.send(request);
   // A driver's own threads wake now and then while it hangs.
   constexpr double least_busy_share = 0.02;
   double waited = 0;

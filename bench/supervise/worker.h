@@ -54,13 +54,13 @@ class Worker {
   /// Runs `command`, with the channel's descriptor in a last word `--supervisor=N`.
   explicit Worker(std::vector<std::string> command);
 
-  /// The next reply. The first is a greeting, which comes unasked once the device is open.
-  Reply await(const Patience& patience);
+  /// The first reply is a greeting, which comes without a request once the device is open.
+  Reply await(const Patience& patience, const std::string& request = "");
   /// Sets a case up and checks its answer.
   Reply prepare(const Case& id, const Patience& patience);
   Reply repeat(const Case& id, double seconds, std::int64_t least_calls, const Patience& patience);
   /// Frees every prepared case.
-  Reply release(const Patience& patience);
+  Reply release(const Patience& patience) { return await(patience, R"({"do":"release"})"); }
 
  private:
   Child child_;

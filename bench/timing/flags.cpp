@@ -102,11 +102,11 @@ void declare_library_flags(Command& command, Flags& flags) {
     if (!text.ends_with('x')) flags.min_seconds = flag_seconds(text);
     if (text.ends_with('x')) flags.iterations = flag_count(text.substr(0, text.size() - 1));
   };
-  const auto context = [](Text text) {
+  const auto add_context = [&](Text text) {
     for (Text pair : flag_parts(text, ',')) {
       if (flag_parts(pair, '=').size() != 2) throw InputError("expected KEY=VALUE,KEY=VALUE");
     }
-    return text;
+    flags.context += (flags.context.empty() ? "" : ",") + text;
   };
   value("filter", "REGEX", into(flags.filter), "Only the cases that match");
   on_off("list_tests", flags.list, "List the cases, and time none");
@@ -122,7 +122,7 @@ void declare_library_flags(Command& command, Flags& flags) {
   on_off("display_aggregates_only", flags.display_aggregates_only, "The same, but not in the file");
   value("time_unit", "ns|us|ms|s", into(flags.time_unit, time_unit),
         "Of the times (default: ns on the console, us in JSON and CSV)");
-  value("context", "KEY=VALUE,...", into(flags.context, context), "Add to the context");
+  value("context", "KEY=VALUE,...", add_context, "Add to the context");
   value("color", "auto|true|false", into(flags.color), "Of the console's output");
 }
 

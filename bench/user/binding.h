@@ -1,10 +1,6 @@
 // From a kernel's parameters and the user's flags to how it is called.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "kernels/user/description.h"
 
 namespace breakeven {

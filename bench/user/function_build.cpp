@@ -7,13 +7,12 @@
 
 #include <array>
 #include <cstdlib>
-#include <optional>
 #include <sstream>
 
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
-#include "support/process/child.h"
+#include "support/lists.h"
 #include "support/process/forked.h"
 
 namespace breakeven {
@@ -147,6 +146,72 @@ std::vector<std::string> names_before_body(std::string_view text) {
   return has_body ? names : std::vector<std::string>();
 }
 
+struct Compiled {
+  bool succeeded;
+  std::string log;
+};
+
+Compiled run_compiler(const FunctionSource& function, std::vector<std::string> arguments,
+                      const std::filesystem::path& folder) {
+  arguments.insert(arguments.begin(), function.compiler.begin(), function.compiler.end());
+  const std::filesystem::path log = folder / "compiler.log";
+  const auto become_compiler = [&](const Parent& /*parent*/) -> int {
+    setpgid(0, 0);  // So that the compiler's own children end with it.
+    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output, stream);
+    const std::string reason = exec_command(arguments);
+    throw InputError(reason + "; install a compiler, or name it in " +
+                     (function.is_cpp ? "CXX" : "CC"));
+  };
+  const ForkedOutcome outcome = run_forked(become_compiler, compiler_hang_seconds);
+  if (!outcome.exit_status) {
+    throw std::runtime_error(
+        fmt::format("the compiler {} on {}", outcome.death, printable(function.source.file)));
+  }
+  return {*outcome.exit_status == 0, read_file(log)};
+}
+
+Compiled compile(const FunctionSource& function, const std::string& appended,
+                 const std::filesystem::path& output,
+                 const std::vector<std::string>& first_flags = {}) {
+  const std::filesystem::path folder = output.parent_path();
+  const std::filesystem::path joined =
+      folder / (function.is_cpp ? "breakeven_call.cpp" : "breakeven_call.c");
+  write_file_atomically(
+      joined, fmt::format("#line 1 {}\n{}\n\n#line 1 \"breakeven's call\"\n{}",
+                          c_string(function.source.file), function.source.text, appended));
+  // Hidden symbols are called directly, as in a program, and not taken from a library of bench's.
+  std::vector<std::string> arguments = {"-shared", "-fPIC", "-fvisibility=hidden",
+                                        "-Wl,--no-undefined"};
+  append(arguments, {"-iquote", std::filesystem::absolute(function.source.file).parent_path()});
+  append(arguments, {joined, "-o", output});
+  append(arguments, first_flags);
+  append(arguments, function.flags);
+  arguments.emplace_back("-lm");
+  return run_compiler(function, arguments, folder);
+}
+
+// The log of the joined file would speak of code that the user never wrote.
+[[noreturn]] void blame(const FunctionSource& function, const Description& kernel,
+                        const std::string& log) {
+  const std::string& file = function.source.file;
+  if (const Compiled alone = compile(function, "", kernel.library); !alone.succeeded) {
+    show_log(alone.log);
+    throw InputError(fmt::format("{} does not compile with {} {}", file,
+                                 fmt::join(function.compiler, " "),
+                                 fmt::join(function.flags, " ")));
+  }
+  // Only a name that is free can be declared as a type.
+  if (compile(function, fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded) {
+    throw InputError(
+        fmt::format("{} has no function '{}'; it needs {}, or another's name with --function", file,
+                    kernel.name, prototype(kernel)));
+  }
+  show_log(log);
+  throw InputError(fmt::format("{}: '{}' cannot be called or linked as {}", file, kernel.name,
+                               prototype(kernel)));
+}
+
 }  // namespace
 
 bool is_in_name(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
@@ -181,100 +246,38 @@ std::vector<std::string> split_words(std::string_view text) {
 }
 
 FunctionSource::FunctionSource(const std::string& file, const std::string& cflags)
-    : is_cpp_(is_cpp_file(file)), source_(user::Source::read(file, "")) {
-  const char* chosen = std::getenv(is_cpp_ ? "CXX" : "CC");
-  compiler_ = split_words(chosen != nullptr ? chosen : "");
-  if (compiler_.empty()) compiler_ = {is_cpp_ ? "c++" : "cc"};
+    : is_cpp(is_cpp_file(file)), source(user::Source::read(file, "")) {
+  const char* chosen = std::getenv(is_cpp ? "CXX" : "CC");
+  compiler = split_words(chosen != nullptr ? chosen : "");
+  if (compiler.empty()) compiler = {is_cpp ? "c++" : "cc"};
   // The user's come last and so win, but "-fopenmp" alone does not turn the optimiser off.
-  flags_ = split_words("-O3 -march=native " + cflags);
-}
-
-FunctionSource::Compiled FunctionSource::run_compiler(std::vector<std::string> arguments,
-                                                      const std::filesystem::path& folder) const {
-  arguments.insert(arguments.begin(), compiler_.begin(), compiler_.end());
-  const std::filesystem::path log = folder / "compiler.log";
-  const auto become_compiler = [&](const Parent& /*parent*/) -> int {
-    setpgid(0, 0);  // So that the compiler's own children end with it.
-    const int output = open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(output, stream);
-    const std::string reason = exec_command(arguments);
-    throw InputError(reason + "; install a compiler, or name it in " + (is_cpp_ ? "CXX" : "CC"));
-  };
-  const ForkedOutcome outcome = run_forked(become_compiler, compiler_hang_seconds);
-  if (!outcome.exit_status) {
-    throw std::runtime_error(
-        fmt::format("the compiler {} on {}", outcome.death, printable(source_.file)));
-  }
-  return {*outcome.exit_status == 0, read_file(log)};
-}
-
-FunctionSource::Compiled FunctionSource::compile(
-    const std::string& appended, const std::filesystem::path& output,
-    const std::vector<std::string>& first_flags) const {
-  const std::filesystem::path folder = output.parent_path();
-  const std::filesystem::path joined =
-      folder / (is_cpp_ ? "breakeven_call.cpp" : "breakeven_call.c");
-  write_file_atomically(joined, fmt::format("#line 1 {}\n{}\n\n#line 1 \"breakeven's call\"\n{}",
-                                            c_string(source_.file), source_.text, appended));
-  // Hidden symbols are called directly, as in a program, and not taken from a library of bench's.
-  std::vector<std::string> arguments = {"-shared",
-                                        "-fPIC",
-                                        "-fvisibility=hidden",
-                                        "-Wl,--no-undefined",
-                                        "-iquote",
-                                        std::filesystem::absolute(source_.file).parent_path(),
-                                        joined,
-                                        "-o",
-                                        output};
-  arguments.insert(arguments.end(), first_flags.begin(), first_flags.end());
-  arguments.insert(arguments.end(), flags_.begin(), flags_.end());
-  arguments.emplace_back("-lm");
-  return run_compiler(arguments, folder);
-}
-
-// The log of the joined file would speak of code that the user never wrote.
-void FunctionSource::blame(const Description& kernel, const std::string& log) const {
-  const std::string& file = source_.file;
-  if (const Compiled alone = compile("", kernel.library); !alone.succeeded) {
-    show_log(alone.log);
-    throw InputError(fmt::format("{} does not compile with {} {}", file, fmt::join(compiler_, " "),
-                                 fmt::join(flags_, " ")));
-  }
-  // Only a name that is free can be declared as a type.
-  if (compile(fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded) {
-    throw InputError(
-        fmt::format("{} has no function '{}'; it needs {}, or another's name with --function", file,
-                    kernel.name, prototype(kernel)));
-  }
-  show_log(log);
-  throw InputError(fmt::format("{}: '{}' cannot be called or linked as {}", file, kernel.name,
-                               prototype(kernel)));
+  flags = split_words("-O3 -march=native " + cflags);
 }
 
 std::vector<std::string> FunctionSource::parameters_of(const std::string& function,
                                                        const std::filesystem::path& folder) const {
   // Other sources among the flags cannot share an output file, and do not hold the function.
   FunctionSource alone = *this;
-  std::erase_if(alone.flags_, [](const std::string& flag) {
+  std::erase_if(alone.flags, [](const std::string& flag) {
     return is_among(std::filesystem::path(flag).extension().string(),
                     {".c", ".cpp", ".cc", ".cxx", ".S"});
   });
   const std::filesystem::path expanded = folder / "expanded";
-  if (!alone.compile("", expanded, {"-E", "-P"}).succeeded) return {};
+  if (!compile(alone, "", expanded, {"-E", "-P"}).succeeded) return {};
   return parameter_names(read_file(expanded), function);
 }
 
 std::string FunctionSource::build(Description& kernel, const std::filesystem::path& folder) const {
   kernel.library = folder / "function.so";
-  const Compiled whole = compile(entry_source(kernel), kernel.library);
-  if (!whole.succeeded) blame(kernel, whole.log);
+  const Compiled whole = compile(*this, entry_source(kernel), kernel.library);
+  if (!whole.succeeded) blame(*this, kernel, whole.log);
   const std::filesystem::path relaxed = folder / "fast_math.so";
-  if (std::ranges::find_first_of(flags_, chosen_arithmetic) == flags_.end() &&
-      compile(entry_source(kernel), relaxed, {"-ffast-math"}).succeeded)
+  if (std::ranges::find_first_of(flags, chosen_arithmetic) == flags.end() &&
+      compile(*this, entry_source(kernel), relaxed, {"-ffast-math"}).succeeded)
     kernel.fast_math_library = relaxed;
-  const std::string version = run_compiler({"--version"}, folder).log;
+  const std::string version = run_compiler(*this, {"--version"}, folder).log;
   return printable(
-      fmt::format("{} {}", version.substr(0, version.find('\n')), fmt::join(flags_, " ")));
+      fmt::format("{} {}", version.substr(0, version.find('\n')), fmt::join(flags, " ")));
 }
 
 }  // namespace breakeven

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
 
 #include "kernels/user/description.h"
 
@@ -19,8 +17,7 @@ bool is_in_name(char c);
 /// follows its headers. An unnamed one gets the end of its type. Empty where there is none.
 std::vector<std::string> parameter_names(std::string_view source, const std::string& function);
 
-class FunctionSource {
- public:
+struct FunctionSource {
   /// Throws InputError for a file that is not C or C++, or cannot be read.
   FunctionSource(const std::string& file, const std::string& cflags);
 
@@ -32,21 +29,10 @@ class FunctionSource {
   /// compiler's version and flags. Throws InputError, after the compiler's messages.
   std::string build(user::Description& kernel, const std::filesystem::path& folder) const;
 
- private:
-  struct Compiled {
-    bool succeeded;
-    std::string log;
-  };
-  [[nodiscard]] Compiled run_compiler(std::vector<std::string> arguments,
-                                      const std::filesystem::path& folder) const;
-  [[nodiscard]] Compiled compile(const std::string& appended, const std::filesystem::path& output,
-                                 const std::vector<std::string>& first_flags = {}) const;
-  [[noreturn]] void blame(const user::Description& kernel, const std::string& log) const;
-
-  bool is_cpp_;
-  user::Source source_;
-  std::vector<std::string> compiler_;
-  std::vector<std::string> flags_;
+  bool is_cpp;
+  user::Source source;
+  std::vector<std::string> compiler;
+  std::vector<std::string> flags;
 };
 
 }  // namespace breakeven

@@ -1,10 +1,8 @@
 // What needs OpenCL of a user's kernel. These call the driver, so only a child process may.
 #pragma once
 
-#include <functional>
-
 #include "kernels/catalog.h"
-#include "kernels/user/problem.h"
+#include "kernels/user/description.h"
 
 namespace breakeven::user {
 
@@ -17,11 +15,5 @@ Device::Build build_source(const DevicePtr& device, const Source& source);
 /// number, and for one name with two types.
 Description read_signature(const DevicePtr& device, const Source& source,
                            const std::vector<std::string>& kernels);
-
-using ProblemSource = std::function<std::shared_ptr<const UserProblem>(const Case&)>;
-
-/// One for each memory mode.
-void add_kernel_paths(Catalog& entries, const std::shared_ptr<const Description>& kernel,
-                      const ProblemSource& problem_of);
 
 }  // namespace breakeven::user

@@ -4,7 +4,6 @@
 
 #include <charconv>
 #include <cmath>
-#include <vector>
 
 #include "breakeven/error.h"
 #include "kernels/user/description.h"
@@ -41,12 +40,11 @@ template <typename Number>
 class Evaluator {
  public:
   Evaluator(std::string_view text, const Variables& variables)
-      : rest_(text), variables_(&variables) {
-    if (text.size() > longest_expression)
-      throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
-  }
+      : rest_(text), variables_(&variables) {}
 
   Number whole() {
+    if (rest_.size() > longest_expression)
+      throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
     const Number value = sum();
     if (!rest_.empty()) expected("one of + - * / %");
     return value;

@@ -1,12 +1,8 @@
 #include "kernels/user/paths.h"
 
-#include <cfenv>
 #include <fstream>
 
-#include "breakeven/error.h"
 #include "kernels/peers/shared_library.h"
-#include "kernels/user/device.h"
-#include "kernels/user/trial.h"
 
 namespace breakeven::user {
 namespace {
@@ -37,26 +33,27 @@ Entry* loaded_function(const std::string& library) {
                    (cause != nullptr ? cause : "no cause is given"));
 }
 
-CatalogEntry function_entry(const char* path, Entry* function, const ProblemSource& problem_of) {
-  const ProbeFactory make = [problem_of, function](const Case& id, const DevicePtr& /*device*/) {
-    return std::make_unique<FunctionTrial>(problem_of(id), function);
+CatalogEntry function_entry(const char* path, Entry* function,
+                            const std::shared_ptr<UserWork>& work) {
+  const ProbeFactory make = [work, function](const Case& id, const DevicePtr& /*device*/) {
+    return std::make_unique<FunctionTrial>(work->problem(id.user.n), function);
   };
   return {.operation = Operation::user, .path = path, .make = make};
 }
 
 // Nobody asked for this build, so a size at which it is wrong is refused, and is no failure.
-CatalogEntry fast_math_entry(const std::string& library, const ProblemSource& problem_of) {
+CatalogEntry fast_math_entry(const std::string& library, const std::shared_ptr<UserWork>& work) {
   // Loading it may turn on flush-to-zero, which would change the usual build's results too.
   std::fenv_t arithmetic;
   std::fegetenv(&arithmetic);
   Entry* function = loaded_function(library);
   std::fesetenv(&arithmetic);
-  CatalogEntry entry = function_entry(fast_math_path, function, problem_of);
-  entry.refuses = [problem_of, function, known = std::make_shared<std::map<Case, SkipReason>>()](
+  CatalogEntry entry = function_entry(fast_math_path, function, work);
+  entry.refuses = [work, function, known = std::make_shared<std::map<Case, SkipReason>>()](
                       const Case& id, const DeviceInfo* /*device*/) -> SkipReason {
     if (known->contains(id)) return known->at(id);
     try {
-      const auto problem = problem_of(id);
+      const auto problem = work->problem(id.user.n);
       return (*known)[id] = problem->mismatch(problem->called(function, problem->start()),
                                               "the -ffast-math build");
     } catch (const WrongAnswer& error) {
@@ -68,24 +65,20 @@ CatalogEntry fast_math_entry(const std::string& library, const ProblemSource& pr
 
 }  // namespace
 
+std::shared_ptr<const UserProblem> UserWork::problem(std::int64_t n) {
+  if (latest && latest->n() == n) return latest;
+  latest.reset();
+  return latest = std::make_shared<const UserProblem>(kernel, function, n);
+}
+
 Catalog user_paths(const std::string& description_file) {
-  std::ifstream file(description_file, std::ios::binary);
-  const auto kernel = std::make_shared<const Description>(Description::unpacked(std::move(file)));
-  Entry* function = loaded_function(kernel->library);
-  // The cases of one size are set up one after the other.
-  const ProblemSource problem_of =
-      [kernel, function,
-       last = std::make_shared<std::shared_ptr<const UserProblem>>()](const Case& id) {
-        if (!*last || (*last)->n() != id.user.n) {
-          last->reset();
-          *last = std::make_shared<const UserProblem>(kernel, function, id.user.n);
-        }
-        return *last;
-      };
-  Catalog entries = {function_entry(function_path, function, problem_of)};
-  if (!kernel->fast_math_library.empty())
-    entries.push_back(fast_math_entry(kernel->fast_math_library, problem_of));
-  add_kernel_paths(entries, kernel, problem_of);
+  const auto work = std::make_shared<UserWork>();
+  work->kernel = Description::unpacked(std::ifstream(description_file, std::ios::binary));
+  work->function = loaded_function(work->kernel.library);
+  Catalog entries = {function_entry(function_path, work->function, work)};
+  if (!work->kernel.fast_math_library.empty())
+    entries.push_back(fast_math_entry(work->kernel.fast_math_library, work));
+  add_kernel_paths(entries, work);
   return entries;
 }
 

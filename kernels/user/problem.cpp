@@ -34,52 +34,49 @@ double last_place(const ElementType& type, double value) {
 
 }  // namespace
 
-/// What the CPU function left in an array, and how far each number of another version may be from
-/// that. The arguments must outlive it.
-class ExpectedArray {
- public:
-  /// A `tolerance` below 0 is the type's default. `steps` calls lie between `start` and `end`.
-  ExpectedArray(const Parameter& parameter, const Argument& start, const Argument& end,
-                double tolerance, std::int64_t steps)
-      : type_(parameter.type),
-        start_(&start),
-        end_(&end),
-        in_place_(parameter.role == Role::both),
-        count_(parameter.summed ? 1 : static_cast<std::int64_t>(end.bytes()) / type_.lane_bytes),
-        tolerance_(tolerance < 0 ? default_tolerance(type_) : tolerance),
-        steps_(steps),
-        typical_value_(tolerance_ > 0 ? typical_magnitude(false) : 0),
-        typical_change_(tolerance_ > 0 && in_place_ ? typical_magnitude(true) : 0) {}
-
+/// What the CPU function left in the array of one parameter, and how far each number of another
+/// version may be from that. The arguments must outlive it.
+struct ExpectedArray {
+  std::size_t place;
+  const Parameter& parameter;
+  const Arguments& start;
+  const Arguments& end;
+  /// The calls between those two.
+  std::int64_t steps;
+  double tolerance;
+  const ElementType& type = parameter.type;
   /// The numbers that are compared.
-  [[nodiscard]] std::int64_t count() const { return count_; }
-  [[nodiscard]] double tolerance() const { return tolerance_; }
-  /// The most that the function's own rounding may excuse.
-  [[nodiscard]] double widest_tolerance() const {
-    return std::clamp(0.1, tolerance_, 1000 * tolerance_);
+  std::int64_t count =
+      parameter.summed ? 1 : static_cast<std::int64_t>(end[place].bytes()) / type.lane_bytes;
+  double typical_value = tolerance > 0 ? typical_magnitude(false) : 0;
+  double typical_change = tolerance > 0 && parameter.role == Role::both ? typical_magnitude(true)
+                                                                        : 0;
+
+  [[nodiscard]] double number(const Arguments& arguments, std::int64_t at) const {
+    return type.number(arguments[place].data(), at);
   }
 
-  /// `extra` is an absolute error that is allowed as well.
-  [[nodiscard]] bool agrees(const Argument& found, std::int64_t index, double tolerance,
+  /// `extra` is an absolute error that is allowed beside the relative one.
+  [[nodiscard]] bool agrees(const Arguments& found, std::int64_t at, double relative,
                             double extra = 0) const {
-    if (type_.is_padding(index)) return true;
-    if (!type_.is_real() && tolerance == 0 && extra == 0) {
-      const std::int64_t at = index * type_.lane_bytes;
-      return std::memcmp(found.data() + at, end_->data() + at, type_.lane_bytes) == 0;
+    if (type.is_padding(at)) return true;
+    if (!type.is_real() && relative == 0 && extra == 0) {
+      const std::int64_t byte = at * type.lane_bytes;
+      return std::memcmp(found[place].data() + byte, end[place].data() + byte, type.lane_bytes) ==
+             0;
     }
-    const double got = type_.number(found.data(), index);
-    const double wanted = type_.number(end_->data(), index);
+    const double got = number(found, at);
+    const double wanted = number(end, at);
     if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
-    double allowed = tolerance * (std::abs(wanted) + typical_value_);
-    if (in_place_) {
-      const double change = std::abs(wanted - type_.number(start_->data(), index));
-      const double storing = 2 * static_cast<double>(steps_) * last_place(type_, wanted);
-      allowed = std::fmin(allowed, tolerance * (change + typical_change_) + storing);
+    double allowed = relative * (std::abs(wanted) + typical_value);
+    if (parameter.role == Role::both) {
+      const double change = std::abs(wanted - number(start, at));
+      const double storing = 2 * static_cast<double>(steps) * last_place(type, wanted);
+      allowed = std::fmin(allowed, relative * (change + typical_change) + storing);
     }
     return std::abs(got - wanted) <= allowed + extra;
   }
 
- private:
   // A sum that cancels keeps the rounding errors of its terms, whose size the other numbers show.
   // Huge ones must not count: a marker such as FLT_MAX is only one of the distinct values however
   // often it comes, and a few others lie above the ninth decile.
@@ -88,11 +85,10 @@ class ExpectedArray {
     constexpr std::int64_t prime_stride = 1000003;
     std::map<double, std::int64_t> counts;
     std::int64_t seen = 0;
-    for (std::int64_t i = 0, at = 0; i < count_ && counts.size() < enough_values; ++i) {
-      at = (at + prime_stride) % count_;
-      const double before = of_change ? type_.number(start_->data(), at) : 0;
-      const double magnitude = std::abs(type_.number(end_->data(), at) - before);
-      if (type_.is_padding(at) || !std::isfinite(magnitude)) continue;
+    for (std::int64_t i = 0, at = 0; i < count && counts.size() < enough_values; ++i) {
+      at = (at + prime_stride) % count;
+      const double magnitude = std::abs(number(end, at) - (of_change ? number(start, at) : 0));
+      if (type.is_padding(at) || !std::isfinite(magnitude)) continue;
       ++counts[magnitude];
       ++seen;
     }
@@ -103,31 +99,26 @@ class ExpectedArray {
     // Zeros tell nothing of the terms, and the random inputs are up to 1.
     return std::min(median, decile->first > 0 ? decile->first : 1);
   }
-
-  ElementType type_;
-  const Argument* start_;
-  const Argument* end_;
-  bool in_place_;
-  std::int64_t count_;
-  double tolerance_;
-  std::int64_t steps_;
-  double typical_value_;
-  double typical_change_;
 };
 
-UserProblem::UserProblem(std::shared_ptr<const Description> kernel, Entry* function, std::int64_t n)
-    : kernel_(std::move(kernel)),
-      function_(function),
-      n_(n),
-      sizes_(*kernel_, n),
-      checked_steps_(kernel_->steps) {
+UserProblem::UserProblem(const Description& kernel, Entry* function, std::int64_t n)
+    : kernel_(kernel), function_(function), n_(n), sizes_(kernel, n), checked_steps_(kernel.steps) {
   // A root or a logarithm of a negative number is no answer to compare, and is slow on a CPU.
   for (const bool positive : {false, true}) {
     fill(positive);
     find_expected();
-    const double share = finite_share();
-    if (share == 1) break;
-    if (!positive || share > 0) continue;
+    bool all_finite = true;
+    bool any_finite = false;
+    for (const auto& output : outputs_) {
+      for (std::int64_t at = 0; at < output->count; ++at) {
+        if (output->type.is_padding(at)) continue;
+        const bool is_finite = std::isfinite(output->number(expected_, at));
+        all_finite = all_finite && is_finite;
+        any_finite = any_finite || is_finite;
+      }
+    }
+    if (all_finite) break;
+    if (!positive || any_finite) continue;
     throw WrongAnswer(
         "the CPU function's outputs are all NaN or infinite, so there is nothing to compare; give "
         "it inputs that suit it with --data");
@@ -139,7 +130,7 @@ UserProblem::UserProblem(std::shared_ptr<const Description> kernel, Entry* funct
     find_expected();
   }
   // An array that is only written starts as nonsense on the device, so an idle kernel fails there.
-  if (std::ranges::count(kernel_->parameters, Role::output, &Parameter::role) == 0 &&
+  if (std::ranges::count(kernel_.parameters, Role::output, &Parameter::role) == 0 &&
       !first_mismatch(start_, Leeway::widest)) {
     throw WrongAnswer(
         "the CPU function changes nothing on these inputs, within the tolerance, so a kernel that "
@@ -154,18 +145,20 @@ void UserProblem::find_expected() {
   expected_ = called(function_, start_);
   check_untouched(expected_, the_function);
   for (std::size_t i = 0; i < start_.size(); ++i) {
-    const Parameter& parameter = kernel_->parameters[i];
+    const Parameter& parameter = kernel_.parameters[i];
     if (!parameter.is_written()) continue;
-    outputs_[i] = std::make_shared<ExpectedArray>(parameter, start_[i], expected_[i],
-                                                  kernel_->tolerance, checked_steps_);
+    const double tolerance =
+        kernel_.tolerance < 0 ? default_tolerance(parameter.type) : kernel_.tolerance;
+    outputs_.push_back(std::make_shared<ExpectedArray>(
+        ExpectedArray{i, parameter, start_, expected_, checked_steps_, tolerance}));
   }
 }
 
 void UserProblem::fill(bool positive) {
   positive_ = positive;
   start_.clear();
-  for (std::size_t i = 0; i < kernel_->parameters.size(); ++i) {
-    const Parameter& parameter = kernel_->parameters[i];
+  for (std::size_t i = 0; i < kernel_.parameters.size(); ++i) {
+    const Parameter& parameter = kernel_.parameters[i];
     Argument& argument = start_.emplace_back(parameter.type, sizes_.bytes[i]);
     parameter.type.fill(argument.whole(), stream_for(i, 0), positive);
     const std::string& given = parameter.is_array() ? parameter.bytes : sizes_.values[i];
@@ -185,26 +178,8 @@ Arguments UserProblem::called(Entry* function, Arguments arguments, int rounding
   return arguments;
 }
 
-double UserProblem::number_at(const Arguments& arguments, Place place) const {
-  return kernel_->parameters[place.parameter].type.number(arguments[place.parameter].data(),
-                                                          place.index);
-}
-
-double UserProblem::finite_share() const {
-  double count = 0;
-  double finite = 0;
-  for (const auto& [i, output] : outputs_) {
-    for (std::int64_t at = 0; at < output->count(); ++at) {
-      if (kernel_->parameters[i].type.is_padding(at)) continue;
-      ++count;
-      if (std::isfinite(number_at(expected_, {i, at}))) ++finite;
-    }
-  }
-  return finite / count;
-}
-
 void UserProblem::disturb(Arguments& arguments, std::size_t index, bool contents) const {
-  const Parameter& parameter = kernel_->parameters[index];
+  const Parameter& parameter = kernel_.parameters[index];
   Argument& array = arguments[index];
   if (!contents) {
     parameter.type.fill(array.before(), stream_for(index, 1), positive_);
@@ -225,7 +200,7 @@ void UserProblem::check_reads() const {
       !again.empty())
     throw WrongAnswer("the CPU function does not repeat its own results: " + again);
   for (std::size_t i = 0; i < start_.size(); ++i) {
-    const Parameter& parameter = kernel_->parameters[i];
+    const Parameter& parameter = kernel_.parameters[i];
     for (const bool contents : {false, true}) {
       Arguments one = start_;
       disturb(one, i, contents);
@@ -248,25 +223,26 @@ const Arguments& UserProblem::rounded(int direction) const {
   return rounded_.at(direction);
 }
 
-// Rounding always up and always down brackets the exact result, but far too widely. A bias in the
-// usual rounding moves its result off the middle, and errors that cancel are a small share.
-double UserProblem::rounding_error(Place place) const {
-  const double up = number_at(rounded(FE_UPWARD), place);
-  const double down = number_at(rounded(FE_DOWNWARD), place);
-  return std::abs(number_at(expected_, place) - (up + down) / 2) + std::abs(up - down) / 32;
-}
-
 std::optional<UserProblem::Place> UserProblem::first_mismatch(const Arguments& found,
                                                               Leeway leeway) const {
-  for (const auto& [i, output] : outputs_) {
+  for (const auto& output : outputs_) {
+    const std::size_t i = output->place;
     if (std::memcmp(found[i].data(), expected_[i].data(), found[i].bytes()) == 0) continue;
-    for (std::int64_t at = 0; at < output->count(); ++at) {
-      if (output->agrees(found[i], at, output->tolerance())) continue;
-      const bool excused =
-          leeway != Leeway::none && output->agrees(found[i], at, output->widest_tolerance()) &&
-          (leeway == Leeway::widest ||
-           output->agrees(found[i], at, output->tolerance(), rounding_error({i, at})));
-      if (!excused) return Place{i, at};
+    // The most that the function's own rounding may excuse.
+    const double widest = std::clamp(0.1, output->tolerance, 1000 * output->tolerance);
+    for (std::int64_t at = 0; at < output->count; ++at) {
+      if (output->agrees(found, at, output->tolerance)) continue;
+      if (leeway == Leeway::none || !output->agrees(found, at, widest))
+        return Place{output.get(), at};
+      if (leeway == Leeway::widest) continue;
+      // Rounding always up and always down brackets the exact result, but far too widely. A bias in
+      // the usual rounding moves its result off the middle, and errors that cancel are a small
+      // share.
+      const double up = output->number(rounded(FE_UPWARD), at);
+      const double down = output->number(rounded(FE_DOWNWARD), at);
+      const double error =
+          std::abs(output->number(expected_, at) - (up + down) / 2) + std::abs(up - down) / 32;
+      if (!output->agrees(found, at, output->tolerance, error)) return Place{output.get(), at};
     }
   }
   return {};
@@ -275,24 +251,22 @@ std::optional<UserProblem::Place> UserProblem::first_mismatch(const Arguments& f
 std::string UserProblem::mismatch(const Arguments& found, std::string_view who) const {
   const std::optional<Place> place = first_mismatch(found, Leeway::measured);
   if (!place) return "";
-  const auto [i, at] = *place;
-  const Parameter& parameter = kernel_->parameters[i];
+  const ExpectedArray& output = *place->first;
+  const std::int64_t at = place->second;
+  const Parameter& parameter = output.parameter;
   const ElementType& type = parameter.type;
-  const auto text = [&](const Arguments& arguments) {
-    return type.text(arguments[place->parameter].data(), place->index);
-  };
+  const auto text = [&](const Arguments& of) { return type.text(of[output.place].data(), at); };
   const std::string lane = type.lanes > 1 ? fmt::format(".s{:x}", at % type.stored_lanes()) : "";
-  const double tolerance = outputs_.at(i)->tolerance();
   const std::string values = fmt::format(
       "{} is {} from {} and {} from {} ({}--tolerance is {})",
       parameter.summed ? "the sum of " + parameter.name
                        : fmt::format("{}[{}]{}", parameter.name, at / type.stored_lanes(), lane),
       text(found), who, text(expected_), the_function,
-      parameter.role == Role::both ? "it was " + text(start_) + "; " : "", tolerance);
-  const double wanted = number_at(expected_, *place);
-  const double reach = std::max(std::abs(number_at(rounded(FE_UPWARD), *place) - wanted),
-                                std::abs(number_at(rounded(FE_DOWNWARD), *place) - wanted));
-  if (!outputs_.at(i)->agrees(found[i], at, tolerance, 2 * reach)) return "wrong answer: " + values;
+      parameter.role == Role::both ? "it was " + text(start_) + "; " : "", output.tolerance);
+  const double wanted = output.number(expected_, at);
+  const double reach = std::max(std::abs(output.number(rounded(FE_UPWARD), at) - wanted),
+                                std::abs(output.number(rounded(FE_DOWNWARD), at) - wanted));
+  if (!output.agrees(found, at, output.tolerance, 2 * reach)) return "wrong answer: " + values;
   return fmt::format(
       "{}. Rounding alone moves the function's between {} and {}, so either may be the inexact "
       "one; compute in double in the function, or raise --tolerance",
@@ -301,7 +275,7 @@ std::string UserProblem::mismatch(const Arguments& found, std::string_view who) 
 
 void UserProblem::check_untouched(const Arguments& found, std::string_view who) const {
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const Parameter& parameter = kernel_->parameters[i];
+    const Parameter& parameter = kernel_.parameters[i];
     const auto bytes = static_cast<std::int64_t>(found[i].bytes());
     const auto margin = static_cast<std::int64_t>(found[i].margin_bytes());
     const auto first_changed = [&](std::int64_t from, std::int64_t to) {

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <cfenv>
-#include <map>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "kernels/aligned.h"
 #include "kernels/user/description.h"
@@ -38,17 +36,18 @@ class Argument {
 /// By parameter.
 using Arguments = std::vector<Argument>;
 
-class ExpectedArray;
+struct ExpectedArray;
 
 class UserProblem {
  public:
   /// Calls the function. Throws WrongAnswer where it reaches outside an array, changes an input,
   /// reads an array that is said to be only written, or gives nothing that a check could fail on.
-  UserProblem(std::shared_ptr<const Description> kernel, Entry* function, std::int64_t n);
+  /// `kernel` must outlive it.
+  UserProblem(const Description& kernel, Entry* function, std::int64_t n);
   UserProblem(const UserProblem&) = delete;
   UserProblem& operator=(const UserProblem&) = delete;
 
-  [[nodiscard]] const Description& kernel() const { return *kernel_; }
+  [[nodiscard]] const Description& kernel() const { return kernel_; }
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }
   [[nodiscard]] std::int64_t n() const { return n_; }
   /// What every call starts from.
@@ -67,24 +66,18 @@ class UserProblem {
  private:
   /// What is allowed for the function's own rounding.
   enum class Leeway { none, measured, widest };
-  struct Place {
-    std::size_t parameter;
-    std::int64_t index;
-  };
+  using Place = std::pair<const ExpectedArray*, std::int64_t>;
 
   void fill(bool positive);
   void find_expected();
-  [[nodiscard]] double finite_share() const;
   void check_reads() const;
   /// Refills what the results must not depend on: an array's margins, or an output's contents.
   void disturb(Arguments& arguments, std::size_t index, bool contents) const;
   [[nodiscard]] std::optional<Place> first_mismatch(const Arguments& found, Leeway leeway) const;
   /// The function's results where every operation rounds in one direction.
   [[nodiscard]] const Arguments& rounded(int direction) const;
-  [[nodiscard]] double number_at(const Arguments& arguments, Place place) const;
-  [[nodiscard]] double rounding_error(Place place) const;
 
-  std::shared_ptr<const Description> kernel_;
+  const Description& kernel_;
   Entry* function_;
   std::int64_t n_;
   Sizes sizes_;
@@ -92,8 +85,7 @@ class UserProblem {
   bool positive_ = false;
   Arguments start_;
   Arguments expected_;
-  /// By parameter, for those that are written.
-  std::map<std::size_t, std::shared_ptr<const ExpectedArray>> outputs_;
+  std::vector<std::shared_ptr<const ExpectedArray>> outputs_;
   mutable std::map<int, Arguments> rounded_;
 };
 

@@ -62,34 +62,31 @@ bool holds_rows(std::string_view cell, char delimiter) {
 
 std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string& source,
                                        const IsHeader& is_header) {
-  std::optional<CsvTable> table = find(text, source, is_header, false);
-  return table ? table : find(text, source, is_header, true);
-}
-
-std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string& source,
-                                       const IsHeader& is_header, bool in_comments) {
   // Each line is tried by itself, since a title need not close its quotes.
   constexpr std::size_t max_header_bytes = 1 << 16;
   constexpr std::string_view blank = "\n\t ,;";
   CsvTable table;
   table.source_ = source;
-  std::size_t filled = text.find_first_not_of(blank);
-  for (int tried = 0; tried <= max_lines_above_header && filled < text.size(); ++tried) {
-    const std::size_t start = text.rfind('\n', filled) + 1;
-    for (const char delimiter : {',', ';', '\t', '|'}) {
-      std::string_view candidate = text.substr(start, max_header_bytes);
-      take_row(candidate, delimiter, table.header_);
-      table.keys_.clear();
-      for (const auto& cell : table.header_.cells) table.keys_.push_back(letters_and_digits(cell));
-      if (is_comment(text.substr(filled)) != in_comments || !is_header(table.keys_)) continue;
-      table.delimiter_ = delimiter;
-      table.preamble_ = text.substr(0, start);
-      table.rest_ = text.substr(start);
-      table.line_ += std::count(table.preamble_.begin(), table.preamble_.end(), '\n');
-      table.next(table.header_);
-      return table;
+  for (const bool in_comments : {false, true}) {
+    std::size_t filled = text.find_first_not_of(blank);
+    for (int tried = 0; tried <= max_lines_above_header && filled < text.size(); ++tried) {
+      const std::size_t start = text.rfind('\n', filled) + 1;
+      for (const char delimiter : {',', ';', '\t', '|'}) {
+        std::string_view candidate = text.substr(start, max_header_bytes);
+        take_row(candidate, delimiter, table.header_);
+        table.keys_.clear();
+        for (const auto& cell : table.header_.cells)
+          table.keys_.push_back(letters_and_digits(cell));
+        if (is_comment(text.substr(filled)) != in_comments || !is_header(table.keys_)) continue;
+        table.delimiter_ = delimiter;
+        table.preamble_ = text.substr(0, start);
+        table.rest_ = text.substr(start);
+        table.line_ += line_ends(table.preamble_);
+        table.next(table.header_);
+        return table;
+      }
+      filled = text.find_first_not_of(blank, text.find('\n', filled));
     }
-    filled = text.find_first_not_of(blank, text.find('\n', filled));
   }
   return std::nullopt;
 }

@@ -5,7 +5,6 @@
 // breakeven::model would then need too.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <optional>
 #include <string>
@@ -66,8 +65,6 @@ class CsvTable {
 
  private:
   CsvTable() = default;
-  static std::optional<CsvTable> find(std::string_view text, const std::string& source,
-                                      const IsHeader& is_header, bool in_comments);
 
   std::string source_;
   std::string_view preamble_;

@@ -97,12 +97,27 @@ TEST(CaseName, KeepsItsPublishedForm) {
   }
 }
 
+TEST(CaseName, TakesADensityInAnySpelling) {
+  for (const std::string density : {"0.10", "1e-1"}) {
+    EXPECT_TRUE(parse_case_name("sparse_sgemv_accum16/cl_copy/rows:16/cols:8/density:" + density +
+                                "/batch:1/weights:once") ==
+                matvec_case("cl_copy", Shape::sparse(16, 8, 0.1)));
+  }
+}
+
 TEST(CaseName, OtherNamesAreNotOurs) {
   const std::string start = "sgemv_accum16/cpu_simd/";
   for (const std::string& name : std::vector<std::string>{
-           "", "/", "real_time", "BM_memcpy/64", "launch", "launch//real_time",
-           "launch/cl_copy/real_time/threads:4", "launch/cl_copy/dtype:f16/real_time",
-           "transfer/cl_copy/sideways/bytes:4/real_time", "lpcnet_frame/cl_fused/streams:0",
+           "",
+           "/",
+           "real_time",
+           "BM_memcpy/64",
+           "launch",
+           "launch//real_time",
+           "launch/cl_copy/real_time/threads:4",
+           "launch/cl_copy/dtype:f16/real_time",
+           "transfer/cl_copy/sideways/bytes:4/real_time",
+           "lpcnet_frame/cl_fused/streams:0",
            start + "rows:4/cols:4/stride:4/batch:1/real_time",
            start + "rows:4/cols:4/stride:4/batch:1/weights:once/dtype:float8",
            start + "rows:4/cols:4/stride:4/batch:1/weights:once/dtype:int8",
@@ -110,6 +125,10 @@ TEST(CaseName, OtherNamesAreNotOurs) {
            start + "rows:-4/cols:4/stride:4/batch:1/weights:once",
            start + "rows:4294967300/cols:4/stride:4/batch:1/weights:once",
            start + "rows:4/cols:4/density:0.5/batch:1/weights:once",
+           start + "rows:4/cols:4/stride:4/batch:1/weights:once/io:staged",
+           start + "rows:4/rows:4/cols:4/stride:4/batch:1/weights:once",
+           "sparse_" + start + "rows:4/cols:4/batch:1/weights:once",
+           "sparse_" + start + "rows:4/cols:4/density:0.5x/batch:1/weights:once",
            "sparse_" + start + "rows:4/cols:4/density:nan/batch:1/weights:once"}) {
     EXPECT_FALSE(parse_case_name(name)) << name;
   }

@@ -30,8 +30,8 @@ std::string complaint(Version function, Version kernel, int n, const CallFlags& 
                      {.name = "x", .role = user::Role::input},
                      {.name = "n", .type = *user::ElementType::named("int")}}};
   called_version = function;
-  const user::UserProblem problem(std::make_shared<user::Description>(bind_flags(signature, flags)),
-                                  call_version, n);
+  const user::Description bound = bind_flags(signature, flags);
+  const user::UserProblem problem(bound, call_version, n);
   called_version = kernel;
   const user::Arguments found = problem.called(call_version, problem.start());
   called_version = function;

@@ -1,6 +1,6 @@
 // With -DBREAKEVEN_OPENCL=OFF no device opens, so there is none to build on.
-#include "breakeven/error.h"
 #include "kernels/user/device.h"
+#include "kernels/user/paths.h"
 
 namespace breakeven::user {
 
@@ -13,7 +13,6 @@ Description read_signature(const DevicePtr& /*device*/, const Source& /*source*/
   throw DeviceError(survey_devices().no_device_reason);
 }
 
-void add_kernel_paths(Catalog& /*entries*/, const std::shared_ptr<const Description>& /*kernel*/,
-                      const ProblemSource& /*problem_of*/) {}
+void add_kernel_paths(Catalog& /*entries*/, const std::shared_ptr<UserWork>& /*work*/) {}
 
 }  // namespace breakeven::user

@@ -5,12 +5,10 @@
 #include <numeric>
 #include <utility>
 
-#include "breakeven/error.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/runtime/kernel.h"
-#include "kernels/user/device.h"
 #include "kernels/user/opencl/program.h"
-#include "kernels/user/trial.h"
+#include "kernels/user/paths.h"
 
 namespace breakeven::user {
 namespace {
@@ -216,20 +214,19 @@ SkipReason kernel_skip_reason(const Description& kernel, const Case& id, const D
 
 }  // namespace
 
-void add_kernel_paths(Catalog& entries, const std::shared_ptr<const Description>& kernel,
-                      const ProblemSource& problem_of) {
+void add_kernel_paths(Catalog& entries, const std::shared_ptr<UserWork>& work) {
   for (const MemoryMode& mode : opencl::memory_modes()) {
-    const ProbeFactory make = [&mode, problem_of](const Case& id, const DevicePtr& device) {
+    const ProbeFactory make = [&mode, work](const Case& id, const DevicePtr& device) {
       opencl::Runtime& runtime = opencl::runtime_of(device);
-      const auto problem = problem_of(id);
+      const auto problem = work->problem(id.user.n);
       runtime.remember(fmt::format("in bounds at {}", id.user.n), [&] {
         check_bounds(runtime, *problem);
         return true;
       });
       return std::make_unique<KernelTrial>(problem, runtime, mode);
     };
-    const auto refuses = [kernel](const Case& id, const DeviceInfo* device) {
-      return kernel_skip_reason(*kernel, id, *device);
+    const auto refuses = [work](const Case& id, const DeviceInfo* device) {
+      return kernel_skip_reason(work->kernel, id, *device);
     };
     entries.push_back({.operation = Operation::user,
                        .path = mode.path,

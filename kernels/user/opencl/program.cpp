@@ -27,15 +27,6 @@ std::string include_option_name(const std::string& folder) {
   return fmt::format("/proc/{}/fd/{}", getpid(), open(folder.c_str(), O_PATH | O_DIRECTORY));
 }
 
-std::string log_with_folder(std::string log, const std::string& folder_option,
-                            const std::string& folder) {
-  for (std::size_t at = 0; (at = log.find(folder_option + "/", at)) != std::string::npos;
-       at += folder.size()) {
-    log.replace(at, folder_option.size(), folder);
-  }
-  return log;
-}
-
 std::string folder_of(const Source& source) {
   const std::string folder = std::filesystem::path(source.file).parent_path();
   return folder.empty() ? "." : folder;
@@ -167,7 +158,10 @@ Device::Build build_source(const DevicePtr& device, const Source& source) {
   const std::string folder_option = include_option_name(folder_of(source));
   Device::Build build = device->try_build(source.text, source.file,
                                           fmt::format("-I {} {}", folder_option, source.options));
-  build.log = log_with_folder(build.log, folder_option, printable(folder_of(source)));
+  const std::string folder = printable(folder_of(source));
+  for (std::size_t at = 0; (at = build.log.find(folder_option + "/", at)) != std::string::npos;
+       at += folder.size())
+    build.log.replace(at, folder_option.size(), folder);
   for (std::string& kernel : build.kernels) kernel = source_name(source, kernel);
   return build;
 }
