@@ -10,15 +10,13 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
-#include <sstream>
+#include <utility>
 
 #include "breakeven/error.h"
-#include "model/io/results.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/process/child.h"
 #include "support/process/temporary_folder.h"
-#include "support/statistics.h"
 
 namespace breakeven {
 namespace {
@@ -61,7 +59,7 @@ std::string why_no_effect(const SizeAnswer& answer) {
 
 // The value to set and what the default costs, or why no value has an effect. Empty without a GPU.
 ContextKeys llama_threshold_notes(const SizeAnswer& answer) {
-  if (answer.verdict == Verdict::no_gpu) return {};
+  if (answer.verdict == Verdict::no_gpu || !answer.best_offload) return {};
   const std::string next_step = fmt::format("note:{}", size_note::next_step);
   if (const std::string why = why_no_effect(answer); !why.empty())
     return {{next_step, fmt::format("{} has no effect here: {}.", llama_threshold_name, why)}};
@@ -96,7 +94,7 @@ class LlamaRun {
   LlamaRun(const LlamaRequest& request, ResultsLog& log) : request_(&request), log_(&log) {}
 
   // Throws where llama-bench fails. The log keeps the rows that it has printed.
-  void measure(const std::vector<std::int64_t>& sizes) {
+  void measure(const std::set<std::int64_t>& sizes) {
     sizes_ = sizes;
     seen_.clear();
     const std::string out = scratch_.path() / "out";
@@ -114,11 +112,9 @@ class LlamaRun {
     });
     follow(child, out);
     if (seen_.size() == 2 * sizes.size() || !has_offload_) return;
-    const std::string said = read_file(err);
-    const std::string_view lines = trimmed(said);
     const std::string sentence =
-        fmt::format("llama-bench {} after {} of {} tests{}{}", child.cause_of_end(), seen_.size(),
-                    2 * sizes.size(), lines.empty() ? "" : ": ", complaint(lines));
+        fmt::format("llama-bench {} after {} of {} tests{}", child.cause_of_end(), seen_.size(),
+                    2 * sizes.size(), complaint(trimmed(read_file(err))));
     if (log_->records().empty()) throw InputError(sentence);
     throw std::runtime_error(sentence);
   }
@@ -127,7 +123,8 @@ class LlamaRun {
   // After a bad flag it prints its whole usage.
   static std::string complaint(std::string_view lines) {
     const std::size_t start = lines.rfind('\n', lines.rfind("error")) + 1;
-    return printable(lines.substr(start, lines.find('\n', start) - start).substr(0, 300));
+    const std::string_view line = lines.substr(start, lines.find('\n', start) - start);
+    return line.empty() ? "" : ": " + printable(line.substr(0, 300));
   }
 
   [[nodiscard]] int repetitions() const { return request_->quick ? 3 : 5; }
@@ -237,7 +234,7 @@ class LlamaRun {
   ResultsLog* log_;
   InterruptCatcher interrupt_;
   TemporaryFolder scratch_;
-  std::vector<std::int64_t> sizes_;
+  std::set<std::int64_t> sizes_;
   std::set<std::pair<bool, std::int64_t>> seen_;
   double longest_seconds_ = 0;
   bool has_offload_ = true;
@@ -263,28 +260,24 @@ bool time_llama(const LlamaRequest& request, ResultsLog& log) {
                ? "Every weight stays on the host (-ngl 0); give your own flags after --."
                : fmt::format("llama.cpp runs with {}.", fmt::join(request.flags, " ")));
   log.note(size_note::left_out + "check", "llama-bench gives no outputs, so none was checked.");
-  const auto answer = [&] { return answer_sizes(parse_results(log.text(), "llama-bench")); };
   try {
     LlamaRun run(request, log);
     fmt::print(stderr, "llama-bench is loading the model\n");
-    run.measure(request.range.sizes);
-    if (!answer().value().best_offload) return true;
-    log.describe(llama_threshold_notes(*answer()));
-    // A first start also compiles kernels, and its uploads may be twice as slow as later ones.
+    std::set<std::int64_t> sizes(request.range.sizes.begin(), request.range.sizes.end());
     double looked_at = 0;
-    for (int start = 1; start < (request.quick ? 1 : 4); ++start) {
-      const std::vector<Crossing> crossings = answer()->crossings;
+    // A first start also compiles kernels, and its uploads may be twice as slow as later ones.
+    for (int start = 0; start < (request.quick ? 1 : 4) && !sizes.empty(); ++start) {
+      run.measure(std::exchange(sizes, {}));
+      const SizeAnswer answer = answer_so_far(log).value();
+      log.describe(llama_threshold_notes(answer));
+      const std::vector<Crossing>& crossings = answer.crossings;
       if (crossings.empty() || std::abs(crossings[0].at - looked_at) < 0.15 * looked_at) break;
       looked_at = crossings[0].at;
-      std::set<std::int64_t> finer;
       for (const Crossing& crossing : crossings) {
         const std::vector<std::int64_t> near = request.range.near(crossing.at, 2);
-        for (std::size_t i = 0; i < near.size(); i += near.size() / 10 + 1) finer.insert(near[i]);
+        for (std::size_t i = 0; i < near.size(); i += near.size() / 10 + 1) sizes.insert(near[i]);
       }
-      if (finer.empty()) break;
-      if (request.range.holds(default_threshold)) finer.insert(default_threshold);
-      run.measure({finer.begin(), finer.end()});
-      log.describe(llama_threshold_notes(*answer()));
+      if (!sizes.empty() && request.range.holds(default_threshold)) sizes.insert(default_threshold);
     }
     return true;
   } catch (const InputError&) {

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._results import Foreign, downloader, leaves, on_host, outputs_of
-from ._server import Trial, Unfit
+from ._server import Source, Trial, Unfit
 
 Function = Callable[..., Any]
 
@@ -41,14 +41,12 @@ def finisher(result: Foreign) -> Callable[[Foreign], Foreign] | None:
     return None
 
 
-class Functions:
+class Functions(Source):
     def __init__(self, cpu: Function, gpu: Function, make: Function) -> None:
         self.paths = ["cpu_python", "gpu_python"]
         self.functions = dict(zip(self.paths, (cpu, gpu)))
         self.make_arguments = make
         self.context = {"device": "", "device_type": "gpu", "note:runtime": "gpu()"}
-        self.least_tolerance = 0.0
-        self.settle_seconds = 0.004
 
     @classmethod
     def of_file(cls, file: str) -> "Functions":

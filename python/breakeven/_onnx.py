@@ -16,7 +16,7 @@ from typing import Any
 
 from ._onnx_inputs import Inputs
 from ._results import Foreign
-from ._server import Trial, Unfit, describe
+from ._server import Source, Trial, Unfit, describe
 
 try:
     ort: Foreign = importlib.import_module("onnxruntime")
@@ -130,12 +130,11 @@ def estimate(flags: argparse.Namespace) -> str:
     return "Estimated from this machine's profile: " + done.stdout.split("\n\n")[1]
 
 
-class Model:
+class Model(Source):
     def __init__(self, flags: argparse.Namespace) -> None:
         # Loading is not measuring, so the sessions that only may be faster get a part of the time.
         spare_until = time.perf_counter() + 0.3 * flags.seconds
         self.file: str = flags.onnx
-        self.least_tolerance = 0.0
         self.settle_seconds = 0.012  # Above cpu_session's spin.
         self.cpu_sessions = {flags.cores: self.cpu_session(flags.cores)}
         self.inputs = Inputs(self.cpu_sessions[flags.cores].get_inputs(), flags)
@@ -233,12 +232,11 @@ class Model:
         counts = [t for t in self.cpu_sessions if not below or 4 * t >= below[-1]]
         trials = []
         for threads in sorted({below[-1], above[0]} if below and above else counts):
-            trials.append(
-                Trial(self.cpu_sessions[threads].run, arguments, {"cpu_threads": threads})
-            )
-            trials[-1].once()
-            result = trials[-1].once()
-            trials[-1].warm_up(0.02)
+            trial = Trial(self.cpu_sessions[threads].run, arguments, {"cpu_threads": threads})
+            trial.once()
+            result = trial.once()
+            trial.warm_up(0.02)
+            trials.append(trial)
         best = min(trials, key=lambda trial: trial.call_seconds)
         self.threads[work] = int(best.counters["cpu_threads"])
         return best, result

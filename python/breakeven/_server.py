@@ -9,6 +9,7 @@ import socket
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, Protocol
@@ -72,9 +73,9 @@ class Source(Protocol):
     #: For the results' context; it may grow with any call.
     context: dict[str, str]
     #: The relative error of arithmetic that the results' types do not show.
-    least_tolerance: float
+    least_tolerance: float = 0.0
     #: How long other threads may go on spinning after their last call.
-    settle_seconds: float
+    settle_seconds: float = 0.004
 
     def make(self, n: int) -> tuple[Any, ...]: ...
 
@@ -126,17 +127,14 @@ class Server:
         """Returns when the other side has gone."""
         reply: dict[str, Any] = {"user_paths": self.source.paths}
         told: dict[str, str] = {}
-        try:
-            with channel, channel.makefile("rb") as requests:
-                while True:
-                    reply["context"] = dict(self.source.context.items() - told.items())
-                    told.update(reply["context"])
-                    send(channel, reply)
-                    if not (length := requests.readline()):
-                        return
-                    reply = self.answer(json.loads(requests.read(int(length))))
-        except ConnectionError:
-            return
+        with suppress(ConnectionError), channel, channel.makefile("rb") as requests:
+            while True:
+                reply["context"] = dict(self.source.context.items() - told.items())
+                told.update(reply["context"])
+                send(channel, reply)
+                if not (length := requests.readline()):
+                    return
+                reply = self.answer(json.loads(requests.read(int(length))))
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         if request["do"] == "release":
