@@ -25,6 +25,17 @@ void breakeven_sgemv_accum16(float* out, const float* weights, int rows, int col
 void breakeven_sparse_sgemv_accum16(float* out, const float* weights, int rows, const int* idx,
                                     const float* x);
 
+/* Opus's form of the dense product, which overwrites `out`. */
+void breakeven_sgemv(float* out, const float* weights, int rows, int cols, int col_stride,
+                     const float* x);
+
+/* Opus's sparse product, which overwrites `out`. `idx` holds for each 8 rows a count and then the
+ * first column of that many blocks of 8 rows by 4 columns; it is not checked. Weight (r, c) of a
+ * block is at 8 * c + r. A last, partial group also has 32 floats a block, and `x` has all four
+ * columns of every block. */
+void breakeven_sparse_sgemv8x4(float* out, const float* weights, const int* idx, int rows,
+                               const float* x);
+
 /* The int8 products. `w` is made of blocks of 8 rows by 4 columns, with weight (r, c) of a block at
  * 4 * r + c. A dense matrix has the blocks of its first 8 rows from left to right, then those of
  * the next 8. For a sparse one, `idx` holds for each 8 rows a count and then the first column of

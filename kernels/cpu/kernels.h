@@ -50,6 +50,8 @@ struct CpuKernels {
   /// table of lpcnet_set().
   StreamKernels lpcnet_fused;
   StreamKernels lpcnet_unfused;
+  /// breakeven_sparse_sgemv8x4.
+  void (*sparse_8x4)(float* out, const float* weights, const int* idx, int rows, const float* x);
   /// Adds up `count` floats: the least that a kernel could do with its weights.
   float (*sum)(const float* values, std::size_t count);
 };

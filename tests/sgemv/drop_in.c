@@ -36,10 +36,40 @@ static int sparse_is_right(void) {
   return 1;
 }
 
+/* Opus's two forms, which start from whatever is in `out` and must not add to it. */
+static int overwriting_is_right(int rows) {
+  enum { most_blocks = 100 };
+  float dense[most_rows + 1];
+  float sparse[most_rows + 1];
+  float expected[most_rows + 8] = {0};
+  int idx[most_rows / 8 + 1 + most_blocks];
+  int* next = idx;
+  int blocks = 0;
+  for (int row = 0; row < rows; row += 8) {
+    const int count = blocks + 3 <= most_blocks ? (row / 8 + rows) % 4 : 0;
+    *next++ = count;
+    for (int block = 0; block < count; ++block, ++blocks) {
+      const int first = *next++ = blocks % 4;
+      for (int i = 0; i < 32; ++i) {
+        expected[row + i % 8] += weights[32 * blocks + i] * x[first + i / 8];
+      }
+    }
+  }
+  for (int i = 0; i <= rows; ++i) dense[i] = sparse[i] = 9;
+  breakeven_sgemv(dense, weights, rows, cols, most_rows, x);
+  breakeven_sparse_sgemv8x4(sparse, weights, idx, rows, x);
+  for (int i = 0; i < rows; ++i) {
+    for (int j = 0; j < cols; ++j) dense[i] -= weights[j * most_rows + i] * x[j];
+    if (dense[i] != 0 || sparse[i] != expected[i]) return 0;
+  }
+  return dense[rows] == 9 && sparse[rows] == 9;
+}
+
 static void* call_many_times(void* failures) {
   pthread_barrier_wait(&start);
   for (int rows = 1; rows <= most_rows; rows += 3) {
     *(int*)failures += !dense_is_right(rows, rows) + !dense_is_right(rows, 1) + !sparse_is_right();
+    *(int*)failures += !overwriting_is_right(rows);
   }
   *(int*)failures += wrong_int8_answers();
   return NULL;
@@ -63,6 +93,8 @@ int main(void) {
   breakeven_sgemv_accum16(NULL, NULL, 0, 5, 1, NULL);
   breakeven_sgemv_accum16(NULL, NULL, 16, 0, 16, NULL);
   breakeven_sparse_sgemv_accum16(NULL, NULL, -1, NULL, NULL);
+  breakeven_sgemv(NULL, NULL, -2, 5, 1, NULL);
+  breakeven_sparse_sgemv8x4(NULL, NULL, NULL, 0, NULL);
   breakeven_sgemv_accum8x4(NULL, NULL, 8, 0, 0, NULL);
   breakeven_sparse_sgemv_accum8x4(NULL, NULL, 0, 4, NULL, NULL);
   breakeven_cgemv8x4(NULL, NULL, NULL, -8, 4, NULL);

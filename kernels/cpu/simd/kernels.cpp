@@ -75,6 +75,7 @@ const CpuKernels& compiled_table<CpuKernels, this_set>() {
                                     .near_batch = as_dense<near_batch>,
                                     .lpcnet_fused = lpcnet_kernels<true>,
                                     .lpcnet_unfused = lpcnet_kernels<false>,
+                                    .sparse_8x4 = sparse_8x4,
                                     .sum = sum};
   return table;
 }

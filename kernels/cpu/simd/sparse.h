@@ -1,6 +1,8 @@
 // The sparse product, for one stream and for many.
 #pragma once
 
+#include <cstring>
+
 #include "breakeven/shape.h"
 #include "kernels/cpu/kernels.h"
 #include "kernels/cpu/simd/tile.h"
@@ -82,6 +84,34 @@ inline void sparse_batch(float* out, const float* weights, int rows, const int* 
     row += height;
     idx += blocks + groups;
     weights += blocks * block_rows;
+  }
+}
+
+// Opus's blocks of 8 rows by 4 columns. Each column of a block has a chain of sums of its own.
+inline void sparse_8x4(float* out, const float* weights, const int* idx, int rows, const float* x) {
+  constexpr int width = std::min(lanes, 8);
+  constexpr int vectors = 8 / width;
+  using Rows [[gnu::vector_size(width * sizeof(float))]] = float;
+  for (; rows > 0; rows -= 8, out += 8) {
+    Rows sums[4][vectors] = {};
+    for (int count = *idx++; count > 0; --count) {
+      const float* factors = x + *idx++;
+      BREAKEVEN_UNROLL
+      for (int i = 0; i < 4 * vectors; ++i, weights += width) {
+        Rows column;
+        std::memcpy(&column, weights, sizeof column);
+        sums[i / vectors][i % vectors] += column * factors[i / vectors];
+      }
+    }
+    Rows totals[vectors];
+    for (int v = 0; v < vectors; ++v) {
+      totals[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+    }
+    if (rows < 8) {
+      std::memcpy(out, totals, rows * sizeof(float));
+    } else {
+      std::memcpy(out, totals, sizeof totals);
+    }
   }
 }
 
