@@ -31,9 +31,10 @@ Footprint product_footprint(const Case& id) {
   const int held = id.weights == Weights::each_call ? 2 : 1;
   const double vectors = bytes_of_floats(shape.input_floats() + shape.output_floats());
   const auto weights = static_cast<double>(shape.weight_bytes());
-  // One core reads the trial's copy as it is. Threads and devices make a further one.
+  // One core reads the trial's copy as it is. Threads, devices and AMX make a further one.
   const PathTraits traits = id.working_set != 0 ? traits_of(id.path) : PathTraits{};
-  const double each_copy = weights * (traits.device || traits.threaded ? 1 + held : 1) +
+  const bool packs = shape.format().is_quantised && shape.batch() > 1;
+  const double each_copy = weights * (traits.device || traits.threaded || packs ? 1 + held : 1) +
                            (traits.device ? executor_bytes + 2 * vectors : 0);
   return {weights + bytes_of_floats(2 * shape.input_floats() + 5 * shape.output_floats()),
           executor_bytes + held * weights + 4 * vectors +
@@ -60,8 +61,11 @@ Footprint network_footprint(const Case& id) {
       each_stream += 2 * bytes_of_floats(layer.shape.input_floats() + layer.shape.output_floats());
     }
   }
-  const double copy =
-      approach == Approach::cpu && !traits_of(id.path).threaded ? 0 : workload.weight_bytes();
+  const bool packs = std::ranges::any_of(workload.steps, [&](const Step& layer) {
+    return layer.shape.format().is_quantised && std::max(id.streams, layer.shape.batch()) > 1;
+  });
+  const bool copies = approach != Approach::cpu || traits_of(id.path).threaded || packs;
+  const double copy = copies ? workload.weight_bytes() : 0;
   return {workload.weight_bytes(), executor_bytes + copy + each_stream * id.streams};
 }
 

@@ -36,6 +36,8 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cpu_libxsmm", "peer blas", "LIBXSMM"},
     {"cpu_onednn", "peer", "oneDNN"},
     {"cpu_onednn_amx", "peer", "oneDNN with AMX"},
+    {"cpu_openblas_threads", "threaded peer blas alias_of=cpu_openblas", "OpenBLAS on all cores"},
+    {"cpu_onednn_threads", "threaded peer alias_of=cpu_onednn", "oneDNN on all cores"},
     {"cpu_user", "favourite", "your function"},
     {"cpu_user_fast_math", "favourite", "your function with -ffast-math"},
     {"cl_copy", "memory_mode", "plain copies"},

@@ -4,17 +4,18 @@ include_guard(GLOBAL)
 
 # Adds `source` to `target` as the object libraries breakeven_<name>_<set>.
 #
-#   breakeven_per_instruction_set(<target> <name> <source> [DOT_PRODUCTS] [LIBRARIES ...]
-#                                 [OPTIONS ...] [NAMESPACES ...])
+#   breakeven_per_instruction_set(<target> <name> <source> [DOT_PRODUCTS] [ONLY <set>]
+#                                 [LIBRARIES ...] [OPTIONS ...] [NAMESPACES ...])
 #
-# DOT_PRODUCTS adds the sets that have integer dot products.
+# DOT_PRODUCTS adds the sets that have integer dot products. ONLY builds one of them, or none on
+# an architecture that lacks it.
 #
 # The linker keeps one copy of each inline function, and a copy built for AVX-512 would crash older
 # processors. So the source keeps its own code in an anonymous namespace; xsimd, and each library
 # under NAMESPACES, gets a namespace of its own for each set; and every build type optimises, which
 # inlines the standard library's small functions. A test checks the objects' symbols.
 function(breakeven_per_instruction_set target name source)
-  cmake_parse_arguments(PARSE_ARGV 3 arg "DOT_PRODUCTS" "" "LIBRARIES;OPTIONS;NAMESPACES")
+  cmake_parse_arguments(PARSE_ARGV 3 arg "DOT_PRODUCTS" "ONLY" "LIBRARIES;OPTIONS;NAMESPACES")
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     set(sets sse2 avx2 avx512)
     set(dot_product_sets avx_vnni avx512_vnni)
@@ -26,6 +27,9 @@ function(breakeven_per_instruction_set target name source)
   endif()
   if(arg_DOT_PRODUCTS)
     list(APPEND sets ${dot_product_sets})
+  endif()
+  if(arg_ONLY)
+    list(FILTER sets INCLUDE REGEX "^${arg_ONLY}$")
   endif()
   set(avx2_flags -mavx2 -mfma -mf16c)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl)

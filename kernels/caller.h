@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "breakeven/executor.h"
 #include "kernels/aligned.h"
 
 namespace breakeven {
@@ -16,6 +17,13 @@ inline void claim_lines(Floats& values) {
     const float value = data[i];
     data[i] = value;
   }
+}
+
+/// The caller writes the input and reads the output, which for a large batch can undo a gain.
+inline void run_as_caller(Executor& executor, Floats& out, Floats& x) {
+  claim_lines(x);
+  executor.run(out.data(), x.data());
+  claim_lines(out);
 }
 
 }  // namespace breakeven

@@ -122,10 +122,7 @@ class MatvecTrial : public Trial {
       executor_->run(own.out, own.x);
       std::copy_n(executor_->own_memory()->out, out_.size(), out_.data());
     } else if (threaded_) {
-      Floats& x = callers_x_[x_ == problem_.x.data() ? 0 : 1];
-      claim_lines(x);
-      executor_->run(out_.data(), x.data());
-      claim_lines(out_);
+      run_as_caller(*executor_, out_, callers_x_[x_ == problem_.x.data() ? 0 : 1]);
     } else {
       executor_->run(out_.data(), x_);
     }

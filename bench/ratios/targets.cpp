@@ -35,6 +35,19 @@ std::vector<Shape> batched(const std::vector<Shape>& single) {
   return shapes;
 }
 
+// Layers of language models, and convolutions as products, that are large enough to share.
+std::vector<Shape> all_core_shapes() {
+  constexpr int sizes[][3] = {{4096, 4096, 8},   {1024, 1024, 16}, {2048, 2048, 32},
+                              {512, 4608, 49},   {384, 1536, 64},  {512, 512, 64},
+                              {2048, 2048, 128}, {3072, 768, 128}, {256, 2304, 196},
+                              {1152, 384, 256},  {128, 1152, 784}, {64, 576, 3136}};
+  std::vector<Shape> shapes;
+  for (const auto& [rows, cols, batch] : sizes) {
+    shapes.push_back(Shape::dense(rows, cols).with_batch(batch));
+  }
+  return shapes;
+}
+
 Case weights_read(const std::string& path, const Shape& shape) {
   return {.operation = Operation::read_memory, .path = path, .bytes = shape.weight_bytes()};
 }
@@ -194,6 +207,13 @@ std::vector<SpeedTarget> float32_targets() {
        .comparisons = {compare_network(reference_networks()[0], 1024, {"cpu_threads"},
                                        "cpu_split")},
        .least_cores = 16},
+      {.ours = "cpu_threads, float32, a dozen products at batch 8 to 3,136",
+       .against = "the fastest threaded peer",
+       .mean_limit = 0.9,
+       .each_limit = 1.15,
+       .comparisons = compare_on(all_core_shapes(), {"cpu_threads"},
+                                 {"cpu_openblas_threads", "cpu_onednn_threads"}),
+       .least_cores = 16},
       {.ours = "best path with copies, seven shapes",
        .against = "cuda_cublas",
        .mean_limit = 1.0,
@@ -224,6 +244,9 @@ std::vector<SpeedTarget> int8_cpu_targets() {
   std::erase_if(dense, std::mem_fn(&Shape::is_sparse));
   std::erase_if(sparse, std::not_fn(&Shape::is_sparse));
   const std::vector<Shape> others = in_format(other_dense_shapes(), weight_format("int8"));
+  std::vector<Shape> shared = in_format(all_core_shapes(), weight_format("int8"));
+  std::erase_if(shared,
+                [](const Shape& shape) { return shape.batch() < 16 || shape.batch() > 256; });
   const auto over_lpcnet = [](const std::string& path, const char* what,
                               const std::vector<Shape>& shapes, double mean_limit) {
     return SpeedTarget{.ours = fmt::format("{}, int8, {}", path, what),
@@ -249,9 +272,16 @@ std::vector<SpeedTarget> int8_cpu_targets() {
        .mean_limit = 1.15,
        .comparisons = compare_on(batched(dense), {"cpu_simd"}, {"cpu_onednn"})},
       {.ours = "cpu_simd, int8, batch 16 to 256",
-       .against = "oneDNN with AMX, which we do not use",
-       .mean_limit = 1.15,
+       .against = "oneDNN with AMX",
+       .mean_limit = 0.95,
+       .each_limit = 1.3,
        .comparisons = compare_on(batched(dense), {"cpu_simd"}, {"cpu_onednn_amx"})},
+      {.ours = "cpu_threads, int8, batch 16 to 256",
+       .against = "oneDNN on all cores, with any AMX",
+       .mean_limit = 0.95,
+       .each_limit = 1.3,
+       .comparisons = compare_on(shared, {"cpu_threads"}, {"cpu_onednn_threads"}),
+       .least_cores = 16},
   };
 }
 

@@ -12,6 +12,8 @@ breakeven_per_instruction_set(breakeven_sgemv sgemv simd/kernels.cpp OPTIONS ${n
 breakeven_per_instruction_set(breakeven_sgemv sgemv_int8 ../formats/int8/kernels.cpp DOT_PRODUCTS
                               OPTIONS ${no_runtime})
 breakeven_per_instruction_set(breakeven_kernels widened ../formats/widened.cpp)
+breakeven_per_instruction_set(breakeven_kernels amx ../formats/int8/amx.cpp DOT_PRODUCTS
+                              ONLY avx512_vnni)
 
 breakeven_sources(sources .)
 target_sources(breakeven_kernels PRIVATE ${sources})

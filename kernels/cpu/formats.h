@@ -1,8 +1,11 @@
 // Which kernels serve a weight format.
 #pragma once
 
+#include <cmath>
+
 #include "breakeven/case.h"
 #include "breakeven/executor.h"
+#include "kernels/cpu/tiles.h"
 #include "kernels/formats/int8/kernels.h"
 
 namespace breakeven {
@@ -16,9 +19,11 @@ inline const Int8Kernels& int8_kernels() {
   return kernels;
 }
 
-/// The time of a multiply-add in a batch, where float32's is 1.
-inline double multiply_add_cost(const WeightFormat& format) {
-  return format.is_quantised ? 0.25 : 1;
+/// The time of one weight's multiply-adds for so many streams, where one of float32's takes 1.
+inline double weight_use_cost(const Shape& shape, std::int64_t streams) {
+  if (takes_tiles(shape, streams))
+    return 1.25 * std::ceil(static_cast<double>(streams) / tile_side);
+  return (shape.format().is_quantised ? 0.25 : 1) * static_cast<double>(streams);
 }
 
 }  // namespace breakeven

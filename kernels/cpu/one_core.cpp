@@ -131,6 +131,16 @@ std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSe
   });
 }
 
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix) {
+  const Shape& shape = matrix.shape;
+  if (!takes_tiles(shape, shape.batch())) return make_simd_executor(matrix, best_dot_set());
+  return executor_of([shape, tiles = packed_tiles(matrix.data(), shape.rows(), shape.cols())](
+                         float* out, const float* x) {
+    add_tile_product(out, tiles, shape.rows(), shape.cols(), x,
+                     {shape.batch(), shape.cols(), shape.rows()});
+  });
+}
+
 std::unique_ptr<Executor> make_scalar_executor(const Matrix& matrix) {
   if (matrix.shape.format().is_quantised) return scalar_int8(matrix);
   if (!matrix.shape.is_float32()) return decoding_each_column(matrix);

@@ -10,9 +10,11 @@
 
 namespace breakeven {
 
-/// Our kernels. It reads the caller's weights where they are, as <breakeven/sgemv.h> does.
-std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix,
-                                             InstructionSet set = best_dot_set(),
+/// cpu_simd: the best of our kernels. It copies the weights only where it `takes_tiles`.
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix);
+
+/// Those of one set. It reads the caller's weights where they are, as <breakeven/sgemv.h> does.
+std::unique_ptr<Executor> make_simd_executor(const Matrix& matrix, InstructionSet set,
                                              Weights weights = Weights::once);
 
 /// These kernels, which are for the matrix's format, on each stream in turn.

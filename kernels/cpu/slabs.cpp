@@ -6,7 +6,6 @@ namespace {
 // A slab whose columns fill less than a page would use only some sets of its core's cache, and
 // defeat its prefetcher. It gets a copy of its own, unless the matrix is too large to hold twice.
 constexpr int slab_page_bytes = 4096;
-constexpr std::int64_t most_copied_bytes = 1 << 26;
 
 const std::byte* weight_at(const Matrix& matrix, std::int64_t index) {
   return static_cast<const std::byte*>(matrix.data()) + index * matrix.shape.format().bytes;
@@ -86,8 +85,13 @@ Slab whole_slab(const Matrix& matrix) {
           .idx = matrix.shape.is_sparse() ? matrix.idx : nullptr};
 }
 
-std::vector<Slab> slabs_of(const Matrix& matrix, const Split& split) {
-  return matrix.shape.is_sparse() ? sparse_slabs(matrix, split.rows) : dense_slabs(matrix, split);
+std::vector<Slab> slabs_of(const Matrix& matrix, const Split& split, std::int64_t streams) {
+  if (matrix.shape.is_sparse()) return sparse_slabs(matrix, split.rows);
+  std::vector<Slab> slabs = dense_slabs(matrix, split);
+  if (takes_tiles(matrix.shape, streams)) {
+    for (Slab& slab : slabs) slab.tiles = packed_tiles(slab.weights, slab.rows, slab.cols);
+  }
+  return slabs;
 }
 
 }  // namespace breakeven

@@ -60,6 +60,11 @@ class ThreadPool {
     return threads_ = std::min(cores, static_cast<int>(workers_.size()) + 1);
   }
 
+  std::vector<int> places() {
+    const std::lock_guard in_use(in_use_);
+    return thread_places(processors_, sched_getcpu());
+  }
+
   void run(const PoolJob& job) {
     const std::unique_lock in_use(in_use_, std::try_to_lock);
     const int threads = in_use ? std::min(job.parts, threads_) : 1;
@@ -275,6 +280,8 @@ class ThreadPool {
 }  // namespace
 
 int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
+
+std::vector<int> pool_places() { return ThreadPool::shared().places(); }
 
 void run_job(const PoolJob& job) {
   if (job.parts > 1) return ThreadPool::shared().run(job);

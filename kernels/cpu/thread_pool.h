@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <vector>
 
 namespace breakeven {
 
@@ -12,6 +13,9 @@ inline constexpr std::chrono::microseconds pool_waking_time{1000};
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each
 /// executor. A job of fewer parts gets the fastest cores, and no two hyper-threads of one.
 int pool_threads();
+
+/// The processors of those threads, the caller's first.
+std::vector<int> pool_places();
 
 /// What `run_parts` hands to the pool. `whole` may be null.
 struct PoolJob {

@@ -12,6 +12,9 @@ struct Split {
   int rows = 1;
   int cols = 1;  ///< only where `can_split_columns`
   int streams = 1;
+  /// Each part is cut further into these pieces, which a thread that is done takes from the others.
+  int row_pieces = 1;
+  int stream_pieces = 1;
 };
 
 /// The split into at most `threads` parts that moves the least data to each core.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "kernels/cpu/formats.h"
 #include "kernels/cpu/thread_pool.h"
@@ -10,9 +11,6 @@
 
 namespace breakeven {
 namespace {
-
-// What one core's L2 cache can be trusted to hold.
-constexpr double near_cache_bytes = 1 << 20;
 
 class OwnStreamsNetwork final : public HostNetwork {
  public:
@@ -25,7 +23,10 @@ class OwnStreamsNetwork final : public HostNetwork {
     blocks_ = threads_ * largest_part(largest_part(streams, threads_), most);
     buffers_.assign(threads_, buffers_for(largest_part(streams, blocks_)));
     scratch_.resize(threads_);
-    for (const NetworkLayer& layer : stack.layers) slabs_.push_back(whole_slab(layer.matrix));
+    for (const NetworkLayer& layer : stack.layers) {
+      const int batch = std::max(streams / blocks_, layer.matrix.shape.batch());
+      slabs_.push_back(std::move(slabs_of(layer.matrix, {}, batch).front()));
+    }
   }
 
   void run(float* out, const float* x) override {
@@ -77,45 +78,57 @@ struct LayerSplit {
   int items = 1;
 };
 
-// The split that leaves a thread the least to do, counted in float32 multiply-adds.
-LayerSplit layer_split(const Shape& shape, int streams, int threads, bool weights_stay_near) {
-  // The costs of a weight, of an input that another core wrote, and of handing out a job.
+// What a thread has to do, counted in float32 multiply-adds.
+double layer_cost(const Shape& shape, int streams, const LayerSplit& split,
+                  bool weights_stay_near) {
+  // The costs of a weight, and of an input that another core wrote.
   const double weight = (weights_stay_near ? 3.0 : 14.0) * shape.format().bytes / sizeof(float);
   constexpr double far_input = 16;
-  constexpr double meeting = 60e3;
+  const std::int64_t batch =
+      std::int64_t{largest_part(streams, split.streams)} * largest_part(shape.batch(), split.items);
+  const double rows = largest_part(row_units(shape), split.rows) * block_rows;
+  // The kernel loads an input for each multiply-add unless it has several vectors of rows.
+  const double uses = (1 + 0.5 * block_rows / rows) * weight_use_cost(shape, batch);
+  return rows * shape.cols() * shape.density() * (uses + weight) +
+         (split.rows > 1 ? far_input * static_cast<double>(batch) * shape.cols() : 0);
+}
+
+// The split that leaves a thread the least to do, and that cost.
+std::pair<LayerSplit, double> layer_split(const Shape& shape, int streams, int threads,
+                                          bool weights_stay_near) {
+  constexpr double meeting = 60e3;  // handing out a job
   LayerSplit best;
   double least = HUGE_VAL;
   for (int by_stream = 1; by_stream <= std::min(threads, streams); ++by_stream) {
     for (int by_item = 1; by_item <= std::min(threads / by_stream, shape.batch()); ++by_item) {
       const int by_batch = by_stream * by_item;
-      const double batch =
-          1.0 * largest_part(streams, by_stream) * largest_part(shape.batch(), by_item);
       for (int by_row = 1; by_row <= std::min(threads / by_batch, row_units(shape)); ++by_row) {
-        const double rows = largest_part(row_units(shape), by_row) * block_rows;
-        // The kernel loads an input for each multiply-add unless it has several vectors of rows.
-        const double multiply_add =
-            (1 + 0.5 * block_rows / rows) * multiply_add_cost(shape.format());
-        const double cost =
-            rows * shape.cols() * shape.density() * (batch * multiply_add + weight) +
-            (by_row > 1 ? far_input * batch * shape.cols() : 0) +
-            (by_row * by_batch > 1 ? meeting : 0);
+        const LayerSplit split{by_row, by_stream, by_item};
+        const double cost = layer_cost(shape, streams, split, weights_stay_near) +
+                            (by_row * by_batch > 1 ? meeting : 0);
         if (cost >= least) continue;
         least = cost;
-        best = {by_row, by_stream, by_item};
+        best = split;
       }
     }
   }
-  return best;
+  return {best, least};
+}
+
+bool fits_near_caches(const Stack& stack, int cores) {
+  return stack.workload().weight_bytes() <= 1.0 * cores * near_cache_bytes;
 }
 
 class SharedLayersNetwork final : public HostNetwork {
  public:
   SharedLayersNetwork(const Stack& stack, int streams, int threads)
       : HostNetwork(stack, streams), buffers_(buffers_for(streams)), scratch_(threads) {
-    const bool weights_stay_near = stack.workload().weight_bytes() <= threads * near_cache_bytes;
+    const bool weights_stay_near = fits_near_caches(stack, threads);
     for (const NetworkLayer& layer : stack.layers) {
-      const LayerSplit split = layer_split(layer.matrix.shape, streams, threads, weights_stay_near);
-      layers_.push_back({slabs_of(layer.matrix, {.rows = split.rows}), split});
+      const LayerSplit split =
+          layer_split(layer.matrix.shape, streams, threads, weights_stay_near).first;
+      const int batch = std::max(streams / split.streams, layer.matrix.shape.batch() / split.items);
+      layers_.push_back({slabs_of(layer.matrix, {.rows = split.rows}, batch), split});
     }
   }
 
@@ -178,16 +191,32 @@ std::unique_ptr<NetworkExecutor> make_shared_layers_network(const Stack& stack, 
   return std::make_unique<SharedLayersNetwork>(stack, streams, threads);
 }
 
+double gain_of_shared_layers(const Stack& stack, int streams, int threads) {
+  const bool near_one = fits_near_caches(stack, 1);
+  const bool near_all = fits_near_caches(stack, threads);
+  double own = 0;
+  double shared = 0;
+  for (const Step& layer : stack.workload().steps) {
+    own += layer.calls * layer_cost(layer.shape, streams, {.streams = threads}, near_one);
+    shared += layer.calls * layer_split(layer.shape, streams, threads, near_all).second;
+  }
+  return own / shared;
+}
+
+// A busy core can spoil a trial, and the wrong choice then stays. So only a close call is tried.
 std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int streams,
                                                       int threads) {
   // From this many streams for each thread on, reading all the weights is little of its time.
   constexpr int plenty_of_streams = 128;
+  constexpr double sure_gain = 4;
   const auto make = [&](std::size_t i) {
     return (i == 0 ? make_own_streams_network : make_shared_layers_network)(stack, streams,
                                                                             threads);
   };
-  const bool may_share = threads > 1 && streams < plenty_of_streams * threads;
-  return fastest_network(stack, streams, may_share ? 2 : 1, make, {.least_rounds = 2, .rounds = 2});
+  if (threads == 1 || streams >= plenty_of_streams * threads) return make(0);
+  const double gain = gain_of_shared_layers(stack, streams, threads);
+  if (gain <= 1 || gain >= sure_gain) return make(gain > 1 ? 1 : 0);
+  return fastest_network(stack, streams, 2, make, {.least_rounds = 3});
 }
 
 }  // namespace breakeven

@@ -8,7 +8,7 @@
 namespace breakeven {
 
 /// Each thread takes blocks of streams through all layers, so that the cores never meet and only
-/// weights enter their caches. It reads the caller's weights where they are.
+/// weights enter their caches.
 std::unique_ptr<NetworkExecutor> make_own_streams_network(const Stack& stack, int streams,
                                                           int threads);
 
@@ -16,7 +16,10 @@ std::unique_ptr<NetworkExecutor> make_own_streams_network(const Stack& stack, in
 std::unique_ptr<NetworkExecutor> make_shared_layers_network(const Stack& stack, int streams,
                                                             int threads);
 
-/// Times both ways, and keeps the faster.
+/// An estimate of the first way's time over the second's.
+double gain_of_shared_layers(const Stack& stack, int streams, int threads);
+
+/// The faster way: by that estimate where it is clear, and else by timing both.
 std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int streams, int threads);
 
 }  // namespace breakeven

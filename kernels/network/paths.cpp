@@ -51,7 +51,7 @@ void add_call_by_call_networks(Catalog& entries) {
         find_entry(entries, Operation::network, entry.path) != nullptr) {
       continue;
     }
-    if (traits.memory_mode || (traits.peer && !traits.device)) {
+    if (traits.memory_mode || (traits.peer && !traits.device && !traits.threaded)) {
       added.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
     }
   }

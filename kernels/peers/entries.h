@@ -11,6 +11,10 @@ CatalogEntry openblas_entry();
 CatalogEntry libxsmm_entry();
 CatalogEntry onednn_entry(bool with_amx);
 
+/// The same libraries on all cores, where they can run on one.
+CatalogEntry openblas_threads_entry(const CatalogEntry& one_core);
+CatalogEntry onednn_threads_entry(const CatalogEntry& one_core);
+
 CatalogEntry clblast_entry();
 CatalogEntry cublas_entry(bool mapped);
 CatalogEntry cublas_launch_entry();

@@ -65,12 +65,15 @@ Catalog with_peers(Catalog entries) {
 #endif
 #ifdef BREAKEVEN_OPENBLAS
   entries.push_back(tried_first(openblas_entry()));
+  entries.push_back(openblas_threads_entry(entries.back()));
 #endif
 #ifdef BREAKEVEN_LIBXSMM
   entries.push_back(tried_first(libxsmm_entry()));
 #endif
 #ifdef BREAKEVEN_ONEDNN
-  for (const bool with_amx : {false, true}) entries.push_back(tried_first(onednn_entry(with_amx)));
+  entries.push_back(tried_first(onednn_entry(false)));
+  entries.push_back(onednn_threads_entry(entries.back()));
+  entries.push_back(tried_first(onednn_entry(true)));
 #endif
   add_call_by_call_networks(entries);
 #ifdef BREAKEVEN_CLBLAST

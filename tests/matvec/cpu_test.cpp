@@ -184,7 +184,8 @@ TEST(cpu_split, is_right_however_the_product_is_cut) {
         Shape::dense(35, 50, 40).with_batch(7).with_format(halves),
         Shape::dense(4200, 3).with_format(halves)}) {
     const GuardedCall call(shape);
-    for (const Split split : {Split{2, 1, 1}, {1, 3, 1}, {1, 1, 4}, {16, 1, 1}, {3, 2, 2}}) {
+    for (const Split split :
+         {Split{2, 1, 1}, {1, 3, 1}, {1, 1, 4}, {16, 1, 1}, {3, 2, 2}, {2, 1, 2, 3, 2}}) {
       for (const Wake wake : {Wake::always, Wake::if_busy}) {
         const auto make = [&](const Matrix& of) { return make_split_executor(of, split, wake); };
         EXPECT_TRUE(call.check(make, {1, 2, 3}));
@@ -204,6 +205,16 @@ TEST(cpu_split, gives_whole_streams_of_a_small_matrix_and_whole_rows_of_a_large_
   EXPECT_EQ(choose_split(Shape::dense(512, 16).with_batch(256), 16).streams, 16);
   EXPECT_EQ(choose_split(Shape::dense(64, 768).with_batch(128), 16).streams, 16);
   EXPECT_EQ(choose_split(Shape::dense(2048, 2048).with_batch(32), 16).rows, 16);
+}
+
+TEST(cpu_split, cuts_pieces_only_where_each_is_long) {
+  const Split large = choose_split(Shape::dense(4096, 4096).with_batch(8), 16);
+  EXPECT_EQ(large.rows * large.row_pieces, 4096 / 64);
+  EXPECT_GT(choose_split(Shape::dense(64, 576).with_batch(3136), 16).stream_pieces, 1);
+  for (const Shape& shape : {Shape::dense(4096, 4096), Shape::dense(1152, 128).with_batch(16)}) {
+    const Split split = choose_split(shape, 16);
+    EXPECT_EQ(split.row_pieces * split.stream_pieces, 1) << shape.text();
+  }
 }
 
 TEST(cpu_operator_rates, reach_every_value_on_one_core_and_on_all) {

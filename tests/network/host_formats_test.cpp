@@ -21,6 +21,16 @@ TEST(HostFormats, EveryHostPathRunsAMixedNetwork) {
   }
 }
 
+// No trial decides these, so a busy core cannot change them.
+TEST(HostFormats, SmallLayersAreNeverSharedAndLargeOnesAlways) {
+  const RandomNetwork small(parse_steps("192x328/int8 480x272/int8 128x688/int8 40x128/int8"));
+  for (const int streams : {16, 64, 256, 1024}) {
+    EXPECT_LE(gain_of_shared_layers(small.stack(), streams, 16), 1) << streams;
+  }
+  const RandomNetwork large(parse_steps("1536x576 576x1536"));
+  EXPECT_GT(gain_of_shared_layers(large.stack(), 1, 16), 4);
+}
+
 // Without a clamp, some inputs of the int8 layers are beyond [-1, 1].
 TEST(HostFormats, AreRightWhereLayersAreSplit) {
   const RandomNetwork network(parse_steps(

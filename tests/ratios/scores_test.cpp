@@ -27,6 +27,7 @@ enum TargetRow {
   persistent,
   over_graph,
   over_split,
+  over_threaded_peers,
   both_copy,
   over_best_cublas,
   vnni,
@@ -38,6 +39,7 @@ enum TargetRow {
   over_onednn,
   int8_batches,
   over_amx,
+  over_threaded_amx,
   sixteen_bits,
   int8_gibibyte,
   int8_over_cublas,
@@ -71,10 +73,10 @@ class RatioScores : public testing::Test {
 
 TEST_F(RatioScores, EachRowComparesTheRightPaths) {
   const std::vector<std::pair<double, std::size_t>> expected = {
-      {2, 7},   {0.8, 7},  {0.8, 2},   {0.8, 10},  {0.5, 1},  {0.8, 21},    {2, 2},    {0.5, 7},
-      {0.4, 7}, {0.4, 22}, {4, 7},     {0.8, 12},  {5, 1},    {2.0 / 3, 7}, {0.8, 7},  {4, 16},
-      {4, 10},  {4, 2},    {1.25, 16}, {1.25, 10}, {1.25, 2}, {0.8, 16},    {0.5, 48}, {0.8, 48},
-      {0.5, 2}, {0.25, 1}, {0.8, 7},   {0.8, 21},  {40, 1}};
+      {2, 7},    {0.8, 7},  {0.8, 2}, {0.8, 10},  {0.5, 1},   {0.8, 21}, {2, 2},       {0.5, 7},
+      {0.4, 7},  {0.4, 22}, {4, 7},   {0.8, 12},  {5, 1},     {0.5, 12}, {2.0 / 3, 7}, {0.8, 7},
+      {4, 16},   {4, 10},   {4, 2},   {1.25, 16}, {1.25, 10}, {1.25, 2}, {0.8, 16},    {0.5, 48},
+      {0.8, 48}, {0.5, 9},  {0.5, 2}, {0.25, 1},  {0.8, 7},   {0.8, 21}, {40, 1}};
   ASSERT_EQ(speed_targets().size(), expected.size());
   for (int row = 0; row < target_rows; ++row) {
     SCOPED_TRACE(row);
@@ -106,6 +108,9 @@ TEST_F(RatioScores, EachLimitIsMetAtItsValueAndMissedJustBeyond) {
                                    {gpu_batches, "cuda_cublas", 12 / 1.15},
                                    {over_graph, "cuda_graph", 20},
                                    {over_split, "cpu_split", 5 * 2.5},
+                                   {over_threaded_peers, "cpu_openblas_threads", 5 / 0.9},
+                                   {over_amx, "cpu_onednn_amx", 2 / 0.95},
+                                   {over_threaded_amx, "cpu_onednn_threads", 5 / 0.95},
                                    {vnni, "cpu_lpcnet", 1.7},
                                    {vnni_sparse, "cpu_lpcnet", 1.25},
                                    {avx2, "cpu_lpcnet", 3.2 * 1.05},
@@ -195,8 +200,8 @@ TEST_F(RatioScores, AMissingRivalIsNamedWithItsReason) {
 TEST_F(RatioScores, ACpuDeviceMeetsNoGpuTarget) {
   run_.machine.device_type = "cpu";
   for (int row = 0; row < target_rows; ++row) {
-    const bool on_cpu =
-        row < over_clblast || row == over_split || (row >= vnni && row <= sixteen_bits);
+    const bool on_cpu = row < over_clblast || row == over_split || row == over_threaded_peers ||
+                        (row >= vnni && row <= sixteen_bits);
     EXPECT_EQ(score(row).standing, on_cpu ? Standing::met : Standing::not_measured);
   }
   EXPECT_THAT(ratios_text(run_), HasSubstr("the OpenCL device is a CPU"));

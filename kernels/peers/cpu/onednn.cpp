@@ -1,4 +1,4 @@
-// cpu_onednn and cpu_onednn_amx: oneDNN's int8 inner product, on weights that it has packed.
+// The cpu_onednn paths: oneDNN's inner product, on weights that it has packed.
 #include <fmt/format.h>
 #include <oneapi/dnnl/dnnl.h>
 
@@ -7,8 +7,10 @@
 
 #include "kernels/aligned.h"
 #include "kernels/autotuner.h"
+#include "kernels/caller.h"
 #include "kernels/matrix.h"
 #include "kernels/offload.h"
+#include "kernels/peers/cpu/peer_threads.h"
 #include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
@@ -20,11 +22,22 @@ struct OneDnn {
 #define FROM_LIBRARY(name) decltype(&::dnnl_##name) name = BREAKEVEN_FUNCTION(library, dnnl_##name)
   SharedLibrary library{fmt::format("libdnnl.so.{}", DNNL_VERSION_MAJOR)};
   void (*set_threads)(int) = library.function<void(int)>("omp_set_num_threads");
+  int (*thread_number)() = library.function<int()>("omp_get_thread_num");
+  int (*pause_threads)(int) = library.function<int(int)>("omp_pause_resource_all");
+  using Parallel = void(void (*function)(void*), void* data, unsigned threads, unsigned flags);
+  Parallel* parallel = library.function<Parallel>("GOMP_parallel");
   FROM_LIBRARY(get_effective_cpu_isa);
   FROM_LIBRARY(engine_create);
   FROM_LIBRARY(stream_create);
   FROM_LIBRARY(memory_create);
   FROM_LIBRARY(memory_destroy);
+  FROM_LIBRARY(memory_set_data_handle);
+  FROM_LIBRARY(post_ops_create);
+  FROM_LIBRARY(post_ops_append_sum);
+  FROM_LIBRARY(post_ops_destroy);
+  FROM_LIBRARY(primitive_attr_create);
+  FROM_LIBRARY(primitive_attr_set_post_ops);
+  FROM_LIBRARY(primitive_attr_destroy);
   FROM_LIBRARY(reorder_primitive_desc_create);
   FROM_LIBRARY(primitive_desc_query);
   FROM_LIBRARY(primitive_desc_query_md);
@@ -77,7 +90,39 @@ struct DnnlQueue {
 
 constexpr auto& dnnl_queue = loaded<DnnlQueue>;
 
+struct OpenMpThreads {
+  static void start_threads(std::vector<cpu_set_t>& places) {
+    dnnl().set_threads(static_cast<int>(places.size()));
+    const auto pin = [](void* all) {
+      const int thread = dnnl().thread_number();
+      if (thread > 0)
+        sched_setaffinity(0, sizeof(cpu_set_t), static_cast<cpu_set_t*>(all) + thread);
+    };
+    dnnl().parallel(pin, places.data(), places.size(), 0);
+  }
+
+  static void end_threads() {
+    constexpr int omp_pause_soft = 1;
+    dnnl().pause_threads(omp_pause_soft);
+    dnnl().set_threads(1);
+  }
+};
+
 using Implementation = std::shared_ptr<dnnl_primitive_desc>;
+using Attributes = std::shared_ptr<dnnl_primitive_attr>;
+
+// With these a product is added to its output.
+Attributes adding() {
+  const auto after = created(dnnl().post_ops_destroy, dnnl().post_ops_create);
+#if DNNL_VERSION_MAJOR >= 3
+  check_dnnl(dnnl().post_ops_append_sum(after.get(), 1, 0, dnnl_f32));
+#else
+  check_dnnl(dnnl().post_ops_append_sum(after.get(), 1));
+#endif
+  auto attributes = created(dnnl().primitive_attr_destroy, dnnl().primitive_attr_create);
+  check_dnnl(dnnl().primitive_attr_set_post_ops(attributes.get(), after.get()));
+  return attributes;
+}
 
 // The two major versions differ in these two functions.
 #if DNNL_VERSION_MAJOR >= 3
@@ -90,11 +135,11 @@ Layout layout_of(int outer, int inner, dnnl_data_type_t type, dnnl_format_tag_t 
 }
 
 std::vector<Implementation> implementations(const Layout& x, const Layout& weights,
-                                            const Layout& sums) {
+                                            const Layout& sums, const Attributes& attributes) {
   const auto next =
       created(dnnl().primitive_desc_destroy, dnnl().inner_product_forward_primitive_desc_create,
               dnnl_queue().engine, dnnl_forward_inference, x.get(), weights.get(), nullptr,
-              sums.get(), nullptr);
+              sums.get(), attributes.get());
   std::vector<Implementation> all;
   do {
     all.push_back(created(dnnl().primitive_desc_destroy, dnnl().primitive_desc_clone, next.get()));
@@ -112,13 +157,13 @@ Layout layout_of(int outer, int inner, dnnl_data_type_t type, dnnl_format_tag_t 
 }
 
 std::vector<Implementation> implementations(const Layout& x, const Layout& weights,
-                                            const Layout& sums) {
+                                            const Layout& sums, const Attributes& attributes) {
   dnnl_inner_product_desc_t product;
   check_dnnl(dnnl().inner_product_forward_desc_init(&product, dnnl_forward_inference, x.get(),
                                                     weights.get(), nullptr, sums.get()));
   const auto next =
       created(dnnl().primitive_desc_iterator_destroy, dnnl().primitive_desc_iterator_create,
-              &product, nullptr, dnnl_queue().engine, nullptr);
+              &product, attributes.get(), dnnl_queue().engine, nullptr);
   std::vector<Implementation> all;
   do {
     all.emplace_back(dnnl().primitive_desc_iterator_fetch(next.get()),
@@ -163,41 +208,68 @@ std::shared_ptr<dnnl_memory> dnnl_array(Description layout, void* data) {
   return created(dnnl().memory_destroy, dnnl().memory_create, layout, dnnl_queue().engine, data);
 }
 
-// oneDNN rounds in another way than LPCNet, so the two ends of a call are ours.
-class OneDnnExecutor final : public Executor {
+// oneDNN rounds in another way than LPCNet, so the two ends of an int8 call are ours.
+class OneDnnExecutor final : public PeerExecutor<OpenMpThreads> {
  public:
-  OneDnnExecutor(const Matrix& matrix, bool with_amx)
-      : shape_(matrix.shape), x_(quantised_input_bytes(shape_)), sums_(shape_.output_floats()) {
-    dnnl().set_threads(1);
-    const Shape& shape = matrix.shape;
+  OneDnnExecutor(const Matrix& matrix, bool with_amx, int threads)
+      : PeerExecutor(threads), shape_(matrix.shape), is_int8_(!shape_.is_float32()) {
+    if (threads == 1) dnnl().set_threads(1);
+    wake();
     // Without VNNI it may halve the columns. After an odd one, its sums of pairs would saturate.
-    const int cols = shape.blocks_across() * shape.format().block_cols;
-    const Layout x = layout_of(shape.batch(), cols, dnnl_u8);
-    const Layout sums = layout_of(shape.batch(), shape.rows(), dnnl_s32);
-    const Layout plain = layout_of(shape.rows(), cols, dnnl_s8);
-    const Layout any = layout_of(shape.rows(), cols, dnnl_s8, dnnl_format_tag_any);
-    std::vector<std::int8_t> rows = int8_rows(matrix, shape.rows(), cols);
+    const int cols = is_int8_ ? shape_.blocks_across() * shape_.format().block_cols : shape_.cols();
+    const auto type = [&](dnnl_data_type_t for_int8) { return is_int8_ ? for_int8 : dnnl_f32; };
+    const Layout x = layout_of(shape_.batch(), cols, type(dnnl_u8));
+    const Layout sums = layout_of(shape_.batch(), shape_.rows(), type(dnnl_s32));
+    const Layout plain =
+        layout_of(shape_.rows(), cols, type(dnnl_s8), is_int8_ ? dnnl_ab : dnnl_ba);
+    const Layout any = layout_of(shape_.rows(), cols, type(dnnl_s8), dnnl_format_tag_any);
+    std::vector<std::int8_t> bytes;
+    Floats floats;
+    if (is_int8_) {
+      bytes = int8_rows(matrix, shape_.rows(), cols);
+      inputs_.resize(quantised_input_bytes(shape_));
+      sums_.resize(shape_.output_floats());
+    }
+    for (std::ptrdiff_t col = 0; !is_int8_ && col < cols; ++col) {
+      const float* column = matrix.weights + col * shape_.stride();
+      floats.insert(floats.end(), column, column + shape_.rows());
+    }
+    x_array_ = dnnl_array(x.get(), inputs_.data());
+    out_array_ = dnnl_array(sums.get(), sums_.data());
 
     // Its own first choice is not always its fastest. The plain loops come last.
     std::vector<DnnlCall> calls;
-    for (const Implementation& each : implementations(x, any, sums)) {
+    for (const Implementation& each :
+         implementations(x, any, sums, is_int8_ ? nullptr : adding())) {
       if (!calls.empty() && name_has(each, "ref")) break;
       if (!with_amx && name_has(each, "amx")) continue;
       DnnlCall& call = calls.emplace_back(each);
-      call.bind(DNNL_ARG_SRC, dnnl_array(x.get(), x_.data()));
-      call.bind(DNNL_ARG_WEIGHTS, packed(plain, rows.data(), each));
-      call.bind(DNNL_ARG_DST, dnnl_array(sums.get(), sums_.data()));
+      call.bind(DNNL_ARG_SRC, x_array_);
+      call.bind(DNNL_ARG_WEIGHTS,
+                packed(plain, is_int8_ ? static_cast<void*>(bytes.data()) : floats.data(), each));
+      call.bind(DNNL_ARG_DST, out_array_);
     }
+    Floats trial_out(shape_.output_floats());
+    Floats trial_x(shape_.input_floats());
     const auto trial_us = [&](std::size_t i) {
-      return typical_call_us([&] { calls[i].run(); }, 15, 200);
+      call_ = calls[i];
+      return typical_call_us([&] { run_as_caller(*this, trial_out, trial_x); }, 15, 200);
     };
-    call_ = calls[fastest_candidate(calls.size(), trial_us)];
+    call_ = calls[fastest_candidate(calls.size(), trial_us, {.least_rounds = 2})];
+    rest();
   }
 
   void run(float* out, const float* x) override {
-    quantise_input(x_.data(), x, shape_);
+    wake();
+    if (is_int8_) {
+      quantise_input(inputs_.data(), x, shape_);
+      call_->run();
+      return accumulate_sums(out, sums_.data(), shape_);
+    }
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads its source.
+    check_dnnl(dnnl().memory_set_data_handle(x_array_.get(), const_cast<float*>(x)));
+    check_dnnl(dnnl().memory_set_data_handle(out_array_.get(), out));
     call_->run();
-    accumulate_sums(out, sums_.data(), shape_);
   }
 
  private:
@@ -215,8 +287,11 @@ class OneDnnExecutor final : public Executor {
   }
 
   Shape shape_;
-  Bytes x_;
+  bool is_int8_;
+  Bytes inputs_;
   std::vector<std::int32_t, CacheLineAllocator<std::int32_t>> sums_;
+  std::shared_ptr<dnnl_memory> x_array_;
+  std::shared_ptr<dnnl_memory> out_array_;
   std::optional<DnnlCall> call_;
 };
 
@@ -225,7 +300,7 @@ class OneDnnExecutor final : public Executor {
 CatalogEntry onednn_entry(bool with_amx) {
   CatalogEntry entry = host_entry(
       Operation::dense, with_amx ? "cpu_onednn_amx" : "cpu_onednn",
-      [=](const Matrix& matrix) { return std::make_unique<OneDnnExecutor>(matrix, with_amx); });
+      [=](const Matrix& matrix) { return std::make_unique<OneDnnExecutor>(matrix, with_amx, 1); });
   entry.formats = {"int8"};
   entry.needs = [=](const DeviceInfo*) -> SkipReason {
     if (!dnnl().library.missing().empty()) return dnnl().library.missing();
@@ -234,6 +309,16 @@ CatalogEntry onednn_entry(bool with_amx) {
     return with_amx && !has_amx ? "this processor does not have AMX" : "";
   };
   return entry;
+}
+
+CatalogEntry onednn_threads_entry(const CatalogEntry& one_core) {
+  return {.operation = Operation::dense,
+          .path = "cpu_onednn_threads",
+          .make = MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
+            return std::make_unique<OneDnnExecutor>(matrix, true, threads_of_case(id));
+          }),
+          .formats = {"float32", "int8"},
+          .needs = one_core.needs};
 }
 
 }  // namespace breakeven

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/cpu/instruction_set.h"
-#include "kernels/cpu/one_core.h"
+#include "kernels/peers/cpu/peer_threads.h"
 #include "kernels/peers/entries.h"
 #include "kernels/peers/shared_library.h"
 
@@ -51,7 +51,6 @@ struct OpenBlas {
                      int ldc);
 
   OpenBlas() {
-    auto* set_threads = library.function<void(int)>("openblas_set_num_threads");
     auto* core_name = library.function<const char*()>("openblas_get_corename");
     if (!library.missing().empty()) return;
     set_threads(1);
@@ -65,33 +64,77 @@ struct OpenBlas {
   }
 
   SharedLibrary library = load_openblas();
+  void (*set_threads)(int) = library.function<void(int)>("openblas_set_num_threads");
   Sgemv* sgemv = library.function<Sgemv>("cblas_sgemv");
   Sgemm* sgemm = library.function<Sgemm>("cblas_sgemm");
 };
 
 constexpr auto& openblas = loaded<OpenBlas>;
 
-std::unique_ptr<Executor> make_openblas_executor(const Matrix& matrix) {
-  const Shape& shape = matrix.shape;
-  if (shape.batch() == 1) {
-    return executor_of([=, sgemv = openblas().sgemv](float* out, const float* x) {
-      sgemv(OpenBlas::column_major, OpenBlas::no_transpose, shape.rows(), shape.cols(), 1,
-            matrix.weights, shape.stride(), x, 1, 1, out, 1);
-    });
+// Only a build with threads of its own has these.
+struct OpenBlasThreads {
+  static void start_threads(std::vector<cpu_set_t>& places) {
+    openblas().set_threads(static_cast<int>(places.size()));
+    for (int i = 1; i < std::ssize(places); ++i) {
+      loaded<OpenBlasThreads>().pin(i - 1, sizeof(cpu_set_t), &places[i]);
+    }
   }
-  return executor_of([=, sgemm = openblas().sgemm](float* out, const float* x) {
-    sgemm(OpenBlas::column_major, OpenBlas::no_transpose, OpenBlas::no_transpose, shape.rows(),
-          shape.batch(), shape.cols(), 1, matrix.weights, shape.stride(), x, shape.cols(), 1, out,
-          shape.rows());
-  });
-}
+
+  static void end_threads() {
+    openblas().set_threads(1);
+    loaded<OpenBlasThreads>().shut_down();
+  }
+
+  using Pin = int(int thread, std::size_t size, cpu_set_t* cores);
+  SharedLibrary library = load_openblas();
+  Pin* pin = library.function<Pin>("openblas_setaffinity");
+  int (*shut_down)() = library.function<int()>("blas_thread_shutdown_");
+  int (*threading)() = library.function<int()>("openblas_get_parallel");
+};
+
+class OpenBlasExecutor final : public PeerExecutor<OpenBlasThreads> {
+ public:
+  OpenBlasExecutor(const Matrix& matrix, int threads) : PeerExecutor(threads), matrix_(matrix) {}
+
+  void run(float* out, const float* x) override {
+    const Shape& shape = matrix_.shape;
+    wake();
+    if (shape.batch() == 1) {
+      return blas_.sgemv(OpenBlas::column_major, OpenBlas::no_transpose, shape.rows(), shape.cols(),
+                         1, matrix_.weights, shape.stride(), x, 1, 1, out, 1);
+    }
+    blas_.sgemm(OpenBlas::column_major, OpenBlas::no_transpose, OpenBlas::no_transpose,
+                shape.rows(), shape.batch(), shape.cols(), 1, matrix_.weights, shape.stride(), x,
+                shape.cols(), 1, out, shape.rows());
+  }
+
+ private:
+  const OpenBlas& blas_ = openblas();
+  Matrix matrix_;
+};
 
 }  // namespace
 
 CatalogEntry openblas_entry() {
-  CatalogEntry entry = host_entry(Operation::dense, "cpu_openblas", make_openblas_executor);
+  CatalogEntry entry = host_entry(Operation::dense, "cpu_openblas", [](const Matrix& matrix) {
+    return std::make_unique<OpenBlasExecutor>(matrix, 1);
+  });
   entry.needs = [](const DeviceInfo*) { return openblas().library.missing(); };
   return entry;
+}
+
+CatalogEntry openblas_threads_entry(const CatalogEntry& one_core) {
+  return {.operation = Operation::dense,
+          .path = "cpu_openblas_threads",
+          .make = MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
+            return std::make_unique<OpenBlasExecutor>(matrix, threads_of_case(id));
+          }),
+          .needs = [needs = one_core.needs](const DeviceInfo* device) -> SkipReason {
+            if (SkipReason lack = needs(device); !lack.empty()) return lack;
+            const auto& threads = loaded<OpenBlasThreads>();
+            const bool has_own = threads.library.missing().empty() && threads.threading() == 1;
+            return has_own ? "" : "this OpenBLAS is not built with pthreads";
+          }};
 }
 
 }  // namespace breakeven

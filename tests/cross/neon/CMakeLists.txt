@@ -36,6 +36,8 @@ file(GLOB matvec CONFIGURE_DEPENDS ${root}/tests/matvec/*.cpp)
 list(FILTER matvec EXCLUDE REGEX "random_test.cpp$")
 add_executable(test_matvec ${matvec} no_peers.cpp)
 target_link_libraries(test_matvec PRIVATE test_main)
+set_source_files_properties(${root}/tests/matvec/tile_model.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
 
 add_executable(test_frame ${root}/tests/frame/paths_test.cpp)
 target_link_libraries(test_frame PRIVATE test_main)
