@@ -72,7 +72,10 @@ bool register_path_tests(const std::vector<PathTest>& tests) {
   for (const CatalogEntry& entry : catalog_with_peers()) {
     for (const PathTest& test : tests) {
       if (entry.operation != test.operation || !entry.runs(*test.format)) continue;
-      if (test.paths == Paths::host && is_offload(entry.path)) continue;
+      // These are thousands of shapes, for each of which a threaded peer would start its threads.
+      const bool starts_slowly =
+          is_offload(entry.path) || (entry.traits().peer && entry.traits().threaded);
+      if (test.paths == Paths::host && starts_slowly) continue;
       std::string name = test.operation == Operation::dense ? "dense_" : "sparse_";
       if (test.format != &float32_format()) name.append(test.format->name).append("_");
       name += test.name;
