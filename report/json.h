@@ -1,4 +1,4 @@
-// The model's answers as one JSON value on standard output. docs/verdict.md lists the fields.
+// The model's answers as one JSON value on standard output. docs/json.md lists the fields.
 #pragma once
 
 #include "model/advise/model_answer.h"

@@ -1,4 +1,4 @@
-// profile.json, in both directions. docs/model.md describes the format.
+// profile.json, in both directions. docs/formats.md describes the format.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>

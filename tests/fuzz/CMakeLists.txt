@@ -1,5 +1,5 @@
 # The libFuzzer programs: a project of its own, since all of its code needs clang's instrumentation.
-# docs/formats.md has the commands.
+# docs/architecture.md has the commands.
 cmake_minimum_required(VERSION 3.25)
 
 set(readers case_name profile results workload)
