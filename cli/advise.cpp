@@ -1,14 +1,11 @@
 // breakeven advise: the verdict for one shape, or for a workload.
-#include <fmt/format.h>
 
-#include <memory>
-
-#include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/answer.h"
 #include "report/json.h"
 #include "report/tables.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -32,16 +29,13 @@ struct AdviseOptions {
 };
 
 Shape asked_shape(const AdviseOptions& options) {
-  if (!options.rows || !options.cols) {
-    throw InputError(
-        "give a shape with --rows and --cols, or a --workload, or --bytes-in and --cpu-us (see "
-        "--help)");
-  }
-  if (options.profile.period_us > 0) throw InputError("--period goes with --workload");
-  if (options.streams) throw InputError("--streams goes with --workload; for a shape use --batch");
-  if (options.stride && options.density) {
-    throw InputError("--stride is for a dense matrix and --density for a sparse one; give one");
-  }
+  require(options.rows && options.cols,
+          "give a shape with --rows and --cols, or a --workload, or --bytes-in and --cpu-us (see "
+          "--help)");
+  require(options.profile.period_us == 0, "--period goes with --workload");
+  require(!options.streams, "--streams goes with --workload; for a shape use --batch");
+  require(!options.stride || !options.density,
+          "--stride is for a dense matrix and --density for a sparse one; give one");
   // As in a workload file, a matrix with all of its blocks is dense.
   const bool sparse = options.density && *options.density != 1;
   const Shape shape =
@@ -70,15 +64,13 @@ void advise_on_shape(const AdviseOptions& options) {
 }
 
 void advise_on_workload(const AdviseOptions& options) {
-  if (options.rows || options.cols || options.stride || options.density || options.batch) {
-    throw InputError(
-        "a --workload brings its own shapes: leave out --rows, --cols, --stride and --density, and "
-        "use --streams for --batch");
-  }
+  require(!(options.rows || options.cols || options.stride || options.density || options.batch),
+          "a --workload brings its own shapes: leave out --rows, --cols, --stride and --density, "
+          "and use --streams for --batch");
   const int streams = checked_count("--streams", options.streams.value_or(1));
   const Profile profile = Profile::load(options.profile.path());
-  if (options.cpu_us.value_or(1) <= 0 || options.operator_us.value_or(1) <= 0)
-    throw InputError("--cpu-us and --operator-us must be above 0");
+  require(options.cpu_us.value_or(1) > 0 && options.operator_us.value_or(1) > 0,
+          "--cpu-us and --operator-us must be above 0");
   // A measured time is of one size, which must then be given.
   const WorkloadSweep sweep = options.profile.sweep(options.workload, !options.cpu_us);
   Question question{sweep.by_size.begin()->second, options.profile.usage(profile), streams};
@@ -99,14 +91,11 @@ void advise_on_workload(const AdviseOptions& options) {
 void advise_on_bytes(const AdviseOptions& options, const Command& command) {
   for (const char* flag :
        {"--rows", "--cols", "--stride", "--density", "--batch", "--workload", "--streams",
-        "--reuse", "--cores", "--working-set", "--in-place", "--dtype", "--period"}) {
-    if (command.given(flag))
-      throw InputError(
-          fmt::format("{} does not go with --bytes-in, --bytes-out and --cpu-us", flag));
-  }
-  if (!options.cpu_us) throw InputError("give --cpu-us, the time of the work on the CPU in µs");
-  if (!options.bytes_in && !options.bytes_out)
-    throw InputError("give --bytes-in, --bytes-out or both: what a call sends and gets back");
+        "--reuse", "--cores", "--working-set", "--in-place", "--dtype", "--period"})
+    require(!command.given(flag), "{} does not go with --bytes-in, --bytes-out and --cpu-us", flag);
+  require(options.cpu_us.has_value(), "give --cpu-us, the time of the work on the CPU in µs");
+  require(options.bytes_in || options.bytes_out,
+          "give --bytes-in, --bytes-out or both: what a call sends and gets back");
   const Profile profile = Profile::load(options.profile.path());
   const RoundTripAdvice advice =
       advise_round_trip(profile, {options.bytes_in.value_or(0), options.bytes_out.value_or(0),

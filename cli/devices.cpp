@@ -28,7 +28,7 @@ PathSupport path_support(const DeviceInfo* device) {
   PathSupport support;
   for (const CatalogEntry& entry : catalog_with_peers()) {
     if (is_offload(entry.path) != (device != nullptr)) continue;
-    if (std::count(support.runnable.begin(), support.runnable.end(), entry.path) > 0) continue;
+    if (std::ranges::count(support.runnable, entry.path) > 0) continue;
     if (const SkipReason skip_reason = path_skip_reason(entry, device); !skip_reason.empty()) {
       support.unsupported.emplace(entry.path, skip_reason);
     } else {
@@ -169,16 +169,7 @@ int survey_in_child(bool json, const Parent& parent) {
   parent.send(json ? survey_json(survey) : survey_text(survey));
   if (survey.platforms.empty()) open_device();  // Throws where the loader itself failed.
   const auto failed = [](const PlatformInfo& platform) { return !platform.error.empty(); };
-  return std::any_of(survey.platforms.begin(), survey.platforms.end(), failed) ? 1 : 0;
-}
-
-int list_devices(bool json) {
-  constexpr double survey_hang_seconds = 30;
-  const ForkedOutcome outcome = call_driver(
-      [json](const Parent& parent) { return survey_in_child(json, parent); }, survey_hang_seconds,
-      ". To find which, set OCL_ICD_VENDORS to one file of /etc/OpenCL/vendors at a time.");
-  fmt::print("{}", outcome.output);
-  return outcome.status;
+  return std::ranges::any_of(survey.platforms, failed) ? 1 : 0;
 }
 
 }  // namespace
@@ -189,7 +180,14 @@ void add_devices(Command parent) {
       parent.subcommand("devices", "List the OpenCL devices, and which paths each can run",
                         {"breakeven devices", "breakeven devices --json"});
   command.flag("--json", *json, "Print one JSON value");
-  command.action([json] { return list_devices(*json); });
+  command.action([json] {
+    constexpr double survey_hang_seconds = 30;
+    const ForkedOutcome outcome = call_driver(
+        std::bind_front(survey_in_child, *json), survey_hang_seconds,
+        ". To find which, set OCL_ICD_VENDORS to one file of /etc/OpenCL/vendors at a time.");
+    fmt::print("{}", outcome.output);
+    return outcome.status;
+  });
 }
 
 }  // namespace breakeven

@@ -2,13 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
 
-#include "cli/command.h"
 #include "cli/model_options.h"
 #include "model/advise/explain.h"
 #include "model/export/c_header.h"
-#include "model/predict/limits.h"
 #include "support/own_files.h"
 
 namespace breakeven {

@@ -1,14 +1,10 @@
 // breakeven layers: an ONNX model as a workload file.
 #include <fmt/format.h>
 
-#include <memory>
-
 #include "breakeven/error.h"
-#include "cli/command.h"
 #include "cli/model_options.h"
 #include "support/own_files.h"
 #include "workloads/files/csv_workload.h"
-#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 

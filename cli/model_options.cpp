@@ -1,16 +1,13 @@
 #include "cli/model_options.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cstdio>
-
 #include "bench/schedule/run_folder.h"
-#include "breakeven/error.h"
 #include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
 #include "support/own_files.h"
+#include "support/require.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -22,16 +19,13 @@ Results load_results(const std::vector<std::string>& files) {
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) {
+  for (const std::string& warning : warnings)
     fmt::print(stderr, "breakeven: warning: {}\n", printable(warning));
-  }
 }
 
 int checked_count(const char* option, std::int64_t value) {
-  if (value < 1 || value > Shape::max_dimension) {
-    throw InputError(fmt::format("{} must be from 1 to the limit of {}, not {}", option,
-                                 Shape::max_dimension, value));
-  }
+  require(value >= 1 && value <= Shape::max_dimension,
+          "{} must be from 1 to the limit of {}, not {}", option, Shape::max_dimension, value);
   return static_cast<int>(value);
 }
 
@@ -69,10 +63,8 @@ void UsageOptions::declare(Command& command) {
 
 Usage UsageOptions::usage() const {
   Usage chosen{.in_place = in_place, .working_set = working_set};
-  if (reuse && *reuse < 1) {
-    throw InputError(fmt::format("--reuse must be at least 1, not {}", *reuse));
-  }
-  if (reuse) chosen.reuse = *reuse;
+  chosen.reuse = reuse.value_or(chosen.reuse);
+  require(chosen.reuse >= 1, "--reuse must be at least 1, not {}", chosen.reuse);
   if (cores) chosen.cores = checked_count("--cores", *cores);
   return chosen;
 }

@@ -1,15 +1,7 @@
 // The options and the loading that fit, validate, advise and export share.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "breakeven/advice.h"
-#include "breakeven/results.h"
-#include "breakeven/workload.h"
 #include "cli/command.h"
 #include "workloads/onnx/model_layers.h"
 

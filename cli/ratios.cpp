@@ -1,17 +1,15 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
-#include <memory>
 
 #include "bench/ratios/scores.h"
 #include "bench/schedule/run_folder.h"
 #include "bench/supervise/supervisor.h"
-#include "breakeven/error.h"
 #include "cli/command.h"
 #include "model/io/results.h"
 #include "support/files.h"
 #include "support/own_files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -24,12 +22,10 @@ struct RatiosOptions {
 };
 
 int print_stored_ratios(const RatiosOptions& options) {
-  if (!options.device.empty() || options.persistent || !options.output.empty()) {
-    throw InputError(
-        fmt::format("{} is a stored run, so --device, --persistent and -o do not apply; leave it "
-                    "out to measure",
-                    printable(options.stored)));
-  }
+  require(
+      options.device.empty() && !options.persistent && options.output.empty(),
+      "{} is a stored run, so --device, --persistent and -o do not apply; leave it out to measure",
+      printable(options.stored));
   const Results results = read_results({options.stored});
   for (const std::string& warning : results.warnings) fmt::print(stderr, "warning: {}\n", warning);
   for (const auto& note : results.notes) fmt::print(stderr, "note: {}\n", printable(note.second));

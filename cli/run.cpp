@@ -1,22 +1,17 @@
 // breakeven run: measure, fit, and give the verdict.
-#include <fmt/format.h>
 
-#include <algorithm>
-#include <memory>
-#include <set>
 #include <sstream>
 
 #include "bench/schedule/run_folder.h"
 #include "bench/schedule/schedule.h"
 #include "breakeven/device.h"
-#include "breakeven/error.h"
-#include "cli/command.h"
 #include "cli/driver_process.h"
 #include "cli/model_options.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
 #include "report/report.h"
 #include "support/files.h"
+#include "support/require.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -154,9 +149,8 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
 }
 
 int run_as_requested(const RunRequest& request) {
-  if (request.seconds && (*request.seconds < 1 || *request.seconds > 86400)) {
-    throw InputError(fmt::format("--seconds must be from 1 to 86400, not {}", *request.seconds));
-  }
+  const double seconds = request.seconds.value_or(1);
+  require(seconds >= 1 && seconds <= 86400, "--seconds must be from 1 to 86400, not {}", seconds);
   const Workload workload = load_workload(request.workload, request.period_us, {request.sizes});
   if (!workload.is_model()) require_memory(workload);
   if (request.device == "all") return run_on_all_devices(request, workload);

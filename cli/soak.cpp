@@ -1,6 +1,5 @@
 // breakeven soak: running the paths for long, to find leaks, slowdowns and rare wrong answers.
 #include <fmt/chrono.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -11,10 +10,10 @@
 #include <utility>
 
 #include "bench/soak/soak.h"
-#include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -139,11 +138,10 @@ void warn_of_growth(const SoakTally& tally) {
 SoakOptions checked_soak_options(const SoakFlags& flags) {
   SoakOptions options = flags.options;
   const double max_growth_mib = flags.max_growth_mib.value_or(32);
-  if (options.seconds && *options.seconds <= 0) throw InputError("--seconds must be above 0");
-  if (options.calls && *options.calls <= 0) throw InputError("--calls must be above 0");
-  if (max_growth_mib <= 0 || max_growth_mib > 1e9) {
-    throw InputError("--max-growth-mib must be above 0 and at most 1000000000");
-  }
+  require(options.seconds.value_or(1) > 0, "--seconds must be above 0");
+  require(options.calls.value_or(1) > 0, "--calls must be above 0");
+  require(max_growth_mib > 0 && max_growth_mib <= 1e9,
+          "--max-growth-mib must be above 0 and at most 1000000000");
   if (!options.seconds && !options.calls) options.seconds = 60;
   options.max_growth_bytes = static_cast<std::int64_t>(max_growth_mib * (1 << 20));
   return options;

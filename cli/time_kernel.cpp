@@ -1,5 +1,4 @@
 // breakeven time-kernel: a user's OpenCL kernel against their own CPU function.
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 
 #include "bench/user/binding.h"
 #include "bench/user/function_build.h"
-#include "breakeven/error.h"
 #include "cli/command.h"
 #include "cli/driver_process.h"
 #include "cli/sweep.h"
@@ -20,6 +18,7 @@
 #include "support/input/text.h"
 #include "support/process/clock.h"
 #include "support/process/temporary_folder.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -38,17 +37,14 @@ struct KernelRequest {
 
 std::vector<std::string> chosen_kernels(const KernelRequest& request,
                                         const std::vector<std::string>& kernels) {
-  if (kernels.empty()) throw InputError(request.kernel_file + " has no kernel");
+  require(!kernels.empty(), "{} has no kernel", request.kernel_file);
   if (request.kernels.empty() && kernels.size() == 1) return kernels;
   const std::string has = fmt::format("{} has {}", request.kernel_file, fmt::join(kernels, ", "));
-  if (request.kernels.empty())
-    throw InputError(has +
-                     "; choose one with --kernel, or several in their order, as in --kernel a,b");
+  require(!request.kernels.empty(),
+          "{}; choose one with --kernel, or several in their order, as in --kernel a,b", has);
   std::vector<std::string> chosen = comma_parts(request.kernels);
-  for (const std::string& name : chosen) {
-    if (std::ranges::count(kernels, name) == 0)
-      throw InputError(fmt::format("--kernel {}: there is none; {}", name, has));
-  }
+  for (const std::string& name : chosen)
+    require(std::ranges::count(kernels, name) > 0, "--kernel {}: there is none; {}", name, has);
   return chosen;
 }
 

@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <memory>
-
-#include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/json.h"
 #include "report/tables.h"

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "kernels/network/check.h"
 #include "model/predict/workload.h"

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cmath>
 #include <utility>
-#include <vector>
 
 #include "breakeven/advice.h"
 #include "breakeven/kernels.h"
@@ -32,11 +31,10 @@ std::string advised_path(const Profile& profile, const Shape& shape, const PlanO
     return (traits.persistent && !options.persistent) ||
            (traits.threaded && (changing || allowed_cores() == 1));
   });
-  Usage usage;
-  usage.cores = options.cores;
-  usage.working_set = options.working_set;
-  if (changing) usage.reuse = 1;
-  usage.paths = std::move(paths);
+  const Usage usage{.reuse = changing ? 1 : HUGE_VAL,
+                    .cores = options.cores,
+                    .paths = std::move(paths),
+                    .working_set = options.working_set};
   return std::string(Chooser(profile, usage).choose(shape).path);
 }
 
@@ -48,8 +46,8 @@ Paths with_every_offload(Paths paths, const Shape& shape) {
       paths.push_back(entry.path);
   }
 #if !BREAKEVEN_OPENCL
-  paths.push_back(
-      plain_offload_path());  // This catalog has none, and the caller should hear of the loss.
+  // This catalog has none, and the caller should hear of the loss.
+  paths.push_back(plain_offload_path());
 #endif
   return paths;
 }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <mutex>
-#include <set>
 
 #include "model/predict/selector.h"
 #include "support/files.h"

@@ -62,8 +62,8 @@ WayTimes Overview::ways(const Shape& shape) const {
   take(way::launch, best.offload);
   for (const Candidate& candidate : asked_.candidates(Family::of(shape))) {
     const PathTraits traits = profile.data().traits(candidate.key->path);
-    if (traits.persistent && persistent) take(way::persistent, Entry{&candidate});
-    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{&candidate});
+    if (traits.persistent && persistent) take(way::persistent, Entry{{}, &candidate});
+    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{{}, &candidate});
   }
   return times;
 }

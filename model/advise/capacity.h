@@ -1,8 +1,6 @@
 // How many streams a path holds in real time.
 #pragma once
 
-#include <vector>
-
 #include "breakeven/answer.h"
 #include "model/predict/workload.h"
 

@@ -1,9 +1,6 @@
 // How each path's time changed from one run to another, for each weight format.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "breakeven/profile.h"
 
 namespace breakeven {

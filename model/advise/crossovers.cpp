@@ -6,113 +6,91 @@
 #include "breakeven/error.h"
 #include "model/advise/search.h"
 #include "model/predict/breakdown.h"
-#include "model/predict/selector.h"
 
 namespace breakeven {
 namespace {
 
-class CrossoverFinder {
- public:
-  CrossoverFinder(const PathSelector& selector, const Shape& shape)
-      : selector_(selector),
-        shape_(shape),
-        asked_(selector.leaders(shape, selector.reuse(), Trust::all)) {}
+Crossover over_batch(const PathSelector& selector, const Shape& shape, const Leaders& asked) {
+  const std::optional<double> limit = selector.batch_limit(Family::of(shape));
+  if (!limit || !asked.offload) return unsearched_crossover(shape.batch(), asked.lead());
+  const auto lead = [&](double batch) -> std::optional<Lead> {
+    if (batch == shape.batch()) return asked.lead();
+    const Shape batched = shape.with_batch(static_cast<std::int64_t>(batch));
+    return selector.leaders(batched, selector.reuse(), Trust::unsuspected).lead();
+  };
+  return search_crossover({.to = std::min(*limit, largest_batch(shape)),
+                           .step = std::numbers::sqrt2,
+                           .asked = static_cast<double>(shape.batch()),
+                           .lead = lead});
+}
 
-  [[nodiscard]] bool has_cpu_path() const { return asked_.cpu.has_value(); }
+// Scaled shapes are hardly ever measured ones, so this follows the model, which it shifts to meet
+// the asked shape's own measurement.
+Crossover over_scale(const PathSelector& selector, const Shape& shape, const Leaders& asked) {
+  const std::optional<double> reach = selector.reach(Family::of(shape), breakeven_weights);
+  const auto modelled = [&](double factor) -> std::optional<Lead> {
+    const std::optional<Shape> scaled = scaled_shape(shape, factor);
+    if (!scaled) return {};
+    return selector.leaders(*scaled, selector.reuse(), Trust::none).lead();
+  };
+  const std::optional<Lead> here = modelled(1);
+  if (!reach || !here || !asked.lead()) return unsearched_crossover(1, asked.lead());
+  const double shift = asked.lead()->doublings - here->doublings;
+  const auto lead = [&](double factor) {
+    if (factor == 1) return asked.lead();
+    std::optional<Lead> found = modelled(factor);
+    if (found) found->doublings += shift * std::max(0.0, 1 - std::abs(std::log2(factor)));
+    return found;
+  };
+  const double room = *reach + search_margin_doublings - Features(shape).place[breakeven_weights];
+  const double smallest = std::min(shape.rows(), shape.cols());
+  return search_crossover({.from = 1 / smallest,
+                           .to = std::exp2(std::max(room / 2, 1.0)),
+                           .step = std::numbers::sqrt2,
+                           .whole_numbers = false,
+                           .lead = lead});
+}
 
-  [[nodiscard]] Crossover batch() const {
-    const std::optional<double> limit = selector_.batch_limit(Family::of(shape_));
-    if (!limit || !asked_.offload) return unsearched_crossover(shape_.batch(), asked_.lead());
-    const auto lead = [&](double batch) -> std::optional<Lead> {
-      if (batch == shape_.batch()) return asked_.lead();
-      const Shape batched = shape_.with_batch(static_cast<std::int64_t>(batch));
-      return selector_.leaders(batched, selector_.reuse(), Trust::unsuspected).lead();
-    };
-    return search_crossover({.to = std::min(*limit, largest_batch(shape_)),
-                             .step = std::numbers::sqrt2,
-                             .asked = static_cast<double>(shape_.batch()),
-                             .lead = lead});
-  }
+Crossover over_reuse(const PathSelector& selector, const Shape& shape, const Leaders& asked) {
+  const auto lead = [&](double reuse) { return selector.leaders(shape, reuse, Trust::all).lead(); };
+  if (!lead(2)) return unsearched_crossover(selector.reuse(), asked.lead());
+  Crossover crossover =
+      search_crossover({.to = std::exp2(30), .step = 8, .asked = selector.reuse(), .lead = lead});
+  // The only path that wins has no weights:each_call cases.
+  const std::optional<Lead> kept = lead(Usage{}.reuse);
+  const double at = crossover.break_even ? crossover.break_even->at : HUGE_VAL;
+  const std::optional<Entry> winner = selector.leaders(shape, at, Trust::all).offload;
+  if (kept && kept->doublings > 0 &&
+      (!crossover.break_even || !winner || winner->candidate->each_call == nullptr))
+    return unsearched_crossover(selector.reuse(), asked.lead());
+  return crossover;
+}
 
-  // Scaled shapes are hardly ever measured ones, so this follows the model, which it shifts to meet
-  // the asked shape's own measurement.
-  [[nodiscard]] Crossover scale() const {
-    const std::optional<double> reach = selector_.reach(Family::of(shape_), breakeven_weights);
-    const auto modelled = [&](double factor) -> std::optional<Lead> {
-      const std::optional<Shape> scaled = scaled_shape(shape_, factor);
-      if (!scaled) return {};
-      return selector_.leaders(*scaled, selector_.reuse(), Trust::none).lead();
-    };
-    const std::optional<Lead> here = modelled(1);
-    if (!reach || !here || !asked_.lead()) return unsearched_crossover(1, asked_.lead());
-    const double shift = asked_.lead()->doublings - here->doublings;
-    const auto lead = [&](double factor) {
-      std::optional<Lead> found = factor == 1 ? asked_.lead() : modelled(factor);
-      if (found && factor != 1) {
-        found->doublings += shift * std::max(0.0, 1 - std::abs(std::log2(factor)));
-      }
-      return found;
-    };
-    const double room =
-        *reach + search_margin_doublings - Features(shape_).place[breakeven_weights];
-    const double smallest = std::min(shape_.rows(), shape_.cols());
-    return search_crossover({.from = 1 / smallest,
-                             .to = std::exp2(std::max(room / 2, 1.0)),
-                             .step = std::numbers::sqrt2,
-                             .whole_numbers = false,
-                             .lead = lead});
-  }
-
-  [[nodiscard]] Crossover reuse() const {
-    const auto lead = [&](double reuse) {
-      return selector_.leaders(shape_, reuse, Trust::all).lead();
-    };
-    if (!lead(2)) return unsearched_crossover(selector_.reuse(), asked_.lead());
-    Crossover crossover = search_crossover(
-        {.to = std::exp2(30), .step = 8, .asked = selector_.reuse(), .lead = lead});
-    // The only path that wins has no weights:each_call cases.
-    const std::optional<Lead> kept = lead(Usage{}.reuse);
-    const std::optional<Entry> winner =
-        selector_
-            .leaders(shape_, crossover.break_even ? crossover.break_even->at : HUGE_VAL, Trust::all)
-            .offload;
-    if (kept && kept->doublings > 0 &&
-        (!crossover.break_even || !winner || winner->candidate->each_call == nullptr)) {
-      crossover = unsearched_crossover(selector_.reuse(), asked_.lead());
-    }
-    return crossover;
-  }
-
-  [[nodiscard]] Crossover fixed_cost() const {
-    const auto parts = asked_.offload ? break_down(*asked_.offload, shape_) : std::nullopt;
-    if (!parts) return {};
-    Crossover crossover = unsearched_crossover(parts->fixed_us, asked_.lead());
-    crossover.searched_to = std::max(parts->fixed_us, min_time_us);
-    crossover.extrapolated = asked_.lead()->extrapolated;
-    const auto meets_us = [&](double cpu_us) {
-      return std::max(parts->fixed_us + cpu_us - asked_.offload->time_us, 0.0);
-    };
-    const double cpu_us = asked_.cpu->time_us;
-    const double factor = std::exp2(asked_.lead()->margin);
-    if (meets_us(cpu_us) == 0) return crossover;
-    crossover.break_even = {meets_us(cpu_us), meets_us(cpu_us / factor), meets_us(cpu_us * factor)};
-    crossover.crossings = {*crossover.break_even};
-    return crossover;
-  }
-
- private:
-  const PathSelector& selector_;
-  const Shape& shape_;
-  Leaders asked_;
-};
+Crossover over_fixed_cost(const Shape& shape, const Leaders& asked) {
+  const auto parts = asked.offload ? break_down(*asked.offload, shape) : std::nullopt;
+  if (!parts) return {};
+  Crossover crossover = unsearched_crossover(parts->fixed_us, asked.lead());
+  crossover.searched_to = std::max(parts->fixed_us, min_time_us);
+  crossover.extrapolated = asked.lead()->extrapolated;
+  const auto meets_us = [&](double cpu_us) {
+    return std::max(parts->fixed_us + cpu_us - asked.offload->time_us, 0.0);
+  };
+  const double cpu_us = asked.cpu->time_us;
+  const double factor = std::exp2(asked.lead()->margin);
+  if (meets_us(cpu_us) == 0) return crossover;
+  crossover.break_even = {meets_us(cpu_us), meets_us(cpu_us / factor), meets_us(cpu_us * factor)};
+  crossover.crossings = {*crossover.break_even};
+  return crossover;
+}
 
 }  // namespace
 
 Crossovers find_crossovers(const Profile& profile, const Shape& shape, const Usage& usage) {
   const PathSelector selector(profile, usage);
-  const CrossoverFinder finder(selector, shape);
-  if (!finder.has_cpu_path()) throw_no_cpu_path(shape);
-  return {finder.batch(), finder.scale(), finder.reuse(), finder.fixed_cost()};
+  const Leaders asked = selector.leaders(shape, usage.reuse, Trust::all);
+  if (!asked.cpu) throw_no_cpu_path(shape);
+  return {over_batch(selector, shape, asked), over_scale(selector, shape, asked),
+          over_reuse(selector, shape, asked), over_fixed_cost(shape, asked)};
 }
 
 std::optional<Shape> scaled_shape(const Shape& shape, double factor) {

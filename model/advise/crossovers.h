@@ -1,8 +1,6 @@
 // What would have to change for offloading to pay.
 #pragma once
 
-#include <optional>
-
 #include "breakeven/answer.h"
 
 namespace breakeven {

@@ -3,15 +3,44 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "model/predict/selector.h"
+#include "model/predict/network.h"
 #include "support/files.h"
 #include "support/statistics.h"
 #include "support/words.h"
 
 namespace breakeven {
 namespace {
+
+constexpr const char* overlap_note =
+    "Columns that overlap are priced as if they did not, so the times may be far too long; "
+    "'breakeven run --workload' measures them.";
+constexpr const char* upload_note =
+    "Uploading the weights was not measured on enough shapes of this kind, so no offload has a "
+    "time; leave out --reuse.";
+
+bool columns_overlap(const Shape& shape) {
+  return !shape.is_sparse() && shape.stride() < shape.rows();
+}
+
+std::string exceeds_device_note(const Profile& profile, double weight_bytes) {
+  const DeviceLimits limits = device_limits(profile.data());
+  return fmt::format(
+      "It does not fit the device: it has {} of weights and its vectors, and the device {} {}, in "
+      "buffers of at most {}.",
+      bytes_text(weight_bytes), limits.assumed ? "is assumed to have" : "has",
+      bytes_text(limits.memory_bytes), bytes_text(limits.buffer_bytes));
+}
+
+void note_cold_weights(Answer& answer, const ProfileData& data, double weight_bytes) {
+  constexpr double one_cores_cache_bytes = 2 << 20;
+  const auto has_ladder = [](const Curve& curve) { return curve.ladder[breakeven_cold_bytes] > 0; };
+  if (weight_bytes <= one_cores_cache_bytes || std::ranges::any_of(data.curves, has_ladder)) return;
+  answer.left_out.push_back(fmt::format(
+      "Cold weights: this profile has only times of hot loops. A program that goes through {} of "
+      "weights can take several times as long on the CPU; a new 'breakeven run' measures that.",
+      bytes_text(weight_bytes)));
+}
 
 // In any format, unless one is given.
 bool has_allowed_curve(const Profile& profile, const Usage& usage, bool PathTraits::*trait,
@@ -71,8 +100,7 @@ bool threads_had_one_core(const ProfileData& data) {
 
 Usage launches_only(const Profile& profile, Usage usage) {
   const ProfileData& data = profile.data();
-  std::set<std::string> paths;
-  for (const auto& [id, timing] : data.cases) paths.insert(id.path);
+  std::set<std::string> paths = data.paths();
   std::erase_if(paths, [&](const std::string& path) {
     return data.traits(path).persistent || !is_allowed(data, {.path = path}, usage);
   });
@@ -135,30 +163,14 @@ std::string too_few_offloads_note(const WeightFormat& format) {
       measuring_command(format), format.name);
 }
 
-std::string exceeds_device_note(const Profile& profile, double weight_bytes) {
-  const DeviceLimits limits = device_limits(profile.data());
-  return fmt::format(
-      "It does not fit the device: it has {} of weights and its vectors, and the device {} {}, in "
-      "buffers of at most {}.",
-      bytes_text(weight_bytes), limits.assumed ? "is assumed to have" : "has",
-      bytes_text(limits.memory_bytes), bytes_text(limits.buffer_bytes));
-}
-
-std::string hot_loops_note(double weight_bytes) {
-  return fmt::format(
-      "Cold weights: this profile has only times of hot loops. A program that goes through {} of "
-      "weights can take several times as long on the CPU; a new 'breakeven run' measures that.",
-      bytes_text(weight_bytes));
-}
-
 std::string device_note(const Profile& profile) {
   const std::string_view type = profile.device_type();
-  if (type == "cpu" && profile.data().has_offload()) {
+  if (!profile.data().has_offload())
+    return "No offload was measured, so this says nothing of a GPU.";
+  if (type == "cpu") {
     return "The OpenCL device is a CPU. Its times test the code, and say nothing of a GPU; "
            "'breakeven devices' shows what OpenCL can see.";
   }
-  if (!profile.data().has_offload())
-    return "No offload was measured, so this says nothing of a GPU.";
   if (type == "accelerator")
     return "The OpenCL device is an accelerator, whose times say nothing of a GPU.";
   return type == "unknown"
@@ -196,7 +208,8 @@ Notes threads_notes(const Profile& profile, const Usage& usage) {
   if (std::isfinite(usage.reuse))
     notes.emplace_back(
         "The threads were timed with weights that stay the same; --cores 1 leaves them out.");
-  if (!data.times_the_caller()) {
+  // Runs that store no traits left a threaded path's vectors in its workers' caches.
+  if (data.stored_traits.empty()) {
     notes.emplace_back(
         "All cores were timed with the vectors in their caches. A caller that writes and reads a "
         "whole batch on one core can pay several times as much.");
@@ -204,9 +217,51 @@ Notes threads_notes(const Profile& profile, const Usage& usage) {
   return notes;
 }
 
-bool lacks_cold_weights(const Profile& profile, double working_set_bytes) {
-  constexpr double one_cores_cache_bytes = 2 << 20;
-  return working_set_bytes > one_cores_cache_bytes && !profile.data().has_working_sets();
+void add_workload_notes(Answer& answer, const Profile& profile, const Workload& workload,
+                        const Usage& usage, bool fits_device) {
+  if (!fits_device) {
+    answer.notes.push_back(exceeds_device_note(profile, workload.weight_bytes()));
+  } else if (has_gpu(profile) && !answer.best_offload) {
+    answer.notes.push_back(
+        std::isinf(usage.reuse) ? too_few_offloads_note(*workload.formats().front()) : upload_note);
+  }
+  if (std::max(answer.best_cpu.source, answer.best_offload.value_or(answer.best_cpu).source) ==
+      Source::extrapolated)
+    answer.notes.emplace_back("Times are extrapolated beyond the sizes measured.");
+}
+
+void add_caveats(Answer& answer, const Profile& profile, const Workload& workload,
+                 const Usage& usage, bool has_frames) {
+  const ProfileData& data = profile.data();
+  if (!has_frames)
+    answer.left_out.emplace_back(
+        "What a real network does between its matrix products, such as attention.");
+  const auto by_steps = [&](const PathTime& time) {
+    return runs_step_by_step(data.traits(time.path));
+  };
+  if (answer.verdict != Verdict::no_gpu && answer.best_offload && usage.paths.empty() &&
+      std::ranges::all_of(answer.paths, by_steps)) {
+    answer.left_out.emplace_back(
+        "Keeping all layers on the GPU, with which it may win and hold far more streams. Only a "
+        "round trip for each layer has a time; a full 'breakeven run' measures more.");
+  }
+  std::ranges::move(threads_notes(profile, usage), std::back_inserter(answer.assumed));
+  if (usage.in_place)
+    answer.assumed.emplace_back(
+        "A workload's input starts in ordinary memory, whatever --in-place says.");
+  if (answer.best_cpu.source == Source::measured || has_frames) return;
+  if (std::ranges::any_of(workload.steps, columns_overlap, &Step::shape))
+    answer.assumed.emplace_back(overlap_note);
+  note_cold_weights(answer, data,
+                    std::max(workload.weight_bytes(), static_cast<double>(usage.working_set)));
+  const WeightFormat& format = *workload.formats().front();
+  for (const auto& [id, timing] : data.cases) {
+    if (id.network.workload && &main_format(id) == &format) return;
+  }
+  answer.notes.push_back(fmt::format(
+      "No network of {} weights was timed, so these times are built from single layers; "
+      "'breakeven run --workload' times one.",
+      format.name));
 }
 
 Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage) {
@@ -219,8 +274,8 @@ Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usa
                         ? why_no_offload(profile, shape, usage)
                         : exceeds_device_note(profile, weight_bytes));
   }
-  if (usage.working_set > shape.weight_bytes() && lacks_cold_weights(profile, weight_bytes))
-    answer.left_out.push_back(hot_loops_note(weight_bytes));
+  if (usage.working_set > shape.weight_bytes())
+    note_cold_weights(answer, profile.data(), weight_bytes);
   if (profile.data().traits(answer.best_cpu.path).threaded)
     answer.assumed = threads_notes(profile, usage);
   if (columns_overlap(shape) && answer.best.source != Source::measured)

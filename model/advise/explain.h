@@ -1,11 +1,6 @@
 // What stands behind an advice: the tails, the other paths, and the notes.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "breakeven/answer.h"
 #include "model/predict/breakdown.h"
 
@@ -44,16 +39,7 @@ inline Usage ordinary_usage(const Profile& profile, const Usage& usage) {
 // Each note is a sentence for the reader of an answer.
 using Notes = std::vector<std::string>;
 
-inline constexpr const char* overlap_note =
-    "Columns that overlap are priced as if they did not, so the times may be far too long; "
-    "'breakeven run --workload' measures them.";
-inline constexpr const char* upload_note =
-    "Uploading the weights was not measured on enough shapes of this kind, so no offload has a "
-    "time; leave out --reuse.";
 std::string too_few_offloads_note(const WeightFormat& format);
-std::string exceeds_device_note(const Profile& profile, double weight_bytes);
-std::string hot_loops_note(double weight_bytes);
-
 /// Empty for a GPU.
 std::string device_note(const Profile& profile);
 /// What holds for every answer of this profile.
@@ -61,11 +47,12 @@ Notes machine_notes(const Profile& profile);
 /// Where the threaded path was not timed as `usage` would have it.
 Notes threads_notes(const Profile& profile, const Usage& usage);
 
-inline bool columns_overlap(const Shape& shape) {
-  return !shape.is_sparse() && shape.stride() < shape.rows();
-}
-/// Whether this many weights outgrow a core's cache, while the profile has only hot loops.
-bool lacks_cold_weights(const Profile& profile, double working_set_bytes);
+/// Why a workload has no offload, or that its times are extrapolated.
+void add_workload_notes(Answer& answer, const Profile& profile, const Workload& workload,
+                        const Usage& usage, bool fits_device);
+/// What the times of a workload of products assume and leave out.
+void add_caveats(Answer& answer, const Profile& profile, const Workload& workload,
+                 const Usage& usage, bool has_frames);
 
 /// `advise`, with what was assumed and left out, and the notes on this shape.
 Answer shape_answer(const Profile& profile, const Shape& shape, const Usage& usage);

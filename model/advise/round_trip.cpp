@@ -1,12 +1,10 @@
 #include "model/advise/round_trip.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
 
-#include "breakeven/error.h"
-#include "model/predict/selector.h"
 #include "model/predict/size_curve.h"
+#include "model/predict/verdict.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -52,31 +50,27 @@ PathTime round_trip(const TransferCurves& curves, double launch_us,
 
 RoundTripAdvice advise_round_trip(const Profile& profile, const RoundTripQuestion& question) {
   const auto is_time = [](double us) { return us >= 0 && us <= max_time_us; };
-  if (!is_time(question.cpu_us) || question.cpu_us == 0)
-    throw InputError("--cpu-us must be above 0, and at most 1e12");
-  if (!is_time(question.kernel_us.value_or(0)))
-    throw InputError("--kernel-us must be from 0 to 1e12");
+  require(is_time(question.cpu_us) && question.cpu_us > 0,
+          "--cpu-us must be above 0, and at most 1e12");
+  require(is_time(question.kernel_us.value_or(0)), "--kernel-us must be from 0 to 1e12");
   const ProfileData& data = profile.data();
   RoundTripAdvice advice{.question = question};
   const Timing* launch =
       data.timing({.operation = Operation::launch, .path = plain_offload_path()});
   const auto modes = transfer_curves(data);
   if (modes.empty() && !data.has_offload()) return advice;
-  if (launch == nullptr || modes.empty()) {
-    throw InputError(
-        "the profile has no launch, or no transfers of two sizes in both directions; measure them "
-        "with 'breakeven run'");
-  }
+  require(launch != nullptr && !modes.empty(),
+          "the profile has no launch, or no transfers of two sizes in both directions; measure "
+          "them with 'breakeven run'");
   for (const auto& [path, curves] : modes)
     advice.paths.push_back(
         round_trip(curves, launch->time_us, {question.bytes_in, question.bytes_out}));
   std::ranges::stable_sort(advice.paths, {}, &PathTime::time_us);
   const PathTime& best = advice.paths.front();
-  const auto one_or_none = [](std::int64_t bytes) { return std::min<std::int64_t>(bytes, 1); };
-  advice.fixed_us = std::min(
-      best.time_us, round_trip(modes.at(best.path), launch->time_us,
-                               {one_or_none(question.bytes_in), one_or_none(question.bytes_out)})
-                        .time_us);
+  const PathTime least =
+      round_trip(modes.at(best.path), launch->time_us,
+                 {question.bytes_in > 0 ? 1 : 0, question.bytes_out > 0 ? 1 : 0});
+  advice.fixed_us = std::min(best.time_us, least.time_us);
   if (is_other_than_gpu(profile.device_type())) return advice;
 
   if (question.kernel_us) {

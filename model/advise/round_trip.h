@@ -1,10 +1,6 @@
 // What an offload of plain bytes costs before its kernel does any work.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <vector>
-
 #include "breakeven/advice.h"
 
 namespace breakeven {

@@ -1,9 +1,5 @@
 #include "model/advise/search.h"
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-
 #include "support/statistics.h"
 
 namespace breakeven {

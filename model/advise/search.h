@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "breakeven/answer.h"
 #include "model/predict/verdict.h"

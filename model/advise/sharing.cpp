@@ -1,7 +1,6 @@
 #include "model/advise/sharing.h"
 
 #include <algorithm>
-#include <set>
 
 #include "model/predict/profile_data.h"
 
@@ -15,8 +14,7 @@ constexpr double copied_above = 0.12;
 
 // Those that were measured, or are unsupported.
 std::set<std::string> memory_modes(const ProfileData& data) {
-  std::set<std::string> paths;
-  for (const auto& [id, timing] : data.cases) paths.insert(id.path);
+  std::set<std::string> paths = data.paths();
   for (const auto& [path, reason] : data.unsupported) paths.insert(path);
   std::erase_if(paths, [&](const std::string& path) {
     return !data.traits(path).memory_mode && data.probes(Operation::sharing, path).empty();
@@ -26,6 +24,17 @@ std::set<std::string> memory_modes(const ProfileData& data) {
 
 bool copies_by_design(const PathTraits& traits) {
   return traits.memory_mode && !traits.shares_memory;
+}
+
+Sharing sharing_by_growth(const SharingEvidence& evidence, double smallest_copy_us) {
+  const double copy_growth_us = evidence.copy_us - smallest_copy_us;
+  if (copy_growth_us < 3 * std::max(evidence.smallest_us, smallest_copy_us))
+    return Sharing::inconclusive;
+  // The fixed cost of a round trip can itself double from one case to the next.
+  const double growth_us = evidence.time_us - evidence.smallest_us;
+  if (growth_us < std::max(shared_below * copy_growth_us, evidence.smallest_us))
+    return Sharing::shared;
+  return growth_us > copied_above * copy_growth_us ? Sharing::copied : Sharing::inconclusive;
 }
 
 // It is set beside the faster of the real copies, at the largest size that any was probed at, and
@@ -42,32 +51,19 @@ SharingEvidence weigh_sharing(const ProfileData& data, const std::string& path) 
     const auto bytes = static_cast<std::int64_t>(std::min(own.back().first, 1e18));
     const double copy_us = copies.at(own.back().first);
     if (std::pair(-bytes, copy_us) >= std::pair(-evidence.bytes, evidence.copy_us)) continue;
-    evidence = {path,
-                Sharing::inconclusive,
-                bytes,
-                own.back().second,
-                own.front().second,
-                copy_us,
-                copies_by_design(data.traits(path))};
+    evidence.bytes = bytes;
+    evidence.time_us = own.back().second;
+    evidence.smallest_us = own.front().second;
+    evidence.copy_us = copy_us;
     smallest_copy_us = copies.at(own.front().first);
   }
   if (evidence.bytes == 0) {
     if (!data.unsupported.contains(path)) return evidence;
     return {.path = path, .answer = Sharing::unsupported, .skip_reason = data.unsupported.at(path)};
   }
-  if (evidence.copies_by_design) {
-    evidence.answer = Sharing::copied;
-    return evidence;
-  }
-  const double copy_growth_us = evidence.copy_us - smallest_copy_us;
-  if (copy_growth_us < 3 * std::max(evidence.smallest_us, smallest_copy_us)) return evidence;
-  // The fixed cost of a round trip can itself double from one case to the next.
-  const double growth_us = evidence.time_us - evidence.smallest_us;
-  if (growth_us < std::max(shared_below * copy_growth_us, evidence.smallest_us)) {
-    evidence.answer = Sharing::shared;
-  } else if (growth_us > copied_above * copy_growth_us) {
-    evidence.answer = Sharing::copied;
-  }
+  evidence.copies_by_design = copies_by_design(data.traits(path));
+  evidence.answer =
+      evidence.copies_by_design ? Sharing::copied : sharing_by_growth(evidence, smallest_copy_us);
   return evidence;
 }
 

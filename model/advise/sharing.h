@@ -1,11 +1,6 @@
 // Whether the device touches main memory directly, for each memory mode.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "breakeven/profile.h"
 
 namespace breakeven {

@@ -3,15 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
 #include "model/advise/search.h"
 #include "model/fit/fit.h"
-#include "model/predict/selector.h"
 
 namespace breakeven {
 namespace {
+
+// `cpu` or `offload` where the intervals are apart, else `too_close`.
+Verdict compare_intervals(const PathTime& cpu, const PathTime& offload) {
+  if (cpu.high_us < offload.low_us) return Verdict::cpu;
+  return offload.high_us < cpu.low_us ? Verdict::offload : Verdict::too_close;
+}
 
 std::optional<Phases> measured_phases(const Measurement& measurement) {
   const auto& counters = measurement.counters;
@@ -68,19 +71,16 @@ void gather_sizes(SizeAnswer& answer, const Results& results) {
 Crossing crossing_between(const std::vector<SizeCurve>& curves, const SizeResult& below,
                           const SizeResult& above) {
   const auto from = static_cast<double>(below.n);
+  const auto to = static_cast<double>(above.n);
   const auto lead = [&](double n) {
     return lead_of(*fastest_at(curves, false, n), *fastest_at(curves, true, n));
   };
-  const std::vector<Crossing> found = search_crossover({.from = from,
-                                                        .to = static_cast<double>(above.n),
-                                                        .step = 1.02,
-                                                        .asked = from,
-                                                        .lead = lead})
-                                          .crossings;
+  const Search search{.from = from, .to = to, .step = 1.02, .asked = from, .lead = lead};
+  const std::vector<Crossing> found = search_crossover(search).crossings;
   const bool offload_wins = above.verdict == Verdict::offload;
-  if (found.empty()) return {from, from, static_cast<double>(above.n), offload_wins};
-  return {found[found.size() / 2].at, found.front().low,
-          std::min(found.back().high, static_cast<double>(above.n)), offload_wins};
+  if (found.empty()) return {from, from, to, offload_wins};
+  return {found[found.size() / 2].at, found.front().low, std::min(found.back().high, to),
+          offload_wins};
 }
 
 // Sizes that are too close to call are passed over, so that noise makes no crossing.

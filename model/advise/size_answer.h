@@ -1,15 +1,8 @@
 // From what size one version of some work beats another, whatever program timed them.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "breakeven/answer.h"
 #include "breakeven/executor.h"
-#include "breakeven/results.h"
 #include "model/predict/size_curve.h"
 
 namespace breakeven {

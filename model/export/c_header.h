@@ -1,8 +1,6 @@
 // A profile's choice of path as one C header.
 #pragma once
 
-#include <string>
-
 #include "breakeven/advice.h"
 
 namespace breakeven {

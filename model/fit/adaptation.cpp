@@ -1,10 +1,7 @@
 #include "model/fit/adaptation.h"
 
 #include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <algorithm>
-
-#include "model/predict/profile_data.h"
 
 namespace breakeven {
 namespace {
@@ -47,10 +44,6 @@ Terms in_new_format(const Loan& loan) {
   return law;
 }
 
-double miss_of(const Terms& law, const Observation& seen) {
-  return std::log2(seen.time_us / breakeven_law(law.data(), seen.terms.data(), seen.base_us));
-}
-
 // Gauss-Newton on the logarithms of the factors, each drawn towards 0, under a Huber loss.
 SpentLaw scaled_by_kind(const Terms& lent, const Factors& prior_spread,
                         const std::vector<Observation>& observations) {
@@ -61,13 +54,14 @@ SpentLaw scaled_by_kind(const Terms& lent, const Factors& prior_spread,
   for (int round = 0; round < rounds; ++round) {
     FactorMatrix gram = FactorMatrix::Zero();
     Factors moments = -pull.cwiseProduct(logs);
+    const std::vector<double> misses = errors_of(scaled.law, observations);
     for (const Observation& seen : observations) {
       Factors shares = Factors::Zero();
       for (int term = 0; term < breakeven_terms; ++term) {
         shares[kind_of_cost(term)] += double{scaled.law.at(term)} * seen.terms.at(term);
       }
       shares /= breakeven_law(scaled.law.data(), seen.terms.data(), seen.base_us);
-      const double miss = miss_of(scaled.law, seen);
+      const double miss = misses[&seen - observations.data()];
       const double weight = seen.trust * usual_miss / std::max(std::abs(miss), usual_miss);
       gram += weight * shares * shares.transpose();
       moments += weight * miss * shares;
@@ -89,10 +83,10 @@ double unseen_squares(const SpentLaw& fitted, const std::vector<Observation>& ob
   constexpr double outlier_miss = 1;
   const auto count = static_cast<double>(observations.size());
   double squares = best_miss * best_miss;
-  for (const Observation& seen : observations) {
-    squares += seen.trust *
-               std::pow(std::min(std::abs(miss_of(fitted.law, seen)), outlier_miss), 2) / count;
-  }
+  const std::vector<double> misses = errors_of(fitted.law, observations);
+  for (std::size_t i = 0; i < misses.size(); ++i)
+    squares +=
+        observations[i].trust * std::pow(std::min(std::abs(misses[i]), outlier_miss), 2) / count;
   return squares / std::pow(std::max(1 - fitted.parameters / count, 0.1), 2);
 }
 

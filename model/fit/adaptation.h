@@ -1,8 +1,6 @@
 // A law for a format with few measurements, from that of a format with many.
 #pragma once
 
-#include <vector>
-
 #include "model/fit/regression.h"
 
 namespace breakeven {

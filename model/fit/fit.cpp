@@ -1,16 +1,10 @@
 #include "model/fit/fit.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "breakeven/error.h"
 #include "model/fit/adaptation.h"
 #include "model/fit/correction.h"
-#include "model/fit/networks.h"
-#include "model/fit/regression.h"
-#include "model/predict/profile_data.h"
-#include "model/predict/selector.h"
+#include "support/require.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -24,23 +18,9 @@ constexpr double least_spread = 0.03;
 constexpr double normal_90 = 1.645;
 
 std::vector<double> log_times(const Measurement& measurement) {
-  std::vector<double> logs;
-  logs.reserve(measurement.times_us.size());
-  for (const double time_us : measurement.times_us) logs.push_back(std::log2(time_us));
+  std::vector<double> logs = measurement.times_us;
+  for (double& value : logs) value = std::log2(value);
   return logs;
-}
-
-// Three repetitions say little of their own spread, so a path's cases pool theirs.
-std::map<std::string, double> usual_spreads(const Results& results) {
-  std::map<std::string, std::vector<double>> ranges;
-  for (const Measurement& measurement : results.measurements) {
-    if (measurement.times_us.size() < 2) continue;
-    const std::vector<double> logs = log_times(measurement);
-    ranges[measurement.id.path].push_back(quantile(logs, 0.75) - quantile(logs, 0.25));
-  }
-  std::map<std::string, double> spreads;
-  for (const auto& [path, values] : ranges) spreads[path] = normal_90 * median(values);
-  return spreads;
 }
 
 // Six digits are more than a clock gives, and keep the profile's file small.
@@ -54,21 +34,15 @@ Timing timing_of(const Measurement& measurement, double usual_spread) {
   const double factor =
       std::exp2(std::min(std::max({own_spread, usual_spread, least_spread}), 0.9));
   const double time_us = six_digits(std::clamp(measurement.median_us(), min_time_us, max_time_us));
-  const auto counter = [&](const char* name) {
-    const auto found = measurement.counters.find(name);
-    const bool usable = found != measurement.counters.end() && found->second > 0;
-    return usable ? six_digits(std::min(found->second, max_time_us)) : 0.0;
-  };
-  Timing timing{time_us,
-                six_digits(time_us / factor),
-                six_digits(time_us * factor),
-                counter("p50_us"),
-                counter("p99_us"),
-                counter("host_cpu_us")};
-  if (measurement.id.streams > 0 && timing.p99_us == 0) {
-    const auto& times_us = measurement.times_us;
-    timing.p99_us = std::min(*std::max_element(times_us.begin(), times_us.end()), max_time_us);
+  Timing timing{time_us, six_digits(time_us / factor), six_digits(time_us * factor)};
+  for (const auto& [name, value] : measurement.counters) {
+    const double us = value > 0 ? six_digits(std::min(value, max_time_us)) : 0;
+    if (name == "p50_us") timing.p50_us = us;
+    if (name == "p99_us") timing.p99_us = us;
+    if (name == "host_cpu_us") timing.host_cpu_us = us;
   }
+  if (measurement.id.streams > 0 && timing.p99_us == 0)
+    timing.p99_us = std::min(std::ranges::max(measurement.times_us), max_time_us);
   return timing;
 }
 
@@ -83,8 +57,8 @@ double trust_in(const Measurement& measurement) {
 struct Sample {
   Shape shape;
   Timing* timing;
-  bool repeated;
-  double trust;
+  bool repeated = true;
+  double trust = 1;
 };
 
 class CurveFitter {
@@ -95,30 +69,24 @@ class CurveFitter {
   void fit() {
     const Curve* relative = richer_relative();
     if (relative == nullptr && curve_.shapes < min_shapes_to_fit) return;
-    const Anchors& anchors = data_.anchors[curve_.key.family()];
-    std::vector<Residual> residuals;
+    const Anchors& anchors = data_.anchors.at(curve_.key.family());
     for (const Sample& sample : samples_) {
-      const Probe probe(data_, sample.shape);
-      const double base_us = base_ != nullptr ? probe.predict(*base_, 0).time_us : 0;
-      observations_.push_back(
-          {probe.features().terms, base_us, sample.timing->time_us, sample.trust});
-      residuals.push_back(
-          {.anchor = nearest_anchor(anchors, probe.features().place), .trust = sample.trust});
+      const PlacedShape shape(sample.shape, anchors);
+      const auto* nearest =
+          std::max_element(shape.likeness.data(), shape.likeness.data() + shape.count);
+      observations_.push_back({shape.terms, base_ != nullptr ? base_->predict(shape, 0).time_us : 0,
+                               sample.timing->time_us, sample.trust,
+                               static_cast<int>(nearest - shape.likeness.data())});
     }
     const double parameters = set_law(relative);
-    for (std::size_t i = 0; i < residuals.size(); ++i) residuals[i].error = law_error(i);
-    doubt_lone_outliers(fit_correction(curve_, anchors, residuals, parameters));
+    doubt_lone_outliers(fit_correction(curve_, anchors, observations_, parameters));
     curve_.fitted = true;
   }
 
  private:
   // Returns the parameters that it spent.
   double set_law(const Curve* relative) {
-    if (relative != nullptr) {
-      borrow_law(*relative);
-    } else {
-      curve_.law = fit_law_above(vector_costs());
-    }
+    relative != nullptr ? borrow_law(*relative) : fit_own_law();
     std::optional<SpentLaw> adapted;
     if (const Curve* twin = richer_float32_twin()) {
       adapted = adapt_law(
@@ -162,43 +130,26 @@ class CurveFitter {
 
   // A sparse offload moves the same vectors as its dense sibling, and has too few shapes of its own
   // to tell their cost from the kernel's.
-  [[nodiscard]] Terms vector_costs() const {
+  void fit_own_law() {
     const CurveKey& key = curve_.key;
     const Curve* dense = data_.find(key.but(&CurveKey::sparse, false));
-    Terms costs{};
-    if (!key.sparse || !is_offload(key.path) || base_ != nullptr || dense == nullptr ||
-        !dense->fitted || dense->shapes <= curve_.shapes || !dense->varies(breakeven_batch)) {
-      return costs;
+    Terms least{};
+    if (key.sparse && is_offload(key.path) && base_ == nullptr && dense != nullptr &&
+        dense->fitted && dense->shapes > curve_.shapes && dense->varies(breakeven_batch)) {
+      for (const int term : {breakeven_input_bytes, breakeven_output_bytes})
+        least.at(term) = dense->law.at(term);
     }
-    for (const int term : {breakeven_input_bytes, breakeven_output_bytes}) {
-      costs.at(term) = dense->law.at(term);
-    }
-    return costs;
-  }
-
-  [[nodiscard]] Terms fit_law_above(const Terms& least) const {
     std::vector<Observation> rest = observations_;
-    for (Observation& seen : rest) {
+    for (Observation& seen : rest)
       seen.base_us += breakeven_dot(least.data(), seen.terms.data(), breakeven_terms);
-    }
-    Terms law = fit_law(rest);
-    for (std::size_t term = 0; term < law.size(); ++term) {
-      law[term] = static_cast<float>(std::min(double{law[term]} + least[term], max_time_us));
-    }
-    return law;
-  }
-
-  [[nodiscard]] double law_error(std::size_t i) const {
-    const Observation& seen = observations_[i];
-    return std::log2(seen.time_us /
-                     breakeven_law(curve_.law.data(), seen.terms.data(), seen.base_us));
+    std::ranges::transform(fit_law(rest), least, curve_.law.begin(), [](double own, double given) {
+      return static_cast<float>(std::min(own + given, max_time_us));
+    });
   }
 
   void borrow_law(const Curve& relative) {
+    const double factor = std::exp2(median(errors_of(relative.law, observations_)));
     curve_.law = relative.law;
-    std::vector<double> errors(observations_.size());
-    for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = law_error(i);
-    const double factor = std::exp2(median(errors));
     for (float& value : curve_.law)
       value = static_cast<float>(std::min(value * factor, max_time_us));
   }
@@ -212,9 +163,8 @@ class CurveFitter {
     if (curve_.key.io == Io::in_place) return;
     for (const auto& [term, direction] : {std::pair{breakeven_input_bytes, Direction::to_device},
                                           std::pair{breakeven_output_bytes, Direction::to_host}}) {
-      const auto probes = data_.probes(Operation::transfer, curve_.key.path, direction);
-      if (probes.size() < 2) continue;
-      law.at(term) = std::max(law.at(term), static_cast<float>(fit_line(probes).us_per_byte));
+      if (const std::optional<Line> line = transfer_line(data_, curve_.key.path, direction))
+        law.at(term) = std::max(law.at(term), static_cast<float>(line->us_per_byte));
     }
   }
 
@@ -234,45 +184,22 @@ class CurveFitter {
   std::vector<Observation> observations_;
 };
 
-void require_enough_cases(const ProfileData& data) {
-  int most = 0;
-  for (const Curve& curve : data.curves) {
-    if (!is_offload(curve.key.path) && curve.key.weights == Weights::once &&
-        curve.key.io == Io::staged) {
-      most = std::max(most, curve.shapes);
-    }
-  }
-  if (most >= min_shapes_to_fit) return;
-  throw InputError(fmt::format(
-      "too few cases to fit: a CPU path needs at least {} shapes, and {}; measure with "
-      "'breakeven run' or 'bench --sweep'",
-      min_shapes_to_fit,
-      most == 0 ? "the results have none" : fmt::format("the most that one has is {}", most)));
-}
-
-using Samples = std::map<CurveKey, std::vector<Sample>>;
-
-// `data` is indexed.
-Profile fit_samples(const std::shared_ptr<ProfileData>& data, const Samples& samples) {
-  PerFamily<std::vector<Shape>> shapes;
-  for (const auto& [shape, cases] : data->by_shape) shapes[Family::of(shape)].push_back(shape);
-  for (const Family family : Family::all()) data->anchors[family] = choose_anchors(shapes[family]);
-  // In the order of their keys, a curve's base, relatives and twin come before it.
-  for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
-  add_far_slopes(*data);
-  data->networks = fit_networks(Profile(data));
-  return Profile(data);
-}
-
 }  // namespace
 
 std::map<Case, Timing> case_timings(const Results& results) {
-  const std::map<std::string, double> spreads = usual_spreads(results);
+  // Three repetitions say little of their own spread, so a path's cases pool theirs.
+  std::map<std::string, std::vector<double>> ranges;
+  for (const Measurement& measurement : results.measurements) {
+    if (measurement.times_us.size() < 2) continue;
+    const std::vector<double> logs = log_times(measurement);
+    ranges[measurement.id.path].push_back(quantile(logs, 0.75) - quantile(logs, 0.25));
+  }
+  std::map<std::string, double> spreads;
+  for (const auto& [path, values] : ranges) spreads[path] = normal_90 * median(values);
   std::map<Case, Timing> timings;
   for (const Measurement& measurement : results.measurements) {
-    const auto usual = spreads.find(measurement.id.path);
-    timings[measurement.id] =
-        timing_of(measurement, usual == spreads.end() ? unrepeated_spread : usual->second);
+    const double usual = spreads.try_emplace(measurement.id.path, unrepeated_spread).first->second;
+    timings[measurement.id] = timing_of(measurement, usual);
   }
   return timings;
 }
@@ -284,29 +211,46 @@ Profile fit_profile(const Results& results) {
   data->notes = results.notes;
   data->stored_traits = results.traits;
   data->cases = case_timings(results);
-  Samples samples;
-  for (const Measurement& measurement : results.measurements) {
-    const Case& id = measurement.id;
-    if (id.path.size() > max_path_length) {
-      throw InputError(fmt::format("the name of the path {:.40}... is over the limit of {} letters",
-                                   id.path, max_path_length));
-    }
-    Timing& timing = data->cases.at(id);
-    if (!is_hot_product(id)) continue;
-    samples[CurveKey::of(id)].push_back(
-        {*id.shape, &timing, measurement.times_us.size() >= 3, trust_in(measurement)});
+  for (const std::string& path : data->paths()) {
+    require(path.size() <= max_path_length,
+            "the name of the path {:.40}... is over the limit of {} letters", path,
+            max_path_length);
   }
   data->index();
-  require_enough_cases(*data);
-  return fit_samples(data, samples);
+  int most = 0;
+  for (const Curve& curve : data->curves) {
+    const CurveKey& key = curve.key;
+    if (!is_offload(key.path) && key.weights == Weights::once && key.io == Io::staged)
+      most = std::max(most, curve.shapes);
+  }
+  require(most >= min_shapes_to_fit,
+          "too few cases to fit: a CPU path needs at least {} shapes, and {}; measure with "
+          "'breakeven run' or 'bench --sweep'",
+          min_shapes_to_fit,
+          most == 0 ? "the results have none" : fmt::format("the most that one has is {}", most));
+  return fit_cases(data, results.measurements);
 }
 
-Profile refit_profile(const std::shared_ptr<ProfileData>& data) {
-  Samples samples;
-  for (auto& [id, timing] : data->cases) {
-    if (is_hot_product(id)) samples[CurveKey::of(id)].push_back({*id.shape, &timing, true, 1});
+Profile fit_cases(const std::shared_ptr<ProfileData>& data,
+                  const std::vector<Measurement>& measurements) {
+  std::map<CurveKey, std::vector<Sample>> samples;
+  for (const Measurement& each : measurements) {
+    if (!is_hot_product(each.id)) continue;
+    samples[CurveKey::of(each.id)].push_back(
+        {*each.id.shape, &data->cases.at(each.id), each.times_us.size() >= 3, trust_in(each)});
   }
-  return fit_samples(data, samples);
+  for (auto& [id, timing] : data->cases) {
+    if (measurements.empty() && is_hot_product(id))
+      samples[CurveKey::of(id)].push_back({*id.shape, &timing});
+  }
+  std::map<Family, std::vector<Shape>> shapes;
+  for (const auto& [shape, cases] : data->by_shape) shapes[Family::of(shape)].push_back(shape);
+  for (const Family family : Family::all()) data->anchors[family] = choose_anchors(shapes[family]);
+  // In the order of their keys, a curve's base, relatives and twin come before it.
+  for (Curve& curve : data->curves) CurveFitter(*data, curve, samples.at(curve.key)).fit();
+  add_far_slopes(*data);
+  data->networks = fit_networks(Profile(data));
+  return Profile(data);
 }
 
 }  // namespace breakeven

@@ -1,15 +1,9 @@
 // From measurements to a profile, and from a profile to its file.
 #pragma once
 
-#include <filesystem>
-#include <string>
-
-#include "breakeven/profile.h"
-#include "breakeven/results.h"
+#include "model/predict/profile_data.h"
 
 namespace breakeven {
-
-struct Timing;
 
 /// A path with fewer shapes than this answers for those shapes alone.
 inline constexpr int min_shapes_to_fit = 3;
@@ -20,8 +14,13 @@ std::map<Case, Timing> case_timings(const Results& results);
 /// Throws InputError where no CPU path has `min_shapes_to_fit` shapes.
 Profile fit_profile(const Results& results);
 
-/// For a profile of an earlier format, whose cases are read and whose cost models are not.
-Profile refit_profile(const std::shared_ptr<ProfileData>& data);
+/// Fits indexed cases. `measurements` are those behind them, of which a stored profile has none.
+Profile fit_cases(const std::shared_ptr<ProfileData>& data,
+                  const std::vector<Measurement>& measurements = {});
+
+/// What steps cost as part of a network, from the timed networks but those in `hidden`. `profile`
+/// must have its curves.
+NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hidden = {});
 
 /// The text of profile.json, which `Profile::parse` reads back to the same answers.
 std::string profile_json(const Profile& profile);

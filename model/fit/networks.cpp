@@ -1,10 +1,9 @@
-#include "model/fit/networks.h"
-
+// What steps cost as part of a network, from the networks that were timed.
 #include <Eigen/Core>
 #include <algorithm>
 
 #include "model/fit/adaptation.h"
-#include "model/fit/regression.h"
+#include "model/fit/fit.h"
 #include "model/predict/network.h"
 #include "support/statistics.h"
 
@@ -52,8 +51,8 @@ std::array<float, 3> round_trip_costs(const ProfileData& data) {
     const bool up = direction == Direction::to_device;
     std::vector<double> slopes;
     for (const std::string& path : data.network_paths()) {
-      const auto probes = data.probes(Operation::transfer, path, direction);
-      if (probes.size() > 1) slopes.push_back(fit_line(probes).us_per_byte);
+      if (const auto line = transfer_line(data, path, direction))
+        slopes.push_back(line->us_per_byte);
     }
     if (slopes.empty() && products != nullptr)
       slopes.push_back(products->law.at(up ? breakeven_input_bytes : breakeven_output_bytes));
@@ -179,104 +178,83 @@ void set_corrections(NetworkFit& fit, const double* doublings) {
   }
 }
 
-class NetworkFitter {
- public:
-  explicit NetworkFitter(const ProfileData& data) : data_(data) {}
+Eigen::Index first_point(const WeightFormat* format) {
+  return (format - weight_formats().data()) * network_support;
+}
 
-  // A network's error is the mean of its steps' errors, each by its share of the time, so a step's
-  // correction is a kernel ridge regression on sums.
-  void fit_kind(std::vector<NetworkSample> samples, const std::vector<std::string>& paths,
-                NetworkFit start) {
-    // Paths of one kind share their host's caches and glue, but not their kernels.
-    constexpr double other_path = 0.6;
-    const float us_a_byte = further_us_a_byte(samples);
-    for (NetworkSample& sample : samples) sample.trip_us += us_a_byte * sample.trip_bytes;
-    for (const int direction : {1, 2}) start.trip.at(direction) += us_a_byte;
-    const Laws laws = fit_network_laws(data_, samples);
-    std::erase_if(samples, [&](const auto& sample) { return !observe(sample, laws, nullptr); });
-    if (samples.empty()) return;
-    const auto count = std::ssize(samples);
-    Eigen::MatrixXd shares = Eigen::MatrixXd::Zero(likeness_.rows(), count);
-    std::vector<double> errors;
-    for (Eigen::Index i = 0; i < count; ++i) {
-      const double plain_us = observe(samples[i], laws, nullptr)->base_us;
-      errors.push_back(std::log2(samples[i].time_us / plain_us));
-      for (const StepCost& step : samples[i].steps) {
-        const double step_us =
-            breakeven_law(laws.at(step.format).data(), step.terms.data(), step.alone.time_us);
-        for (const auto& [point, share] : support_points(step.place))
-          shares(first_point(step.format) + point, i) += share * step.calls * step_us / plain_us;
-      }
-    }
-    const auto alike = [&](const std::string& path) {
-      return Eigen::VectorXd::NullaryExpr(
-                 count, [&](Eigen::Index i) { return samples[i].path == path ? 1 : other_path; })
-          .eval();
-    };
-    const Eigen::MatrixXd reach = likeness_ * shares;
-    Eigen::MatrixXd kernel = shares.transpose() * reach;
-    for (Eigen::Index i = 0; i < count; ++i)
-      kernel.col(i).array() *= alike(samples[i].path).array();
-    const Smoothing smoothing =
-        smooth_errors({kernel.data(), kernel.data() + kernel.size()}, errors,
-                      std::vector(errors.size(), 1.0), {2, 0.4, 0.1});
-    for (Eigen::Index i = 0; i < count; ++i)
-      add_to_side(samples[i], errors[i] - smoothing.held_out[i]);
-    for (const std::string& path : paths) {
-      const Eigen::VectorXd doublings =
-          reach * alike(path).cwiseProduct(Eigen::VectorXd::Map(smoothing.pulls.data(), count));
-      for (const auto& [format, law] : laws) {
-        NetworkFit& fit = fits_[{path, format}] = start;
-        fit.law = law;
-        set_corrections(fit, doublings.data() + first_point(format));
-      }
-    }
-  }
+// The held-out errors of the host's networks, or the device's, and the range of their steps.
+struct NetworkSide {
+  std::vector<double> misses;
+  std::map<const WeightFormat*, std::pair<NetworkPlace, NetworkPlace>> ranges;
 
-  NetworkFits finish() && {
-    // For a format without networks. It makes the interval about a factor of 1.5 each way.
-    constexpr double unmeasured_spread = 0.5;
-    for (auto& [key, fit] : fits_) {
-      const Side& side = sides_.at(is_offload(key.first) ? 1 : 0);
-      const auto range = side.ranges.find(key.second);
-      const double ignorance = 1.2 / static_cast<double>(side.misses.size());
-      const double spread = std::hypot(quantile(side.misses, 0.9), least_network_spread, ignorance);
-      const bool timed = range != side.ranges.end();
-      fit.spread =
-          static_cast<float>(std::min(std::hypot(spread, timed ? 0 : unmeasured_spread), 8.0));
-      if (timed) std::tie(fit.low, fit.high) = range->second;
-    }
-    return std::move(fits_);
-  }
-
- private:
-  struct Side {
-    std::vector<double> misses;
-    std::map<const WeightFormat*, std::pair<NetworkPlace, NetworkPlace>> ranges;
-  };
-
-  static Eigen::Index first_point(const WeightFormat* format) {
-    return (format - weight_formats().data()) * network_support;
-  }
-
-  void add_to_side(const NetworkSample& sample, double miss) {
-    Side& side = sides_.at(is_offload(sample.path) ? 1 : 0);
-    side.misses.push_back(std::abs(miss));
+  void add(const NetworkSample& sample, double miss) {
+    misses.push_back(std::abs(miss));
     for (const StepCost& step : sample.steps) {
-      auto& [low, high] =
-          side.ranges.try_emplace(step.format, step.place, step.place).first->second;
-      for (std::size_t axis = 0; axis < low.size(); ++axis) {
-        low[axis] = std::min(low[axis], step.place[axis]);
-        high[axis] = std::max(high[axis], step.place[axis]);
-      }
+      auto& [low, high] = ranges.try_emplace(step.format, step.place, step.place).first->second;
+      std::ranges::transform(low, step.place, low.begin(), std::ranges::min);
+      std::ranges::transform(high, step.place, high.begin(), std::ranges::max);
     }
   }
 
-  const ProfileData& data_;
-  Eigen::MatrixXd likeness_ = support_likeness();
-  std::array<Side, 2> sides_;
-  NetworkFits fits_;
+  void bound(NetworkFit& fit, const WeightFormat* format) const {
+    // For a format without networks. It makes the interval about a factor of 1.5 each way.
+    const double unmeasured_spread = ranges.contains(format) ? 0 : 0.5;
+    const double ignorance = 1.2 / static_cast<double>(misses.size());
+    const double spread = std::hypot(quantile(misses, 0.9), least_network_spread, ignorance);
+    fit.spread = static_cast<float>(std::min(std::hypot(spread, unmeasured_spread), 8.0));
+    if (ranges.contains(format)) std::tie(fit.low, fit.high) = ranges.at(format);
+  }
 };
+
+// A network's error is the mean of its steps' errors, each by its share of the time, so a step's
+// correction is a kernel ridge regression on sums.
+NetworkFits fit_kind(const ProfileData& data, const Eigen::MatrixXd& likeness, NetworkSide& side,
+                     std::vector<NetworkSample> samples, const std::vector<std::string>& paths,
+                     NetworkFit start) {
+  // Paths of one kind share their host's caches and glue, but not their kernels.
+  constexpr double other_path = 0.6;
+  const float us_a_byte = further_us_a_byte(samples);
+  for (NetworkSample& sample : samples) sample.trip_us += us_a_byte * sample.trip_bytes;
+  for (const int direction : {1, 2}) start.trip.at(direction) += us_a_byte;
+  const Laws laws = fit_network_laws(data, samples);
+  std::erase_if(samples, [&](const auto& sample) { return !observe(sample, laws, nullptr); });
+  if (samples.empty()) return {};
+  const auto count = std::ssize(samples);
+  Eigen::MatrixXd shares = Eigen::MatrixXd::Zero(likeness.rows(), count);
+  std::vector<double> errors;
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const double plain_us = observe(samples[i], laws, nullptr)->base_us;
+    errors.push_back(std::log2(samples[i].time_us / plain_us));
+    for (const StepCost& step : samples[i].steps) {
+      const double step_us =
+          breakeven_law(laws.at(step.format).data(), step.terms.data(), step.alone.time_us);
+      for (const auto& [point, share] : support_points(step.place))
+        shares(first_point(step.format) + point, i) += share * step.calls * step_us / plain_us;
+    }
+  }
+  const auto alike = [&](const std::string& path) {
+    return Eigen::VectorXd::NullaryExpr(
+               count, [&](Eigen::Index i) { return samples[i].path == path ? 1 : other_path; })
+        .eval();
+  };
+  const Eigen::MatrixXd reach = likeness * shares;
+  Eigen::MatrixXd kernel = shares.transpose() * reach;
+  for (Eigen::Index i = 0; i < count; ++i) kernel.col(i).array() *= alike(samples[i].path).array();
+  const Smoothing smoothing = smooth_errors({kernel.data(), kernel.data() + kernel.size()}, errors,
+                                            std::vector(errors.size(), 1.0), {2, 0.4, 0.1});
+  for (Eigen::Index i = 0; i < count; ++i) side.add(samples[i], errors[i] - smoothing.held_out[i]);
+  NetworkFits fits;
+  for (const std::string& path : paths) {
+    const Eigen::VectorXd doublings =
+        reach * alike(path).cwiseProduct(Eigen::VectorXd::Map(smoothing.pulls.data(), count));
+    for (const auto& [format, law] : laws) {
+      NetworkFit& fit = fits[{path, format}] = start;
+      fit.law = law;
+      set_corrections(fit, doublings.data() + first_point(format));
+    }
+  }
+  return fits;
+}
 
 }  // namespace
 
@@ -306,14 +284,18 @@ NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hi
          timing.time_us});
   }
   if (samples.empty()) return {};
-  NetworkFitter fitter(data);
+  const Eigen::MatrixXd likeness = support_likeness();
+  std::map<bool, NetworkSide> by_offload;
+  NetworkFits fits;
   for (auto& [kind, all] : samples) {
     std::vector<NetworkSample> some;
     for (std::size_t i = 0; i < all.size(); i += (all.size() - 1) / most_network_samples + 1)
       some.push_back(std::move(all[i]));
-    fitter.fit_kind(std::move(some), paths[kind], start_of(kind));
+    fits.merge(fit_kind(data, likeness, by_offload[is_offload(kind)], std::move(some), paths[kind],
+                        start_of(kind)));
   }
-  return std::move(fitter).finish();
+  for (auto& [key, fit] : fits) by_offload.at(is_offload(key.first)).bound(fit, key.second);
+  return fits;
 }
 
 }  // namespace breakeven

@@ -41,8 +41,8 @@ std::map<std::pair<std::string, Direction>, Line> transfer_lines(const ProfileDa
   std::map<std::pair<std::string, Direction>, Line> lines;
   for (const auto& [id, timing] : data.cases) {
     if (id.operation != Operation::transfer || lines.contains({id.path, id.direction})) continue;
-    const auto probes = data.probes(id.operation, id.path, id.direction);
-    if (probes.size() >= 2) lines[{id.path, id.direction}] = fit_line(probes);
+    if (const auto line = transfer_line(data, id.path, id.direction))
+      lines[{id.path, id.direction}] = *line;
   }
   return lines;
 }

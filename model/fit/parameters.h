@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/fit/regression.h"
-#include "model/predict/profile_data.h"
 
 namespace breakeven {
 
@@ -15,8 +14,7 @@ std::optional<double> vector_gb_per_s(const Curve& curve, int term);
 /// By the size of the weights from which each rate holds: a cache that they outgrow.
 std::map<double, double> weight_gb_per_s(const Curve& curve);
 
-/// For each memory mode and direction that was measured at two sizes or more. The latency includes
-/// the launch of a kernel that uses the bytes.
+/// Each `transfer_line` that there is.
 std::map<std::pair<std::string, Direction>, Line> transfer_lines(const ProfileData& data);
 
 }  // namespace breakeven

@@ -1,13 +1,10 @@
 #include "model/fit/regression.h"
 
 #include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <algorithm>
-#include <limits>
 #include <numbers>
 #include <numeric>
 
-#include "model/predict/profile_data.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -83,9 +80,9 @@ class SubsetProblem {
   // timing is better than 1%, so a closer fit earns nothing.
   [[nodiscard]] double cost(const Solution& solution) const {
     const auto count = static_cast<double>(solution.terms.size());
-    const auto extra = static_cast<double>(std::count_if(
-        solution.terms.begin(), solution.terms.end(), [](int term) { return !is_basic(term); }));
-    if (extra > 0 && 2 * count > points_) return std::numeric_limits<double>::infinity();
+    const double extra =
+        count - static_cast<double>(std::ranges::count_if(solution.terms, is_basic));
+    if (extra > 0 && 2 * count > points_) return HUGE_VAL;
     return points_ * std::log(std::max(solution.squares, 0.0) / points_ + 1e-4) + 0.1 * count +
            extra * (std::log(points_) + 2) * points_ / std::max(points_ - count, 1.0);
   }
@@ -143,16 +140,12 @@ std::vector<double> starting_times_us(const std::vector<Observation>& observatio
 }
 
 // A knee beyond the data could not be told from a plain slope, and would bend every extrapolation.
-Terms terms_within_reach(const std::vector<Observation>& observations) {
-  Terms usable;
-  usable.fill(1);
-  for (int term = breakeven_weights_past; term < breakeven_terms; ++term) {
-    // At its knee, half of the bytes spill.
-    const double reached = knee_of(term) / (term < breakeven_products_until ? 2 : 1);
-    const auto is_past = [&](const Observation& seen) { return seen.terms.at(term) >= reached; };
-    if (std::count_if(observations.begin(), observations.end(), is_past) < 2) usable.at(term) = 0;
-  }
-  return usable;
+bool is_within_reach(int term, const std::vector<Observation>& observations) {
+  if (term < breakeven_weights_past) return true;
+  // At its knee, half of the bytes spill.
+  const double reached = knee_of(term) / (term < breakeven_products_until ? 2 : 1);
+  const auto is_past = [&](const Observation& seen) { return seen.terms.at(term) >= reached; };
+  return std::ranges::count_if(observations, is_past) >= 2;
 }
 
 Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise) {
@@ -169,12 +162,19 @@ Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise
 
 }  // namespace
 
+std::vector<double> errors_of(const Terms& law, const std::vector<Observation>& observations) {
+  std::vector<double> errors(observations.size());
+  std::ranges::transform(observations, errors.begin(), [&](const Observation& seen) {
+    return std::log2(seen.time_us / breakeven_law(law.data(), seen.terms.data(), seen.base_us));
+  });
+  return errors;
+}
+
 // Gauss-Newton on the logarithm. The first round weights by the measured time, under which a slow
 // outlier can be wrong by at most 100%.
 Terms fit_law(const std::vector<Observation>& observations) {
   constexpr int rounds = 4;
   const std::vector<double> start_us = starting_times_us(observations);
-  const Terms usable = terms_within_reach(observations);
   Terms law{};
   MatrixXd design(std::ssize(observations), int{breakeven_terms});
   VectorXd target(design.rows());
@@ -185,26 +185,28 @@ Terms fit_law(const std::vector<Observation>& observations) {
           round == 0 ? start_us[i] : breakeven_law(law.data(), seen.terms.data(), seen.base_us);
       const double error = std::log2(seen.time_us / around_us);
       const double weight = std::sqrt(seen.trust * robust_weight(error)) / around_us;
-      for (int term = 0; term < breakeven_terms; ++term) {
-        design(i, term) = weight * usable.at(term) * seen.terms.at(term);
-      }
+      design.row(i) =
+          weight * Eigen::RowVectorXf::Map(seen.terms.data(), breakeven_terms).cast<double>();
       const double step = std::max(error * std::numbers::ln2, -0.9);
       target[i] = weight * (around_us * (1 + step) - seen.base_us);
+    }
+    for (int term = 0; term < breakeven_terms; ++term) {
+      if (!is_within_reach(term, observations)) design.col(term).setZero();
     }
     law = SubsetProblem(design, target).solve();
   }
   return law;
 }
 
-Line fit_line(const std::vector<std::pair<double, double>>& probes) {
+std::optional<Line> transfer_line(const ProfileData& data, const std::string& path,
+                                  Direction direction) {
+  static_assert(breakeven_fixed == 0 && breakeven_input_bytes == 1);
   std::vector<Observation> observations;
-  for (const auto& [bytes, time_us] : probes) {
-    Observation& seen = observations.emplace_back(Observation{.time_us = time_us});
-    seen.terms[breakeven_fixed] = 1;
-    seen.terms[breakeven_input_bytes] = static_cast<float>(bytes);
-  }
+  for (const auto& [bytes, time_us] : data.probes(Operation::transfer, path, direction))
+    observations.push_back({.terms = {1, static_cast<float>(bytes)}, .time_us = time_us});
+  if (observations.size() < 2) return {};
   const Terms law = fit_law(observations);
-  return {law[breakeven_fixed], law[breakeven_input_bytes]};
+  return Line{law[breakeven_fixed], law[breakeven_input_bytes]};
 }
 
 Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<double>& errors,
@@ -215,20 +217,17 @@ Smoothing smooth_errors(const std::vector<double>& likeness, const std::vector<d
   const VectorXd target = Eigen::Map<const VectorXd>(errors.data(), size);
   VectorXd noise(size);
   // A point that the others miss by far more than usual gets less say.
-  const auto distrust = [&](const std::vector<double>& expected) {
-    std::vector<double> misses(size);
-    for (Eigen::Index i = 0; i < size; ++i) misses[i] = std::abs(errors[i] - expected[i]);
-    const double usual = std::max(3 * median(misses), huber_doublings);
-    for (Eigen::Index i = 0; i < size; ++i) {
-      const double excess = std::max(misses[i] / usual, 1.0);
-      noise[i] = (misses[i] > outlier_doublings ? 1e4 : excess * excess) / trusts[i];
-    }
+  const auto distrust = [&](const VectorXd& expected) {
+    const Eigen::ArrayXd misses = (target - expected).array().abs();
+    const double usual = std::max(3 * median({misses.begin(), misses.end()}), huber_doublings);
+    noise = (misses > outlier_doublings).select(1e4, (misses / usual).max(1.0).square()) /
+            Eigen::ArrayXd::Map(trusts.data(), size);
   };
-  distrust(std::vector<double>(errors.size()));
-  distrust(ridge(matrix, target, 0.1 * noise).held_out);
+  distrust(VectorXd::Zero(size));
+  distrust(VectorXd::Map(ridge(matrix, target, 0.1 * noise).held_out.data(), size));
 
   Smoothing best;
-  double least = std::numeric_limits<double>::infinity();
+  double least = HUGE_VAL;
   for (const double level : noise_levels) {
     Smoothing tried = ridge(matrix, target, level * noise);
     double loss = 0;

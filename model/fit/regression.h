@@ -1,10 +1,7 @@
 // The two least-squares problems of the fit. Errors are in doublings: log2(measured / predicted).
 #pragma once
 
-#include <utility>
-#include <vector>
-
-#include "model/predict/formula.h"
+#include "model/predict/profile_data.h"
 
 namespace breakeven {
 
@@ -15,7 +12,11 @@ struct Observation {
   double time_us = 0;
   /// Its say in the fit, at most 1.
   double trust = 1;
+  /// Of a single product: the anchor that is most like its shape.
+  int anchor = 0;
 };
+
+std::vector<double> errors_of(const Terms& law, const std::vector<Observation>& observations);
 
 /// Non-negative coefficients under a Huber loss on the relative error. The terms past
 /// `breakeven_further_products` get one only where the data clearly shows them.
@@ -26,8 +27,10 @@ struct Line {
   double us_per_byte = 0;
 };
 
-/// The same fit for a straight line through (bytes, µs).
-Line fit_line(const std::vector<std::pair<double, double>>& probes);
+/// The same fit for a straight line through a memory mode's transfers; empty without two sizes. The
+/// latency includes the launch of a kernel that uses the bytes.
+std::optional<Line> transfer_line(const ProfileData& data, const std::string& path,
+                                  Direction direction);
 
 struct Smoothing {
   /// The correction at a place is the sum of each point's pull times its likeness to the place.

@@ -1,16 +1,12 @@
 #include "model/fit/validate.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
-#include <set>
 
-#include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "model/fit/fit.h"
 #include "model/predict/network.h"
-#include "model/predict/selector.h"
+#include "support/require.h"
 #include "support/statistics.h"
 #include "support/words.h"
 
@@ -37,7 +33,7 @@ std::vector<Fold> make_folds(const Results& results) {
   for (const Measurement& measurement : results.measurements) {
     if (!is_hot_product(measurement.id)) continue;
     const Shape shape = matrix_of(measurement.id);
-    if (std::find(lpcnet.begin(), lpcnet.end(), shape) != lpcnet.end()) {
+    if (std::ranges::count(lpcnet, shape) > 0) {
       folds[0].insert(shape);
     } else {
       add_other(shape);
@@ -54,71 +50,57 @@ std::vector<Fold> make_folds(const Results& results) {
   return folds;
 }
 
-class Validator {
- public:
-  void hold_out(const Results& results, const Fold& fold) {
-    Results rest{.machine = results.machine, .traits = results.traits};
-    rest.machine.device_type.clear();  // the regret is about times, whatever the device is
-    std::map<Shape, std::vector<const Measurement*>> hidden;
-    for (const Measurement& measurement : results.measurements) {
-      if (measurement.id.operation == Operation::network) continue;
-      if (!measurement.id.shape || !fold.contains(matrix_of(measurement.id))) {
-        rest.measurements.push_back({measurement.id, measurement.times_us});
-      } else if (is_hot_product(measurement.id)) {
-        hidden[*measurement.id.shape].push_back(&measurement);
-      }
-    }
-    std::optional<Profile> profile;
-    try {
-      profile = fit_profile(rest);
-    } catch (const InputError&) {
-      for (const auto& [shape, cases] : hidden) validation.unpredicted += std::ssize(cases);
-      return;
-    }
-    for (const auto& [shape, cases] : hidden) {
-      predict_cases(*profile, cases);
-      add_regret(*profile, cases);
+using ShapeCases = std::vector<const Measurement*>;
+using Regrets = std::map<const WeightFormat*, std::vector<double>>;
+
+// For the default question, among the paths that were measured on the shape.
+void add_regret(Regrets& regrets, const Profile& profile, const Shape& shape,
+                const ShapeCases& cases) {
+  Usage usage;
+  std::map<std::string_view, double> times_us;
+  double fastest_us = HUGE_VAL;
+  for (const Measurement* measurement : cases) {
+    const Case& id = measurement->id;
+    if (id.weights != Weights::once || id.io != Io::staged) continue;
+    usage.paths.push_back(id.path);
+    times_us[id.path] = measurement->median_us();
+    fastest_us = std::min(fastest_us, measurement->median_us());
+  }
+  const auto advised = times_us.find(Chooser(profile, usage).choose(shape).path);
+  if (advised != times_us.end())
+    regrets[&shape.format()].push_back(advised->second / fastest_us - 1);
+}
+
+void hold_out(Validation& validation, Regrets& regrets, const Results& results, const Fold& fold) {
+  Results rest{.machine = results.machine, .traits = results.traits};
+  rest.machine.device_type.clear();  // the regret is about times, whatever the device is
+  std::map<Shape, ShapeCases> hidden;
+  for (const Measurement& measurement : results.measurements) {
+    if (measurement.id.operation == Operation::network) continue;
+    if (!measurement.id.shape || !fold.contains(matrix_of(measurement.id))) {
+      rest.measurements.push_back({measurement.id, measurement.times_us});
+    } else if (is_hot_product(measurement.id)) {
+      hidden[*measurement.id.shape].push_back(&measurement);
     }
   }
-
-  Validation validation;
-  std::map<const WeightFormat*, std::vector<double>> regrets;
-
- private:
-  void predict_cases(const Profile& profile, const std::vector<const Measurement*>& cases) {
-    const PathSelector once(profile, {.in_place = true});
-    const PathSelector each_call(profile, {.reuse = 1, .in_place = true});
+  std::optional<Profile> profile;
+  try {
+    profile = fit_profile(rest);
+  } catch (const InputError&) {
+    return;  // Too few shapes are left.
+  }
+  const PathSelector once(*profile, {.in_place = true});
+  const PathSelector each_call(*profile, {.reuse = 1, .in_place = true});
+  for (const auto& [shape, cases] : hidden) {
     for (const Measurement* measurement : cases) {
       const Case& id = measurement->id;
-      const PathSelector& selector = id.weights == Weights::once ? once : each_call;
-      if (const std::optional<PathTime> time = selector.time(*id.shape, id.path, id.io)) {
+      if (const auto time =
+              (id.weights == Weights::once ? once : each_call).time(shape, id.path, id.io))
         validation.held_out.push_back({id, measurement->median_us(), *time});
-      } else {
-        ++validation.unpredicted;
-      }
     }
+    add_regret(regrets, *profile, shape, cases);
   }
-
-  // For the default question, among the paths that were measured on the shape.
-  void add_regret(const Profile& profile, const std::vector<const Measurement*>& cases) {
-    Usage usage;
-    std::map<std::string, double, std::less<>> times_us;
-    double fastest_us = std::numeric_limits<double>::infinity();
-    for (const Measurement* measurement : cases) {
-      const Case& id = measurement->id;
-      if (id.weights != Weights::once || id.io != Io::staged) continue;
-      usage.paths.push_back(id.path);
-      times_us[id.path] = measurement->median_us();
-      fastest_us = std::min(fastest_us, measurement->median_us());
-    }
-    if (times_us.empty()) return;
-    const Chooser chooser(profile, usage);
-    const Shape& shape = *cases.front()->id.shape;
-    const auto advised = times_us.find(chooser.choose(shape).path);
-    if (advised != times_us.end())
-      regrets[&shape.format()].push_back(advised->second / fastest_us - 1);
-  }
-};
+}
 
 double mean_regret(const std::vector<double>& regrets) {
   return std::accumulate(regrets.begin(), regrets.end(), 0.0) /
@@ -165,26 +147,27 @@ std::map<std::string, Accuracy> accuracy_by_path(const Validation& validation) {
 }
 
 Validation validate(const Results& results) {
-  Validator validator;
-  Validation& validation = validator.validation;
+  Validation validation;
+  Regrets by_format;
   const std::vector<Fold> folds = make_folds(results);
   for (const Fold& fold : folds) {
-    if (!fold.empty()) validator.hold_out(results, fold);
+    if (!fold.empty()) hold_out(validation, by_format, results, fold);
     if (&fold == &folds.front()) validation.lpcnet = accuracy_of(validation.held_out);
   }
-  if (validation.held_out.empty()) {
-    throw InputError(fmt::format(
-        "too few cases to validate: a CPU path needs at least {} shapes, so that one can be held "
-        "out; measure with 'breakeven run' or 'bench --sweep'",
-        min_shapes_to_fit + 1));
-  }
+  require(!validation.held_out.empty(),
+          "too few cases to validate: a CPU path needs at least {} shapes, so that one can be held "
+          "out; measure with 'breakeven run' or 'bench --sweep'",
+          min_shapes_to_fit + 1);
   validation.all = accuracy_of(validation.held_out);
+  const auto products =
+      std::ranges::count_if(results.measurements, is_hot_product, &Measurement::id);
+  validation.unpredicted = static_cast<int>(products) - validation.all.cases;
   validation.networks = validate_networks(results);
   std::vector<double> regrets;
   for (const WeightFormat& format : weight_formats()) {
     const Accuracy shapes = accuracy_in(validation.held_out, format);
     if (shapes.cases == 0) continue;
-    const std::vector<double>& own = validator.regrets[&format];
+    const std::vector<double>& own = by_format[&format];
     regrets.insert(regrets.end(), own.begin(), own.end());
     validation.formats.push_back(
         {&format, shapes, mean_regret(own),
@@ -192,7 +175,7 @@ Validation validate(const Results& results) {
   }
   validation.regret = mean_regret(regrets);
   validation.noise = typical_noise(results);
-  return std::move(validation);
+  return validation;
 }
 
 std::vector<std::string> Validation::warnings(const std::vector<const WeightFormat*>& of) const {

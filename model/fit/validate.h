@@ -1,13 +1,7 @@
 // How well the model predicts shapes that it never saw.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "breakeven/advice.h"
-#include "breakeven/results.h"
 
 namespace breakeven {
 

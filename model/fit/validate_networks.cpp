@@ -1,9 +1,7 @@
 // How well the model predicts networks that it never saw, and what following it costs.
 #include <algorithm>
-#include <set>
 
 #include "model/fit/fit.h"
-#include "model/fit/networks.h"
 #include "model/fit/validate.h"
 #include "model/predict/network.h"
 
@@ -18,19 +16,15 @@ struct TimedNetwork {
   std::map<int, MeasuredTimes> by_streams;
 };
 
-double fastest_of_side(const MeasuredTimes& times, bool offload) {
-  double least_us = HUGE_VAL;
-  for (const auto& [path, time_us] : times) {
-    if (is_offload(path) == offload) least_us = std::min(least_us, time_us);
-  }
-  return least_us;
-}
-
 void add_question(Regret& regret, const MeasuredTimes& times, const Advice& advice) {
-  const bool offloads = is_offload(advice.best.path);
   const double taken_us = times.at(advice.best.path);
-  const double other_us = fastest_of_side(times, !offloads);
-  const double loss = taken_us / std::min(fastest_of_side(times, offloads), other_us) - 1;
+  double fastest_us = taken_us;
+  double other_us = HUGE_VAL;
+  for (const auto& [path, time_us] : times) {
+    fastest_us = std::min(fastest_us, time_us);
+    if (is_offload(path) != is_offload(advice.best.path)) other_us = std::min(other_us, time_us);
+  }
+  const double loss = taken_us / fastest_us - 1;
   regret.mean += (loss - regret.mean) / ++regret.questions;
   if (advice.verdict != Verdict::too_close)
     regret.worst_confident = std::max(regret.worst_confident, taken_us / other_us - 1);

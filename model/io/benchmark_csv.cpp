@@ -1,19 +1,16 @@
 // Google Benchmark's CSV, as it writes it or as a spreadsheet saves it again.
-#include <fmt/format.h>
 
-#include <algorithm>
-
-#include "breakeven/error.h"
 #include "model/io/benchmark_file.h"
 #include "support/input/csv.h"
 #include "support/input/numbers.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
 
 bool is_benchmark_header(const std::vector<std::string>& keys) {
-  const auto has = [&](const char* key) { return std::count(keys.begin(), keys.end(), key) > 0; };
+  const auto has = [&](const char* key) { return std::ranges::count(keys, key) > 0; };
   return has("name") && has("realtime") && has("timeunit");
 }
 
@@ -84,7 +81,7 @@ std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::
                                               CaseReader case_of) {
   std::vector<BenchmarkFile> files;
   for (auto table = CsvTable::find(text, source, is_benchmark_header); table;) {
-    BenchmarkFile& file = files.emplace_back(source, case_of);
+    BenchmarkFile& file = files.emplace_back(case_of);
     for (std::string_view rest = table->preamble(); !rest.empty();) {
       const std::size_t end = rest.find('\n');  // The preamble ends with a line end.
       if (end > 0) read_context_line(rest.substr(0, end), table->delimiter(), file);
@@ -102,9 +99,8 @@ std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::
         if (!appended) file.mark_cut_off();
         break;
       }
-      if (row.open_quote && row.cells.back().find('\n') != std::string::npos) {
-        throw InputError(fmt::format("{}: row {}: a quote is never closed", source, row.line));
-      }
+      require(!row.open_quote || row.cells.back().find('\n') == std::string::npos,
+              "{}: row {}: a quote is never closed", source, row.line);
       const std::string error = letters_and_digits(row.cell(columns.error));
       const bool short_row = row.cells.size() < columns.counters.size();
       if (row.open_quote || (row.unterminated && short_row && error.empty())) {
@@ -112,11 +108,9 @@ std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::
         break;
       }
       const std::string_view time = row.cell(columns.real_time);
-      if (!mark && read_number(time).ambiguous()) {
-        throw InputError(fmt::format(
-            "{}: row {}: real_time {} is ambiguous, since no cell shows the decimal mark", source,
-            row.line, excerpt(time)));
-      }
+      require(mark || !read_number(time).ambiguous(),
+              "{}: row {}: real_time {} is ambiguous, since no cell shows the decimal mark", source,
+              row.line, excerpt(time));
       // Newer versions write a skipped row with "false" and no time.
       BenchmarkRow read{
           .name = std::string(row.cell(columns.name)),

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "support/files.h"
@@ -14,9 +13,8 @@ namespace {
 
 // Takes "_median" and the like off the end of a name, and returns "median".
 std::string_view take_aggregate(std::string_view& name, std::string_view declared) {
-  const std::array<std::string_view, 9> known = {declared, "mean", "median", "stddev", "cv",
-                                                 "min",    "max",  "BigO",   "RMS"};
-  for (const std::string_view suffix : known) {
+  for (const std::string_view suffix : std::initializer_list<std::string_view>{
+           declared, "mean", "median", "stddev", "cv", "min", "max", "BigO", "RMS"}) {
     if (suffix.empty() || name.size() <= suffix.size() || !name.ends_with(suffix)) continue;
     if (name[name.size() - suffix.size() - 1] != '_') continue;
     name.remove_suffix(suffix.size() + 1);
@@ -41,18 +39,12 @@ std::optional<double> row_time_us(const BenchmarkRow& row) {
 }  // namespace
 
 bool is_counter(std::string_view key) {
-  constexpr std::array<std::string_view, 15> bookkeeping = {
-      "family_index",  "per_family_instance_index",
-      "repetitions",   "repetition_index",
-      "threads",       "iterations",
-      "real_time",     "cpu_time",
-      "name",          "time_unit",
-      "label",         "error_occurred",
-      "error_message", "skipped",
-      "skip_message"};
   // Every case keeps its own copy of a CSV column's name, so a long one would multiply.
   return !key.empty() && key.size() <= 64 &&
-         std::find(bookkeeping.begin(), bookkeeping.end(), key) == bookkeeping.end();
+         !is_among(key,
+                   {"family_index", "per_family_instance_index", "repetitions", "repetition_index",
+                    "threads", "iterations", "real_time", "cpu_time", "name", "time_unit", "label",
+                    "error_occurred", "error_message", "skipped", "skip_message"});
 }
 
 void BenchmarkFile::set_context(std::string_view key, std::string_view value) {
@@ -83,9 +75,7 @@ void BenchmarkFile::add_row(const BenchmarkRow& row) {
   Kept& kept = cases_[*id];
   if (kind < kept.kind) return;
   if (kind > kept.kind) kept = {.kind = kind};
-  if (row.iterations != 1.0 || name.find("/iterations:") != std::string_view::npos) {
-    only_single_iterations_ = false;
-  }
+  only_single_iterations_ &= row.iterations == 1.0 && name.find("/iterations:") == name.npos;
   kept.rows.times_us.push_back(*time_us);
   for (const auto& [key, value] : row.counters) {
     // Far from overflow, so that a median of two stays finite.
@@ -94,9 +84,8 @@ void BenchmarkFile::add_row(const BenchmarkRow& row) {
 }
 
 std::vector<std::string> BenchmarkFile::move_into(std::map<Case, Repetitions>& cases) {
-  if (const auto dry = context_.find("dry_run"); dry != context_.end() && dry->second == "true") {
+  if (context_.contains("dry_run") && context_.at("dry_run") == "true")
     return {"skipped as a dry run, whose times mean nothing; run without --benchmark_dry_run"};
-  }
   std::vector<std::string> phrases;
   if (cut_off_) phrases.emplace_back("the file is cut off; only its whole rows are used");
   const auto count = [&](const Skipped& skipped, const char* kind, const char* why) {
@@ -109,23 +98,16 @@ std::vector<std::string> BenchmarkFile::move_into(std::map<Case, Repetitions>& c
   count(failed_, "failed", "an error, or skipped by the benchmark");
   count(timeless_, "unusable", "no positive real_time in ns, us, ms or s");
   // Older versions of Google Benchmark do not mark a dry run in the context.
-  const bool fast_case = std::any_of(cases_.begin(), cases_.end(), [](const auto& entry) {
-    return entry.second.rows.times_us.front() < 100;
-  });
-  if (only_single_iterations_ && fast_case) {
+  const auto is_fast = [](const auto& item) { return item.second.rows.times_us.front() < 100; };
+  if (only_single_iterations_ && std::ranges::any_of(cases_, is_fast))
     phrases.emplace_back("every case ran one iteration, as in a dry run; do not trust these times");
-  }
-  for (auto& [id, kept] : cases_) {
-    const auto [entry, is_new] = cases.try_emplace(id, std::move(kept.rows));
-    if (is_new) continue;
-    const auto append = [](std::vector<double>& to, const std::vector<double>& from) {
-      to.insert(to.end(), from.begin(), from.end());
-    };
-    append(entry->second.times_us, kept.rows.times_us);
+  for (; !cases_.empty(); cases_.erase(cases_.begin())) {
+    const auto& [id, kept] = *cases_.begin();
+    Repetitions& all = cases[id];
+    std::ranges::copy(kept.rows.times_us, std::back_inserter(all.times_us));
     for (const auto& [key, values] : kept.rows.counters)
-      append(entry->second.counters[key], values);
+      std::ranges::copy(values, std::back_inserter(all.counters[key]));
   }
-  cases_.clear();
   return phrases;
 }
 

@@ -1,12 +1,7 @@
 // One Google Benchmark file, gathered row by row from either of its formats.
 #pragma once
 
-#include <cstddef>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "breakeven/case.h"
@@ -37,10 +32,8 @@ using CaseReader = std::optional<Case> (*)(std::string_view);
 
 class BenchmarkFile {
  public:
-  BenchmarkFile(std::string source, CaseReader case_of)
-      : source_(std::move(source)), case_of_(case_of) {}
+  explicit BenchmarkFile(CaseReader case_of) : case_of_(case_of) {}
 
-  [[nodiscard]] const std::string& source() const { return source_; }
   /// The context's plain values as text, and "caches" as the list that `add_cache` made.
   [[nodiscard]] const std::map<std::string, std::string>& context() const { return context_; }
 
@@ -64,7 +57,6 @@ class BenchmarkFile {
     std::string first_name;
   };
 
-  std::string source_;
   CaseReader case_of_;
   std::map<std::string, std::string> context_;
   std::map<Case, Kept> cases_;
@@ -75,10 +67,9 @@ class BenchmarkFile {
   bool only_single_iterations_ = true;
 };
 
-/// Each JSON document in decoded text: several where runs were appended, none where it is no JSON.
+/// The runs in decoded text: several where they were appended, and none in another format.
 std::vector<BenchmarkFile> read_benchmark_json(std::string_view text, const std::string& source,
                                                CaseReader case_of = parse_case_name);
-/// The same for CSV.
 std::vector<BenchmarkFile> read_benchmark_csv(std::string_view text, const std::string& source,
                                               CaseReader case_of = parse_case_name);
 

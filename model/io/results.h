@@ -2,15 +2,21 @@
 #pragma once
 
 #include <array>
-#include <string>
-#include <string_view>
-#include <utility>
 
 #include "breakeven/results.h"
 
 namespace breakeven {
 
-/// By their keys in a results file's context and in a profile.
+/// The fields of `Machine`, by their keys in a results file's context and in a profile.
+inline constexpr auto machine_texts =
+    std::to_array<std::pair<const char*, std::string Machine::*>>({
+        {"cpu", &Machine::cpu},
+        {"instruction_set", &Machine::instruction_set},
+        {"device", &Machine::device},
+        {"device_type", &Machine::device_type},
+        {"driver", &Machine::driver},
+        {"breakeven_version", &Machine::breakeven_version},
+    });
 inline constexpr auto machine_limits =
     std::to_array<std::pair<const char*, std::int64_t Machine::*>>({
         {"allowed_cores", &Machine::cores},

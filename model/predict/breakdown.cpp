@@ -31,9 +31,8 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
   if (law_us <= 0) return {};
   const double hot_us = entry.time_us - std::max(entry.added_us, 0.0);
   const double once_us = std::min(entry.once ? entry.once.time_us : law_us, hot_us);
-  for (double* part : {&parts.fixed_us, &parts.upload_us, &parts.kernel_us, &parts.download_us}) {
+  for (double* part : {&parts.fixed_us, &parts.upload_us, &parts.kernel_us, &parts.download_us})
     *part *= once_us / law_us;
-  }
   parts.kernel_us += entry.time_us - hot_us;
   parts.weights_us = hot_us - once_us;
   return parts;
@@ -42,7 +41,7 @@ std::optional<Breakdown> break_down(const Entry& entry, const Shape& shape) {
 std::optional<Breakdown> break_down(const Profile& profile, const Shape& shape, const Usage& usage,
                                     const PathTime& time) {
   const PathSelector selector(profile, usage);
-  const std::optional<Entry> entry = selector.entry(shape, time);
+  const std::optional<Entry> entry = selector.entry(shape, time.path, time.io);
   return entry ? break_down(*entry, shape) : std::nullopt;
 }
 

@@ -1,7 +1,6 @@
 // What weights cost that other layers have pushed out of a cache.
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "model/predict/profile_data.h"
 #include "support/statistics.h"
@@ -33,7 +32,7 @@ double step_at(const Steps& steps, double log2_bytes) {
 // A hot loop has a working set too, its own weights, so each sample builds on the steps below it.
 Steps steps_of(const std::vector<ColdSample>& samples) {
   std::map<double, std::vector<const ColdSample*>> by_size;
-  double smallest = std::numeric_limits<double>::infinity();
+  double smallest = HUGE_VAL;
   for (const ColdSample& sample : samples) {
     by_size[sample.log2_working_set].push_back(&sample);
     smallest = std::min<double>(smallest, sample.features.place[breakeven_weights]);
@@ -59,7 +58,7 @@ Steps steps_of(const std::vector<ColdSample>& samples) {
 }
 
 // What the batches, or the single streams, were seen to cost over what the ladder says.
-double cost_ratio(const Ladder& ladder, const std::vector<ColdSample>& samples, bool batches) {
+float cost_ratio(const Ladder& ladder, const std::vector<ColdSample>& samples, bool batches) {
   double measured_us = 0;
   double expected_us = 0;
   for (const ColdSample& sample : samples) {
@@ -68,11 +67,7 @@ double cost_ratio(const Ladder& ladder, const std::vector<ColdSample>& samples, 
     expected_us += breakeven_cold(ladder.data(), sample.features.terms.data(),
                                   sample.features.place.data(), sample.log2_working_set);
   }
-  return expected_us > 0 ? std::clamp(measured_us / expected_us, 0.25, 3.0) : 1;
-}
-
-void rescale_batches(Ladder& ladder, const std::vector<ColdSample>& samples) {
-  ladder[breakeven_cold_batch_factor] *= static_cast<float>(cost_ratio(ladder, samples, true));
+  return expected_us > 0 ? static_cast<float>(std::clamp(measured_us / expected_us, 0.25, 3.0)) : 1;
 }
 
 Ladder ladder_of(const std::vector<ColdSample>& samples, bool device) {
@@ -89,15 +84,7 @@ Ladder ladder_of(const std::vector<ColdSample>& samples, bool device) {
       device ? static_cast<float>(std::ranges::max(samples, {}, &ColdSample::bytes).bytes())
              : std::numeric_limits<float>::max();
   ladder[breakeven_cold_batch_factor] = 1;
-  rescale_batches(ladder, samples);
-  return ladder;
-}
-
-// The caches end at the same bytes for every format. What a miss costs beside a hot loop does not.
-Ladder rescaled(Ladder ladder, const std::vector<ColdSample>& samples) {
-  const auto factor = static_cast<float>(cost_ratio(ladder, samples, false));
-  for (int rung = 0; rung < breakeven_rungs; ++rung) ladder.at(rung) *= factor;
-  rescale_batches(ladder, samples);
+  ladder[breakeven_cold_batch_factor] *= cost_ratio(ladder, samples, true);
   return ladder;
 }
 
@@ -128,7 +115,13 @@ Ladder ladder_from(const std::vector<ColdSample>* own, const std::vector<ColdSam
                    bool device) {
   if (own == nullptr) return lent != nullptr ? ladder_of(*lent, device) : Ladder{};
   if (lent == nullptr || count_sizes(*own) >= count_sizes(*lent)) return ladder_of(*own, device);
-  return rescaled(ladder_of(*lent, device), *own);
+  // The caches end at the same bytes for every format. What a miss costs beside a hot loop does
+  // not.
+  Ladder ladder = ladder_of(*lent, device);
+  const float factor = cost_ratio(ladder, *own, false);
+  for (int rung = 0; rung < breakeven_rungs; ++rung) ladder.at(rung) *= factor;
+  ladder[breakeven_cold_batch_factor] *= cost_ratio(ladder, *own, true);
+  return ladder;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Holding a law to measured throughput, beyond the shapes that it was fitted to.
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "model/predict/profile_data.h"
@@ -22,7 +21,7 @@ double final_slope(const Curve& curve, int term) {
 
 struct Reach {
   double most = 0;
-  double least_us_each = std::numeric_limits<double>::infinity();
+  double least_us_each = HUGE_VAL;
 };
 
 void add_slope(ProfileData& data, int term, int from, int slope) {

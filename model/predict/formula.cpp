@@ -37,14 +37,14 @@ std::string term_name(int term) {
   return fmt::format("{}_{:.0f}", family, knee_of(term));
 }
 
-Anchors::Anchors(std::vector<Shape> shapes) : shapes_(std::move(shapes)) {
+Anchors::Anchors(std::vector<Shape> of) : shapes(std::move(of)) {
   const std::size_t count =
-      (shapes_.size() + breakeven_lanes - 1) / breakeven_lanes * breakeven_lanes;
+      (shapes.size() + breakeven_lanes - 1) / breakeven_lanes * breakeven_lanes;
   constexpr float far_away = 1000;  // so that the padding is like no shape
-  places_.assign(count * breakeven_axes, far_away);
-  for (std::size_t j = 0; j < shapes_.size(); ++j) {
-    const Place place = Features(shapes_[j]).place;
-    for (std::size_t axis = 0; axis < place.size(); ++axis) places_[axis * count + j] = place[axis];
+  places.assign(count * breakeven_axes, far_away);
+  for (std::size_t j = 0; j < shapes.size(); ++j) {
+    const Place place = Features(shapes[j]).place;
+    for (std::size_t axis = 0; axis < place.size(); ++axis) places[axis * count + j] = place[axis];
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cmath>
-#include <string>
 #include <vector>
 
 #include "breakeven/shape.h"
@@ -45,26 +44,27 @@ bool is_overhead(int term);
 std::string term_name(int term);
 
 /// The measured shapes at which corrections are kept: at most `breakeven_max_anchors`.
-class Anchors {
- public:
-  using Likeness = std::array<float, breakeven_max_anchors>;
+struct Anchors {
+  explicit Anchors(std::vector<Shape> of = {});
 
-  Anchors() = default;
-  explicit Anchors(std::vector<Shape> shapes);
-
-  [[nodiscard]] const std::vector<Shape>& shapes() const { return shapes_; }
   /// The length of a curve's arrays: the shapes, padded to whole lanes.
-  [[nodiscard]] int count() const { return static_cast<int>(places_.size()) / breakeven_axes; }
-  [[nodiscard]] const std::vector<float>& places() const { return places_; }
+  [[nodiscard]] int count() const { return static_cast<int>(places.size()) / breakeven_axes; }
 
-  /// Fills the first `count()` entries.
-  void liken(const Place& place, Likeness& likeness) const {
-    breakeven_likeness(place.data(), places_.data(), count(), likeness.data());
+  std::vector<Shape> shapes;
+  /// One axis after the other.
+  std::vector<float> places;
+};
+
+/// A shape among the anchors of its family.
+struct PlacedShape : Features {
+  PlacedShape(const Shape& shape, const Anchors& anchors)
+      : Features(shape), count(anchors.count()) {
+    breakeven_likeness(place.data(), anchors.places.data(), count, likeness.data());
   }
 
- private:
-  std::vector<Shape> shapes_;
-  std::vector<float> places_;
+  /// The first `count` entries are set.
+  std::array<float, breakeven_max_anchors> likeness;
+  int count;
 };
 
 }  // namespace breakeven

@@ -1,7 +1,7 @@
-#include "model/predict/limits.h"
-
+// What the profiled machine has of memory and cores, and what fewer cores cost.
 #include <algorithm>
 
+#include "model/predict/profile_data.h"
 #include "support/statistics.h"
 
 namespace breakeven {

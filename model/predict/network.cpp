@@ -1,7 +1,6 @@
 #include "model/predict/network.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace breakeven {
 namespace {
@@ -14,23 +13,16 @@ constexpr int streams_in_a_block = 128;
 constexpr double network_doubt_rate = 0.15;
 constexpr double most_network_doubt = 1;
 
-// An answer predicts each shape some hundred times. Among very many, the one that is first in a
-// step of 19% in rows, cols and density stands for the others there.
-class Representatives {
- public:
-  explicit Representatives(std::size_t layers) : is_exact_(layers <= 1000) {}
+// An answer predicts each shape some hundred times. Among very many, the first in a cell of 19% in
+// rows, cols and density stands for the others there.
+constexpr std::size_t most_exact_steps = 1000;
+using ShapeCell = std::array<long, 5>;
 
-  Shape of(const Shape& shape) {
-    const auto step = [](double size) { return std::lround(4 * std::log2(size)); };
-    const std::array key = {step(shape.rows()), step(shape.cols()), step(shape.density()),
-                            step(shape.batch()), &shape.format() - weight_formats().data()};
-    return is_exact_ ? shape : firsts_.try_emplace(key, shape).first->second;
-  }
-
- private:
-  bool is_exact_;
-  std::map<std::array<long, 5>, Shape> firsts_;
-};
+ShapeCell cell_of(const Shape& shape) {
+  const auto step = [](double size) { return std::lround(4 * std::log2(size)); };
+  return {step(shape.rows()), step(shape.cols()), step(shape.density()), step(shape.batch()),
+          &shape.format() - weight_formats().data()};
+}
 
 // How many times as many multiply-adds the threads do as one core. Two threads on one core, or a
 // shared power limit, keep that below their number.
@@ -115,9 +107,10 @@ NetworkModel::NetworkModel(const PathSelector& selector, const Workload& workloa
       download_bytes_(workload.download_bytes()),
       cores_(measured_cores(selector.data())) {
   std::map<double, std::map<Shape, double>> calls;
-  Representatives representatives(workload.steps.size());
+  std::map<ShapeCell, Shape> firsts;
   for (const Step& step : workload.steps) {
-    calls[step.calls][representatives.of(step.shape)] += step.calls;
+    const Shape& first = firsts.try_emplace(cell_of(step.shape), step.shape).first->second;
+    calls[step.calls][workload.steps.size() > most_exact_steps ? first : step.shape] += step.calls;
     most_streams_ =
         std::min(most_streams_, std::floor(largest_batch(step.shape) / step.shape.batch()));
   }

@@ -1,10 +1,6 @@
 // A network's time as a sum over its steps, so that a further step can only add to it.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "cases/workload.h"
 #include "model/predict/selector.h"
 

@@ -1,7 +1,6 @@
 #include "model/predict/profile_data.h"
 
 #include <algorithm>
-#include <set>
 
 #include "support/input/text.h"
 
@@ -20,8 +19,8 @@ void set_alignment_ranges(ProfileData& data) {
     for (const auto& [curve, timing] : measured)
       counts[curve] += is_offload(curve->key.path) ? 0 : 1;
   }
-  const bool any_knows = std::any_of(counts.begin(), counts.end(),
-                                     [](const auto& item) { return item.second >= least_shapes; });
+  const bool any_knows =
+      std::ranges::any_of(counts, [](auto item) { return item.second >= least_shapes; });
   for (Curve& curve : data.curves) {
     const bool blind = any_knows && !is_offload(curve.key.path) && counts[&curve] < least_shapes;
     curve.low[breakeven_alignment] = 0;
@@ -34,11 +33,10 @@ void set_alignment_ranges(ProfileData& data) {
 const Machine& Profile::machine() const { return data_->machine; }
 
 std::string_view Profile::device_type() const {
-  // Something ran those offloads.
-  if (letters_and_digits(data_->machine.device_type) == "none" && data_->has_offload())
-    return "unknown";
+  const std::string type = letters_and_digits(data_->machine.device_type);
+  if (type == "none" && data_->has_offload()) return "unknown";  // Something ran those offloads.
   for (const std::string_view known : {"gpu", "cpu", "accelerator", "none"}) {
-    if (letters_and_digits(data_->machine.device_type) == known) return known;
+    if (type == known) return known;
   }
   return "unknown";
 }
@@ -64,21 +62,14 @@ void ProfileData::index() {
   set_alignment_ranges(*this);
   for (const auto& [id, measured] : cases) {
     if (!id.shape || id.pace_us != 0 || is_hot_product(id)) continue;
-    if (const Curve* curve = find(CurveKey::of(id))) {
+    if (const Curve* curve = find(CurveKey::of(id)))
       by_usage[{curve, *id.shape, id.working_set, id.cores}] = &measured;
-    }
   }
   add_ladders(*this);
 }
 
-bool ProfileData::has_working_sets() const {
-  return std::ranges::any_of(
-      curves, [](const Curve& curve) { return curve.ladder[breakeven_cold_bytes] > 0; });
-}
-
 const Curve* ProfileData::find(const CurveKey& key) const {
-  const auto found = std::partition_point(curves.begin(), curves.end(),
-                                          [&](const Curve& curve) { return curve.key < key; });
+  const auto found = std::ranges::lower_bound(curves, key, {}, &Curve::key);
   return found != curves.end() && found->key == key ? &*found : nullptr;
 }
 
@@ -89,8 +80,13 @@ const Curve* ProfileData::base_of(const Curve& curve) const {
 }
 
 bool ProfileData::has_offload() const {
-  return std::any_of(curves.begin(), curves.end(),
-                     [](const Curve& curve) { return is_offload(curve.key.path); });
+  return std::ranges::any_of(curves, [](const Curve& curve) { return is_offload(curve.key.path); });
+}
+
+std::set<std::string> ProfileData::paths() const {
+  std::set<std::string> found;
+  for (const auto& [id, measured] : cases) found.insert(id.path);
+  return found;
 }
 
 std::vector<std::string> ProfileData::network_paths() const {
@@ -126,11 +122,9 @@ std::vector<std::pair<double, double>> ProfileData::probes(Operation operation,
        next != cases.end() && next->first.operation == operation && next->first.path == path;
        ++next) {
     const auto& [id, measured] = *next;
-    if (id.direction == direction && is_plain_loop(id)) {
+    if (id.direction == direction && is_plain_loop(id))
       found.emplace_back(static_cast<double>(id.bytes), measured.time_us);
-    }
   }
-  std::sort(found.begin(), found.end());
   return found;
 }
 

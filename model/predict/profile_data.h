@@ -1,18 +1,12 @@
-// What a profile holds.
+// What a profile holds, and what follows from that alone.
 #pragma once
 
-#include <array>
-#include <map>
-#include <optional>
-#include <string>
-#include <tuple>
+#include <set>
 #include <utility>
-#include <vector>
 
 #include "breakeven/profile.h"
 #include "cases/operation.h"
 #include "cases/paths.h"
-#include "model/predict/family.h"
 #include "model/predict/formula.h"
 
 namespace breakeven {
@@ -37,7 +31,22 @@ struct Timing {
   [[nodiscard]] bool is_suspect() const { return low_us < time_us / 2; }
 };
 
-/// The cases that one law describes.
+/// The shapes of one weight format, dense or sparse. No time is ever taken from another family.
+struct Family {
+  const WeightFormat* format = &float32_format();
+  bool sparse = false;
+
+  static Family of(const Shape& shape) { return {&shape.format(), shape.is_sparse()}; }
+  static std::vector<Family> all() {
+    std::vector<Family> families;
+    for (const WeightFormat& each : weight_formats())
+      families.insert(families.end(), {{&each, false}, {&each, true}});
+    return families;
+  }
+  auto operator<=>(const Family&) const = default;
+};
+
+/// The cases that one cost model describes.
 struct CurveKey {
   std::string path;
   bool sparse = false;
@@ -45,12 +54,11 @@ struct CurveKey {
   Weights weights = Weights::once;
   const WeightFormat* format = &float32_format();
 
-  static CurveKey of(std::string path, Family family, Io io = Io::staged,
-                     Weights weights = Weights::once) {
-    return {std::move(path), family.sparse, io, weights, family.format};
+  static CurveKey of(std::string path, Family family, Io io = Io::staged) {
+    return {std::move(path), family.sparse, io, Weights::once, family.format};
   }
   static CurveKey of(const Case& id) {
-    return of(id.path, Family::of(*id.shape), id.io, id.weights);
+    return {id.path, id.shape->is_sparse(), id.io, id.weights, &id.shape->format()};
   }
   [[nodiscard]] Family family() const { return {format, sparse}; }
   /// The key that differs from this one in one field.
@@ -65,6 +73,17 @@ struct CurveKey {
 
 /// Whether a case belongs to a curve.
 inline bool is_hot_product(const Case& id) { return id.shape && is_plain_loop(id); }
+
+struct Estimate {
+  /// 0 where there is no data.
+  double time_us = 0;
+  /// Doublings of uncertainty from lying outside the measured range.
+  double doubt = 0;
+  /// Set where the time is a measurement.
+  const Timing* measured = nullptr;
+
+  explicit operator bool() const { return time_us > 0; }
+};
 
 /// time = (base + law) * 2^correction, where `base` is the time of the `weights:once` curve for a
 /// `weights:each_call` one that has such a fitted sibling, and otherwise 0.
@@ -86,6 +105,8 @@ struct Curve {
   FarSlopes far_slopes{};
 
   [[nodiscard]] bool varies(int axis) const { return high.at(axis) > low.at(axis); }
+  /// By the model alone, for a fitted curve.
+  [[nodiscard]] Estimate predict(const PlacedShape& shape, double base_us) const;
 };
 
 /// In log2 units: a step's weights, its batch (as `breakeven_batch`) and its working set.
@@ -117,21 +138,22 @@ struct NetworkFit {
 };
 using NetworkFits = std::map<std::pair<std::string, const WeightFormat*>, NetworkFit>;
 
+using MeasuredCase = std::pair<const Curve*, const Timing*>;
+
 struct ProfileData {
   Machine machine;
   std::map<std::string, std::string> unsupported;
   std::map<std::string, std::string> notes;
   StoredTraits stored_traits;
   std::map<Case, Timing> cases;
-  PerFamily<Anchors> anchors;
+  std::map<Family, Anchors> anchors;
   NetworkFits networks;
 
   // Derived from the cases by `index`.
   /// Sorted by key.
   std::vector<Curve> curves;
   /// For each shape, its cases, sorted by curve. They point into `curves` and `cases`.
-  using Measured = std::vector<std::pair<const Curve*, const Timing*>>;
-  std::map<Shape, Measured> by_shape;
+  std::map<Shape, std::vector<MeasuredCase>> by_shape;
   /// The products that were timed in a working set or on fewer cores, by curve, shape and those
   /// two.
   std::map<std::tuple<const Curve*, Shape, std::int64_t, int>, const Timing*> by_usage;
@@ -150,14 +172,12 @@ struct ProfileData {
     return traits_of(path, stored_traits);
   }
   [[nodiscard]] bool has_offload() const;
+  /// Those of all cases.
+  [[nodiscard]] std::set<std::string> paths() const;
   /// Of products, frames and networks, those that can run a network.
   [[nodiscard]] std::vector<std::string> network_paths() const;
   /// Those that have a curve, in the order of `weight_formats()`.
   [[nodiscard]] std::vector<const WeightFormat*> formats() const;
-  /// Without such cases every time is that of a hot loop.
-  [[nodiscard]] bool has_working_sets() const;
-  /// Runs that store no traits left a threaded path's vectors in its workers' caches.
-  [[nodiscard]] bool times_the_caller() const { return !stored_traits.empty(); }
   [[nodiscard]] const Timing* timing(const Case& id) const;
   /// The `transfer`, `sharing` or `read_memory` cases of a path as (bytes, µs), ascending.
   [[nodiscard]] std::vector<std::pair<double, double>> probes(
@@ -174,5 +194,24 @@ void add_far_slopes(ProfileData& data);
 /// takes the ladder of the best measured path of its kind: one core, threads or a device. A format
 /// with fewer of them than float32 takes that one's cost of a byte, scaled to its own cases.
 void add_ladders(ProfileData& data);
+
+/// Whether there is an offload, and its device counts as a GPU.
+bool has_gpu(const Profile& profile);
+
+struct DeviceLimits {
+  double memory_bytes = 0;
+  double buffer_bytes = 0;
+  /// The profile does not say, so these are those of a large card.
+  bool assumed = false;
+};
+
+DeviceLimits device_limits(const ProfileData& data);
+
+/// The threads that a threaded path had. An older profile shows them only in its CPU times.
+int measured_cores(const ProfileData& data);
+
+/// time(cores) = time(all) + share * (time(one) - time(all)). The share follows the `cores` cases,
+/// and between them Amdahl's law. It is 0 where `cores` is 0 or at least those measured.
+double one_core_share(const ProfileData& data, int cores);
 
 }  // namespace breakeven

@@ -1,62 +1,16 @@
 // Predicting each path's time for a shape, and finding the fastest of each side.
 #pragma once
 
-#include <optional>
-#include <string_view>
-#include <vector>
-
-#include "breakeven/advice.h"
-#include "model/predict/limits.h"
 #include "model/predict/profile_data.h"
 #include "model/predict/verdict.h"
 
 namespace breakeven {
-
-struct Estimate {
-  /// 0 where there is no data.
-  double time_us = 0;
-  /// Doublings of uncertainty from lying outside the measured range.
-  double doubt = 0;
-  /// Set where the time is a measurement.
-  const Timing* measured = nullptr;
-
-  explicit operator bool() const { return time_us > 0; }
-};
 
 /// Searches stop this many doublings past the measured range, where the model says little.
 inline constexpr double search_margin_doublings = 4;
 
 /// Which measurements of the very shape replace the model.
 enum class Trust { all, unsuspected, none };
-
-/// One shape, made ready for all of a profile's curves.
-class Probe {
- public:
-  Probe(const ProfileData& data, const Shape& shape, Trust trust = Trust::none) noexcept;
-
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const Features& features() const { return features_; }
-  /// By the model alone, for a fitted curve.
-  [[nodiscard]] Estimate predict(const Curve& curve, double base_us) const noexcept;
-  /// Measured, else predicted, else empty. `base` is the estimate of the curve's base, if any.
-  [[nodiscard]] Estimate estimate(const Curve& curve, const Estimate& base) const noexcept;
-  /// The doublings that bound 90% of a fitted curve's errors near here.
-  [[nodiscard]] double spread(const Curve& curve) const noexcept {
-    return breakeven_spread(curve.spreads.data(), likeness_.data(), anchor_count_);
-  }
-  /// Null unless the shape was timed in this working set and on these cores, and is trusted.
-  [[nodiscard]] const Timing* timed_as(const Curve& curve, std::int64_t working_set,
-                                       int cores) const noexcept;
-
- private:
-  const ProfileData* data_;
-  Shape shape_;
-  Features features_;
-  int anchor_count_;
-  Anchors::Likeness likeness_;
-  const ProfileData::Measured* measured_ = nullptr;
-  Trust trust_;
-};
 
 /// A path in one `io` mode, for one family of shapes.
 struct Candidate {
@@ -83,21 +37,14 @@ struct Conditions {
   DeviceLimits device;
 };
 
-/// A candidate's time, and the estimates that it is a mix of.
-struct Entry {
+/// A candidate's time, and the estimates that it is a mix of. It lacks the path's name, which could
+/// allocate.
+struct Entry : PathTime {
   const Candidate* candidate = nullptr;
-  double time_us = 0;
-  double doubt = 0;
   Estimate once;
   Estimate each_call;
   /// What the working set and the limit on cores add to that mix.
   double added_us = 0;
-  /// Set where the case was timed under just these conditions.
-  const Timing* measured = nullptr;
-  /// With its interval, and without its path's name. Only a leader has it.
-  PathTime time;
-
-  explicit operator bool() const { return time_us > 0; }
 };
 
 struct Leaders {
@@ -106,7 +53,7 @@ struct Leaders {
 
   /// Empty where a side has no time.
   [[nodiscard]] std::optional<Lead> lead() const {
-    return cpu && offload ? std::optional(lead_of(cpu->time, offload->time)) : std::nullopt;
+    return cpu && offload ? std::optional(lead_of(*cpu, *offload)) : std::nullopt;
   }
 };
 
@@ -115,7 +62,6 @@ class PathSelector {
   /// Throws InputError where `usage` makes no sense.
   PathSelector(Profile profile, const Usage& usage);
 
-  [[nodiscard]] const Profile& profile() const { return profile_; }
   [[nodiscard]] const ProfileData& data() const { return profile_.data(); }
   [[nodiscard]] double reuse() const { return reuse_; }
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
@@ -125,7 +71,7 @@ class PathSelector {
   /// False where the device is a CPU.
   [[nodiscard]] bool may_offload() const { return may_offload_; }
   [[nodiscard]] const std::vector<Candidate>& candidates(Family family) const {
-    return candidates_[family];
+    return candidates_.at(family);
   }
   /// Null for a path that does not compete.
   [[nodiscard]] const Candidate* candidate(Family family, const std::string& path, Io io) const;
@@ -137,23 +83,23 @@ class PathSelector {
 
   /// As `side_leader` for each side, but without allocating.
   [[nodiscard]] Leaders leaders(const Shape& shape, double reuse, Trust trust) const noexcept;
-  /// The leader to take, or null where there is no CPU path.
-  [[nodiscard]] const Entry* winner(const Leaders& leaders) const noexcept;
+  /// As `Chooser::choose`.
+  [[nodiscard]] Choice choose(const Shape& shape) const noexcept;
 
   /// Throws InputError where no CPU path has data for the shape.
   [[nodiscard]] Advice advice(const Shape& shape) const;
-  /// Empty where the path has no data for the shape.
+  /// Both are empty where the path has no data for the shape.
+  [[nodiscard]] std::optional<Entry> entry(const Shape& shape, const std::string& path,
+                                           Io io) const;
   [[nodiscard]] std::optional<PathTime> time(const Shape& shape, const std::string& path,
                                              Io io) const;
-  /// The entry behind one of an advice's times.
-  [[nodiscard]] std::optional<Entry> entry(const Shape& shape, const PathTime& time) const;
 
  private:
   Profile profile_;
   double reuse_;
   bool may_offload_;
   Conditions conditions_;
-  PerFamily<std::vector<Candidate>> candidates_;
+  std::map<Family, std::vector<Candidate>> candidates_;
 };
 
 /// The most doublings of uncertainty that lying outside the measured range gives a curve.
@@ -170,12 +116,5 @@ std::string measuring_command(const WeightFormat& format);
 
 /// The InputError for a shape that no CPU path has data for.
 [[noreturn]] void throw_no_cpu_path(const Shape& shape);
-
-/// `cpu` or `offload` where the intervals are apart, else `too_close`.
-template <typename Interval>
-Verdict compare_intervals(const Interval& cpu, const Interval& offload) {
-  if (cpu.high_us < offload.low_us) return Verdict::cpu;
-  return offload.high_us < cpu.low_us ? Verdict::offload : Verdict::too_close;
-}
 
 }  // namespace breakeven

@@ -19,10 +19,8 @@ SizeEstimate below_range(const SizeCurve& curve, double size) {
   const auto& [smallest, first] = *curve.points.begin();
   const double share = size / static_cast<double>(smallest);
   const double guess = is_offload(curve.path) ? 1 : share;
-  return size_estimate(
-      curve,
-      {.time_us = first.time_us * guess, .low_us = first.low_us * share, .high_us = first.high_us},
-      Source::extrapolated, 0.25 * std::log2(1 / share));
+  return size_estimate(curve, {first.time_us * guess, first.low_us * share, first.high_us},
+                       Source::extrapolated, 0.25 * std::log2(1 / share));
 }
 
 // A busy processor takes more work in turns, so the time grows in proportion. One that was not yet
@@ -39,11 +37,9 @@ SizeEstimate above_range(const SizeCurve& curve, double size) {
   }
   const double doubt = 0.1 * std::log2(growth);
   const double guess = is_offload(curve.path) ? std::sqrt(least_growth * growth) : growth;
-  return size_estimate(curve,
-                       {.time_us = last.time_us * guess,
-                        .low_us = last.low_us * least_growth / std::exp2(doubt),
-                        .high_us = last.high_us * growth * std::exp2(doubt)},
-                       Source::extrapolated, doubt);
+  const double low_us = last.low_us * least_growth / std::exp2(doubt);
+  const double high_us = last.high_us * growth * std::exp2(doubt);
+  return size_estimate(curve, {last.time_us * guess, low_us, high_us}, Source::extrapolated, doubt);
 }
 
 }  // namespace
@@ -58,17 +54,13 @@ SizeEstimate SizeCurve::at(double size) const {
   const Timing& low = std::prev(above)->second;
   const Timing& high = above->second;
   const double share = (size - smaller) / (larger - smaller);
-  const auto between = [&](double Timing::*field) {
-    return std::lerp(low.*field, high.*field, share);
-  };
   // A device fills in steps, so the time may lie well off the line.
   const double slack =
       1 + share * (1 - share) * std::min(std::abs(std::log(high.time_us / low.time_us)), 0.7);
-  return size_estimate(*this,
-                       {.time_us = between(&Timing::time_us),
-                        .low_us = between(&Timing::low_us) / slack,
-                        .high_us = between(&Timing::high_us) * slack},
-                       Source::model);
+  const Timing between{std::lerp(low.time_us, high.time_us, share),
+                       std::lerp(low.low_us, high.low_us, share) / slack,
+                       std::lerp(low.high_us, high.high_us, share) * slack};
+  return size_estimate(*this, between, Source::model);
 }
 
 std::optional<PathTime> fastest_at(const std::vector<SizeCurve>& curves, bool offload,

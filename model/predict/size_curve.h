@@ -1,12 +1,6 @@
 // One path's times over one size, such as a count of streams, joined by straight lines.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "breakeven/advice.h"
 #include "model/predict/profile_data.h"
 

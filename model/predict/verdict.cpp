@@ -1,7 +1,6 @@
 #include "model/predict/verdict.h"
 
 #include <algorithm>
-#include <array>
 
 #include "model/predict/formula.h"
 

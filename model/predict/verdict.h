@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
-#include <vector>
 
 #include "breakeven/advice.h"
 

@@ -1,27 +1,23 @@
 #include "model/predict/workload.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "breakeven/error.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
 
 const Workload& checked(const Workload& workload) {
   const auto is_amount = [](double value) { return value >= 0 && value <= 1e40; };
-  if (workload.steps.empty()) throw InputError("the workload has no layer");
-  if (!is_amount(workload.period_us))
-    throw InputError("the workload's period must not be negative");
+  require(!workload.steps.empty(), "the workload has no layer");
+  require(is_amount(workload.period_us), "the workload's period must not be negative");
   for (const Step& step : workload.steps) {
-    if (step.calls > 0 && is_amount(step.calls) && is_amount(step.upload_bytes) &&
-        is_amount(step.download_bytes) && is_amount(step.tensor_bytes) && step.weight_bits >= 0)
-      continue;
-    throw InputError(
-        fmt::format("layer {} ({}): its calls must be above 0, and its bytes at least 0",
-                    &step - workload.steps.data() + 1, printable(step.name)));
+    require(step.calls > 0 && is_amount(step.calls) && is_amount(step.upload_bytes) &&
+                is_amount(step.download_bytes) && is_amount(step.tensor_bytes) &&
+                step.weight_bits >= 0,
+            "layer {} ({}): its calls must be above 0, and its bytes at least 0",
+            &step - workload.steps.data() + 1, printable(step.name));
   }
   return workload;
 }
@@ -72,10 +68,9 @@ WorkloadModel::WorkloadModel(const Profile& profile, const Workload& workload, c
     paths_ = runtime_.emplace(profile, workload_, usage, asked_streams).paths();
     return;
   }
-  if (usage.cpu_us != 0 || usage.operator_us != 0)
-    throw InputError(
-        "with --workload, --cpu-us and --operator-us are for a model: an ONNX file, or what "
-        "'breakeven layers' writes");
+  require(usage.cpu_us == 0 && usage.operator_us == 0,
+          "with --workload, --cpu-us and --operator-us are for a model: an ONNX file, or what "
+          "'breakeven layers' writes");
   const ProfileData& data = profile.data();
   const PathSelector asked(
       profile, {.reuse = usage.reuse, .cores = usage.cores, .working_set = usage.working_set});

@@ -1,14 +1,8 @@
 // The one predictor of a workload's time: its own measurements where it has any, else the model.
 #pragma once
 
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
-
 #include "model/predict/network.h"
 #include "model/predict/runtime.h"
-#include "model/predict/size_curve.h"
 
 namespace breakeven {
 

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
-#include <map>
 #include <numeric>
 #include <random>
 #include <set>
-#include <string_view>
 
 #include "breakeven/kernels.h"
 #include "breakeven/plan.h"
@@ -20,6 +17,7 @@
 #include "kernels/stopwatch.h"
 #include "plan/surroundings.h"
 #include "support/files.h"
+#include "support/process/command.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -66,8 +64,7 @@ Contestant contestant(std::string path, const std::shared_ptr<Runner>& runner, P
 }
 
 const Contestant& fastest(const std::vector<Contestant>& field) {
-  return *std::min_element(field.begin(), field.end(),
-                           [](const auto& a, const auto& b) { return a.time_us() < b.time_us(); });
+  return *std::ranges::min_element(field, {}, &Contestant::time_us);
 }
 
 void race(Contestant& plan, std::vector<Contestant>& fixed) {
@@ -93,7 +90,7 @@ std::set<Shape> shapes_to_time() {
   return shapes;
 }
 
-void print_plan_cost(const Profile& profile) {
+int print_plan_cost(const Profile& profile) {
   const bool has_gpu = profile.device_type() == "gpu" || profile.device_type() == "unknown";
   PlanOptions options;
   if (has_gpu) options.device = device_for(profile, options, warner_for(profile, options));
@@ -122,9 +119,8 @@ void print_plan_cost(const Profile& profile) {
     fmt::print("{:<32} {:<14} {:>9.3f}  {:<14} {:>9.3f} {:>7.3f}\n", shape.text(), planned->path(),
                plan.time_us(), best.path, best.time_us(), plan.time_us() / best.time_us());
     log_ratios[plan.path].push_back(std::log(plan.time_us() / best.time_us()));
-    for (const Contestant& each : fixed) {
+    for (const Contestant& each : fixed)
       log_ratios[each.path].push_back(std::log(each.time_us() / best.time_us()));
-    }
   }
 
   fmt::print("\nTime over each shape's best fixed path, for one choice on all {} shapes:\n",
@@ -133,26 +129,21 @@ void print_plan_cost(const Profile& profile) {
     if (logs.size() < shapes.size()) continue;
     const double mean = std::accumulate(logs.begin(), logs.end(), 0.0) / std::ssize(logs);
     fmt::print("  {:<14} geometric mean {:>7.3f}, worst {:>8.3f}\n", path, std::exp(mean),
-               std::exp(*std::max_element(logs.begin(), logs.end())));
+               std::exp(std::ranges::max(logs)));
   }
+  return 0;
 }
 
 }  // namespace
 }  // namespace breakeven
 
 int main(int argc, char** argv) {
-  const std::string_view argument = argc == 2 ? argv[1] : "";
-  if (argument.empty() || argument.starts_with('-')) {
-    const bool asked = argument == "--help" || argument == "-h";
-    std::fputs("Usage: plan_cost PROFILE.json, with a profile of this machine\n",
-               asked ? stdout : stderr);
-    return asked ? 0 : 2;
-  }
-  try {
-    breakeven::print_plan_cost(breakeven::Profile::load(argument));
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "plan_cost: %s\n", error.what());
-    return dynamic_cast<const breakeven::InputError*>(&error) != nullptr ? 2 : 1;
-  }
+  using namespace breakeven;
+  std::string file;
+  const auto declare = [&](Command command) {
+    command.option("profile", file, "A profile.json of this machine", Command::Need::required);
+    command.action([&] { return print_plan_cost(Profile::load(file)); });
+  };
+  return run_command_line("plan_cost", "Time a plan against every fixed path",
+                          {"plan_cost profile.json"}, argc, argv, declare);
 }
