@@ -49,8 +49,9 @@ constexpr auto known_paths = std::to_array<KnownPath>({
     {"cl_host_mem", "memory_mode shares_memory", "the vendor's host-memory buffers"},
     {"cl_usm_host", "memory_mode shares_memory", "host USM"},
     {"cl_persistent", "persistent", "persistent kernel"},
-    {"cl_fused", "fused favourite", "one fused kernel"},
-    {"cl_chain", "chain favourite", "a chain of launches"},
+    {"cl_fused", "fused threaded_copies favourite", "one fused kernel"},
+    {"cl_chain", "chain threaded_copies favourite", "a chain of launches"},
+    {"cl_cooperative", "chain cooperative threaded_copies favourite", "one cooperative launch"},
     {"cl_clblast", "peer blas", "CLBlast"},
     {"cuda_cublas", "peer blas favourite", "cuBLAS"},
     {"cuda_cublas_mapped", "peer blas", "cuBLAS on pinned memory"},
@@ -69,6 +70,8 @@ constexpr auto trait_words = std::to_array<std::pair<std::string_view, bool Path
     {"shares_memory", &PathTraits::shares_memory},
     {"fused", &PathTraits::fused},
     {"chain", &PathTraits::chain},
+    {"cooperative", &PathTraits::cooperative},
+    {"threaded_copies", &PathTraits::threaded_copies},
     {"peer", &PathTraits::peer},
     {"blas", &PathTraits::blas},
     {"upstream", &PathTraits::upstream},
@@ -119,6 +122,8 @@ PathTraits traits_of(const std::string& path, const StoredTraits& stored) {
 std::string_view path_summary(const std::string& path) { return known_path(path).summary; }
 
 std::string one_core_path() { return "cpu_simd"; }
+
+std::string chain_path() { return "cl_chain"; }
 
 std::string plain_offload_path() { return "cl_copy"; }
 

@@ -20,6 +20,10 @@ struct PathTraits {
   bool fused = false;
   /// A whole network with one upload and one download, and launches between them.
   bool chain = false;
+  /// A chain whose calls share one launch where `joins_launch` says so.
+  bool cooperative = false;
+  /// The host may copy a network's large vectors on several threads.
+  bool threaded_copies = false;
   /// Somebody else's library.
   bool peer = false;
   /// It refuses a stride below the rows.
@@ -53,6 +57,9 @@ std::string_view path_summary(const std::string& path);
 
 /// Our kernel for one core, which every machine can run.
 std::string one_core_path();
+
+/// What a cooperative path runs its other calls as.
+std::string chain_path();
 
 /// The memory mode that every OpenCL device has.
 std::string plain_offload_path();

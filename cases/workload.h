@@ -64,6 +64,17 @@ inline constexpr std::int64_t drivers_local_bytes = 256;
 /// The local memory that a fused path needs, which holds one stream's longest input and output.
 std::int64_t fused_local_bytes(const Workload& workload);
 
+inline constexpr int most_joined_batch = 16;
+inline constexpr int most_joined_floats = 4096;
+/// Whether a cooperative path puts this call into one launch with its neighbours. Each vector reads
+/// the weights for itself, and a stream's input must fit local memory.
+inline bool joins_launch(const Shape& shape, double streams) {
+  return shape.batch() * streams <= most_joined_batch && shape.input_floats() <= most_joined_floats;
+}
+
+/// From so many bytes in a round trip, the host may copy them on several threads.
+inline constexpr double threaded_copy_bytes = 2e6;
+
 /// About the device memory that a chain or a fused path needs.
 double network_device_bytes(const Workload& workload, int streams);
 

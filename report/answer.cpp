@@ -38,6 +38,8 @@ std::string offloaded_text(const Answer& answer, const std::string& how) {
 
 std::string how_text(const Overview& overview, const std::string& path) {
   const PathTraits traits = overview.profile.data().traits(path);
+  if (traits.cooperative)
+    return fmt::format("on the GPU with its small layers in one launch, by {}", path);
   if (traits.chain) return fmt::format("on the GPU with one upload and one download, by {}", path);
   if (!traits.fused) return "with each call offloaded";
   return overview.model.has_frames() ? "with the whole frame in one GPU kernel"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cmath>
 
 #include "support/files.h"
@@ -28,7 +29,7 @@ std::string ranges_text(const Crossover& crossover, Verdict side, const ValueTex
                                                         : fmt::format("from {} to {}", from, to));
     }
   }
-  return list_text(ranges);
+  return list_text(ranges, INT_MAX);
 }
 
 }  // namespace

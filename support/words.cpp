@@ -58,11 +58,14 @@ std::string shortened(std::string_view name, int characters) {
   return fits ? text : text.substr(0, end) + "…";
 }
 
-std::string list_text(const std::vector<std::string>& names) {
+std::string list_text(const std::vector<std::string>& names, int characters) {
   constexpr std::size_t most = 5;
   std::string text;
   for (std::size_t i = 0; i < std::min(names.size(), most); ++i) {
-    text += (i == 0 ? "" : i + 1 == names.size() ? " and " : ", ") + shortened(names[i], 30);
+    text += (i == 0                  ? ""
+             : i + 1 == names.size() ? " and "
+                                     : ", ") +
+            shortened(names[i], characters);
   }
   return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
 }

@@ -23,6 +23,6 @@ std::string bytes_text(double bytes);
 /// A name cut to at most `characters`, so that it cannot crowd out the rest.
 std::string shortened(std::string_view name, int characters);
 /// "a, b and c", or "a, b, c, d, e and 7 more".
-std::string list_text(const std::vector<std::string>& names);
+std::string list_text(const std::vector<std::string>& names, int characters = 30);
 
 }  // namespace breakeven

@@ -102,17 +102,44 @@ Comparison compare_network(const Workload& workload, int streams, const PathList
   return comparison;
 }
 
-// Only the first network is small enough for one work-group to gain from taking it whole.
-Comparisons compare_device_networks() {
-  Comparisons comparisons;
+// Only a small network gains from a work-group that takes it whole.
+Comparison compare_with_graph(const Workload& workload, int streams) {
+  PathList ours = {"cl_cooperative", "cl_chain", "cl_fused"};
+  if (workload.weight_bytes() > 10e6) ours.pop_back();
+  if (streams > most_joined_batch) ours.erase(ours.begin());
+  return compare_network(workload, streams, ours, "cuda_graph");
+}
+
+std::vector<SpeedTarget> device_network_targets() {
+  Comparisons all;
+  Comparisons decoders;
   for (const Workload& workload : reference_networks()) {
-    const bool is_small = comparisons.empty();
-    const PathList ours = is_small ? PathList{"cl_chain", "cl_fused"} : PathList{"cl_chain"};
-    for (const int streams : {1, 64, is_small ? 1024 : 256}) {
-      comparisons.push_back(compare_network(workload, streams, ours, "cuda_graph"));
-    }
+    const bool is_decoder = workload.period_us == 0;
+    if (is_decoder) decoders.push_back(compare_with_graph(workload, 1));
+    for (const int streams : {1, 64, is_decoder ? 256 : 1024})
+      all.push_back(compare_with_graph(workload, streams));
   }
-  return comparisons;
+  Workload lstm = parse_steps("160x40#512 160x40@512=recurrent 40x40#512");
+  lstm.name = "lstm";
+  const auto over_graph = [](const char* what, std::optional<double> mean, double each,
+                             const Comparisons& comparisons) {
+    return SpeedTarget{.ours = fmt::format("best OpenCL path, {}", what),
+                       .against = "cuda_graph",
+                       .mean_limit = mean,
+                       .each_limit = each,
+                       .comparisons = comparisons};
+  };
+  Comparison real_time =
+      compare_network(quantised_workloads().front(), 120'000, {"cl_chain", "cl_fused"}, "");
+  real_time.rivals.clear();
+  return {over_graph("three decoders, one stream", 0.5, 0.7, decoders),
+          over_graph("four whole networks", 0.6, 1.1, all),
+          over_graph("512 recurrent steps", {}, 0.2, {compare_with_graph(lstm, 1)}),
+          {.ours = "best OpenCL path, 120,000 streams of fargan",
+           .against = "a limit for H100, H200",
+           .figure = FigureKind::p99,
+           .each_limit = 10'000,
+           .comparisons = {real_time}}};
 }
 
 PathList standard_modes() {
@@ -195,11 +222,6 @@ std::vector<SpeedTarget> float32_targets() {
        .figure = FigureKind::microseconds,
        .each_limit = 6,
        .comparisons = compare_on(seven, {"cl_persistent"}, {})},
-      {.ours = "best OpenCL path, four whole networks",
-       .against = "cuda_graph",
-       .mean_limit = 1.0,
-       .each_limit = 1.5,
-       .comparisons = compare_device_networks()},
       {.ours = "cpu_threads, FARGAN at 1,024 streams",
        .against = "cpu_split",
        .figure = FigureKind::speed_up,
@@ -287,9 +309,6 @@ std::vector<SpeedTarget> int8_cpu_targets() {
 
 std::vector<SpeedTarget> other_format_targets() {
   const std::vector<Shape> seven = in_format(lpcnet_dense_shapes(), weight_format("int8"));
-  Comparison real_time =
-      compare_network(quantised_workloads().front(), 50'000, {"cl_chain", "cl_fused"}, "");
-  real_time.rivals.clear();
   return {
       {.ours = "cpu_simd, 16 bits, 4096x4096",
        .against = "its float32",
@@ -310,11 +329,6 @@ std::vector<SpeedTarget> other_format_targets() {
        .each_limit = 1.15,
        .comparisons = compare_on(batched(seven), launched_modes(), best_cublas()),
        .needs_every_rival = true},
-      {.ours = "best OpenCL path, 50,000 streams of fargan",
-       .against = "a limit for H100, H200",
-       .figure = FigureKind::p99,
-       .each_limit = 10'000,
-       .comparisons = {real_time}},
   };
 }
 
@@ -323,7 +337,8 @@ std::vector<SpeedTarget> other_format_targets() {
 const std::vector<SpeedTarget>& speed_targets() {
   static const std::vector<SpeedTarget> all = [] {
     std::vector<SpeedTarget> targets;
-    for (const auto& part : {float32_targets(), int8_cpu_targets(), other_format_targets()}) {
+    for (const auto& part : {float32_targets(), int8_cpu_targets(), other_format_targets(),
+                             device_network_targets()}) {
       targets.insert(targets.end(), part.begin(), part.end());
     }
     return targets;

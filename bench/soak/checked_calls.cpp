@@ -8,6 +8,8 @@
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "kernels/matvec_trial.h"
+#include "kernels/network/check.h"
+#include "kernels/network/network_trial.h"
 #include "kernels/peers/peers.h"
 #include "kernels/stopwatch.h"
 #include "support/lists.h"
@@ -38,6 +40,11 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
   if (entry.operation == Operation::lpcnet_frame) {
     return {Case{.operation = entry.operation, .path = entry.path, .streams = 1}};
   }
+  if (entry.traits().cooperative) {
+    // Layers that all work-groups share, around some that one of them takes alone.
+    const Workload layers = parse_steps("512x256 600x512/int8 24x16@3=recurrent 256x600");
+    return {network_case(entry.path, network_id("soak", layers), 1)};
+  }
   // Few rows, many rows, a batch that fills no vector evenly, and the sparse layer.
   std::vector shapes{Shape::dense(48, 512), Shape::dense(1152, 128),
                      Shape::dense(130, 67).with_batch(5), lpcnet_sparse_shape()};
@@ -48,6 +55,32 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
   std::vector<Case> cases;
   for (const Shape& shape : shapes) append(cases, matvec_cases(entry, shape));
   return cases;
+}
+
+// Every call must give the bits of a pass with a stop after each layer, which is checked once.
+std::function<double()> checked_pass(const NetworkFactory& make, const Case& id,
+                                     const DevicePtr& device) {
+  const auto network = shared_network(*id.network.workload);
+  const Stack& stack = network->stack();
+  const std::shared_ptr<NetworkExecutor> executor = make(stack, id, device);
+  check_network(*executor, stack, 1, Signs::mixed);
+  Random random(2);
+  std::array<std::pair<Floats, Floats>, 3> passes;
+  for (auto& pass : passes) {
+    pass.first = random_floats(stack.input_floats(), random);
+    executor->observe(pass.first.data(), [&](std::size_t call, const float* out) {
+      pass.second.assign(out, out + stack.shape(call).output_floats());
+    });
+  }
+  return [network, executor, passes, calls = std::size_t{0}]() mutable {
+    const auto& [x, expected] = passes.at(calls++ % passes.size());
+    Floats out(expected.size());
+    const Stopwatch watch;
+    executor->run(out.data(), x.data());
+    const double time_us = watch.elapsed_us();
+    if (out != expected) throw WrongAnswer("wrong answer: it differs from a pass with stops");
+    return time_us;
+  };
 }
 
 }  // namespace
@@ -85,6 +118,8 @@ std::vector<Case> soak_cases(const SoakOptions& options, const DeviceInfo* devic
 
 std::function<double()> checked_call(const Case& id, const DevicePtr& device) {
   const CatalogEntry& entry = *find_entry(catalog_with_peers(), id.operation, id.path);
+  if (const auto* make = std::get_if<NetworkFactory>(&entry.make))
+    return checked_pass(*make, id, device);
   const auto* make = std::get_if<MatvecFactory>(&entry.make);
   if (make == nullptr) {
     // Replaying a frame in float64 takes far longer than the frame, so only the first is checked.

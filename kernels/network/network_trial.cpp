@@ -122,15 +122,17 @@ RandomNetwork::RandomNetwork(const Workload& workload)
   stack_ = period(cycle_of(workload).kinds.front());
 }
 
-// A step's calls are evenly spread, and steps that are due together run in the workload's order.
+// A step's calls are evenly spread, but a recurrent one's follow each other. Steps that are due
+// together run in the workload's order.
 Stack RandomNetwork::period(const std::vector<int>& calls) const {
   Stack stack;
   std::vector<std::pair<double, int>> due;
   double upload_bytes = 0;
   double download_bytes = 0;
   for (std::size_t i = 0; i < calls.size(); ++i) {
+    const double spread = steps_[i].op == Operator::recurrent ? 0 : 1;
     for (int call = 0; call < calls[i]; ++call)
-      due.emplace_back(1.0 * call / calls[i], stack.layers.size());
+      due.emplace_back(spread * call / calls[i], stack.layers.size());
     if (calls[i] > 0) stack.layers.push_back(layers_[i]);
     upload_bytes += calls[i] * steps_[i].upload_bytes;
     download_bytes += calls[i] * steps_[i].download_bytes;

@@ -22,6 +22,11 @@ std::string format_file(const WeightFormat& format, const char* name) {
 
 constexpr const char* dot_file = "int8/dot.cl";
 
+cl::Program probe_program(Runtime& runtime, const Sources& sources, int input_offset) {
+  const std::string probe = fmt::format("#define PROBE\n#define INPUT_OFFSET {}", input_offset);
+  return runtime.program(joined({{"inline.cl", probe}, sources}));
+}
+
 // A sum, weights and inputs, as dot.cl's add_dots takes them. The first have the extreme bytes, and
 // sums at both ends of the range, where a form that saturates goes wrong.
 std::vector<cl_uint4> dot_product_samples() {
@@ -34,7 +39,7 @@ std::vector<cl_uint4> dot_product_samples() {
     }
   }
   for (cl_uint i = 1; i <= 256; ++i) {
-    samples.push_back({{i * 0x9E3779B1U, i * 0x85EBCA6BU, i * 0xC2B2AE35U}});
+    samples.push_back({{i * 0x9E3779B1U, i * 0x85EBCA6BU, i * 0xC2B2AE35U, i * 0x27D4EB2FU}});
   }
   return samples;
 }
@@ -47,6 +52,33 @@ cl_uint exact_dot_product(const cl_uint4& sample, int input_offset) {
            (input_offset != 0 ? input : static_cast<std::int8_t>(input));
   }
   return sum;
+}
+
+bool tile_works(Runtime& runtime) {
+  constexpr std::size_t steps = 13;
+  std::vector<cl_uint4> values = dot_product_samples();
+  values.resize(16 * steps + 256);
+  try {
+    Kernel kernel(runtime, probe_program(runtime, {tile_file}, int8::input_offset),
+                  "multiply_samples");
+    kernel.set(1, cl_int{steps});
+    kernel.set_size(1, 32);
+    run_on(runtime, kernel, values);
+  } catch (const DeviceError&) {
+    return false;  // The instruction came with Ampere.
+  }
+  // Each of the 32 work-items has 4 rows, 2 packs and 4 streams.
+  for (std::size_t at = 0; at < 1024; ++at) {
+    const std::size_t item = at / 32;
+    const cl_uint4* quad = &values[item / 4 * steps];
+    const cl_uint4* pack = &values[(8 + item % 4 * 2 + at / 4 % 2) * steps];
+    cl_uint sum = 0;
+    for (std::size_t step = 0; step < steps; ++step)
+      sum = exact_dot_product({{sum, quad[step].s[at / 8 % 4], pack[step].s[at % 4]}},
+                              int8::input_offset);
+    if (values[16 * steps + at / 4].s[at % 4] != sum) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -72,8 +104,7 @@ bool dot_product_works(Runtime& runtime, const Sources& form, int input_offset) 
   const std::vector<cl_uint4> samples = dot_product_samples();
   std::vector<cl_uint4> results = samples;
   try {
-    const std::string probe = fmt::format("#define PROBE\n#define INPUT_OFFSET {}", input_offset);
-    Kernel kernel(runtime, runtime.program(joined({{"inline.cl", probe}, form, {dot_file}})),
+    Kernel kernel(runtime, probe_program(runtime, joined({form, {dot_file}}), input_offset),
                   "add_dots");
     kernel.set(1, cl_ulong{results.size()});
     kernel.cover(results.size());
@@ -93,6 +124,11 @@ Sources fastest_dot_product(Runtime& runtime) {
     }
     return Sources{dot_file};
   });
+}
+
+bool has_int8_tiles(Runtime& runtime) {
+  return takes_ptx(runtime.info()) &&
+         runtime.remember("int8 tiles", [&] { return tile_works(runtime); });
 }
 
 Sources format_sources(Runtime& runtime, const WeightFormat& format) {

@@ -24,4 +24,8 @@ bool dot_product_works(Runtime& runtime, const Sources& form, int input_offset);
 /// dot.cl in the first form that works here, which is found once.
 Sources fastest_dot_product(Runtime& runtime);
 
+/// Whether this file builds and gives right sums here, which is found once.
+bool has_int8_tiles(Runtime& runtime);
+inline constexpr const char* tile_file = "int8/tile.cl";
+
 }  // namespace breakeven::opencl

@@ -41,6 +41,7 @@ void add_opencl_paths(Catalog& entries) {
     entries.push_back(persistent_entry(operation));
   entries.push_back(fused_entry());
   entries.push_back(chain_entry());
+  entries.push_back(cooperative_entry());
   entries.push_back(fused_network_entry());
 }
 

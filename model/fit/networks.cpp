@@ -74,7 +74,7 @@ std::optional<Terms> with_own_kernels(Terms law, const ProfileData& data, const 
                                       const WeightFormat& format) {
   if (runs_step_by_step(traits)) return law;
   const Curve* single = richest_device_curve(data, format);
-  if (single == nullptr || traits.fused || traits.peer) return {};
+  if (single == nullptr || traits.fused || traits.cooperative || traits.peer) return {};
   for (int term = 0; term < breakeven_terms; ++term) {
     if (!is_overhead(term)) law.at(term) = single->law.at(term);
   }
@@ -276,7 +276,7 @@ NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hi
         models.try_emplace(id.network.name, selector, *id.network.workload).first->second;
     auto steps =
         id.streams <= model.most_streams() ? model.steps(id.path, id.streams) : std::nullopt;
-    if (!steps) continue;
+    if (!steps || std::ranges::any_of(*steps, &StepCost::is_apart)) continue;
     samples[network_kind(data, id.path)].push_back(
         {id.path, &main_format(id), std::move(*steps), model.trip_us(start_of(id.path), id.streams),
          runs_step_by_step(data.traits(id.path)) ? 0

@@ -40,6 +40,12 @@ double widest_bytes(const Workload& workload) {
   return std::ranges::max(workload.steps, {}, &Step::moved_bytes).moved_bytes() / 2;
 }
 
+// One thread's, which sets the pace of a large plain copy from the device.
+double copy_us_a_byte(const ProfileData& data) {
+  const auto probes = data.probes(Operation::transfer, plain_offload_path(), Direction::to_host);
+  return probes.empty() ? 0 : probes.back().second / probes.back().first;
+}
+
 // A time moves from one run to the next by more than its repetitions show, and most on a shared
 // host.
 Timing with_drift(Timing timing, bool offload) {
@@ -184,12 +190,19 @@ std::optional<double> WorkloadModel::upload_us(const std::string& path, int stre
 std::optional<PathTime> WorkloadModel::time(const std::string& path, int streams) const {
   if (!fits_host(streams) || (is_offload(path) && !fits_device(streams))) return {};
   if (runtime_) return runtime_->time(path, streams);
+  const PathTraits traits = profile_.data().traits(path);
+  const auto joins = [&](const Step& step) { return joins_launch(step.shape, streams); };
+  if (traits.cooperative && std::ranges::none_of(workload_.steps, joins)) return {};
   std::optional<PathTime> time = as_timed(path, streams);
   const std::optional<double> upload = upload_us(path, streams);
   if (!time || !upload) return {};
   double time_us = time->time_us + *upload;
-  if (one_core_share_ > 0 && profile_.data().traits(path).threaded &&
-      !timed_on_fewer_cores_.contains(path)) {
+  if (one_core_share_ > 0 && traits.threaded_copies && !has_frames_) {
+    const double bytes = streams * (workload_.upload_bytes() + workload_.download_bytes());
+    time_us += one_core_share_ * std::max(0.0, bytes - threaded_copy_bytes) *
+               copy_us_a_byte(profile_.data());
+  }
+  if (one_core_share_ > 0 && traits.threaded && !timed_on_fewer_cores_.contains(path)) {
     const std::optional<PathTime> alone = as_timed(one_core_path(), streams);
     if (!alone) return {};
     // Fewer cores take their share of the way back to one core's time, and never beat their number.

@@ -128,6 +128,8 @@ TEST(CrossoverText, NamesOnlyValuesAtWhichASideWins) {
   EXPECT_EQ(wins_text(window, "the GPU"),
             "the break-even is about 10; the CPU wins up to 9 and from 100 to 4,000, and the GPU "
             "from 10 to 99");
+  EXPECT_THAT(wins_text(window, "the GPU", square_text),
+              testing::HasSubstr("from 100x100 to 4,000x4,000, and the GPU"));
   const Crossover noise = search([](double value) {
     return value == 2 ? -0.1 : value < 8 ? 0.1 : 1;
   });

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "kernels/opencl/formats.h"
 #include "kernels/opencl/network/chain.h"
 #include "kernels/opencl/network/one_launch.h"
 #include "tests/network/networks.h"
@@ -71,6 +72,19 @@ TEST_F(FormatKernels, AnInt8ChainIsRightWithEveryKernel) {
       EXPECT_NO_THROW(check_network(*chain, stack, streams, Signs::mixed));
     }
     EXPECT_GT(kernels.size(), 1U);
+  }
+}
+
+TEST_F(FormatKernels, AnInt8ChainIsRightOnTheMatrixInstruction) {
+  if (!takes_ptx(test_device()->info())) GTEST_SKIP() << "only NVIDIA's devices have it";
+  ASSERT_TRUE(has_int8_tiles(runtime()));
+  const auto tiling = [](const Shape& shape) {
+    return LayerTiling{.tiles = shape.format().is_quantised && !shape.is_sparse()};
+  };
+  const RandomNetwork network(parse_steps(std::string("40x70/int8 8x102/int8 ") + int8_layers));
+  for (const Stack& stack : {network.stack(), with_every_activation(network.stack())}) {
+    const auto chain = make_chain(stack, 37, runtime(), {.tiling = tiling});
+    EXPECT_NO_THROW(check_network(*chain, stack, 37, Signs::mixed));
   }
 }
 

@@ -65,6 +65,13 @@ TEST_F(NetworkKernels, AChainIsRightInSeveralLanes) {
   EXPECT_NO_THROW(check_network(*chain, network.stack(), 17, Signs::mixed));
 }
 
+TEST_F(NetworkKernels, AChainIsRightWithLargeVectorsAndAShortOutputThatIsRepeated) {
+  if (small_tests()) GTEST_SKIP() << "it is too slow here";
+  const RandomNetwork network(parse_steps("3x8 5x1030 1001x5"));
+  const auto chain = make_chain(network.stack(), 601, runtime_of(test_device()), {.lanes = 1});
+  EXPECT_NO_THROW(check_network(*chain, network.stack(), 601, Signs::mixed));
+}
+
 TEST_F(NetworkKernels, OneLaunchIsRightWithEveryGroup) {
   for (const char* layers : {dense_layers, mixed_layers}) {
     const RandomNetwork network(parse_steps(layers));
@@ -81,7 +88,8 @@ TEST_F(NetworkKernels, OneLaunchRunsOnlyWhatFitsLocalMemory) {
   const DeviceInfo& device = test_device()->info();
   const auto most_cols = (device.local_memory_bytes - drivers_local_bytes) / 4 - 16;
   const auto case_with = [](std::int64_t cols) {
-    return network_case("cl_fused", network_id("wide", {.steps = {{"", Shape::dense(2, cols)}}}), 1);
+    return network_case("cl_fused", network_id("wide", {.steps = {{"", Shape::dense(2, cols)}}}),
+                        1);
   };
   const CatalogEntry entry = fused_network_entry();
   EXPECT_THAT(case_skip_reason(entry, case_with(most_cols + 1), &device),

@@ -78,5 +78,13 @@ TEST(Periods, AreRightWhereThreadsShareLongTransfers) {
   }
 }
 
+TEST(Periods, ARecurrentStepsCallsFollowEachOther) {
+  const auto order = [](const char* steps) {
+    return RandomNetwork(parse_steps(steps)).stack().order;
+  };
+  EXPECT_EQ(order("4x4 5x5@3=recurrent 6x6"), (std::vector{0, 1, 1, 1, 2}));
+  EXPECT_EQ(order("4x4 5x5@3 6x6"), (std::vector{0, 1, 2, 1, 1}));
+}
+
 }  // namespace
 }  // namespace breakeven::test

@@ -20,7 +20,7 @@ grind() {
   grep -q 'PASSED  ] [1-9]' "$log.output"
 }
 
-{ grind test_opencl '*OnDevice.*' && grind test_network 'NetworkKernels.*:FormatKernels.*'; } &
+{ grind test_opencl '*OnDevice.*' && grind test_network 'NetworkKernels.*:FormatKernels.*:CooperativeKernel.*'; } &
 grind test_opencl 'FusedKernel.IsRightInEveryShape'
 grind test_matvec 'cl_copy.*:cl_pinned.*odd*:cl_host_ptr.*odd*:cl_alloc_host.*odd*'
 wait $!

@@ -25,7 +25,6 @@ enum TargetRow {
   over_cublas,
   gpu_batches,
   persistent,
-  over_graph,
   over_split,
   over_threaded_peers,
   both_copy,
@@ -44,6 +43,9 @@ enum TargetRow {
   int8_gibibyte,
   int8_over_cublas,
   int8_gpu_batches,
+  decoders,
+  over_graph,
+  recurrent_steps,
   fargan_streams,
   target_rows
 };
@@ -73,10 +75,11 @@ class RatioScores : public testing::Test {
 
 TEST_F(RatioScores, EachRowComparesTheRightPaths) {
   const std::vector<std::pair<double, std::size_t>> expected = {
-      {2, 7},    {0.8, 7},  {0.8, 2}, {0.8, 10},  {0.5, 1},   {0.8, 21}, {2, 2},       {0.5, 7},
-      {0.4, 7},  {0.4, 22}, {4, 7},   {0.8, 12},  {5, 1},     {0.5, 12}, {2.0 / 3, 7}, {0.8, 7},
-      {4, 16},   {4, 10},   {4, 2},   {1.25, 16}, {1.25, 10}, {1.25, 2}, {0.8, 16},    {0.5, 48},
-      {0.8, 48}, {0.5, 9},  {0.5, 2}, {0.25, 1},  {0.8, 7},   {0.8, 21}, {40, 1}};
+      {2, 7},    {0.8, 7},  {0.8, 2},   {0.8, 10}, {0.5, 1},   {0.8, 21},  {2, 2},
+      {0.5, 7},  {0.4, 7},  {0.4, 22},  {4, 7},    {5, 1},     {0.5, 12},  {2.0 / 3, 7},
+      {0.8, 7},  {4, 17},   {4, 10},    {4, 2},    {1.25, 17}, {1.25, 10}, {1.25, 2},
+      {0.8, 17}, {0.5, 51}, {0.8, 51},  {0.5, 9},  {0.5, 2},   {0.25, 1},  {0.8, 7},
+      {0.8, 21}, {0.16, 3}, {0.16, 12}, {0.16, 1}, {40, 1}};
   ASSERT_EQ(speed_targets().size(), expected.size());
   for (int row = 0; row < target_rows; ++row) {
     SCOPED_TRACE(row);
@@ -88,6 +91,7 @@ TEST_F(RatioScores, EachRowComparesTheRightPaths) {
   }
   EXPECT_EQ(score(over_clblast).comparisons[0].ours.path, "cl_pinned");
   EXPECT_EQ(score(over_cublas).comparisons[0].ours.path, "cl_host_mem");
+  EXPECT_EQ(score(decoders).comparisons[0].ours.path, "cl_cooperative");
 }
 
 TEST_F(RatioScores, EachLimitIsMetAtItsValueAndMissedJustBeyond) {
@@ -106,7 +110,9 @@ TEST_F(RatioScores, EachLimitIsMetAtItsValueAndMissedJustBeyond) {
                                    {over_clblast, "cl_clblast", 20 / 0.8},
                                    {over_cublas, "cuda_cublas", 12 / 0.8},
                                    {gpu_batches, "cuda_cublas", 12 / 1.15},
-                                   {over_graph, "cuda_graph", 20},
+                                   {decoders, "cuda_graph", 20 / 0.5},
+                                   {over_graph, "cuda_graph", 20 / 0.6},
+                                   {recurrent_steps, "cuda_graph", 20 / 0.2},
                                    {over_split, "cpu_split", 5 * 2.5},
                                    {over_threaded_peers, "cpu_openblas_threads", 5 / 0.9},
                                    {over_amx, "cpu_onednn_amx", 2 / 0.95},

@@ -1,5 +1,6 @@
-// One call of a fused network, and the names that each of its weight formats defines anew. The host
-// defines OWN before each format, to put that format's number after a name.
+// One of the calls in a launch, and the names that each of their weight formats defines anew. The
+// host defines OWN before each format, to put that format's number after a name. EACH_FORMAT
+// applies a macro to the numbers of all FORMATS. FINDS_RANGES is 1 where a range is not stated.
 
 typedef struct {
   ulong weights_at;       // in floats
@@ -13,6 +14,8 @@ typedef struct {
   float reciprocal;  // by which a quantised input with a stated range is multiplied
   int ranges_at;     // without one: where in local memory each item's range is found; otherwise 0
 } Call;
+
+#define HAS_FORMAT(call, number) (FORMATS == 1 || (call)->format == number)
 
 #define Weight OWN(Weight)
 #define Quad OWN(Quad)

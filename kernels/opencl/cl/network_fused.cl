@@ -1,9 +1,6 @@
 // A work-group takes PACKS packs of STREAMS streams through the calls of a network, and keeps what
 // passes between them in local memory: as bytes for a quantised layer, and otherwise as floats.
-// Built last. EACH_FORMAT applies a macro to the numbers of the network's FORMATS weight formats.
-// FINDS_RANGES is 1 where a quantised layer has no stated range, and so takes its input twice.
-
-#define HAS_FORMAT(call, number) (FORMATS == 1 || (call)->format == number)
+// Built last. A quantised layer without a stated range takes its input twice.
 
 #if FINDS_RANGES
 INLINE void clear_ranges(const Call* call, local Streams* input, int input_room) {

@@ -12,7 +12,6 @@
 #define MOST_QUADS 2
 #define MOST_PACKS 2
 #define MOST_AHEAD 8
-#define LINE_FLOATS 32
 #define BLOCK_QUADS (BLOCK_ROWS / 4)
 
 typedef struct {
@@ -32,12 +31,13 @@ typedef struct {
 
 // The weights of a large network are never in the cache, so each layer fetches the next one's.
 INLINE void warm(global const float* weights, int floats) {
-  for (int at = get_global_id(0) * LINE_FLOATS; at < floats;
-       at += get_global_size(0) * LINE_FLOATS) {
-#ifdef PTX
+  const int line_floats = 32;
+  for (int at = get_global_id(0) * line_floats; at < floats;
+       at += get_global_size(0) * line_floats) {
+#if PTX
     asm volatile("prefetch.global.L2 [%0];" ::"l"(weights + at));
 #else
-    prefetch(weights + at, LINE_FLOATS);
+    prefetch(weights + at, line_floats);
 #endif
   }
 }
@@ -248,6 +248,51 @@ LAYER_KERNEL(sparse, 1, 1, 4, true)
 #endif
 #if HAS_SPARSE && STREAMS > 1
 LAYER_KERNEL(sparse, 2, 2, 2, true)
+#endif
+
+#if defined(HAS_TILES) && STREAMS == 4
+// A warp has 8 quads and 8 packs, and all of their steps. Neighbouring warps have the same packs.
+kernel void tiles(LAYER_PARAMETERS(restrict)) {
+  const uint quads = (layer.rows + 3) / 4, steps = (layer.cols + 3) / 4;
+  const uint last_pack = (layer.batch - 1) / 4, row_tiles = (quads + 7) / 8;
+  const uint warp = get_global_id(0) / 32, lane = get_local_id(0) % 32;
+  const uint quad = warp % row_tiles * 8 + lane / 4, first_pack = warp / row_tiles * 8;
+  if (first_pack > last_pack) return;
+  Words sums[8];
+  multiply_tile(sums, (global const Quad*)weights + min(quad, quads - 1) * steps,
+                x + min(first_pack + lane / 4, last_pack) * steps, steps);
+  warm(next_weights, layer.warmed_floats);
+  // Where the next layer takes bytes, the four rows of a stream are one word of its input.
+  const bool makes_words = layer.next_reciprocal != 0 && layer.next_pack == 4 &&
+                           layer.rows % 4 == 0 && layer.items == 1 && layer.next_items == 1;
+  const uint next_steps = (layer.next_cols + 3) / 4;
+#pragma unroll 1
+  for (int p = 0; p < 2; ++p) {
+    const uint pack = first_pack + lane % 4 * 2 + p;
+    if (quad >= quads || pack > last_pack) return;
+    const Streams scales =
+        layer.scales_at != 0 ? ((global const Streams*)x)[layer.scales_at + pack] : 1;
+    uint4 words = 0;
+#pragma unroll
+    for (int r = 0; r < 4; ++r) {
+      const int row = min((int)(4 * quad + r), layer.rows - 1);
+      const Words sum = (p == 0 ? sums[2 * r] : sums[2 * r + 1]) +
+                        ((global const Word*)weights)[layer.bias_at + row];
+      const Streams value =
+          respond(value_of(sum, row_terms_at(weights + layer.bias_at, layer.rows, row), scales),
+                  layer.curve, layer.low, layer.high);
+      if (makes_words) {
+        const Streams v = value * layer.next_reciprocal;
+        words |= (uint4)(rounded(v.x), rounded(v.y), rounded(v.z), rounded(v.w)) << 8 * r;
+      } else if (row == 4 * quad + r) {
+        pass_on(out, &layer, pack, row, value);
+      }
+    }
+    for (uint step = quad; makes_words && step < next_steps; step += quads) {
+      ((global uint4*)out)[pack * next_steps + step] = words;
+    }
+  }
+}
 #endif
 
 // Brings the first layer's input, where one stream follows another, into packs. An upload of

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <limits>
 
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/network/paths.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/network/layer_image.h"
@@ -13,38 +15,38 @@ namespace {
 
 // The most streams that a kernel takes side by side.
 constexpr int widest_pack = 8;
+// A shorter copy does not repay waking a thread.
+constexpr std::size_t least_thread_bytes = 256 << 10;
 
 class LanedNetwork final : public NetworkExecutor {
  public:
-  LanedNetwork(const Stack& stack, int streams, int lanes, Runtime& runtime,
-               const LaneFactory& make_kernels, bool copies_output)
+  LanedNetwork(const Stack& stack, int streams, const Staging& staging, Runtime& runtime,
+               const LaneFactory& make_kernels)
       : stack_(stack), streams_(streams) {
     // Kernels that reach host memory start sooner than a copy command does.
     const MemoryMode& mode = runtime.info().host_memory_buffers ? host_mem_mode : pinned_mode;
-    const auto each = static_cast<int>(round_up(divide_up(streams, lanes), widest_pack));
+    const auto each = static_cast<int>(round_up(divide_up(streams, staging.lanes), widest_pack));
     for (int first = 0; first < streams; first += each) {
       Part& part = parts_.emplace_back(Part{first, std::min(each, streams - first)});
       part.runtime = runtime.with_own_queue();
       part.x = mode.make(*part.runtime, part.bytes(stack.input_floats()), Flow::to_device);
-      part.out = (copies_output ? pinned_mode : mode)
+      part.out = (staging.copies_output ? pinned_mode : mode)
                      .make(*part.runtime, part.bytes(stack.output_floats()), Flow::to_host);
       std::fill_n(part.x->floats(), part.streams * stack.input_floats(), 0.0F);
-      part.kernels = make_kernels({*part.runtime, part.streams, *part.x, *part.out});
+      part.kernels = make_kernels({*part.runtime, part.streams, *part.x, *part.out, mode});
     }
+    if (staging.cores != 1) choose_threads(staging.cores);
   }
 
   void run(float* out, const float* x) override {
     for (Part& part : parts_) {
-      part.x->send(x + part.first * stack_.input_floats());
-      part.out->to_device();
-      part.kernels->enqueue_all();
-      part.x->to_host(Wait::no);
-      part.out->to_host(Wait::no);
+      start(part, x);
       if (parts_.size() > 1) part.runtime->flush();
     }
     for (Part& part : parts_) {
-      part.runtime->finish();
-      std::memcpy(out + part.first * stack_.output_floats(), part.out->host(), part.out->bytes());
+      for (part.runtime->finish(); !part.kernels->check_pass(); part.runtime->finish())
+        start(part, x);
+      copy(out + part.first * stack_.output_floats(), part.out->host(), part.out->bytes());
     }
   }
 
@@ -83,29 +85,60 @@ class LanedNetwork final : public NetworkExecutor {
     }
   };
 
+  void start(Part& part, const float* x) const {
+    copy(part.x->host(), x + part.first * stack_.input_floats(), part.x->bytes());
+    part.x->to_device();
+    part.out->to_device();
+    part.kernels->enqueue_all();
+    part.x->to_host(Wait::no);
+    part.out->to_host(Wait::no);
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) const {
+    const std::size_t each = std::max(least_thread_bytes, round_up(divide_up(bytes, threads_), 64));
+    if (bytes <= each) return static_cast<void>(std::memcpy(to, from, bytes));
+    run_parts(static_cast<int>(divide_up(bytes, each)), [&](int part) {
+      std::memcpy(static_cast<char*>(to) + part * each,
+                  static_cast<const char*>(from) + part * each,
+                  std::min(each, bytes - part * each));
+    });
+  }
+
+  // Whether more threads gain depends on the host's memory and on how soon they wake.
+  void choose_threads(int cores) {
+    const auto floats = static_cast<double>(stack_.input_floats() + stack_.output_floats());
+    if (sizeof(float) * floats * streams_ < threaded_copy_bytes) return;
+    const std::array counts = {1, std::min(pool_threads(), cores > 0 ? cores : INT_MAX)};
+    Floats out(streams_ * stack_.output_floats());
+    const Floats x(streams_ * stack_.input_floats());
+    const auto trial_us = [&](std::size_t i) {
+      threads_ = counts.at(i);
+      return typical_call_us([&] { run(out.data(), x.data()); }, 3, 1000);
+    };
+    if (counts[1] > 1) threads_ = counts.at(fastest_candidate(2, trial_us, {.rounds = 2}));
+  }
+
   Stack stack_;
   int streams_;
+  int threads_ = 1;
   std::vector<Part> parts_;
 };
 
 }  // namespace
 
 int useful_lanes(const Stack& stack, int streams, std::size_t launches) {
-  // What the host copies in the time that a lane's wait takes it, and each of its launches.
-  constexpr double lane_bytes = 256e3;
-  constexpr double launch_bytes = 50e3;
+  // What the host copies in the time that one of a lane's launches takes it.
+  constexpr double launch_bytes = 280e3;
   constexpr double most_lanes = 4;
   const double bytes = 1.0 * streams * sizeof(float) *
                        static_cast<double>(stack.input_floats() + stack.output_floats());
-  const double affordable = bytes / (lane_bytes + launch_bytes * static_cast<double>(launches));
+  const double affordable = bytes / (launch_bytes * static_cast<double>(launches));
   return static_cast<int>(std::clamp(affordable, 1.0, most_lanes));
 }
 
-std::unique_ptr<NetworkExecutor> make_lanes(const Stack& stack, int streams, int lanes,
-                                            Runtime& runtime, const LaneFactory& make_kernels,
-                                            bool copies_output) {
-  return std::make_unique<LanedNetwork>(stack, streams, lanes, runtime, make_kernels,
-                                        copies_output);
+std::unique_ptr<NetworkExecutor> make_lanes(const Stack& stack, int streams, const Staging& staging,
+                                            Runtime& runtime, const LaneFactory& make_kernels) {
+  return std::make_unique<LanedNetwork>(stack, streams, staging, runtime, make_kernels);
 }
 
 SkipReason device_network_skip_reason(const Case& id, const DeviceInfo* device) {

@@ -49,17 +49,21 @@ double guessed_cycles(const LayerTiling& tiling, const Shape& shape, const Devic
 }  // namespace
 
 std::size_t LayerTiling::groups(const Shape& shape) const {
+  if (tiles)
+    return divide_up(32 * divide_up(shape.rows(), 32) * divide_up(shape.batch(), 32), group_size());
   const int tile_rows = 4 * quads * row_lanes;
   const int tile_streams = pack_streams(shape.batch()) * packs * pack_lanes;
   return divide_up(shape.rows(), tile_rows) * divide_up(shape.batch(), tile_streams);
 }
 
 std::size_t LayerTiling::local_bytes(const Shape& shape) const {
+  if (tiles) return sizeof(float);
   const int pass_sums = quads * packs == 1 ? 4 : 8;
   return sizeof(float) * pack_streams(shape.batch()) * (group_size() * pass_sums + depth);
 }
 
 std::string LayerTiling::kernel_name(const Shape& shape) const {
+  if (tiles) return "tiles";
   return fmt::format("{}_{}_{}_{}", shape.is_sparse() ? "sparse" : "dense", quads, packs, ahead);
 }
 

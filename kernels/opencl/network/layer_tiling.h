@@ -20,8 +20,10 @@ struct LayerTiling {
   int depth = 1;
   int row_lanes = 1;
   int pack_lanes = 1;
+  /// The int8 matrix instruction, for which no other number counts.
+  bool tiles = false;
 
-  [[nodiscard]] int group_size() const { return depth * row_lanes * pack_lanes; }
+  [[nodiscard]] int group_size() const { return tiles ? 128 : depth * row_lanes * pack_lanes; }
   // The shapes have the batch of all streams.
   [[nodiscard]] std::size_t groups(const Shape& shape) const;
   [[nodiscard]] std::size_t local_bytes(const Shape& shape) const;

@@ -8,89 +8,32 @@
 #include "breakeven/error.h"
 #include "kernels/matrix.h"
 #include "kernels/offload.h"
-#include "kernels/opencl/formats.h"
+#include "kernels/opencl/network/calls.h"
 #include "kernels/opencl/network/lanes.h"
-#include "kernels/opencl/network/layer_image.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {
 namespace {
 
-// network_call.cl's Call.
-struct FusedCall {
-  cl_ulong weights_at;
-  cl_int bias_at, index_at;
-  cl_int rows, cols, items;
-  cl_int slices;
-  cl_int passed;
-  cl_int curve;
-  cl_float low, high;
-  cl_int format, is_quantised;
-  cl_float reciprocal;
-  cl_int ranges_at;
-};
-
-int format_number(const WeightFormat& format) {
-  return static_cast<int>(&format - weight_formats().data());
-}
-
 bool has_quantised_layer(const Workload& workload) {
   return std::ranges::any_of(workload.formats(), &WeightFormat::is_quantised);
 }
 
-// All layers in one buffer.
-struct FusedWeights {
-  FusedWeights(const Stack& of, Runtime& runtime) : stack(of) {
-    std::size_t floats = 0;
-    for (const NetworkLayer& layer : stack.layers) {
-      starts.push_back(floats);
-      floats += layouts.emplace_back(image_layout(layer.matrix)).floats;
-    }
-    buffer = runtime.new_buffer(floats * sizeof(float), CL_MEM_READ_ONLY);
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-      const Floats image = layer_image(stack.layers[i], WeightOrder::step_by_step);
-      const std::size_t bytes = image.size() * sizeof(float);
-      check(runtime.queue().enqueueWriteBuffer(buffer, CL_TRUE, starts[i] * sizeof(float), bytes,
-                                               image.data()),
-            "clEnqueueWriteBuffer", bytes);
-    }
-    runtime.finish();  // Other queues will read it.
-  }
-
-  Stack stack;
-  std::vector<std::size_t> starts;
-  std::vector<ImageLayout> layouts;
-  cl::Buffer buffer;
-};
-
-cl::Program fused_program(Runtime& runtime, const Stack& stack, const FusedGroup& group) {
-  const Workload workload = stack.workload();
-  Sources sources = {"inline.cl", "network_response.cl", "network_call.cl"};
-  std::string each_format = "#define EACH_FORMAT(APPLY)";
-  const std::vector<const WeightFormat*> formats = workload.formats();
-  for (const WeightFormat* format : formats) {
-    const int number = format_number(*format);
-    sources = joined({sources,
-                      {fmt::format("#undef OWN\n#define OWN(name) name##_{}", number)},
-                      format_sources(runtime, *format),
-                      {"network_multiply.cl"}});
-    each_format += fmt::format(" APPLY({})", number);
-  }
+cl::Program fused_program(Runtime& runtime, const PackedWeights& weights, const FusedGroup& group) {
   const int side_by_side =
-      has_quantised_layer(workload) ? std::min(group.streams, 4) : group.streams;
-  std::string options = fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={} -DFORMATS={}", side_by_side,
-                                    group.streams / side_by_side, group.ahead, formats.size());
-  options += fmt::format(" -DFINDS_RANGES={:d}", stack.finds_ranges());
+      has_quantised_layer(weights.stack.workload()) ? std::min(group.streams, 4) : group.streams;
+  std::string options = fmt::format("-DSTREAMS={} -DPACKS={} -DAHEAD={}", side_by_side,
+                                    group.streams / side_by_side, group.ahead);
   if (group.most_registers != 0) {
     options += fmt::format(" -cl-nv-maxrregcount={}", group.most_registers);
   }
-  return runtime.program(joined({sources, {each_format, "network_fused.cl"}}), options);
+  return weights.program(runtime, {}, "network_multiply.cl", "network_fused.cl", options);
 }
 
 class FusedKernels final : public LaneKernels {
  public:
-  FusedKernels(std::shared_ptr<const FusedWeights> weights, const Lane& lane,
+  FusedKernels(std::shared_ptr<const PackedWeights> weights, const Lane& lane,
                const FusedGroup& group, const cl::Program& program)
       : weights_(std::move(weights)),
         lane_(lane),
@@ -111,7 +54,7 @@ class FusedKernels final : public LaneKernels {
     const std::int64_t most_parts =
         usable_local_bytes(lane.runtime.info()) / element_bytes - input_room;
 
-    std::vector<FusedCall> calls;
+    std::vector<DeviceCall> calls;
     std::int64_t parts_room = 0;
     for (std::size_t call = 0; call < stack.calls(); ++call) {
       const Shape& shape = stack.shape(call);
@@ -123,7 +66,7 @@ class FusedKernels final : public LaneKernels {
       const std::int64_t slices =
           std::max<std::int64_t>(1, std::min({size / quads, most_parts / (4 * quads), balanced}));
       parts_room = std::max(parts_room, 4 * quads * slices);
-      calls.push_back(described(call, static_cast<cl_int>(slices)));
+      calls.push_back(weights_->described(call, static_cast<cl_int>(slices)));
       if (!finds_range(stack.layer(call).matrix)) continue;
       calls.back().ranges_at =
           static_cast<cl_int>(input_room - (call % 2 == 0 ? ranges : 2 * ranges));
@@ -145,54 +88,20 @@ class FusedKernels final : public LaneKernels {
   void enqueue_one(std::size_t call, const cl::Buffer& seen,
                    const cl::Buffer& seen_before) override {
     const Stack& stack = weights_->stack;
-    if (call == 0) {
-      single_.set(x_argument, lane_.x);
-    } else {
-      single_.set(x_argument, seen_before);
-    }
-    single_.set(out_argument, seen);
-    single_.set(first_argument, static_cast<cl_int>(call));
-    single_.set(last_argument, static_cast<cl_int>(call));
-    single_.set(given_argument,
-                static_cast<cl_int>(call == 0 ? stack.input_floats()
-                                              : stack.shape(call - 1).output_floats()));
-    single_.set(taken_argument, static_cast<cl_int>(stack.shape(call).output_floats()));
+    const auto index = static_cast<cl_int>(call);
+    single_.set_from(x_argument, call == 0 ? lane_.x.buffer() : seen_before, seen);
+    single_.set_from(first_argument, index, index,
+                     static_cast<cl_int>(call == 0 ? stack.input_floats()
+                                                   : stack.shape(call - 1).output_floats()),
+                     static_cast<cl_int>(stack.shape(call).output_floats()));
     single_.enqueue();
   }
 
  private:
-  enum Argument : cl_uint {
-    x_argument = 2,
-    out_argument,
-    first_argument = 7,
-    last_argument,
-    given_argument,
-    taken_argument
-  };
+  static constexpr cl_uint x_argument = 2;
+  static constexpr cl_uint first_argument = 7;
 
-  [[nodiscard]] FusedCall described(std::size_t call, cl_int slices) const {
-    const Stack& stack = weights_->stack;
-    const Shape& shape = stack.shape(call);
-    const ImageLayout& layout = weights_->layouts[stack.order[call]];
-    const float stated = stated_input_scale(stack.layer(call).matrix);
-    const auto [curve, low, high] = response_of(stack.layer(call));
-    return {.weights_at = weights_->starts[stack.order[call]],
-            .bias_at = static_cast<cl_int>(layout.bias_at),
-            .index_at = static_cast<cl_int>(layout.index_at),
-            .rows = shape.rows(),
-            .cols = shape.cols(),
-            .items = shape.batch(),
-            .slices = slices,
-            .passed = static_cast<cl_int>(stack.passed_floats(call)),
-            .curve = static_cast<cl_int>(curve),
-            .low = low,
-            .high = high,
-            .format = format_number(shape.format()),
-            .is_quantised = shape.format().is_quantised,
-            .reciprocal = stated != 0 ? 1 / stated : 1};
-  }
-
-  std::shared_ptr<const FusedWeights> weights_;
+  std::shared_ptr<const PackedWeights> weights_;
   Lane lane_;
   cl::Buffer calls_;
   Kernel whole_;
@@ -261,14 +170,16 @@ SkipReason fused_network_skip_reason(const Case& id, const DeviceInfo* device) {
 
 std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int streams,
                                                     Runtime& runtime,
-                                                    const std::optional<FusedGroup>& group) {
-  const auto weights = std::make_shared<const FusedWeights>(stack, runtime);
+                                                    const std::optional<FusedGroup>& group,
+                                                    int cores) {
+  const auto weights =
+      std::make_shared<const PackedWeights>(stack, WeightOrder::step_by_step, runtime);
   const std::vector<FusedGroup> groups =
       group ? std::vector{*group} : fused_groups(stack.workload(), streams, runtime);
   const auto make = [&](std::size_t i) {
-    const cl::Program program = fused_program(runtime, stack, groups[i]);
-    return make_lanes(stack, streams, useful_lanes(stack, streams, 1), runtime,
-                      [&](const Lane& lane) {
+    const cl::Program program = fused_program(runtime, *weights, groups[i]);
+    return make_lanes(stack, streams, {.lanes = useful_lanes(stack, streams, 1), .cores = cores},
+                      runtime, [&](const Lane& lane) {
                         return std::make_unique<FusedKernels>(weights, lane, groups[i], program);
                       });
   };
@@ -277,7 +188,7 @@ std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int stre
 
 CatalogEntry fused_network_entry() {
   const auto make = [](const Stack& stack, const Case& id, const DevicePtr& device) {
-    return make_fused_network(stack, id.streams, runtime_of(device));
+    return make_fused_network(stack, id.streams, runtime_of(device), {}, id.cores);
   };
   return {.operation = Operation::network,
           .path = "cl_fused",

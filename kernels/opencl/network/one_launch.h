@@ -20,7 +20,8 @@ struct FusedGroup {
 /// Without `group`, the one that is fastest in a short trial.
 std::unique_ptr<NetworkExecutor> make_fused_network(const Stack& stack, int streams,
                                                     Runtime& runtime,
-                                                    const std::optional<FusedGroup>& group = {});
+                                                    const std::optional<FusedGroup>& group = {},
+                                                    int cores = 0);
 
 CatalogEntry fused_network_entry();
 

@@ -47,7 +47,7 @@ class SharedBuffer {
   }
 
   /// Null for SVM and USM.
-  [[nodiscard]] cl_mem handle() const { return buffer_(); }
+  [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   float* floats() { return static_cast<float*>(host()); }
 

@@ -30,9 +30,9 @@ opencl::Product clblast_product(opencl::Runtime& runtime, const opencl::Operands
   const std::size_t stride = operands.shape.stride();
   const std::size_t batch = operands.shape.batch();
   const std::size_t bytes = operands.weights.bytes();
-  cl_mem weights = operands.weights.handle();
-  cl_mem x = operands.x.handle();
-  cl_mem out = operands.out.handle();
+  cl_mem weights = operands.weights.buffer().get();
+  cl_mem x = operands.x.buffer().get();
+  cl_mem out = operands.out.buffer().get();
   cl_command_queue queue = runtime.queue()();
 
   // CLBlast multiplies the old output by beta = 0, which would keep a NaN.
