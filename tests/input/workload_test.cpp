@@ -169,6 +169,11 @@ TEST(Workload, ReadsEachLayersTypeAsFrameworksSpellIt) {
                    {header + "16,4,,,1x1\n", "16x4 at 1"}});
 }
 
+TEST(Workload, QuotesAnUnknownOpAsItWasWritten) {
+  expect_outcomes({{"rows,cols,op\n4,4,Soft Max\n", "4x4"},
+                   {"rows,cols,op\n4,4,Größe 2\n", "there is no op 'Größe 2'"}});
+}
+
 TEST(Workload, RefusesWhatIsNotMeasuredByName) {
   const std::string header = "rows,cols,density,dtype,block,stride\n";
   for (const char* type : {"int4", "uint8", "torch.quint8", "fp8", "tf32", "float64", "16", "?"}) {

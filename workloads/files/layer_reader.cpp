@@ -141,7 +141,9 @@ LayerReader::LayerReader(const std::vector<LayerRow>& rows, char delimiter, bool
 Step LayerReader::layer(const LayerRow& row) const {
   Step layer{std::string(trimmed(printable(row[field::name]))), read_shape(row)};
   const Shape& shape = layer.shape;
-  if (row.has(field::op)) layer.op = operator_named(letters_and_digits(row[field::op]));
+  const std::string op = letters_and_digits(row[field::op]);
+  if (row.has(field::op))
+    layer.op = operator_named(std::ranges::count(operator_names, op) > 0 ? op : row[field::op]);
   layer.tensor_bytes = static_cast<double>(size(row, field::tensor_bytes, 0));
   if (layer.tensor_bytes > 0 && row.has(field::dtype)) {
     layer = with_weight_type(layer, type_name(row[field::dtype]));
