@@ -35,9 +35,10 @@ struct WorkloadSweep {
 Workload products_of(Workload workload);
 
 /// In the order of `Operator`.
-inline constexpr std::array<std::string_view, 14> operator_names = {
-    "product", "convolution", "conv1d",  "recurrent",  "depthwise",   "lookup", "attention",
-    "pooling", "norm",        "softmax", "activation", "elementwise", "copy",   "transfer"};
+inline constexpr std::array<std::string_view, 15> operator_names = {
+    "product",   "convolution", "conv1d",      "deconv1d", "recurrent",
+    "depthwise", "lookup",      "attention",   "pooling",  "norm",
+    "softmax",   "activation",  "elementwise", "copy",     "transfer"};
 inline std::string_view name_of(Operator op) { return operator_names.at(static_cast<int>(op)); }
 /// Throws InputError, which names the kinds that there are.
 Operator operator_named(std::string_view name);

@@ -14,6 +14,7 @@ enum class Operator {
   product,      ///< with weights of its own
   convolution,  ///< output channels by a window of inputs, with the positions as the batch
   conv1d,       ///< the same along one axis, for which a CPU runtime unrolls the windows
+  deconv1d,     ///< its transpose, which spreads each input over a window of outputs
   recurrent,    ///< the product that waits for the last step of a sequence, with its gates
   depthwise,    ///< a convolution of each channel by itself
   lookup,       ///< `batch` entries of `rows` values, from a table of `cols` entries

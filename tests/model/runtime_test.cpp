@@ -30,7 +30,7 @@ Answer on_h200(const std::string& steps, const Usage& usage = {}, int streams = 
 // About 2 ms on the CPU's threads, in 150 operators.
 const std::string many_small = "150*64x96#400^256000=convolution";
 
-// The card, with 3 µs for a kernel, 1 TB/s and 10^13 multiply-adds a second.
+// The card, with 1.5 µs for a kernel, 1 TB/s and 10^13 multiply-adds a second.
 Profile profile_with_rates(double exponential_us) {
   Results results = card_results();
   put_case(results, {.operation = Operation::launch, .path = "cl_copy"}, 10);
@@ -41,8 +41,8 @@ Profile profile_with_rates(double exponential_us) {
     };
     put(Operation::relu, "cpu_simd", size / 5e4);
     put(Operation::sigmoid, "cpu_simd", size / 5e4 + size / 4 * exponential_us);
-    put(Operation::relu, "cl_copy", 10 + 16 * std::max(3.0, 2 * size / 1e6));
-    put(Operation::multiply_add, "cl_copy", 10 + 16 * std::max(3.0, 64 * size / 1e7));
+    put(Operation::relu, "cl_copy", 10 + 16 * std::max(1.5, 2 * size / 1e6));
+    put(Operation::multiply_add, "cl_copy", 10 + 16 * std::max(1.5, 64 * size / 1e7));
     for (const Direction way : {Direction::to_device, Direction::to_host})
       put_case(
           results,
@@ -55,7 +55,7 @@ Profile profile_with_rates(double exponential_us) {
 TEST(Runtime, ThePricesFollowTheMeasuredRates) {
   const Profile profile = profile_with_rates(0.001);
   const DeviceRates device = device_rates(profile).value();
-  EXPECT_NEAR(device.kernel_us, 3, 0.01);
+  EXPECT_NEAR(device.kernel_us, 1.5, 0.01);
   EXPECT_NEAR(device.memory_byte_us * 1e6, 1, 0.01);
   EXPECT_NEAR(device.multiply_add_us * 1e7, 1, 0.01);
   const Workload model = model_of("1000x1#1000=activation");
@@ -113,6 +113,24 @@ TEST(Runtime, ARecurrentLayerIsOneOperator) {
   EXPECT_EQ(answer.operators, 1);
   EXPECT_LT(path_us(answer, submission_path),
             path_us(on_h200("160x1#512 160x40@512"), submission_path) / 4);
+}
+
+TEST(Runtime, AFrameworkHandsOverEachStepOfALargeRecurrentLayer) {
+  const auto ratio = [](const std::string& layer) {
+    const Answer answer = on_h200(layer + "@512=recurrent");
+    return path_us(answer, operators_path) / path_us(answer, submission_path);
+  };
+  EXPECT_LT(ratio("160x40"), 1.5);
+  EXPECT_GT(ratio("1024x256"), 2);
+}
+
+TEST(Runtime, ThreadsGainLessOnATransposedConvolution) {
+  const auto gain = [](const std::string& kind) {
+    const Answer answer = on_h200("128x32#2048^1310720=" + kind);
+    return path_us(answer, runtime_path) / path_us(answer, runtime_threads_path);
+  };
+  EXPECT_LT(gain("deconv1d"), 1.5);
+  EXPECT_GT(gain("conv1d"), 2);
 }
 
 TEST(Runtime, ARecurrentLayersWeightsStayInTheCacheBetweenItsSteps) {

@@ -62,6 +62,12 @@ TEST(Model, EveryOperatorIsAStepOfItsKind) {
   EXPECT_THAT(model.left_out, testing::IsEmpty());
 }
 
+TEST(Model, ConvolutionsAlongOneAxisAreKindsOfTheirOwn) {
+  Graph graph = Graph().input("x", "1,4,10").weights("v", {6, 4, 3}).weights("w", {6, 2, 4});
+  graph.node("Conv", "x,v", "y").node("ConvTranspose", "y,w", "z", {{"strides", Ints{2}}});
+  EXPECT_EQ(layers_in(read_graph(graph), true), "conv1d 6x12 batch 8; deconv1d 8x6 batch 8");
+}
+
 TEST(Model, AFusedAttentionCountsItsPastKeys) {
   Graph graph = Graph().input("q", "1,2,32").input("kv", "1,2,16").input("past", "1,2,98,8");
   graph.node("com.microsoft.GroupQueryAttention", "q,kv,kv,past,past", "y,keys",

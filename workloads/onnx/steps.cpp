@@ -78,7 +78,8 @@ NodeStep convolution(NodeStep step, const Node& node) {
   step.op = groups > 1 && (transposed ? dims[0] / groups : dims[1]) == 1 ? Operator::depthwise
                                                                          : Operator::convolution;
   step.batch = (transposed ? node.required(0).count() : step.rows * step.batch) / extent(dims, 0);
-  if (step.op == Operator::convolution && dims.size() == 3) step.op = Operator::conv1d;
+  if (step.op == Operator::convolution && dims.size() == 3)
+    step.op = transposed ? Operator::deconv1d : Operator::conv1d;
   step.cols = transposed ? extent(dims, 0) / static_cast<double>(groups)
                          : element_count(dims) / extent(dims, 0);
   step.rows = element_count(dims) / step.cols;
