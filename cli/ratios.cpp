@@ -35,7 +35,6 @@ int print_stored_ratios(const RatiosOptions& options) {
 
 int measure_ratios(const RatiosOptions& options) {
   require_replaceable(options.output, FileKind::results);
-  // The limit is far more than a run needs, so that no comparison is left out for lack of time.
   Supervisor supervisor(
       {.device = options.device, .persistent = options.persistent, .seconds = 300});
   ResultsLog& log = supervisor.log();
@@ -54,7 +53,8 @@ int measure_ratios(const RatiosOptions& options) {
   const auto type = log.context().find("device_type");
   const bool has_gpu = type != log.context().end() && type->second == "gpu";
   // Many short repetitions, since a round trip's time moves in steps from one moment to the next.
-  Effort effort{.repetitions = 15, .seconds = 0.002, .counters_in_every_row = false};
+  Effort effort{
+      .repetitions = 15, .seconds = 0.002, .counters_in_every_row = false, .essential = true};
   Cases cases = ratio_cases(can_run, has_gpu);
   const auto tails = std::ranges::stable_partition(cases, std::not_fn(needs_p99));
   supervisor.measure("ours and the peers", {cases.begin(), tails.begin()}, effort);

@@ -119,7 +119,7 @@ std::vector<SpeedTarget> device_network_targets() {
     for (const int streams : {1, 64, is_decoder ? 256 : 1024})
       all.push_back(compare_with_graph(workload, streams));
   }
-  Workload lstm = parse_steps("160x40#512 160x40@512=recurrent 40x40#512");
+  Workload lstm = parse_steps("160x40#512>81920 160x40@512=recurrent 40x40#512<81920");
   lstm.name = "lstm";
   const auto over_graph = [](const char* what, std::optional<double> mean, double each,
                              const Comparisons& comparisons) {

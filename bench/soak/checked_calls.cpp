@@ -42,7 +42,7 @@ std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
   }
   if (entry.traits().cooperative) {
     // Layers that all work-groups share, around some that one of them takes alone.
-    const Workload layers = parse_steps("512x256 600x512/int8 24x16@3=recurrent 256x600");
+    const Workload layers = parse_steps("512x256>1024 600x512/int8 24x16@3=recurrent 256x600<1024");
     return {network_case(entry.path, network_id("soak", layers), 1)};
   }
   // Few rows, many rows, a batch that fills no vector evenly, and the sparse layer.

@@ -33,7 +33,7 @@ struct Effort {
   /// A step that is still running when the list's time is over is ended, and not blamed. For
   /// libraries that compile for minutes.
   bool cut_off = false;
-  /// Nothing is left out for time, even past the run's limit. For a few short cases.
+  /// Nothing is left out for time, even past the run's limit.
   bool essential = false;
   /// The paths that a verdict needs most. They go first on each size, are never left out for being
   /// the costliest, and may take half as long again as the list's time.
