@@ -100,10 +100,14 @@ class ThreadPool {
       }
       alarm_.notify_one();
     }
+    const auto start = Clock::now();
     share.run();
     std::for_each(workers_.begin(), helpers, take_offer);
     std::for_each(workers_.begin(), helpers, wait_until_idle);
-    busy_until_.store(Clock::now() + spin_time, relaxed);
+    // Fetching a large output from the workers takes the caller about as long as the job did.
+    const auto end = Clock::now();
+    busy_until_.store(end + spin_time + std::min<Clock::duration>(end - start, 3 * spin_time),
+                      relaxed);
   }
 
  private:

@@ -31,7 +31,7 @@ void run_job(const PoolJob& job);
 /// not throw. A part runs on the same thread each time, so that its data stays in that core's
 /// cache, unless that thread is late: then the caller takes it. So does a caller that finds the
 /// pool in use. Parts beyond the number of threads go to whichever is free. All run in the caller's
-/// floating-point mode. Workers sleep once they have had no job for a tenth of a millisecond.
+/// floating-point mode. Workers sleep 0.1 ms after a short job, and up to 0.4 ms after a long one.
 template <typename Function>
 void run_parts(int parts, const Function& function) {
   run_job({parts,

@@ -233,6 +233,7 @@ double split_cost(const Shape& shape, const Split& split) {
 }
 
 // A float32 piece is at best one panel of the kernel, whose copy it then reads from end to end.
+// Half a panel takes eight streams at once.
 Split with_pieces(const Shape& shape, Split split) {
   constexpr double most_pieces = 8;
   constexpr double least_piece_work = 1 << 18;
@@ -245,9 +246,18 @@ Split with_pieces(const Shape& shape, Split split) {
   const auto pieces = static_cast<int>(std::clamp(work / least_piece_work, 1.0, most_pieces));
   const int rows = largest_part(shape.rows(), split.rows);
   const int streams = shape.batch() / split.streams;
-  split.row_pieces = std::min(pieces, largest_part(rows, on_tiles ? 256 : 64));
+  const int panel_rows = shape.batch() <= 32 ? 32 : 64;
+  split.row_pieces = std::min(pieces, largest_part(rows, on_tiles ? 256 : panel_rows));
   split.stream_pieces = std::clamp(streams / (on_tiles ? 32 : 24), 1, pieces / split.row_pieces);
   return split;
+}
+
+// One core's tiles run at a third of their speed while its other hyper-thread is busy, so its time
+// in a trial says little. All cores are about as fast or faster where the work outweighs the floats
+// that they must exchange.
+bool tiles_gain_by_threads(const Shape& shape, double work) {
+  const std::int64_t moved_floats = shape.output_floats() + shape.input_floats() / 4;
+  return work >= std::max(0x1p21, 24 * static_cast<double>(moved_floats)) && stream_unit(shape) > 1;
 }
 
 }  // namespace
@@ -279,7 +289,8 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_t
     tuning.threads = most_threads > 0 ? std::min(most_threads, pool_threads()) : pool_threads();
   }
   if (tuning.threads > 1 && work < sure_split_work) {
-    tuning = remembered_tuning(matrix, tuning.threads);
+    tuning = tiles_gain_by_threads(shape, work) ? ThreadTuning{tuning.threads, Wake::if_busy}
+                                                : remembered_tuning(matrix, tuning.threads);
   }
   if (tuning.threads == 1) return make_simd_executor(matrix);
   return make_split_executor(matrix, choose_split(shape, tuning.threads), tuning.wake);

@@ -215,7 +215,10 @@ std::unique_ptr<NetworkExecutor> make_threads_network(const Stack& stack, int st
   };
   if (threads == 1 || streams >= plenty_of_streams * threads) return make(0);
   const double gain = gain_of_shared_layers(stack, streams, threads);
-  if (gain <= 1 || gain >= sure_gain) return make(gain > 1 ? 1 : 0);
+  // With several streams for each thread and weights in the caches, the estimate flatters sharing.
+  const double least_gain = streams >= 4 * threads && fits_near_caches(stack, threads) ? 2 : 1;
+  if (gain <= least_gain) return make(0);
+  if (gain >= sure_gain) return make(1);
   return fastest_network(stack, streams, 2, make, {.least_rounds = 3});
 }
 

@@ -209,7 +209,7 @@ TEST(cpu_split, gives_whole_streams_of_a_small_matrix_and_whole_rows_of_a_large_
 
 TEST(cpu_split, cuts_pieces_only_where_each_is_long) {
   const Split large = choose_split(Shape::dense(4096, 4096).with_batch(8), 16);
-  EXPECT_EQ(large.rows * large.row_pieces, 4096 / 64);
+  EXPECT_EQ(large.rows * large.row_pieces, 4096 / 32);
   EXPECT_GT(choose_split(Shape::dense(64, 576).with_batch(3136), 16).stream_pieces, 1);
   for (const Shape& shape : {Shape::dense(4096, 4096), Shape::dense(1152, 128).with_batch(16)}) {
     const Split split = choose_split(shape, 16);
