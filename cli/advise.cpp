@@ -1,6 +1,5 @@
 // breakeven advise: the verdict for one shape, or for a workload.
 
-#include "cli/command.h"
 #include "cli/model_options.h"
 #include "report/answer.h"
 #include "report/json.h"
@@ -47,9 +46,7 @@ Shape asked_shape(const AdviseOptions& options) {
 // `tables` writes what --verbose adds.
 void print_answer(const Wording& answer, bool verbose, const std::function<void(Page&)>& tables) {
   if (!verbose) return fmt::print("{}", short_answer_text(answer, "All the tables: --verbose"));
-  Page page;
-  page.paragraph(answer.machine);
-  write_answer(answer, page);
+  Page page = answer_page(answer);
   tables(page);
   fmt::print("{}", page.text());
 }

@@ -1,5 +1,4 @@
 // breakeven devices: what OpenCL offers here, which paths can run, and what to do about the rest.
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,8 +6,8 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "breakeven/error.h"
 #include "cli/command.h"
-#include "cli/driver_process.h"
 #include "kernels/peers/peers.h"
 #include "report/page.h"
 #include "report/words.h"
@@ -39,14 +38,6 @@ PathSupport path_support(const DeviceInfo* device) {
   return support;
 }
 
-std::string empty_platform_advice(const PlatformInfo& platform) {
-  return fmt::format(
-      "The platform {} has no device. That is harmless unless you expected one: {}.", platform.name,
-      platform.name.find("usticl") != std::string::npos
-          ? "set RUSTICL_ENABLE to your GPU's Mesa driver, such as radeonsi or iris"
-          : "check that its kernel module is loaded, and that you are in the group 'render'");
-}
-
 std::vector<std::string> device_advice(const DeviceSurvey& survey) {
   std::vector<std::string> advice;
   if (!survey.hidden_gpu.empty()) advice.push_back(survey.hidden_gpu);
@@ -60,7 +51,12 @@ std::vector<std::string> device_advice(const DeviceSurvey& survey) {
     const bool is_explained =
         platform.name == "Portable Computing Language" && !survey.driver_problems.empty();
     if (platform.devices.empty() && platform.error.empty() && !is_explained) {
-      advice.push_back(empty_platform_advice(platform));
+      advice.push_back(fmt::format(
+          "The platform {} has no device. That is harmless unless you expected one: {}.",
+          platform.name,
+          platform.name.find("usticl") != std::string::npos
+              ? "set RUSTICL_ENABLE to your GPU's Mesa driver, such as radeonsi or iris"
+              : "check that its kernel module is loaded, and that you are in the group 'render'"));
     }
     for (const DeviceInfo& device : platform.devices) old_loader |= !device.loader_has_svm;
   }
@@ -141,9 +137,8 @@ std::string survey_json(const DeviceSurvey& survey) {
   auto platforms = ordered_json::array();
   for (const PlatformInfo& platform : survey.platforms) {
     auto devices = ordered_json::array();
-    for (const DeviceInfo& device : platform.devices) {
+    for (const DeviceInfo& device : platform.devices)
       devices.push_back(device_json(device, device.index == survey.default_index));
-    }
     platforms.push_back(
         {{"name", platform.name},
          {"version", platform.version},
@@ -173,6 +168,15 @@ int survey_in_child(bool json, const Parent& parent) {
 }
 
 }  // namespace
+
+ForkedOutcome call_driver(const std::function<int(const Parent&)>& work, double seconds,
+                          std::string_view advice) {
+  ForkedOutcome outcome = run_forked(work, seconds);
+  if (outcome.death.empty()) return outcome;
+  if (outcome.interrupted) throw std::runtime_error("interrupted while " + outcome.step);
+  throw DeviceError(
+      fmt::format("the OpenCL driver {} while {}{}", outcome.death, outcome.step, advice));
+}
 
 void add_devices(Command parent) {
   const auto json = std::make_shared<bool>();

@@ -1,9 +1,7 @@
 // breakeven layers: an ONNX model as a workload file.
-#include <fmt/format.h>
-
-#include "breakeven/error.h"
 #include "cli/model_options.h"
 #include "support/own_files.h"
+#include "support/require.h"
 #include "workloads/files/csv_workload.h"
 
 namespace breakeven {
@@ -30,7 +28,7 @@ void add_layers(Command parent) {
   command.option("--rate", options->rate, "Passes through the model a second, to judge real time");
   command.option("-o,--output", options->output, "The file to write (default: standard output)");
   command.action([options] {
-    if (options->rate && *options->rate <= 0) throw InputError("--rate must be above 0");
+    require(options->rate.value_or(1) > 0, "--rate must be above 0");
     const Workload pass = load_model(options->model, options->reading).by_size.at(0);
     const std::string text = layers_csv(pass, options->rate);
     if (options->output.empty()) {

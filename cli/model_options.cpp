@@ -82,10 +82,6 @@ WorkloadSweep UsageOptions::sweep(const std::string& name_or_file, bool may_swee
   return {"", {{0, changed(*own)}}};
 }
 
-Workload UsageOptions::workload(const std::string& name_or_file) const {
-  return sweep(name_or_file, false).by_size.at(0);
-}
-
 Workload UsageOptions::changed(Workload workload) const {
   if (period_us > 0) workload = with_period(std::move(workload), period_us);
   return dtype != nullptr ? with_format(std::move(workload), *dtype) : workload;

@@ -42,7 +42,6 @@ struct UsageOptions {
   [[nodiscard]] Workload changed(Workload workload) const;
   /// A run's results.json stands for the workload that the run was made for.
   [[nodiscard]] WorkloadSweep sweep(const std::string& name_or_file, bool may_sweep) const;
-  [[nodiscard]] Workload workload(const std::string& name_or_file) const;
 };
 
 /// Those and --profile.

@@ -1,4 +1,4 @@
-
+// breakeven ratios: our kernels against the peer libraries and their speed targets.
 #include <algorithm>
 #include <functional>
 

@@ -1,15 +1,12 @@
 // breakeven report: the report and its plots from the folders that `run` left.
 #include "report/report.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 
-#include "breakeven/error.h"
-#include "cli/command.h"
 #include "cli/model_options.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -20,8 +17,7 @@ struct ReportArguments {
   std::string workload;
   UsageOptions usage;
   std::optional<std::int64_t> streams;
-  bool svg = false;
-  bool verbose = false;
+  ReportOptions options;
 };
 
 // The last part of its path, or as many as tell it from the others. A report is for sharing, so it
@@ -43,16 +39,6 @@ std::string run_name(const std::string& given, const std::vector<std::string>& a
   return tail(given, parts);
 }
 
-// Fitted afresh, so that the curves belong to the points beside them whatever profile.json holds.
-FittedRun fit_folder(const std::string& folder, const std::vector<std::string>& all,
-                     Results results) {
-  try {
-    return {run_name(folder, all), std::move(results)};
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", folder, error.what()));
-  }
-}
-
 std::filesystem::path report_folder(const ReportArguments& arguments) {
   if (!arguments.output.empty()) return arguments.output;
   if (arguments.folders.size() > 1) return "comparison";
@@ -65,12 +51,10 @@ std::filesystem::path report_folder(const ReportArguments& arguments) {
 Workload workload_of_run(const ReportArguments& arguments, const Results& results) {
   const std::filesystem::path plot =
       file_or_within(arguments.folders.front(), "results.json").replace_filename("workload.png");
-  if (!results.workload && std::filesystem::exists(plot)) {
-    throw InputError(
-        fmt::format("{} was measured for a workload that its results do not name; give it with "
-                    "--workload, such as --workload lpcnet",
-                    arguments.folders.front()));
-  }
+  require(results.workload || !std::filesystem::exists(plot),
+          "{} was measured for a workload that its results do not name; give it with --workload, "
+          "such as --workload lpcnet",
+          arguments.folders.front());
   return arguments.usage.changed(results.workload.value_or(lpcnet_workload()));
 }
 
@@ -95,23 +79,16 @@ std::vector<std::string> workload_words(const ReportArguments& arguments, const 
   return words;
 }
 
-int show_report(const WrittenReport& written) {
-  fmt::print("{}", written.summary);
-  return written.plots_failed ? 1 : 0;
-}
-
 int make_report(const ReportArguments& arguments) {
-  if (arguments.folders.size() > max_compared_runs) {
-    throw InputError(fmt::format("{} folders are over the limit of {} side by side",
-                                 arguments.folders.size(), max_compared_runs));
-  }
-  ReportOptions options{{.usage = arguments.usage.usage(),
-                         .streams = checked_count("--streams", arguments.streams.value_or(1))},
-                        arguments.usage.no_resident,
-                        arguments.svg,
-                        arguments.verbose};
+  require(arguments.folders.size() <= max_compared_runs,
+          "{} folders are over the limit of {} side by side", arguments.folders.size(),
+          max_compared_runs);
+  ReportOptions options = arguments.options;
+  options.question.usage = arguments.usage.usage();
+  options.question.streams = checked_count("--streams", arguments.streams.value_or(1));
+  options.launches_only = arguments.usage.no_resident;
   if (!arguments.workload.empty())
-    options.question.workload = arguments.usage.workload(arguments.workload);
+    options.question.workload = arguments.usage.sweep(arguments.workload, false).by_size.at(0);
   options.results_file = local_name(file_or_within(arguments.folders.front(), "results.json"));
   std::vector<FittedRun> runs;
   runs.reserve(arguments.folders.size());
@@ -120,14 +97,19 @@ int make_report(const ReportArguments& arguments) {
     if (const auto sizes = answer_sizes(results)) {
       if (arguments.folders.size() > 1)
         throw InputError(folder + " times two versions of one work, and is reported by itself");
-      return show_report(write_size_report(*sizes, report_folder(arguments), options));
+      return write_size_report(*sizes, report_folder(arguments), options).show();
     }
-    runs.push_back(fit_folder(folder, arguments.folders, std::move(results)));
+    try {
+      // Fitted afresh, so that the curves belong to their points whatever profile.json holds.
+      runs.emplace_back(run_name(folder, arguments.folders), std::move(results));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", folder, error.what()));
+    }
   }
   if (arguments.workload.empty())
     options.question.workload = workload_of_run(arguments, runs.front().results);
   options.workload_words = workload_words(arguments, runs.front().results, options.results_file);
-  return show_report(write_report(runs, report_folder(arguments), options));
+  return write_report(runs, report_folder(arguments), options).show();
 }
 
 }  // namespace
@@ -149,8 +131,8 @@ void add_report(Command parent) {
   declare_dim(command, arguments->usage.sizes);
   command.option("--streams", arguments->streams, "Streams of the workload, batched (default: 1)");
   arguments->usage.declare(command);
-  command.flag("--verbose", arguments->verbose, "Print the tables too");
-  command.flag("--svg", arguments->svg, "Write the plots as SVG too");
+  command.flag("--verbose", arguments->options.verbose, "Print the tables too");
+  command.flag("--svg", arguments->options.svg, "Write the plots as SVG too");
   command.action([arguments] { return make_report(*arguments); });
 }
 

@@ -1,16 +1,14 @@
 // breakeven run: measure, fit, and give the verdict.
 
-#include <sstream>
-
 #include "bench/schedule/run_folder.h"
 #include "bench/schedule/schedule.h"
 #include "breakeven/device.h"
-#include "cli/driver_process.h"
 #include "cli/model_options.h"
 #include "model/fit/fit.h"
 #include "model/io/results.h"
 #include "report/report.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/require.h"
 #include "workloads/files/load.h"
 
@@ -77,15 +75,6 @@ RunOutcome measure_and_save(const RunRequest& request, const Workload& workload,
   return outcome;
 }
 
-// Returns whether the plots went wrong.
-bool report_runs(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
-                 const Workload& workload, bool verbose) {
-  const WrittenReport report =
-      write_report(runs, folder, {.question = {workload}, .verbose = verbose});
-  fmt::print("{}", report.summary);
-  return report.plots_failed;
-}
-
 RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
                          const std::string& device, const std::filesystem::path& folder) {
   RunOutcome outcome = measure_and_save(request, workload, device, folder);
@@ -95,14 +84,13 @@ RunOutcome run_on_device(const RunRequest& request, const Workload& workload,
     return outcome;
   }
   save_profile(outcome.fitted->profile, outcome.folder / "profile.json");
-  outcome.failed =
-      report_runs({*outcome.fitted}, outcome.folder, workload, request.verbose) || outcome.failed;
+  const ReportOptions options{.question = {workload}, .verbose = request.verbose};
+  if (write_report({*outcome.fitted}, outcome.folder, options).show() != 0) outcome.failed = true;
   return outcome;
 }
 
 // By index.
 std::vector<std::string> all_device_names() {
-  std::vector<std::string> names;
   const auto list = [](const Parent& parent) {
     parent.step("listing the devices");
     for (const PlatformInfo& platform : survey_devices().platforms) {
@@ -110,8 +98,9 @@ std::vector<std::string> all_device_names() {
     }
     return 0;
   };
-  std::istringstream lines(call_driver(list, 20, "; --device none measures the CPU alone").output);
-  for (std::string name; std::getline(lines, name);) names.push_back(name);
+  auto names =
+      split_at(call_driver(list, 20, "; --device none measures the CPU alone").output, '\n');
+  names.pop_back();
   return names;
 }
 
@@ -143,7 +132,8 @@ int run_on_all_devices(const RunRequest& request, const Workload& workload) {
   }
   if (runs.size() > 1) {
     const RunFolder folder(comparison, fitted_run_files());
-    failed = report_runs(runs, folder.make_room(failed), workload, false) || failed;
+    if (write_report(runs, folder.make_room(failed), {.question = {workload}}).show() != 0)
+      return 1;
   }
   return failed ? 1 : 0;
 }

@@ -10,8 +10,7 @@
 #include <utility>
 
 #include "bench/soak/soak.h"
-#include "cli/command.h"
-#include "cli/driver_process.h"
+#include "cli/model_options.h"
 #include "support/files.h"
 #include "support/require.h"
 
@@ -125,17 +124,7 @@ void print_soak_json(const SoakTally& tally) {
   fmt::print("{}\n", whole.dump(2, ' ', false, ordered_json::error_handler_t::replace));
 }
 
-// Growth below the limit may be a pool that is still filling, or a slow leak.
-void warn_of_growth(const SoakTally& tally) {
-  constexpr double usual_growth_mib = 8;
-  if (mebibytes(tally.rss_growth_bytes) < usual_growth_mib || !tally.failures.empty()) return;
-  fmt::print(
-      stderr,
-      "breakeven: warning: memory grew by {:.1f} MiB; a longer soak shows whether it leaks\n",
-      mebibytes(tally.rss_growth_bytes));
-}
-
-SoakOptions checked_soak_options(const SoakFlags& flags) {
+int soak(const SoakFlags& flags) {
   SoakOptions options = flags.options;
   const double max_growth_mib = flags.max_growth_mib.value_or(32);
   require(options.seconds.value_or(1) > 0, "--seconds must be above 0");
@@ -144,17 +133,18 @@ SoakOptions checked_soak_options(const SoakFlags& flags) {
           "--max-growth-mib must be above 0 and at most 1000000000");
   if (!options.seconds && !options.calls) options.seconds = 60;
   options.max_growth_bytes = static_cast<std::int64_t>(max_growth_mib * (1 << 20));
-  return options;
-}
 
-int soak(const SoakFlags& flags) {
-  const SoakOptions options = checked_soak_options(flags);
   SoakLog log(flags.json ? stderr : stdout,
               std::clamp(options.seconds.value_or(100) / 20, 1.0, 10.0));
   const SoakTally tally =
       run_soak(options, driver_hang_seconds, [&](const SoakTally& now) { log.update(now); });
   log.show(tally, true);
-  warn_of_growth(tally);
+  // Growth below the limit may be a pool that is still filling, or a slow leak.
+  constexpr double usual_growth_mib = 8;
+  const double growth_mib = mebibytes(tally.rss_growth_bytes);
+  if (growth_mib >= usual_growth_mib && tally.failures.empty())
+    print_warnings({fmt::format("memory grew by {:.1f} MiB; a longer soak shows whether it leaks",
+                                growth_mib)});
   flags.json ? print_soak_json(tally) : print_soak_table(tally);
   return tally.failures.empty() && !tally.interrupted ? 0 : 1;
 }

@@ -47,7 +47,7 @@ int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
 }
 
 int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRange& range,
-                     const SweepFlags& flags, const AfterSweep& after) {
+                     const SweepFlags& flags, void (*after)(ResultsLog&)) {
   if (supervisor.interrupted())
     throw std::runtime_error("interrupted before anything was measured");
   ResultsLog& log = supervisor.log();
@@ -55,7 +55,7 @@ int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRa
   log.mirror_to(files.partial_file());
   sweep_sizes(supervisor, work, range, flags.quick);
   supervisor.finish();
-  if (after) after(log);
+  if (after != nullptr) after(log);
   return save_and_answer(log, files, supervisor.failed(), flags);
 }
 

@@ -1,9 +1,6 @@
 // What the commands that time two versions over a size share: flags, the folder and the answer.
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "bench/schedule/run_folder.h"
 #include "bench/user/size_sweep.h"
 #include "support/process/command.h"
@@ -30,11 +27,8 @@ std::string work_name(const std::filesystem::path& file);
 int save_and_answer(const ResultsLog& log, const RunFolder& files, bool failed,
                     const SweepFlags& flags);
 
-/// May add notes to what was measured.
-using AfterSweep = std::function<void(ResultsLog&)>;
-
-/// The same, after a sweep by this supervisor.
+/// The same, after a sweep by this supervisor. `after` may add notes to what was measured.
 int sweep_and_answer(Supervisor& supervisor, const SweptWork& work, const SizeRange& range,
-                     const SweepFlags& flags, const AfterSweep& after = {});
+                     const SweepFlags& flags, void (*after)(ResultsLog&) = nullptr);
 
 }  // namespace breakeven

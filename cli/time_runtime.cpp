@@ -1,18 +1,17 @@
 // breakeven time-model and time-python: work in the user's ONNX Runtime, llama.cpp or Python.
-#include <fmt/format.h>
 
 #include <fstream>
 #include <memory>
 
 #include "bench/user/binding.h"
 #include "bench/user/llama_bench.h"
-#include "breakeven/error.h"
 #include "cli/model_options.h"
 #include "cli/sweep.h"
 #include "support/files.h"
 #include "support/host.h"
 #include "support/input/text.h"
 #include "support/process/temporary_folder.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -79,14 +78,6 @@ struct ModelRequest {
   PythonSweep sweep;
 };
 
-void refuse_model_flags(const Command& command, std::initializer_list<const char*> flags,
-                        const char* kind) {
-  for (const char* flag : flags) {
-    if (command.given(flag))
-      throw InputError(fmt::format("{} goes only with {} model", flag, kind));
-  }
-}
-
 int time_gguf(const ModelRequest& request) {
   const SweepFlags& flags = request.sweep.flags;
   LlamaRequest llama{request.llama_bench,
@@ -139,15 +130,16 @@ int time_model(const ModelRequest& request, const Command& command) {
   if (request.cores) checked_count("--cores", *request.cores);
   std::array<char, 4> magic{};
   std::ifstream file(request.file, std::ios::binary);
-  if (!file || std::filesystem::is_directory(request.file))
-    throw InputError(fmt::format("cannot read the model {}", request.file));
+  require(file && !std::filesystem::is_directory(request.file), "cannot read the model {}",
+          request.file);
   file.read(magic.data(), magic.size());
   if (std::string_view(magic.data(), magic.size()) == "GGUF" || request.file.ends_with(".gguf")) {
-    refuse_model_flags(
-        command, {"--over", "--dim", "--provider", "--data", "--python", "--tolerance"}, "an ONNX");
+    for (const char* flag : {"--over", "--dim", "--provider", "--data", "--python", "--tolerance"})
+      require(!command.given(flag), "{} goes only with an ONNX model", flag);
     return time_gguf(request);
   }
-  refuse_model_flags(command, {"--llama-bench", "llama-flags"}, "a GGUF");
+  for (const char* flag : {"--llama-bench", "llama-flags"})
+    require(!command.given(flag), "{} goes only with a GGUF model", flag);
   return time_onnx(request);
 }
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cases/workload.h"
 #include "report/words.h"
 #include "support/input/text.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -16,9 +15,8 @@ std::string usage_text(const Usage& usage) {
   if (usage.working_set > 0)
     text += ", a working set of " + bytes_text(static_cast<double>(usage.working_set));
   if (usage.reuse == 1) return text + ", new weights in each call";
-  return std::isinf(usage.reuse)
-             ? text
-             : fmt::format("{}, new weights every {}", text, counted_text(usage.reuse, "call"));
+  if (std::isinf(usage.reuse)) return text;
+  return text + ", new weights every " + counted_text(usage.reuse, "call");
 }
 
 std::string cores_text(const Profile& profile, const std::string& path, const Usage& usage) {
@@ -27,17 +25,13 @@ std::string cores_text(const Profile& profile, const std::string& path, const Us
   return limited ? counted_text(usage.cores, "core") : "all cores";
 }
 
-std::string on_cpu_text(const Profile& profile, const PathTime& time, const Usage& usage) {
-  return time_text(time.time_us) + " on " + cores_text(profile, time.path, usage);
-}
-
 std::string offloaded_text(const Answer& answer, const std::string& how) {
   return fmt::format(", and {} {} ({})", time_text(answer.best_offload->time_us), how,
                      against_text(*answer.best_offload, answer.best_cpu, answer.verdict));
 }
 
 std::string how_text(const Overview& overview, const std::string& path) {
-  const PathTraits traits = overview.profile.data().traits(path);
+  const PathTraits traits = overview.traits(path);
   if (traits.cooperative)
     return fmt::format("on the GPU with its small layers in one launch, by {}", path);
   if (traits.chain) return fmt::format("on the GPU with one upload and one download, by {}", path);
@@ -55,12 +49,13 @@ std::string work_text(const Overview& overview) {
 
 std::string reason_text(const Overview& overview) {
   const Answer& answer = overview.answer;
-  std::string text = fmt::format("{} {}", work_text(overview),
-                                 on_cpu_text(overview.profile, answer.best_cpu, overview.ordinary));
+  std::string text =
+      fmt::format("{} {} on {}", work_text(overview), time_text(answer.best_cpu.time_us),
+                  cores_text(overview.profile, answer.best_cpu.path, overview.ordinary));
   if (answer.verdict != Verdict::no_gpu && answer.best_offload) {
     text += offloaded_text(answer, how_text(overview, answer.best_offload->path));
     const auto each = std::ranges::find_if(answer.paths, [&](const PathTime& time) {
-      return approach_of(overview.profile.data().traits(time.path)) == Approach::call_by_call;
+      return approach_of(overview.traits(time.path)) == Approach::call_by_call;
     });
     if (each != answer.paths.end() && each->path != answer.best_offload->path)
       text += fmt::format(". Offloading each call is {}", against_text(*each, answer.best_cpu));
@@ -77,9 +72,8 @@ std::string reason_text(const Overview& overview) {
 
 std::string memory_text(const Profile& profile, const std::vector<SharingEvidence>& modes,
                         const Advice& advice) {
-  if (!has_gpu(profile)) {
+  if (!has_gpu(profile))
     return "Can a GPU use main memory directly? Not known, since none was measured.";
-  }
   std::map<Sharing, std::vector<std::string>> paths;
   for (const SharingEvidence& mode : modes) {
     if (!mode.copies_by_design) paths[mode.answer].push_back(mode.path);
@@ -95,9 +89,8 @@ std::string memory_text(const Profile& profile, const std::vector<SharingEvidenc
     const bool timed = fastest_shared != advice.paths.end();
     text +=
         fmt::format("Yes, with {}.", explained_path_text(timed ? fastest_shared->path : shared[0]));
-    if (timed && fastest != advice.paths.end() && fastest->high_us < fastest_shared->low_us) {
+    if (timed && fastest != advice.paths.end() && fastest->high_us < fastest_shared->low_us)
       text += fmt::format(" For this work {} is faster all the same.", fastest->path);
-    }
   } else {
     text += paths[Sharing::inconclusive].empty() && !paths[Sharing::copied].empty()
                 ? "No."
@@ -117,11 +110,10 @@ std::string scope_sentence(const Overview& overview) {
     return std::ranges::count(overview.formats, format) > 0 ||
            std::ranges::any_of(overview.question.workload.steps, cannot_hold);
   });
-  return fmt::format(
-      "All of this is for {} with random weights.{}", formats_text(overview.formats),
-      others.empty()
-          ? ""
-          : fmt::format(" 'breakeven advise --dtype' also answers for {}.", formats_text(others)));
+  std::string text =
+      "All of this is for " + formats_text(overview.formats) + " with random weights.";
+  if (others.empty()) return text;
+  return text + " 'breakeven advise --dtype' also answers for " + formats_text(others) + '.';
 }
 
 void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const Shape& shape) {
@@ -140,12 +132,12 @@ void add_shape_crossovers(Wording& answer, const Crossovers& crossovers, const S
 
 std::vector<std::string> Wording::bullets() const {
   std::vector<std::string> all = points;
-  all.insert(all.end(), caveats.begin(), caveats.end());
+  append(all, caveats);
   return all;
 }
 
 void add_notes(Wording& wording, const Answer& answer) {
-  wording.points.insert(wording.points.end(), answer.notes.begin(), answer.notes.end());
+  append(wording.points, answer.notes);
   for (const std::string& each : answer.assumed) wording.caveats.push_back("Assumed: " + each);
   for (const std::string& each : answer.left_out) wording.caveats.push_back("Left out: " + each);
 }
@@ -153,10 +145,9 @@ void add_notes(Wording& wording, const Answer& answer) {
 std::string subject_text(const Question& question) {
   const auto& [workload, usage, streams] = question;
   const std::vector<const WeightFormat*> formats = workload.formats();
-  return fmt::format(
-      "{}{}, {}{}", workload_name(workload),
-      formats == std::vector{&float32_format()} ? "" : " in " + formats_text(formats),
-      counted_text(streams, "stream"), usage_text(usage));
+  std::string name = workload_name(workload);
+  if (formats != std::vector{&float32_format()}) name += " in " + formats_text(formats);
+  return name + ", " + counted_text(streams, "stream") + usage_text(usage);
 }
 
 std::string streams_sentence(const Overview& overview) {
@@ -199,7 +190,8 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
       "{}, {}{}{}", shape.with_format(float32_format()).text(), shape.format().name,
       shape.is_sparse() ? " in blocks of " + block_text(shape.format()) : "", usage_text(usage));
   Wording answer{machine_text(profile), subject + ": " + verdict_words(advice) + '.',
-                 fmt::format("A call takes {} ({})", on_cpu_text(profile, cpu, usage), cpu.path)};
+                 fmt::format("A call takes {} on {} ({})", time_text(cpu.time_us),
+                             cores_text(profile, cpu.path, usage), cpu.path)};
   if (advice.verdict != Verdict::no_gpu && advice.best_offload) {
     const PathTime& offload = *advice.best_offload;
     answer.reason += offloaded_text(advice, "on the GPU with " + path_text(offload));
@@ -221,7 +213,7 @@ Wording shape_wording(const Profile& profile, const Shape& shape, const Usage& u
   }
   answer.reason += '.';
   add_notes(answer, advice);
-  for (std::string& note : machine_notes(profile)) answer.points.push_back(std::move(note));
+  append(answer.points, machine_notes(profile));
   return answer;
 }
 
@@ -230,8 +222,8 @@ Wording workload_wording(const Overview& overview, const Notes& warnings) {
   Wording answer{machine_text(overview.profile),
                  subject_text(overview.question) + ": " + verdict_words(overview.answer) + '.',
                  reason_text(overview)};
-  const auto add = [&](std::string sentence) {
-    if (!sentence.empty()) answer.points.push_back(std::move(sentence));
+  const auto add = [&](const std::string& sentence) {
+    if (!sentence.empty()) answer.points.push_back(sentence);
   };
   add(streams_sentence(overview));
   add(capacity_sentence(overview));
@@ -241,32 +233,31 @@ Wording workload_wording(const Overview& overview, const Notes& warnings) {
     return answer;
   }
   add(memory_sentence(overview));
-  if (overview.has_gpu() && workload.is_lpcnet) add(size_sentence(overview));
-  if (overview.has_gpu() && workload.is_lpcnet && overview.persistent) {
-    add(
-        fmt::format("With a persistent kernel, which needs no launch but occupies the GPU, the "
-                    "break-even of one matrix is: {}.",
-                    break_even_text(overview.square_side(usage), square_text)));
-  }
+  const bool tells_size = overview.has_gpu() && workload.is_lpcnet;
+  if (tells_size) add(size_sentence(overview));
+  if (tells_size && overview.persistent)
+    add("With a persistent kernel, which needs no launch but occupies the GPU, the break-even of "
+        "one matrix is: " +
+        break_even_text(overview.square_side(usage), square_text) + '.');
   std::ranges::for_each(warnings, add);
   add(scope_sentence(overview));
   return answer;
 }
 
-void write_answer(const Wording& answer, Page& page) {
+Page answer_page(const Wording& answer) {
+  Page page;
+  page.paragraph(answer.machine);
   page.paragraph(answer.reason, answer.conclusion);
   page.bullets(answer.bullets());
+  return page;
 }
 
 std::string short_answer_text(Wording answer, const std::string& footer) {
   constexpr int most_lines = 25;
   for (int dropped = 0;; ++dropped) {
-    Page page;
-    page.paragraph(answer.machine);
-    write_answer(answer, page);
-    page.paragraph(dropped == 0
-                       ? footer
-                       : fmt::format("{} (and {})", footer, counted_text(dropped, "more note")));
+    Page page = answer_page(answer);
+    const std::string more = " (and " + counted_text(dropped, "more note") + ')';
+    page.paragraph(dropped > 0 ? footer + more : footer);
     std::vector<std::string>& cut = answer.points.empty() ? answer.caveats : answer.points;
     if (line_ends(page.text()) <= most_lines || cut.empty()) return page.text();
     cut.pop_back();

@@ -1,9 +1,6 @@
 // The answer in plain words: what `run` and `advise` print, and a report opens with.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "model/advise/explain.h"
 #include "model/advise/model_answer.h"
 #include "model/advise/round_trip.h"
@@ -42,9 +39,8 @@ std::string capacity_sentence(const Overview& overview);
 std::string size_sentence(const Overview& overview);
 std::string memory_sentence(const Overview& overview);
 
-/// All but the machine.
-void write_answer(const Wording& answer, Page& page);
-
+/// The whole answer, for a terminal.
+Page answer_page(const Wording& answer);
 /// At most 25 lines, the last being `footer`.
 std::string short_answer_text(Wording answer, const std::string& footer);
 

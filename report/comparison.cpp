@@ -48,15 +48,15 @@ void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page) {
       rows.back().push_back(text.empty() ? "not measured" : text);
     }
   };
-  const auto time_of = [](const std::optional<PathTime>& time) {
-    return time ? time_text(time->time_us) : "not measured";
+  const auto both_times = [](const Advice& advice) {
+    return time_text(advice.best_cpu.time_us) + " / " +
+           (advice.best_offload ? time_text(advice.best_offload->time_us) : "not measured");
   };
   add("machine", [](const Overview& run) { return machine_text(run.profile); });
   add("driver", [](const Overview& run) { return run.profile.machine().driver; });
-  add("verdict", [](const Overview& run) { return std::string(verdict_text(run.answer.verdict)); });
-  add("one period or pass: CPU / offloaded", [&](const Overview& run) {
-    return time_of(run.answer.best_cpu) + " / " + time_of(run.answer.best_offload);
-  });
+  add("verdict", [](const Overview& run) { return verdict_text(run.answer.verdict); });
+  add("one period or pass: CPU / offloaded",
+      [&](const Overview& run) { return both_times(run.answer); });
   add("break-even, in streams", [&](const Overview& run) { return break_even_text(run.answer); });
   add("break-even, in size", [&](const Overview& run) {
     return break_even_text(run.square_side(run.ordinary), square_text);
@@ -66,8 +66,7 @@ void write_comparison_table(const std::vector<ReportedRun>& runs, Page& page) {
   for (const Layer& layer :
        judged != runs.end() ? judged->overview->heaviest_layers(12) : std::span<const Layer>()) {
     add(shortened(layer.names.front(), 40) + ": CPU / offload", [&](const Overview& run) {
-      const Advice advice = advise(run.profile, layer.shape, run.ordinary);
-      return time_of(advice.best_cpu) + " / " + time_of(advice.best_offload);
+      return both_times(advise(run.profile, layer.shape, run.ordinary));
     });
   }
   add("modes that share memory", [](const Overview& run) {

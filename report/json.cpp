@@ -7,8 +7,6 @@
 
 #include "cases/workload.h"
 #include "model/advise/capacity.h"
-#include "model/advise/explain.h"
-#include "report/answer.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -66,31 +64,6 @@ Json time_json(const PathTime& time) {
   return answer;
 }
 
-Json paths_json(const Profile& profile, const Shape& shape, const Usage& usage,
-                const Advice& advice) {
-  Json paths = Json::array();
-  for (const PathTime& time : advice.paths) {
-    Json& path = paths.emplace_back(time_json(time));
-    const Tail tail = measured_tail(profile, shape, usage, time);
-    if (tail.p50_us) path["p50_us"] = *tail.p50_us;
-    if (tail.p99_us) path["p99_us"] = *tail.p99_us;
-    if (tail.host_cpu_us) path["host_cpu_us"] = *tail.host_cpu_us;
-  }
-  return paths;
-}
-
-Json breakdown_json(const Profile& profile, const Shape& shape, const Usage& usage,
-                    const Advice& advice) {
-  if (!advice.best_offload) return {};
-  const std::optional<Breakdown> parts = break_down(profile, shape, usage, *advice.best_offload);
-  if (!parts) return {};
-  return {{"fixed_us", parts->fixed_us},
-          {"upload_us", parts->upload_us},
-          {"kernel_us", parts->kernel_us},
-          {"download_us", parts->download_us},
-          {"weights_us", parts->weights_us}};
-}
-
 Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage) {
   const Answer advice = shape_answer(profile, shape, usage);
   Json answer = {{"verdict", name_of(advice.verdict)},
@@ -108,13 +81,26 @@ Json shape_json(const Profile& profile, const Shape& shape, const Usage& usage) 
   answer["best"] = advice.best.path;
   answer["best_cpu"] = advice.best_cpu.path;
   answer["best_offload"] = advice.best_offload ? Json(advice.best_offload->path) : Json();
-  answer["paths"] = paths_json(profile, shape, usage, advice);
+  for (const PathTime& time : advice.paths) {
+    Json& path = answer["paths"].emplace_back(time_json(time));
+    const Tail tail = measured_tail(profile, shape, usage, time);
+    if (tail.p50_us) path["p50_us"] = *tail.p50_us;
+    if (tail.p99_us) path["p99_us"] = *tail.p99_us;
+    if (tail.host_cpu_us) path["host_cpu_us"] = *tail.host_cpu_us;
+  }
   answer["not_measured"] = unmeasured_paths(profile, usage, advice, shape.format());
-  answer["breakdown"] = breakdown_json(profile, shape, usage, advice);
-  const auto [batch, scale, reuse, fixed_cost_us] = find_crossovers(profile, shape, usage);
+  answer["breakdown"] = nullptr;
+  const auto& offload = advice.best_offload;
+  if (const auto parts = offload ? break_down(profile, shape, usage, *offload) : std::nullopt) {
+    answer["breakdown"] = {{"fixed_us", parts->fixed_us},
+                           {"upload_us", parts->upload_us},
+                           {"kernel_us", parts->kernel_us},
+                           {"download_us", parts->download_us},
+                           {"weights_us", parts->weights_us}};
+  }
+  const auto [batch, scale, reuse, fixed] = find_crossovers(profile, shape, usage);
   add_crossovers(
-      answer,
-      {{"batch", &batch}, {"scale", &scale}, {"reuse", &reuse}, {"fixed_cost_us", &fixed_cost_us}});
+      answer, {{"batch", &batch}, {"scale", &scale}, {"reuse", &reuse}, {"fixed_cost_us", &fixed}});
   add_sentences(answer, advice);
   return answer;
 }
@@ -149,13 +135,13 @@ Json network_json(const Overview& overview) {
   const std::vector<Capacity>& capacities = overview.answer.capacities;
   for (const PathTime& time : overview.answer.paths) {
     Json& item = answer["paths"].emplace_back(time_json(time));
-    item["approach"] = approach_name(approach_of(overview.profile.data().traits(time.path)));
+    item["approach"] = approach_name(approach_of(overview.traits(time.path)));
     item["p99_us"] = time.p99_us > 0 ? Json(time.p99_us) : Json();
     const auto held = std::ranges::find(capacities, time.path, &Capacity::path);
-    for (const auto& [name, field] : {std::pair("most_streams", &Capacity::streams),
-                                      std::pair("most_streams_low", &Capacity::low),
-                                      std::pair("most_streams_high", &Capacity::high)})
-      item[name] = held != capacities.end() ? Json((*held).*field) : Json();
+    const bool holds = held != capacities.end();
+    item["most_streams"] = holds ? Json(held->streams) : Json();
+    item["most_streams_low"] = holds ? Json(held->low) : Json();
+    item["most_streams_high"] = holds ? Json(held->high) : Json();
     if (const SizeCurve* curve = overview.model.measured(time.path)) {
       item["most_streams_measured"] = most_streams_measured(*curve, workload.period_us);
       item["largest_count_tried"] = curve->largest_size();
@@ -167,18 +153,15 @@ Json network_json(const Overview& overview) {
 Json conclusion_json(const Overview& overview) {
   const Answer& answer = overview.answer;
   const bool compares = answer.best_offload && answer.verdict != Verdict::no_gpu;
-  Json json = {
-      {"verdict", name_of(answer.verdict)},
-      {"best", answer.best.path},
-      {"approach", approach_name(approach_of(overview.profile.data().traits(answer.best.path)))},
-      {"speedup",
-       compares ? Json(answer.best_cpu.time_us / answer.best_offload->time_us) : Json()}};
-  for (const auto& [name, field] :
-       {std::pair("streams_from", &Crossing::at), std::pair("streams_from_low", &Crossing::low),
-        std::pair("streams_from_high", &Crossing::high)})
-    json[name] = overview.has_gpu() && answer.break_even
-                     ? crossover_value((*answer.break_even).*field)
-                     : Json();
+  Json json = {{"verdict", name_of(answer.verdict)},
+               {"best", answer.best.path},
+               {"approach", approach_name(approach_of(overview.traits(answer.best.path)))},
+               {"speedup",
+                compares ? Json(answer.best_cpu.time_us / answer.best_offload->time_us) : Json()}};
+  const std::optional<Crossing> from = overview.has_gpu() ? answer.break_even : std::nullopt;
+  json["streams_from"] = from ? crossover_value(from->at) : Json();
+  json["streams_from_low"] = from ? crossover_value(from->low) : Json();
+  json["streams_from_high"] = from ? crossover_value(from->high) : Json();
   if (overview.model.runtime() == nullptr) return json;
   json["operators"] = crossover_value(answer.operators);
   json["operator_budget_us"] = or_null(answer.operator_budget_us);
@@ -235,15 +218,6 @@ Json accuracy_json(const Accuracy& accuracy) {
           {"p90_error", accuracy.p90_error},
           {"coverage", accuracy.coverage},
           {"cases", accuracy.cases}};
-}
-
-Json networks_json(const NetworkValidation& networks) {
-  Json answer = accuracy_json(accuracy_of(networks.held_out));
-  answer["workloads"] = networks.names;
-  answer["answer"] = {{"questions", networks.answer.questions},
-                      {"regret", networks.answer.mean},
-                      {"worst_confident_loss", networks.answer.worst_confident}};
-  return answer;
 }
 
 Json size_json(const SizeResult& size) {
@@ -333,23 +307,29 @@ void print_sweep_json(const Profile& profile, const SweepAnswer& sweep, const Qu
   fmt::print("{}\n", json_text(json, 2));
 }
 
-void print_validation_json(const Validation& validation) {
+std::string validation_json(const Validation& validation) {
   Json answer = accuracy_json(validation.all);
   answer["regret"] = validation.regret;
   answer["unpredicted"] = validation.unpredicted;
   answer["noise"] = or_null(validation.noise);
   answer["lpcnet"] = validation.lpcnet.cases > 0 ? accuracy_json(validation.lpcnet) : Json();
-  for (const auto& [path, accuracy] : accuracy_by_path(validation)) {
+  for (const auto& [path, accuracy] : accuracy_by_path(validation))
     answer["paths"][path] = accuracy_json(accuracy);
+  Json& whole = answer["networks"];
+  if (const auto& networks = validation.networks) {
+    whole = accuracy_json(accuracy_of(networks->held_out));
+    whole["workloads"] = networks->names;
+    whole["answer"] = {{"questions", networks->answer.questions},
+                       {"regret", networks->answer.mean},
+                       {"worst_confident_loss", networks->answer.worst_confident}};
   }
-  answer["networks"] = validation.networks ? networks_json(*validation.networks) : Json();
   for (const FormatAccuracy& each : validation.formats) {
     Json& item = answer["dtypes"][std::string(each.format->name)] = accuracy_json(each.shapes);
     item["regret"] = each.regret;
     item["networks"] = each.networks.cases > 0 ? accuracy_json(each.networks) : Json();
   }
   answer["warnings"] = validation.warnings();
-  fmt::print("{}\n", json_text(answer, 2));
+  return json_text(answer, 2) + '\n';
 }
 
 std::string size_answer_json(const SizeAnswer& answer) {
@@ -389,22 +369,16 @@ std::string size_answer_json(const SizeAnswer& answer) {
 }
 
 std::string round_trip_json(const Profile& profile, const RoundTripAdvice& advice) {
-  Json answer = {{"verdict", name_of(advice.verdict)},
-                 {"device_type", profile.device_type()},
-                 {"best", nullptr},
-                 {"overhead_us", nullptr},
-                 {"kernel_budget_us", nullptr},
-                 {"paths", Json::array()}};
-  for (const PathTime& time : advice.paths) {
-    answer["paths"].push_back(time_json(time));
-    answer["paths"].back()["kernel_budget_us"] = advice.kernel_budget_us(time);
-  }
-  if (!advice.paths.empty()) {
-    const PathTime& best = advice.paths.front();
-    answer["best"] = best.path;
-    answer["overhead_us"] = best.time_us;
-    answer["kernel_budget_us"] = advice.kernel_budget_us(best);
-  }
+  Json paths = Json::array();
+  for (const PathTime& time : advice.paths)
+    paths.emplace_back(time_json(time))["kernel_budget_us"] = advice.kernel_budget_us(time);
+  const auto of_best = [&](const char* field) { return paths.empty() ? Json() : paths[0][field]; };
+  const Json answer = {{"verdict", name_of(advice.verdict)},
+                       {"device_type", profile.device_type()},
+                       {"best", of_best("path")},
+                       {"overhead_us", of_best("time_us")},
+                       {"kernel_budget_us", of_best("kernel_budget_us")},
+                       {"paths", paths}};
   return json_text(answer, 2) + '\n';
 }
 

@@ -16,6 +16,6 @@ void print_sweep_json(const Profile& profile, const SweepAnswer& sweep, const Qu
 
 std::string round_trip_json(const Profile& profile, const RoundTripAdvice& advice);
 
-void print_validation_json(const Validation& validation);
+std::string validation_json(const Validation& validation);
 
 }  // namespace breakeven

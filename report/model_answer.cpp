@@ -69,19 +69,14 @@ Wording sweep_wording(const Profile& profile, const SweepAnswer& sweep,
   const std::string name = shortened(sweep.open_size, 40);
   const auto& [least, first] = *sweep.by_size.begin();
   const auto& [most, last] = *sweep.by_size.rbegin();
-  const auto differs = [&](const auto& item) {
-    return item.second.verdict != sweep.by_size.begin()->second.verdict;
-  };
-  const std::string on_what = sweep.verdict != Verdict::depends             ? ""
-                              : std::ranges::any_of(sweep.by_size, differs) ? " on " + name
-                                                                            : " on your runtime";
-  Wording wording{
-      machine_text(profile),
-      fmt::format(
-          "{}: {}{}.", subject, verdict_text(sweep.verdict),
-          sweep.verdict == Verdict::no_gpu ? ", since no GPU was measured for it" : on_what),
-      fmt::format("The model leaves {} open, so it was swept from {} to {}.", name,
-                  count_text(least), count_text(most))};
+  const auto differs = [usual = first.verdict](auto& item) { return item.second.verdict != usual; };
+  std::string why = sweep.verdict == Verdict::no_gpu ? ", since no GPU was measured for it" : "";
+  if (sweep.verdict == Verdict::depends)
+    why = " on " + (std::ranges::any_of(sweep.by_size, differs) ? name : "your runtime");
+  Wording wording{machine_text(profile),
+                  fmt::format("{}: {}{}.", subject, verdict_text(sweep.verdict), why),
+                  fmt::format("The model leaves {} open, so it was swept from {} to {}.", name,
+                              count_text(least), count_text(most))};
   if (sweep.was_searched()) {
     wording.reason +=
         sweep.in_one_submission.was_searched()
@@ -105,7 +100,7 @@ void write_sweep_table(const SweepAnswer& sweep, Page& page) {
   for (const auto& [size, answer] : sweep.by_size) {
     rows.push_back({count_text(size), time_text(answer.best_cpu.time_us),
                     path_time_text(answer, submission_path), path_time_text(answer, operators_path),
-                    std::string(verdict_text(answer.verdict))});
+                    verdict_text(answer.verdict)});
   }
   page.table(rows, "The estimates for one pass:");
 }

@@ -1,12 +1,13 @@
-// Tables about the model itself: its parameters and its accuracy.
-#include <fmt/format.h>
+// Tables about a whole profile, whatever the question: its parameters, formats and accuracy.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "breakeven/error.h"
 #include "model/fit/parameters.h"
 #include "report/tables.h"
 #include "report/words.h"
+#include "workloads/built_in.h"
 
 namespace breakeven {
 namespace {
@@ -54,6 +55,28 @@ void write_cost_models(const ProfileData& data, Family family, Page& page) {
                                family.sparse ? "Sparse" : "Dense", format_suffix(*family.format)));
 }
 
+void write_squares(const Profile& profile, const Usage& usage, Page& page) {
+  Page::Rows rows = {{"weights", "256x256: CPU", "offload", "2048x2048: CPU", "offload",
+                      "break-even of one matrix"}};
+  const Chooser chooser(profile, usage);
+  for (const WeightFormat* format : profile.data().formats()) {
+    Page::Row& row = rows.emplace_back(Page::Row{std::string(format->name)});
+    for (const int side : {256, 2048}) {
+      const Shape shape = Shape::dense(side, side).with_format(*format);
+      if (chooser.choose(shape).path.empty()) {
+        row.insert(row.end(), {"not measured", ""});
+        continue;
+      }
+      const Advice advice = advise(profile, shape, usage);
+      row.insert(row.end(), {time_cell(advice.best_cpu),
+                             advice.best_offload ? time_cell(*advice.best_offload) : ""});
+    }
+    const Crossover side = square_side(profile, usage, *format);
+    row.push_back(side.was_searched() ? break_even_text(side, square_text) : "");
+  }
+  page.table(rows, "One call in a hot loop. A time with ~ is predicted:");
+}
+
 Page::Row accuracy_row(const std::string& name, const Accuracy& accuracy) {
   return {name, count_text(accuracy.cases), percent_text(accuracy.median_error),
           percent_text(accuracy.p90_error), percent_text(accuracy.coverage)};
@@ -86,6 +109,29 @@ void write_parameter_tables(const Profile& profile, Page& page) {
                     fmt::format("{:.1f}", line.latency_us), rate_text(rate_of(line.us_per_byte))});
   }
   page.table(rows, "Transfers, each with the launch of a kernel that uses the bytes:");
+}
+
+void write_format_tables(const Profile& profile, const Usage& usage, Page& page) {
+  write_squares(profile, usage, page);
+  Page::Rows rows = {{"workload", "one stream", "break-even, in streams",
+                      "streams in real time: CPU", "on the GPU"}};
+  for (const Workload& workload : quantised_workloads()) {
+    try {
+      const Answer answer = advise(profile, workload, usage);
+      const Capacity* cpu = answer.capacity(false);
+      const Capacity* gpu = has_gpu(profile) ? answer.capacity(true) : nullptr;
+      rows.push_back({workload.name, verdict_text(answer.verdict),
+                      has_gpu(profile) && answer.was_searched() ? break_even_text(answer) : "",
+                      cpu != nullptr ? capacity_text(*cpu) : "",
+                      gpu != nullptr ? capacity_text(*gpu) : ""});
+    } catch (const InputError&) {
+      continue;  // Its formats were not measured.
+    }
+  }
+  page.table(rows,
+             "The built-in quantised workloads; 'breakeven advise --workload' has more on each. "
+             "Their shapes come from the training and export code, and their densities are "
+             "training targets:");
 }
 
 void write_accuracy_table(const Validation& validation, Page& page) {
@@ -122,7 +168,9 @@ void write_accuracy_table(const Validation& validation, Page& page) {
   }
 }
 
-void write_accuracy_details(const Validation& validation, Page& page) {
+std::string validation_text(const Validation& validation) {
+  Page page;
+  write_accuracy_table(validation, page);
   Page::Rows rows = accuracy_header("path");
   for (const auto& [path, accuracy] : accuracy_by_path(validation))
     rows.push_back(accuracy_row(path, accuracy));
@@ -130,6 +178,7 @@ void write_accuracy_details(const Validation& validation, Page& page) {
   write_widest_misses(validation.held_out, "The widest misses:", page);
   if (validation.networks)
     write_widest_misses(validation.networks->held_out, "Those of networks:", page);
+  return page.text();
 }
 
 }  // namespace breakeven

@@ -6,14 +6,6 @@
 #include "model/advise/explain.h"
 
 namespace breakeven {
-namespace {
-
-Usage on_one_core(Usage usage) {
-  usage.cores = 1;
-  return usage;
-}
-
-}  // namespace
 
 Overview::Overview(const Profile& of, const Question& asked)
     : profile(of),
@@ -22,7 +14,7 @@ Overview::Overview(const Profile& of, const Question& asked)
       model(of, asked.workload, asked.usage, asked.streams),
       formats(asked.workload.formats()),
       ordinary(ordinary_usage(of, asked.usage)),
-      one_core(on_one_core(ordinary)),
+      one_core(with_cores(ordinary, 1)),
       persistent(persistent_competes(of, asked.usage, main_format()) &&
                  !persistent_competes(of, ordinary, main_format())),
       sharing(memory_sharing(of)),
@@ -48,22 +40,18 @@ Overview::Overview(const Profile& of, const Question& asked)
 
 WayTimes Overview::ways(const Shape& shape) const {
   WayTimes times;
-  const auto leaders = [&](const PathSelector& selector) {
-    return selector.leaders(shape, selector.reuse(), Trust::all);
-  };
   const auto take = [&](way::Index index, const std::optional<Entry>& entry) {
     if (entry)
       times.at(index) = asked_.time(shape, entry->candidate->key->path, entry->candidate->key->io);
   };
-  const Leaders best = leaders(ordinary_);
-  take(way::one_core, leaders(one_core_).cpu);
-  if (best.cpu && profile.data().traits(best.cpu->candidate->key->path).threaded)
-    take(way::all_cores, best.cpu);
+  const Leaders best = ordinary_.leaders(shape, ordinary_.reuse(), Trust::all);
+  take(way::one_core, one_core_.leaders(shape, one_core_.reuse(), Trust::all).cpu);
+  if (best.cpu && traits(best.cpu->candidate->key->path).threaded) take(way::all_cores, best.cpu);
   take(way::launch, best.offload);
   for (const Candidate& candidate : asked_.candidates(Family::of(shape))) {
-    const PathTraits traits = profile.data().traits(candidate.key->path);
-    if (traits.persistent && persistent) take(way::persistent, Entry{{}, &candidate});
-    if (traits.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{{}, &candidate});
+    const PathTraits kind = traits(candidate.key->path);
+    if (kind.persistent && persistent) take(way::persistent, Entry{{}, &candidate});
+    if (kind.upstream && question.workload.is_lpcnet) take(way::upstream, Entry{{}, &candidate});
   }
   return times;
 }

@@ -18,6 +18,11 @@ struct Question {
   int streams = 1;
 };
 
+inline Usage with_cores(Usage usage, std::int64_t cores) {
+  usage.cores = static_cast<int>(cores);
+  return usage;
+}
+
 /// The few ways to run a product that a reader needs to tell apart.
 namespace way {
 enum Index : std::size_t { upstream, one_core, all_cores, launch, persistent, count };
@@ -64,6 +69,7 @@ struct Overview {
   std::vector<Layer> layers;
 
   [[nodiscard]] bool has_gpu() const { return breakeven::has_gpu(profile); }
+  [[nodiscard]] PathTraits traits(const std::string& of) const { return profile.data().traits(of); }
   [[nodiscard]] WayTimes ways(const Shape& shape) const;
   /// At the measured pace that is nearest to a step's own, and within a factor of two of it.
   [[nodiscard]] std::optional<PacedTimes> paced(const Shape& shape, double calls) const;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "report/html/document.h"
 #include "support/files.h"
 #include "support/input/text.h"

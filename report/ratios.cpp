@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+// The table of `breakeven ratios`.
 #include <fmt/ranges.h>
 
 #include "bench/ratios/scores.h"
@@ -30,24 +30,15 @@ std::string limits_text(const SpeedTarget& target) {
   return fmt::format("{} {}", figure_name(target.figure), fmt::join(limits, ", "));
 }
 
-const char* standing_text(Standing standing) {
-  if (standing == Standing::met) return "met";
-  if (standing == Standing::missed) return "MISSED";
-  return standing == Standing::incomplete ? "incomplete" : "not measured";
-}
-
 std::string path_time_text(const std::optional<FastestPath>& time) {
   return time ? fmt::format("{:>8} {}", time_text(time->time_us), time->path) : "-";
 }
 
 void write_comparisons(const SpeedTarget& target, const TargetScore& score, Page& page) {
   Page::Rows rows = {{"case", "ours", "against", figure_name(target.figure), "floor", ""}};
-  for (const ComparisonScore& one : score.comparisons) {
-    rows.push_back({one.label, path_time_text(one.ours), path_time_text(one.rival),
-                    figure_text(one.figure, target),
-                    one.floor ? time_text(one.floor->time_us) : "-",
-                    one.past_each_limit ? "MISSED" : ""});
-  }
+  for (const auto& [label, ours, rival, floor, figure, missed] : score.comparisons)
+    rows.push_back({label, path_time_text(ours), path_time_text(rival), figure_text(figure, target),
+                    floor ? time_text(floor->time_us) : "-", missed ? "MISSED" : ""});
   page.table(rows);
   page.bullets(score.gaps);
 }
@@ -70,6 +61,7 @@ void write_device_floors(const Results& results, Page& page) {
 
 std::string ratios_text(const Results& results) {
   Page::Rows summary = {{"#", "ours", "against", "target", "mean", "worst", "result"}};
+  constexpr std::array standings = {"met", "MISSED", "incomplete", "not measured"};
   Page details;
   for (const SpeedTarget& target : speed_targets()) {
     const TargetScore score = score_target(target, results);
@@ -78,7 +70,8 @@ std::string ratios_text(const Results& results) {
     };
     const std::string number = std::to_string(summary.size());
     summary.push_back({number, target.ours, target.against, limits_text(target), figure(score.mean),
-                       figure(score.worst), standing_text(score.standing)});
+                       figure(score.worst),
+                       standings.at(static_cast<std::size_t>(score.standing))});
     details.paragraph(fmt::format("{}. {}, against {}: {}", number, target.ours, target.against,
                                   summary.back().back()));
     write_comparisons(target, score, details);
@@ -90,8 +83,7 @@ std::string ratios_text(const Results& results) {
   page.paragraph(
       "Times are medians of calls with weights:once and ordinary memory, in float32 unless a row "
       "names another type; means are geometric. A floor is an empty round trip for an offload, and "
-      "only reading the weights for "
-      "the CPU and at 1 GiB.");
+      "only reading the weights for the CPU and at 1 GiB.");
   return page.text() + '\n' + details.text();
 }
 

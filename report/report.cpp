@@ -1,17 +1,13 @@
 #include "report/report.h"
 
-#include <fmt/format.h>
+#include <utility>
 
-#include <algorithm>
-
-#include "breakeven/error.h"
 #include "model/fit/fit.h"
-#include "report/html/explorer.h"
-#include "report/plots/panels.h"
 #include "report/tables.h"
 #include "report/words.h"
 #include "support/input/text.h"
 #include "support/own_files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -71,20 +67,16 @@ constexpr auto report_sections = std::to_array<ReportSection>({
      }},
 });
 
-ReportedRun judge(const FittedRun& run, const ReportOptions& options) {
+ReportedRun judge(const FittedRun& run, const ReportOptions& options) try {
   Question question = options.question;
   if (options.launches_only) question.usage = launches_only(run.profile, question.usage);
-  try {
-    Overview overview(run.profile, question);
-    Wording answer = workload_wording(
-        overview, run.validation ? run.validation->warnings(overview.formats) : Notes());
-    return {run, std::move(overview), std::move(answer)};
-  } catch (const InputError& error) {
-    return {run,
-            {},
-            {machine_text(run.profile), "Too little was measured for a verdict.",
-             fmt::format("The workload cannot be judged: {}.", error.what())}};
-  }
+  Overview overview(run.profile, question);
+  Wording answer = workload_wording(
+      overview, run.validation ? run.validation->warnings(overview.formats) : Notes());
+  return {run, std::move(overview), std::move(answer)};
+} catch (const InputError& error) {
+  const std::string reason = fmt::format("The workload cannot be judged: {}.", error.what());
+  return {run, {}, {machine_text(run.profile), "Too little was measured for a verdict.", reason}};
 }
 
 // A plot of one run has its finding for a title. Side by side, each run has its own.
@@ -95,12 +87,10 @@ std::vector<Figure> figures_of(const std::vector<ReportedRun>& runs) {
     for (const ReportedRun& run : runs) {
       Plot plot = run.overview ? section.plot(run) : Plot{};
       if (plot.panels.empty()) continue;
-      if (plot.finding.ends_with('.')) plot.finding.pop_back();
-      if (runs.size() == 1) figure.title = plot.finding;
-      figure.groups.push_back({runs.size() == 1
-                                   ? run.answer.machine
-                                   : shortened(run.fitted.name, 40) + ": " + plot.finding,
-                               std::move(plot.panels)});
+      if (plot.title.ends_with('.')) plot.title.pop_back();
+      if (runs.size() == 1) figure.title = std::exchange(plot.title, run.answer.machine);
+      if (runs.size() > 1) plot.title = shortened(run.fitted.name, 40) + ": " + plot.title;
+      figure.groups.push_back(std::move(plot));
     }
     if (!figure.groups.empty()) figures.push_back(std::move(figure));
   }
@@ -168,9 +158,8 @@ std::string summary_text(const std::vector<ReportedRun>& runs, const std::filesy
   if (runs.size() == 1 && !verbose) return short_answer_text(runs.front().answer, footer);
   Page page;
   for (const ReportedRun& run : runs) {
-    page.paragraph(run.answer.conclusion, runs.size() == 1
-                                              ? run.answer.machine
-                                              : run.fitted.name + ": " + run.answer.machine);
+    const std::string name = runs.size() == 1 ? "" : run.fitted.name + ": ";
+    page.paragraph(run.answer.conclusion, name + run.answer.machine);
     if (!verbose || !run.overview) continue;
     page.paragraph(run.answer.reason);
     page.bullets(run.answer.bullets());
@@ -193,12 +182,15 @@ FittedRun::FittedRun(std::string folder_name, Results measured)
   }
 }
 
+int WrittenReport::show() const {
+  fmt::print("{}", summary);
+  return plots_failed ? 1 : 0;
+}
+
 WrittenReport write_report(const std::vector<FittedRun>& runs, const std::filesystem::path& folder,
                            const ReportOptions& options) {
-  if (runs.empty() || runs.size() > max_compared_runs) {
-    throw InputError(
-        fmt::format("a report takes 1 to {} runs, not {}", max_compared_runs, runs.size()));
-  }
+  require(!runs.empty() && runs.size() <= max_compared_runs, "a report takes 1 to {} runs, not {}",
+          max_compared_runs, runs.size());
   std::vector<ReportedRun> judged;
   judged.reserve(runs.size());
   for (const FittedRun& run : runs) judged.push_back(judge(run, options));

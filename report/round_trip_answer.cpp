@@ -1,9 +1,7 @@
 // The answer of `breakeven advise` for plain bytes.
 #include <fmt/format.h>
 
-#include "model/advise/explain.h"
 #include "report/answer.h"
-#include "report/page.h"
 #include "report/words.h"
 
 namespace breakeven {
@@ -36,11 +34,9 @@ std::string round_trip_reason(const RoundTripAdvice& advice) {
 std::string round_trip_text(const Profile& profile, const RoundTripAdvice& advice) {
   Page page;
   page.paragraph(machine_text(profile));
-  if (advice.paths.empty()) {
-    page.paragraph(device_note(profile), round_trip_conclusion(advice));
-    return page.text();
-  }
-  page.paragraph(round_trip_reason(advice), round_trip_conclusion(advice));
+  page.paragraph(advice.paths.empty() ? device_note(profile) : round_trip_reason(advice),
+                 round_trip_conclusion(advice));
+  if (advice.paths.empty()) return page.text();
   Page::Rows rows = {{"memory mode", "round trip", "left for a kernel"}};
   for (const PathTime& time : advice.paths) {
     const double budget_us = advice.kernel_budget_us(time);

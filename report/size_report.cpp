@@ -1,15 +1,12 @@
 // The answer for two versions over a size: for a terminal, and as a report with its plot.
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "report/html/explorer.h"
 #include "report/report.h"
 #include "report/words.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -78,23 +75,16 @@ bool has_several_offloads(const SizeAnswer& answer) {
 
 // Another mode is named only where it is clearly faster, and by enough to matter.
 void add_mode_point(std::vector<std::string>& points, const SizeAnswer& answer) {
-  std::vector<const SizeResult*> sizes;
-  for (const SizeResult& size : answer.sizes) {
-    if (size.verdict == Verdict::offload) sizes.push_back(&size);
-  }
-  if (sizes.empty() || !has_several_offloads(answer)) return;
-  const auto loss = [](const SizeCurve& curve, const SizeResult* size) {
-    return std::max(1.0,
-                    curve.at(static_cast<double>(size->n)).time.time_us / size->offload->time_us);
-  };
+  const auto won = only(answer.sizes, [](auto& size) { return size.verdict == Verdict::offload; });
+  if (won.empty() || !has_several_offloads(answer)) return;
   points.push_back(fmt::format("Use {}.", explained_path_text(answer.mode)));
   const SizeCurve& curve = *std::ranges::find(answer.curves, answer.mode, &SizeCurve::path);
-  const SizeResult* worst =
-      std::ranges::max(sizes, {}, [&](const SizeResult* size) { return loss(curve, size); });
-  const PathTime own = curve.at(static_cast<double>(worst->n)).time;
-  if (loss(curve, worst) < 1.2 || own.low_us <= worst->offload->high_us) return;
-  points.back() += fmt::format(" At {} = {}, {} is {}.", size_name(answer), size_text(*worst),
-                               worst->offload->path, against_text(*worst->offload, own));
+  const auto own = [&](const SizeResult& at) { return curve.at(static_cast<double>(at.n)).time; };
+  const auto loss = [&](const SizeResult& at) { return own(at).time_us / at.offload->time_us; };
+  const SizeResult& worst = *std::ranges::max_element(won, {}, loss);
+  if (loss(worst) < 1.2 || own(worst).low_us <= worst.offload->high_us) return;
+  points.back() += fmt::format(" At {} = {}, {} is {}.", size_name(answer), size_text(worst),
+                               worst.offload->path, against_text(*worst.offload, own(worst)));
 }
 
 void add_trend_point(std::vector<std::string>& points, const SizeAnswer& answer) {
@@ -167,31 +157,34 @@ void add_size_ending(Page& page, const SizeAnswer& answer) {
 }
 
 // `most` of them at even steps, with the one nearest to the break-even.
-std::vector<const SizeResult*> shown_sizes(const SizeAnswer& answer, int most) {
-  std::set<const SizeResult*> shown = {&answer.best_for_offload()};
-  if (answer.break_even) shown.insert(&answer.nearest(answer.break_even->at));
+std::vector<SizeResult> shown_sizes(const SizeAnswer& answer, int most) {
+  std::set<std::int64_t> shown = {answer.best_for_offload().n};
+  if (answer.break_even) shown.insert(answer.nearest(answer.break_even->at).n);
   const auto first = static_cast<double>(answer.sizes.front().n);
   const double span = static_cast<double>(answer.sizes.back().n) / first;
   for (int i = 0; i < most; ++i)
-    shown.insert(&answer.nearest(first * std::pow(span, i / (most - 1.0))));
-  return {shown.begin(), shown.end()};
-}
-
-Page::Row size_header(const SizeAnswer& answer) {
-  return {size_name(answer),           "CPU",         "threads", "offload",
-          device_word(answer) + " is", "fastest path"};
+    shown.insert(answer.nearest(first * std::pow(span, i / (most - 1.0))).n);
+  return only(answer.sizes, [&](const SizeResult& size) { return shown.contains(size.n); });
 }
 
 // A table leaves out a column whose cells are all empty.
-Page::Row size_row(const SizeAnswer& answer, const SizeResult& size) {
+void write_sizes(const SizeAnswer& answer, const std::vector<SizeResult>& sizes, bool with_steps,
+                 Page& page) {
   const bool threaded =
       std::ranges::any_of(answer.sizes, [](const SizeResult& any) { return any.cpu.threads > 1; });
-  return {answer.notes.contains(size_note::one_size) ? "" : size_text(size),
-          time_text(size.cpu.time_us),
-          threaded ? count_text(size.cpu.threads.value_or(1)) : "",
-          size.offload ? time_text(size.offload->time_us) : "",
-          size.offload ? size_lead_text(size) : "",
-          has_several_offloads(answer) ? size.offload->path : ""};
+  Page::Rows rows = {{size_name(answer), "CPU", "threads", "offload", device_word(answer) + " is",
+                      "fastest path", "upload", "launch and kernel", "download"}};
+  for (const SizeResult& size : sizes) {
+    rows.push_back({answer.notes.contains(size_note::one_size) ? "" : size_text(size),
+                    time_text(size.cpu.time_us),
+                    threaded ? count_text(size.cpu.threads.value_or(1)) : "",
+                    size.offload ? time_text(size.offload->time_us) : "",
+                    size.offload ? size_lead_text(size) : "",
+                    has_several_offloads(answer) ? size.offload->path : ""});
+    for (const auto step_us : {&Phases::upload_us, &Phases::kernel_us, &Phases::download_us})
+      rows.back().push_back(with_steps && size.phases ? time_text(*size.phases.*step_us) : "");
+  }
+  page.table(rows);
 }
 
 std::string size_machine_text(const SizeAnswer& answer) {
@@ -209,17 +202,15 @@ Figure sweep_figure(const SizeAnswer& answer) {
               .y = {.label = "time (µs)"}};
   // Earlier series lie on top.
   std::vector<SizeCurve> curves = answer.curves;
-  std::ranges::stable_partition(curves, [&](const SizeCurve& curve) {
-    return !is_offload(curve.path) || curve.path == answer.mode;
-  });
+  const auto stands_out = [&](auto& path) { return !is_offload(path) || path == answer.mode; };
+  std::ranges::stable_partition(curves, stands_out, &SizeCurve::path);
   for (const SizeCurve& curve : curves) {
     Series& series = add_path_series(times, traits_of(curve.path), curve.path);
-    const bool stands_out = !is_offload(curve.path) || curve.path == answer.mode;
-    series.size = stands_out ? 0.9 : 0.5;
-    series.line = stands_out ? "-" : ":";
+    series.size = stands_out(curve.path) ? 0.9 : 0.5;
+    series.line = stands_out(curve.path) ? "-" : ":";
     for (const auto& [n, timing] : curve.points) {
       series.points.push_back({static_cast<double>(n), timing.time_us});
-      if (stands_out)
+      if (stands_out(curve.path))
         series.band.push_back({static_cast<double>(n), timing.low_us, timing.high_us});
     }
     series.curve = series.points;
@@ -232,16 +223,16 @@ Figure sweep_figure(const SizeAnswer& answer) {
       .x = {.label = "share of the three steps (%)", .scale = "percent"},
       .y = {.label = size_name(answer), .scale = "rows"},
       .areas = {{"upload", "#E69F00"}, {"launch and kernel", "#009E73"}, {"download", "#56B4E9"}}};
-  for (const SizeResult* size : shown_sizes(answer, 8)) {
-    if (!size->phases) continue;
-    const auto& [upload_us, kernel_us, download_us] = *size->phases;
+  for (const SizeResult& size : shown_sizes(answer, 8)) {
+    if (!size.phases) continue;
+    const auto& [upload_us, kernel_us, download_us] = *size.phases;
     add_bar(shares, {upload_us, kernel_us, download_us}, upload_us + kernel_us + download_us,
-            size_text(*size), time_text(size->offload->time_us));
+            size_text(size), time_text(size.offload->time_us));
   }
-  PanelGroup group{size_machine_text(answer), {times}};
-  if (!shares.y.rows.empty()) group.panels.push_back(shares);
+  Plot plot{size_machine_text(answer), {times}};
+  if (!shares.y.rows.empty()) plot.panels.push_back(shares);
   return {
-      "kernel", fmt::format("{}: {}", shortened(answer.name, 40), size_finding(answer)), {group}};
+      "kernel", fmt::format("{}: {}", shortened(answer.name, 40), size_finding(answer)), {plot}};
 }
 
 void write_each_size(const SizeAnswer& answer, Page& page) {
@@ -250,15 +241,7 @@ void write_each_size(const SizeAnswer& answer, Page& page) {
         "Times are medians of calls in a hot loop, from and to ordinary memory. The three steps "
         "are timed apart, each with a wait of its own, so they add up to more than the call.");
   }
-  Page::Rows rows = {size_header(answer)};
-  rows[0].insert(rows[0].end(), {"upload", "launch and kernel", "download"});
-  for (const SizeResult& size : answer.sizes) {
-    const Phases phases = size.phases.value_or(Phases());
-    Page::Row& row = rows.emplace_back(size_row(answer, size));
-    for (const double part_us : {phases.upload_us, phases.kernel_us, phases.download_us})
-      row.push_back(size.phases ? time_text(part_us) : "");
-  }
-  page.table(rows);
+  write_sizes(answer, answer.sizes, true, page);
 }
 
 void write_each_path(const SizeAnswer& answer, Page& page) {
@@ -276,12 +259,10 @@ void write_each_path(const SizeAnswer& answer, Page& page) {
 }  // namespace
 
 std::string size_answer_text(const SizeAnswer& answer) {
-  Page::Rows rows = {size_header(answer)};
-  for (const SizeResult* size : shown_sizes(answer, 4)) rows.push_back(size_row(answer, *size));
   Page page;
   page.paragraph(size_headline(answer), size_machine_text(answer));
   page.bullets(size_points(answer));
-  page.table(rows);
+  write_sizes(answer, shown_sizes(answer, 4), false, page);
   add_size_ending(page, answer);
   return page.text();
 }

@@ -16,35 +16,28 @@ std::string time_or_blank(const std::optional<double>& time_us) {
   return time_us ? time_text(*time_us) : "";
 }
 
-// A row for each of `usages` that has an offload.
-void add_crossover_rows(Rows& rows, const std::string& name, const Profile& profile,
-                        const Shape& shape,
-                        const std::vector<std::pair<std::string, Usage>>& usages) {
-  for (const auto& [label, usage] : usages) {
-    if (!advise(profile, shape, usage).best_offload) continue;
-    const auto [batch, scale, reuse, fixed] = find_crossovers(profile, shape, usage);
+void write_crossovers(const Profile& profile, std::span<const Layer> layers, const Usage& asked,
+                      Page& page) {
+  Rows rows = {{"layer", "", "batch", "size", "calls for each upload", "fixed cost of a call"}};
+  const auto add = [&](const Layer& layer, const char* label, const Usage& usage) {
+    if (!advise(profile, layer.shape, usage).best_offload) return;
+    const auto [batch, scale, reuse, fixed] = find_crossovers(profile, layer.shape, usage);
     std::string fixed_cell = fixed.was_searched() ? "not even at 0" : "not measured";
     if (fixed.break_even)
       fixed_cell = fmt::format("below {} (it is {})", time_text(fixed.break_even->at),
                                time_text(fixed.searched_to));
-    rows.push_back({name, label, break_even_text(batch),
-                    break_even_text(in_rows(scale, shape), size_text(shape)),
+    rows.push_back({shortened(list_text(layer.names), 40), label, break_even_text(batch),
+                    break_even_text(in_rows(scale, layer.shape), size_text(layer.shape)),
                     reuse.was_searched() && !reuse.break_even ? "never" : break_even_text(reuse),
                     fixed_cell});
-  }
-}
-
-void write_crossovers(const Profile& profile, std::span<const Layer> layers, const Usage& usage,
-                      Page& page) {
-  std::vector<std::pair<std::string, Usage>> usages = {{"", ordinary_usage(profile, usage)}};
-  if (usage.cores != 1) usages.emplace_back("against one core", usages[0].second).second.cores = 1;
-  Rows rows = {{"layer", "", "batch", "size", "calls for each upload", "fixed cost of a call"}};
+  };
+  const Usage ordinary = ordinary_usage(profile, asked);
   for (const Layer& layer : layers) {
-    auto own = usages;
-    if (persistent_competes(profile, usage, layer.shape.format()) &&
-        without_persistent(profile, usage))
-      own.emplace_back("persistent kernel", usage);
-    add_crossover_rows(rows, shortened(list_text(layer.names), 40), profile, layer.shape, own);
+    add(layer, "", ordinary);
+    if (asked.cores != 1) add(layer, "against one core", with_cores(ordinary, 1));
+    if (persistent_competes(profile, asked, layer.shape.format()) &&
+        without_persistent(profile, asked))
+      add(layer, "persistent kernel", asked);
   }
   page.table(rows, fmt::format("Where {} breaks even, with one parameter changed at a time:",
                                device_text(profile)));
@@ -63,15 +56,13 @@ void write_shape_tables(const Profile& profile, const Shape& shape, const Usage&
                     time_or_blank(tail.p50_us), time_or_blank(tail.p99_us),
                     time_or_blank(tail.host_cpu_us)});
   }
-  for (const std::string& path : unmeasured_paths(profile, usage, advice, shape.format())) {
+  for (const std::string& path : unmeasured_paths(profile, usage, advice, shape.format()))
     rows.push_back({path, std::string(path_summary(path)), "", "", "not measured", "", "", ""});
-  }
   page.table(rows);
   const Usage ordinary = ordinary_usage(profile, usage);
   const auto offload = advise(profile, shape, ordinary).best_offload;
-  if (const auto parts = offload ? break_down(profile, shape, ordinary, *offload) : std::nullopt) {
+  if (const auto parts = offload ? break_down(profile, shape, ordinary, *offload) : std::nullopt)
     write_breakdown_table({{"", *offload, advice.best_cpu, *parts}}, page);
-  }
   write_crossovers(profile, std::array{Layer{shape}}, usage, page);
 }
 
@@ -79,8 +70,8 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
   const Profile& profile = overview.profile;
   Rows times = {{"layer", "shape", "calls a second"}};
   for (std::size_t i = 0; i < way::count; ++i) times[0].push_back(way_text(profile, way::Index{i}));
-  times[0].insert(times[0].end(), {"its path", "on its own"});
-  std::swap(times[0].end()[-2], times[0].end()[-3]);
+  times[0].insert(times[0].end() - 1, "its path");
+  times[0].emplace_back("on its own");
   Rows calls = {{"layer", "CPU p50", "p99", "offload p50", "p99", "its host CPU", "call interval",
                  "CPU then", "offload then"}};
   const Workload& workload = overview.question.workload;
@@ -94,11 +85,11 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
     for (const auto& time : overview.ways(layer.shape)) row.push_back(time ? time_cell(*time) : "");
     row.insert(row.end() - 1, advice.best_offload ? path_text(*advice.best_offload) : "");
     row.emplace_back(overview.has_gpu() ? verdict_text(advice.verdict) : "");
-    const Tail cpu = measured_tail(profile, layer.shape, overview.ordinary, advice.best_cpu);
-    const Tail offload =
-        advice.best_offload
-            ? measured_tail(profile, layer.shape, overview.ordinary, *advice.best_offload)
-            : Tail{};
+    const auto tail_of = [&](const std::optional<PathTime>& time) {
+      return time ? measured_tail(profile, layer.shape, overview.ordinary, *time) : Tail{};
+    };
+    const Tail cpu = tail_of(advice.best_cpu);
+    const Tail offload = tail_of(advice.best_offload);
     if (!cpu.p99_us && !offload.p99_us && !paced) continue;
     calls.push_back({name, time_or_blank(cpu.p50_us), time_or_blank(cpu.p99_us),
                      time_or_blank(offload.p50_us), time_or_blank(offload.p99_us),
@@ -106,13 +97,12 @@ void write_layer_tables(const Overview& overview, std::size_t most, Page& page) 
                      paced ? time_text(paced->cpu.time_us) : "",
                      paced ? time_text(paced->offload.time_us) : ""});
   }
-  page.table(times,
-             fmt::format("One call in a hot loop{}. A time with ~ is predicted, and all cores have "
-                         "one only where they beat one core:",
-                         overview.layers.size() > most
-                             ? fmt::format(", for the {} of {} shapes that take the most CPU time",
-                                           most, overview.layers.size())
-                             : ""));
+  const std::string which = fmt::format(", for the {} of {} shapes that take the most CPU time",
+                                        most, overview.layers.size());
+  page.table(
+      times,
+      "One call in a hot loop" + (overview.layers.size() > most ? which : "") +
+          ". A time with ~ is predicted, and all cores have one only where they beat one core:");
   page.table(calls,
              "Single calls as measured, in a hot loop and at their real interval, when caches and "
              "clocks cool:");
@@ -123,9 +113,8 @@ void write_streams_table(const Overview& overview, Page& page) {
   Rows rows = {{"path", "approach", "time", "90% interval", "p99", "streams in real time"}};
   for (const PathTime& time : answer.paths) {
     const auto held = std::ranges::find(answer.capacities, time.path, &Capacity::path);
-    rows.push_back({time.path,
-                    std::string(approach_text(overview.profile.data().traits(time.path))),
-                    time_cell(time), interval_text(time.low_us, time.high_us),
+    rows.push_back({time.path, approach_text(overview.traits(time.path)), time_cell(time),
+                    interval_text(time.low_us, time.high_us),
                     time.p99_us > 0 ? time_text(time.p99_us) : "",
                     held != answer.capacities.end() ? capacity_text(*held) : ""});
   }

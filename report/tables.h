@@ -1,8 +1,6 @@
 // The figures behind an answer, for --verbose and for the report alike.
 #pragma once
 
-#include <vector>
-
 #include "model/advise/explain.h"
 #include "model/fit/validate.h"
 #include "report/overview.h"
@@ -45,7 +43,7 @@ void write_parameter_tables(const Profile& profile, Page& page);
 
 void write_accuracy_table(const Validation& validation, Page& page);
 
-/// Each path's accuracy, and the widest misses.
-void write_accuracy_details(const Validation& validation, Page& page);
+/// That, each path's accuracy, and the widest misses.
+std::string validation_text(const Validation& validation);
 
 }  // namespace breakeven

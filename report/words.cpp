@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <climits>
 #include <cmath>
 
@@ -20,14 +18,10 @@ std::string ranges_text(const Crossover& crossover, Verdict side, const ValueTex
     const bool has_room = two_digits(first, std::ceil) <= two_digits(last, std::floor);
     const std::string from = value_text(has_room ? two_digits(first, std::ceil) : first);
     const std::string to = value_text(has_room ? two_digits(last, std::floor) : last);
-    if (from == to) {
-      ranges.push_back("at " + from);
-    } else if (last == crossover.searched_to && side == Verdict::offload) {
-      ranges.push_back("from " + from);
-    } else {
-      ranges.push_back(first == crossover.searched_from ? "up to " + to
-                                                        : fmt::format("from {} to {}", from, to));
-    }
+    std::string range = first == crossover.searched_from ? "up" : "from " + from;
+    range.append(" to ").append(to);
+    if (last == crossover.searched_to && side == Verdict::offload) range = "from " + from;
+    ranges.push_back(from == to ? "at " + from : range);
   }
   return list_text(ranges, INT_MAX);
 }
@@ -119,7 +113,7 @@ std::string explained_path_text(const std::string& path) {
   return summary.empty() ? shortened(path, 24) : fmt::format("{} ({})", path, summary);
 }
 
-std::string_view approach_text(const PathTraits& traits) {
+std::string approach_text(const PathTraits& traits) {
   constexpr std::array texts = {"CPU", "call by call", "chain", "fused"};
   return texts.at(static_cast<std::size_t>(approach_of(traits)));
 }
@@ -130,7 +124,7 @@ std::string way_text(const Profile& profile, way::Index index) {
   return fmt::format(fmt::runtime(texts.at(index)), side_text(profile));
 }
 
-std::string_view verdict_text(Verdict verdict) {
+std::string verdict_text(Verdict verdict) {
   constexpr std::array texts = {"stay on the CPU", "offload", "too close to call", "cannot tell",
                                 "it depends"};
   return texts.at(static_cast<std::size_t>(verdict));
@@ -142,7 +136,7 @@ std::string verdict_words(const Advice& advice) {
   const bool is_uncertain =
       advice.verdict == Verdict::too_close &&
       against_text(*advice.best_offload, advice.best_cpu, advice.verdict).starts_with("perhaps");
-  return std::string(is_uncertain ? "uncertain" : verdict_text(advice.verdict));
+  return is_uncertain ? "uncertain" : verdict_text(advice.verdict);
 }
 
 std::string capacity_text(const Capacity& held, bool with_interval) {

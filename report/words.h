@@ -2,9 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "model/advise/size_answer.h"
 #include "report/overview.h"
@@ -42,12 +39,12 @@ std::string format_suffix(const WeightFormat& format);
 /// "int8 and float32".
 std::string formats_text(const std::vector<const WeightFormat*>& formats);
 /// "CPU", "call by call", "chain" or "fused".
-std::string_view approach_text(const PathTraits& traits);
+std::string approach_text(const PathTraits& traits);
 /// "one core", "GPU, persistent kernel".
 std::string way_text(const Profile& profile, way::Index index);
 
 /// "stay on the CPU", "offload", "too close to call", "cannot tell".
-std::string_view verdict_text(Verdict verdict);
+std::string verdict_text(Verdict verdict);
 /// The same for one answer, with "uncertain" for a wide gap that is too close to call.
 std::string verdict_words(const Advice& advice);
 /// The streams that a path holds in real time: "none", "about 2,300 (2,100 to 2,400)", "64 or

@@ -1,6 +1,5 @@
 #include "bench/ratios/scores.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -94,14 +93,12 @@ std::string why_no_gpu(const Machine& machine) {
 }
 
 TargetScore score_target(const SpeedTarget& target, const Results& results) {
-  if (const std::string why = why_no_gpu(results.machine); target.needs_gpu() && !why.empty()) {
+  if (const std::string why = why_no_gpu(results.machine); target.needs_gpu() && !why.empty())
     return {.gaps = {why}};
-  }
   TargetScore score{.gaps = absent_paths(target, results)};
   for (const Comparison& comparison : target.comparisons) {
-    if (auto one = score_comparison(comparison, target, results)) {
+    if (auto one = score_comparison(comparison, target, results))
       score.comparisons.push_back(std::move(*one));
-    }
   }
   if (score.comparisons.empty()) return score;
 

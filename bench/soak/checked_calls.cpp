@@ -1,11 +1,9 @@
 // The cases that a soak runs, and calls whose results are checked.
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <utility>
 
 #include "bench/soak/soak.h"
-#include "breakeven/error.h"
 #include "cases/lpcnet.h"
 #include "kernels/matvec_trial.h"
 #include "kernels/network/check.h"
@@ -13,6 +11,7 @@
 #include "kernels/peers/peers.h"
 #include "kernels/stopwatch.h"
 #include "support/lists.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -37,9 +36,8 @@ struct SoakProblem {
 };
 
 std::vector<Case> cases_to_soak(const CatalogEntry& entry) {
-  if (entry.operation == Operation::lpcnet_frame) {
+  if (entry.operation == Operation::lpcnet_frame)
     return {Case{.operation = entry.operation, .path = entry.path, .streams = 1}};
-  }
   if (entry.traits().cooperative) {
     // Layers that all work-groups share, around some that one of them takes alone.
     const Workload layers = parse_steps("512x256>1024 600x512/int8 24x16@3=recurrent 256x600<1024");
@@ -92,8 +90,7 @@ std::vector<Case> soak_cases(const SoakOptions& options, const DeviceInfo* devic
   for (const CatalogEntry& entry : catalog_with_peers()) {
     const bool is_named = std::ranges::count(options.paths, entry.path) > 0;
     const bool needs_flag = entry.traits().persistent && !options.persistent;
-    if (is_named && needs_flag)
-      throw InputError(fmt::format("--path: {} runs only with --persistent", entry.path));
+    require(!is_named || !needs_flag, "--path: {} runs only with --persistent", entry.path);
     const bool is_wanted = options.paths.empty() ? !entry.traits().peer && !needs_flag : is_named;
     const SkipReason of_path = is_wanted ? path_skip_reason(entry, device) : "it is not asked for";
     for (const Case& id : cases_to_soak(entry)) {

@@ -1,18 +1,15 @@
 #include "bench/user/benchmark_rows.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-#include <charconv>
 #include <regex>
 #include <sstream>
 
 #include "bench/schedule/run_folder.h"
-#include "breakeven/error.h"
 #include "model/io/benchmark_file.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/require.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -70,11 +67,10 @@ std::vector<NamedRow> read_named_rows(const std::string& file, ResultsLog& log) 
     for (const std::string& phrase : run.move_into(cases))
       fmt::print(stderr, "warning: {}: {}\n", printable(file), phrase);
   }
-  if (cases.empty()) {
-    throw InputError(file +
-                     " has no timed row; a Google Benchmark program writes such a file with "
-                     "--benchmark_out=FILE");
-  }
+  require(!cases.empty(),
+          "{} has no timed row; a Google Benchmark program writes such a file with "
+          "--benchmark_out=FILE",
+          file);
   std::vector<NamedRow> rows;
   for (auto& [id, repetitions] : cases)
     rows.emplace_back(split_row_name(id.path)).times_us = std::move(repetitions.times_us);
@@ -91,9 +87,9 @@ std::vector<NamedRow> matching_rows(std::vector<NamedRow> rows, const char* flag
     throw InputError(
         fmt::format("{} {} is no regular expression: {}", flag, excerpt(pattern), error.what()));
   }
-  if (!rows.empty()) return rows;
-  throw InputError(fmt::format("{} {} matches no timed row; the names are like {}", flag,
-                               excerpt(pattern), example));
+  require(!rows.empty(), "{} {} matches no timed row; the names are like {}", flag,
+          excerpt(pattern), example);
+  return rows;
 }
 
 // Which of one side's arguments is the size.
@@ -106,9 +102,8 @@ std::size_t size_position(const std::vector<NamedRow>& rows, const std::string& 
     if (over.empty() ? varies : over == first[at].name || over == std::to_string(at + 1)) return at;
   }
   // A lone argument is the size, also where only the other side names it.
-  return over.empty() || (first.size() == 1 && first[0].name == "1" && !is_digit(over[0]))
-             ? 0
-             : SIZE_MAX;
+  const bool is_lone = first.size() == 1 && first[0].name == "1" && !is_digit(over[0]);
+  return over.empty() || is_lone ? 0 : SIZE_MAX;
 }
 
 // Empty where the file settles the crossover.
@@ -132,9 +127,8 @@ std::string missing_sizes_text(const SizeAnswer& answer) {
   }
   wanted.erase(0);
   for (const SizeResult& size : answer.sizes) wanted.erase(size.n);
-  return wanted.empty()
-             ? ""
-             : fmt::format("To settle the crossover, add the sizes {}.", fmt::join(wanted, ", "));
+  if (wanted.empty()) return "";
+  return fmt::format("To settle the crossover, add the sizes {}.", fmt::join(wanted, ", "));
 }
 
 void add_side(const std::vector<NamedRow>& rows, const std::string& prefix, const RowChoice& choice,
@@ -142,10 +136,9 @@ void add_side(const std::vector<NamedRow>& rows, const std::string& prefix, cons
   const std::size_t position = size_position(rows, choice.over);
   std::map<std::string, std::string> paths;
   for (const NamedRow& row : rows) {
-    if (position >= row.arguments.size() || row.arguments[position].value < 0) {
-      throw InputError(fmt::format("{} has no argument {}that is a size", row.name,
-                                   choice.over.empty() ? "" : excerpt(choice.over) + ' '));
-    }
+    require(position < row.arguments.size() && row.arguments[position].value >= 0,
+            "{} has no argument {}that is a size", row.name,
+            choice.over.empty() ? "" : excerpt(choice.over) + ' ');
     const auto& [argument, n] = row.arguments[position];
     if (!is_digit(argument[0])) log.note(size_note::size_name, argument);
     if (n == 0 || (choice.range && !choice.range->holds(n))) continue;
@@ -157,12 +150,10 @@ void add_side(const std::vector<NamedRow>& rows, const std::string& prefix, cons
       paths[row.family] = is_taken ? fmt::format("{}__{}", path, paths.size()) : path;
     }
     const Case id{.operation = Operation::user, .path = paths[row.family], .user = {name, n}};
-    if (log.records().contains(id)) {
-      throw InputError(
-          fmt::format("several arguments vary in the rows like {}: name the size with --over NAME "
-                      "or --over POSITION, and fix the others in --{}",
-                      row.name, prefix));
-    }
+    require(!log.records().contains(id),
+            "several arguments vary in the rows like {}: name the size with --over NAME or --over "
+            "POSITION, and fix the others in --{}",
+            row.name, prefix);
     for (const double time_us : row.times_us) log.add(id, {.real_us = time_us}, true);
     if (row.times_us.size() < 3) {
       log.note(size_note::left_out + "spread",
@@ -188,21 +179,18 @@ void import_benchmark_rows(const std::string& file, const RowChoice& choice,
   const std::vector<NamedRow> rows = read_named_rows(file, log);
   const std::vector<NamedRow> cpu = matching_rows(rows, "--cpu", choice.cpu);
   const std::vector<NamedRow> gpu = matching_rows(rows, "--gpu", choice.gpu);
-  for (const NamedRow& row : cpu) {
-    if (std::ranges::binary_search(gpu, row.name, {}, &NamedRow::name))
-      throw InputError(fmt::format("--cpu and --gpu both match {}", row.name));
-  }
+  for (const NamedRow& row : cpu)
+    require(!std::ranges::binary_search(gpu, row.name, {}, &NamedRow::name),
+            "--cpu and --gpu both match {}", row.name);
   add_side(gpu, "gpu", choice, name, log);
   add_side(cpu, "cpu", choice, name, log);
   log.note(size_note::runtime, "the offload");
   log.note(size_note::assumed + "rows",
            "The rows of --gpu ran on a GPU, and gave the CPU's results.");
   const auto answer = answer_so_far(log);
-  if (!answer || !answer->best_offload) {
-    throw InputError(
-        fmt::format("the two sides have no size in common{}; time both at the same sizes",
-                    choice.range ? " within --sizes" : ""));
-  }
+  require(answer && answer->best_offload,
+          "the two sides have no size in common{}; time both at the same sizes",
+          choice.range ? " within --sizes" : "");
   for (const auto& [id, record] : log.records()) {
     if (answer->nearest(static_cast<double>(id.user.n)).n != id.user.n)
       log.note(size_note::left_out + "alone",

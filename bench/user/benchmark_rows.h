@@ -1,8 +1,6 @@
 // The results of any Google Benchmark program as a source of times.
 #pragma once
 
-#include <string>
-
 #include "bench/supervise/results_log.h"
 #include "bench/user/size_sweep.h"
 

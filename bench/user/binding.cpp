@@ -1,11 +1,10 @@
 #include "bench/user/binding.h"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "breakeven/error.h"
 #include "support/input/text.h"
 #include "support/lists.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -28,10 +27,9 @@ Parameter& parameter_named(Description& kernel, std::string_view name) {
 }
 
 void require_array(const Parameter& parameter, bool may_be_local) {
-  if (!parameter.is_array())
-    throw InputError(fmt::format("{0} is no array; set it with --value {0}=...", parameter.name));
-  if (parameter.role == Role::local && !may_be_local)
-    throw InputError(parameter.name + " is local memory, which never leaves the device");
+  require(parameter.is_array(), "{0} is no array; set it with --value {0}=...", parameter.name);
+  require(may_be_local || parameter.role != Role::local,
+          "{} is local memory, which never leaves the device", parameter.name);
 }
 
 void set_length(Parameter& parameter, const std::string& text) {
@@ -41,14 +39,11 @@ void set_length(Parameter& parameter, const std::string& text) {
 
 // One number serves all of a vector's lanes.
 void set_value(Parameter& parameter, const std::string& text) {
-  if (parameter.is_array())
-    throw InputError(fmt::format("{0} is an array; fill it with --data {0}=FILE", parameter.name));
+  require(!parameter.is_array(), "{0} is an array; fill it with --data {0}=FILE", parameter.name);
   const user::ElementType& type = parameter.type;
   const std::vector<std::string>& lanes = parameter.expressions = comma_parts(text);
-  if (lanes.size() != 1 && std::ssize(lanes) != type.lanes) {
-    throw InputError(fmt::format("a {} is not {} numbers; the decimal mark is a point", type.name(),
-                                 lanes.size()));
-  }
+  require(lanes.size() == 1 || std::ssize(lanes) == type.lanes,
+          "a {} is not {} numbers; the decimal mark is a point", type.name(), lanes.size());
 }
 
 void set_data(Parameter& parameter, const std::string& file) {
@@ -88,8 +83,8 @@ void apply_flag(Description& kernel, std::string_view flag, std::string_view val
         continue;
       }
       const std::size_t equals = use.find('=');
-      if (equals == std::string::npos || equals + 1 == use.size())
-        throw InputError(fmt::format("expected NAME={}", value_name));
+      require(equals != std::string::npos && equals + 1 < use.size(), "expected NAME={}",
+              value_name);
       Parameter& parameter = parameter_named(kernel, trimmed(use.substr(0, equals)));
       if (!seen.insert(parameter.name).second) throw InputError(parameter.name + " is set twice");
       set(parameter, use.substr(equals + 1));
@@ -119,12 +114,9 @@ void match_function(Description& kernel, const std::vector<std::string>& names) 
     std::ranges::transform(names, std::back_inserter(kernel.arguments), place);
     return;
   }
-  if (kernel.launches.size() > 1 && stranger != names.end()) {
-    throw InputError(
-        fmt::format("the function {} has the parameter {}, which no kernel has; give it the "
-                    "kernels' name for it",
-                    kernel.name, excerpt(*stranger)));
-  }
+  if (kernel.launches.size() > 1 && stranger != names.end())
+    throw InputError("the function " + kernel.name + " has the parameter " + excerpt(*stranger) +
+                     ", which no kernel has; give it the kernels' name for it");
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].role != Role::local || names.size() >= parameters.size())
       kernel.arguments.push_back(i);
@@ -150,12 +142,11 @@ void complete_parameters(Description& kernel) {
           parameter.is_whole_number() ? "a whole number, or n for the size" : parameter.type_name));
     }
   }
-  if (!needs.empty())
-    throw InputError(fmt::format("{} needs {}", kernel.name, fmt::join(needs, " and ")));
-  if (std::ranges::any_of(kernel.parameters, &Parameter::is_written)) return;
-  throw InputError(kernel.name +
-                   " writes no array that the function has too, so it has no result to compare or "
-                   "fetch; where the function returns a total, name its partial sums with --sum");
+  require(needs.empty(), "{} needs {}", kernel.name, fmt::join(needs, " and "));
+  require(std::ranges::any_of(kernel.parameters, &Parameter::is_written),
+          "{} writes no array that the function has too, so it has no result to compare or fetch; "
+          "where the function returns a total, name its partial sums with --sum",
+          kernel.name);
 }
 
 // A use for one kernel wins over a use for all.
@@ -169,9 +160,8 @@ void apply_grid_flag(Description& kernel, std::string_view flag, std::vector<std
     const std::string name(trimmed(use.substr(0, after_name > 0 ? after_name - 1 : 0)));
     if (!name.empty() && std::ranges::count(kernel.launches, name, &Launch::kernel) == 0)
       throw InputError(fmt::format("{} {}: no kernel {} is timed", flag, use, excerpt(name)));
-    if (!seen.insert(name).second)
-      throw InputError(fmt::format(
-          "{0} {1}: it is set twice; {0} KERNEL=... sets it for one kernel", flag, use));
+    require(seen.insert(name).second,
+            "{0} {1}: it is set twice; {0} KERNEL=... sets it for one kernel", flag, use);
     for (Launch& launch : kernel.launches) {
       if (name.empty() || name == launch.kernel)
         launch.*sides = comma_parts(use.substr(after_name));
@@ -189,10 +179,10 @@ void set_grids(Description& kernel, const CallFlags& flags) {
   }
   apply_grid_flag(kernel, "--local", flags.locals, &Launch::local);
   for (const Launch& launch : kernel.launches) {
-    if (launch.local.empty() || launch.local.size() == launch.global.size()) continue;
-    throw InputError(fmt::format(
+    require(
+        launch.local.empty() || launch.local.size() == launch.global.size(),
         "the work-group of {} is {}, but --global is {}; give both the same number of dimensions",
-        launch.kernel, fmt::join(launch.local, ","), fmt::join(launch.global, ",")));
+        launch.kernel, fmt::join(launch.local, ","), fmt::join(launch.global, ","));
   }
 }
 

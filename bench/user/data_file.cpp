@@ -1,14 +1,10 @@
 // The array that --data names.
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "bench/user/binding.h"
-#include "breakeven/error.h"
 #include "support/input/numbers.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -148,8 +144,7 @@ std::string read_array_file(const std::string& file, const user::ElementType& ty
                 {"bin", "raw"}))
     bytes = numbers_in(without_comments(decode_text(bytes, file)), type);
   if (bytes.empty()) throw InputError("it holds no number");
-  if (std::ssize(bytes) % type.bytes() != 0)
-    throw InputError(fmt::format("it ends in the middle of a {}", type.name()));
+  require(std::ssize(bytes) % type.bytes() == 0, "it ends in the middle of a {}", type.name());
   return bytes;
 }
 

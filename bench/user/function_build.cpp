@@ -1,7 +1,6 @@
 #include "bench/user/function_build.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -9,11 +8,11 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/lists.h"
 #include "support/process/forked.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -48,9 +47,8 @@ std::optional<std::size_t> returned_sum(const Description& kernel) {
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
     if (!kernel.parameters[i].summed || std::ranges::count(kernel.arguments, i) > 0) continue;
-    if (found)
-      throw InputError("--sum: the function returns one total; give it a parameter for " +
-                       kernel.parameters[i].name);
+    require(!found, "--sum: the function returns one total; give it a parameter for {}",
+            kernel.parameters[i].name);
     found = i;
   }
   return found;
@@ -202,11 +200,10 @@ Compiled compile(const FunctionSource& function, const std::string& appended,
                                  fmt::join(function.flags, " ")));
   }
   // Only a name that is free can be declared as a type.
-  if (compile(function, fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded) {
-    throw InputError(
-        fmt::format("{} has no function '{}'; it needs {}, or another's name with --function", file,
-                    kernel.name, prototype(kernel)));
-  }
+  require(
+      !compile(function, fmt::format("typedef int {};\n", kernel.name), kernel.library).succeeded,
+      "{} has no function '{}'; it needs {}, or another's name with --function", file, kernel.name,
+      prototype(kernel));
   show_log(log);
   throw InputError(fmt::format("{}: '{}' cannot be called or linked as {}", file, kernel.name,
                                prototype(kernel)));

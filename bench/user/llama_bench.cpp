@@ -1,20 +1,18 @@
 #include "bench/user/llama_bench.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
-#include <set>
 #include <utility>
 
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/lists.h"
 #include "support/process/child.h"
 #include "support/process/temporary_folder.h"
 
@@ -133,20 +131,14 @@ class LlamaRun {
     const std::string batch =
         std::to_string(std::max<std::int64_t>(512, request_->range.sizes.back()));
     std::vector<std::string> words = {request_->program, "-m", request_->model};
-    const std::pair<const char*, std::string> options[] = {
-        {"-p", fmt::format("{}", fmt::join(sizes_, ","))},
-        {"-n", "0"},
-        {"-b", batch},
-        {"-ub", batch},
-        {"-nopo", "1,0"},
-        {"-r", std::to_string(repetitions())},
-        {"-o", "jsonl"}};
-    for (const auto& [flag, value] : options) words.insert(words.end(), {flag, value});
+    append(words, {"-p", fmt::format("{}", fmt::join(sizes_, ",")), "-n", "0"});
+    append(words, {"-b", batch, "-ub", batch, "-nopo", "1,0"});
+    append(words, {"-r", std::to_string(repetitions()), "-o", "jsonl"});
     // Its own default puts every layer on the GPU, where nothing is uploaded for a batch.
     if (!has_llama_flag(*request_, {"-ngl", "--n-gpu-layers", "-ncmoe", "--n-cpu-moe", "-ot",
                                     "--override-tensor", "-fitt", "--fit-target"}))
-      words.insert(words.end(), {"-ngl", "0"});
-    words.insert(words.end(), request_->flags.begin(), request_->flags.end());
+      append(words, {"-ngl", "0"});
+    append(words, request_->flags);
     return words;
   }
 

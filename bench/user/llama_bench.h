@@ -1,9 +1,6 @@
 // llama.cpp as a source of times: weights left on the host, against uploading them for each batch.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "bench/supervise/results_log.h"
 #include "bench/user/size_sweep.h"
 

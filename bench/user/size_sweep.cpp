@@ -1,7 +1,5 @@
 #include "bench/user/size_sweep.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,11 +8,10 @@
 
 #include "bench/suite/footprint.h"
 #include "bench/user/binding.h"
-#include "breakeven/error.h"
-#include "kernels/user/description.h"
 #include "model/io/results.h"
 #include "support/host.h"
 #include "support/process/clock.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -223,8 +220,8 @@ SizeRange::SizeRange(const std::string& text) try {
   if (is_list) {
     std::set<std::int64_t> listed;
     for (const std::string& part : comma_parts(text)) listed.insert(listed_size(part));
-    if (listed.size() > most_listed_sizes)
-      throw InputError(fmt::format("that is over the limit of {} sizes", most_listed_sizes));
+    require(listed.size() <= most_listed_sizes, "that is over the limit of {} sizes",
+            most_listed_sizes);
     sizes.assign(listed.begin(), listed.end());
     return;
   }
@@ -265,11 +262,9 @@ void fit_to_memory(SizeRange& range, const SweptWork& work) {
     return footprint_bytes(user_case(plain_offload_path(), work, n)) >
            static_cast<double>(host_memory_bytes()) / 2;
   });
-  if (too_large == range.sizes.begin()) {
-    throw InputError(
-        fmt::format("the arrays for n = {} are too large for this machine's memory; lower --sizes",
-                    *too_large));
-  }
+  require(too_large != range.sizes.begin(),
+          "the arrays for n = {} are too large for this machine's memory; lower --sizes",
+          range.sizes.front());
   range.sizes.erase(too_large, range.sizes.end());
 }
 

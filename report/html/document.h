@@ -11,7 +11,7 @@ std::string escape_html(std::string_view text);
 
 std::string base64(std::string_view bytes);
 
-/// The controls and their script, for the JSON of report/html/explorer.h.
+/// The controls and their script, for the JSON that explorer.cpp makes.
 std::string explorer_html(std::string_view answers);
 
 /// Both are HTML already.

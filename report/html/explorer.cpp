@@ -1,5 +1,4 @@
-#include "report/html/explorer.h"
-
+// The answers that a page's controls choose from, as JSON for explorer.js.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -11,6 +10,7 @@
 #include "cases/workload.h"
 #include "model/advise/answer.h"
 #include "model/io/results.h"
+#include "report/report.h"
 #include "report/words.h"
 #include "support/input/text.h"
 #include "support/statistics.h"
@@ -228,11 +228,10 @@ std::string profile_explorer(const Overview& overview, const ReportOptions& opti
   const Control batch = doublings("batch", " --batch {}", 1, 1024);
   const Control size = doublings("rows = cols", " --rows {0} --cols {0}", 16, 8192);
   const auto matrix_answer = [&](const Setting& setting) {
-    Usage limited = overview.ordinary;
-    limited.cores = static_cast<int>(setting[1]->value);
     const Shape shape =
         Shape::dense(setting[3]->value, setting[3]->value).with_batch(setting[2]->value);
-    return shape_answer(overview.profile, shape.with_format(*setting[0]->format), limited);
+    return shape_answer(overview.profile, shape.with_format(*setting[0]->format),
+                        with_cores(overview.ordinary, setting[1]->value));
   };
   explorer.add({"one matrix", command, {formats, cores, batch, size}, sides}, matrix_answer);
   return explorer.json({{cores.name, count_text(usage.cores)},

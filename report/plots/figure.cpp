@@ -8,21 +8,14 @@ namespace breakeven {
 namespace {
 
 // Okabe and Ito's palette for colour-blind readers: first one for each way, then those to spare.
-constexpr auto styles = std::to_array<std::pair<const char*, const char*>>({{"#000000", "s"},
-                                                                            {"#0072B2", "o"},
-                                                                            {"#56B4E9", "D"},
-                                                                            {"#D55E00", "^"},
-                                                                            {"#CC79A7", "p"},
-                                                                            {"#009E73", "X"},
-                                                                            {"#E69F00", "v"},
-                                                                            {"#777777", "P"}});
+constexpr std::array colours = {"#000000", "#0072B2", "#56B4E9", "#D55E00",
+                                "#CC79A7", "#009E73", "#E69F00", "#777777"};
+constexpr std::array markers = {"s", "o", "D", "^", "p", "X", "v", "P"};
 
 }  // namespace
 
 Series way_series(const Profile& profile, way::Index index) {
-  return {.label = way_text(profile, index),
-          .colour = styles.at(index).first,
-          .marker = styles.at(index).second};
+  return {way_text(profile, index), colours.at(index), markers.at(index)};
 }
 
 Series& add_path_series(Panel& panel, const PathTraits& traits, const std::string& path) {
@@ -30,14 +23,11 @@ Series& add_path_series(Panel& panel, const PathTraits& traits, const std::strin
                       : traits.threaded ? way::all_cores
                                         : way::one_core;
   if (traits.device) style = traits.fused || traits.shares_memory ? way::count : way::launch;
-  const auto is_taken = [&] {
-    return std::ranges::count(panel.series, styles.at(style).first, &Series::colour) > 0;
-  };
-  while (is_taken() && style + 1 < styles.size())
+  while (style + 1 < colours.size() &&
+         std::ranges::count(panel.series, colours.at(style), &Series::colour) > 0)
     style = std::max<std::size_t>(style + 1, way::count);
-  return panel.series.emplace_back(Series{.label = explained_path_text(path),
-                                          .colour = styles.at(style).first,
-                                          .marker = styles.at(style).second});
+  panel.series.push_back({explained_path_text(path), colours.at(style), markers.at(style)});
+  return panel.series.back();
 }
 
 void add_bar(Panel& panel, const std::vector<double>& parts, double whole, std::string label,

@@ -1,10 +1,7 @@
 // A plot as data. Everything is computed here; scripts/plot.py only draws it.
 #pragma once
 
-#include <array>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "report/overview.h"
 
@@ -64,9 +61,9 @@ struct Panel {
   std::vector<Rule> rules;
 };
 
-/// The panels of one machine.
-struct PanelGroup {
-  std::string machine;
+/// The panels of one machine; none where it has no data for them.
+struct Plot {
+  std::string title;
   std::vector<Panel> panels;
 };
 
@@ -74,7 +71,7 @@ struct Figure {
   /// The file's name without its extension.
   std::string name;
   std::string title;
-  std::vector<PanelGroup> groups;
+  std::vector<Plot> groups;
 };
 
 /// An empty series with the label, colour and marker that this way has in every plot.

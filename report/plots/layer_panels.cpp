@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "report/plots/panels.h"
+#include "report/report.h"
 #include "report/tables.h"
 #include "report/words.h"
 

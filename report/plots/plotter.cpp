@@ -1,6 +1,4 @@
-#include "report/plots/plotter.h"
-
-#include <fmt/format.h>
+// Handing figures to the matplotlib script, and writing the pages that show them.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,14 +7,14 @@
 #include <cstdlib>
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <system_error>
 
-#include "breakeven/error.h"
+#include "report/report.h"
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/own_files.h"
 #include "support/process/child.h"
+#include "support/require.h"
 
 namespace breakeven {
 
@@ -26,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Series, label, colour, marker, line, size, po
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Area, label, colour, hatch, boxes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, label, axis, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, title, x, y, series, areas, rules)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PanelGroup, machine, panels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plot, title, panels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, name, title, groups)
 
 namespace {
@@ -88,8 +86,8 @@ WrittenReport write_with_plots(const std::filesystem::path& folder,
                                const std::vector<Figure>& figures, bool svg,
                                const std::function<void(Page&, std::string_view)>& write) {
   std::error_code error;
-  if (std::filesystem::create_directories(folder, error); error)
-    throw InputError(fmt::format("cannot create {}: {}", folder.string(), error.message()));
+  std::filesystem::create_directories(folder, error);
+  require(!error, "cannot create {}: {}", folder.string(), error.message());
   const std::vector<std::filesystem::path> earlier = own_plots(folder);
   for (const std::filesystem::path& plot : earlier) svg = svg || plot.extension() == ".svg";
   const std::filesystem::path file = folder / "report.html";

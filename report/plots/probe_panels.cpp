@@ -5,24 +5,21 @@
 #include <map>
 #include <set>
 
-#include "report/plots/panels.h"
+#include "report/report.h"
 #include "report/words.h"
 
 namespace breakeven {
 namespace {
 
 // The fastest copy, the fastest mode that shares, and one that only promises to.
-std::vector<const SharingEvidence*> modes_worth_a_curve(const Overview& overview) {
-  std::map<std::pair<bool, Sharing>, const SharingEvidence*> fastest;
+std::map<std::pair<bool, Sharing>, SharingEvidence> modes_worth_a_curve(const Overview& overview) {
+  std::map<std::pair<bool, Sharing>, SharingEvidence> fastest;
   for (const SharingEvidence& mode : overview.sharing) {
     if (mode.bytes == 0) continue;
-    const SharingEvidence*& best = fastest[{!mode.copies_by_design, mode.answer}];
-    if (best == nullptr || mode.time_us < best->time_us) best = &mode;
+    SharingEvidence& best = fastest[{!mode.copies_by_design, mode.answer}];
+    if (best.bytes == 0 || mode.time_us < best.time_us) best = mode;
   }
-  std::vector<const SharingEvidence*> modes;
-  modes.reserve(fastest.size());
-  for (const auto& kind : fastest) modes.push_back(kind.second);
-  return modes;
+  return fastest;
 }
 
 // The measured ones, and powers of two for as far as the model has something to say.
@@ -53,17 +50,16 @@ Plot transfer_plot(const ReportedRun& run) {
     Panel panel{.title = title,
                 .x = {.label = "size of the buffer (bytes)", .scale = "bytes"},
                 .y = {.label = "time (µs)"}};
-    for (const SharingEvidence* mode : modes_worth_a_curve(overview)) {
-      const auto probes = overview.profile.data().probes(operation, mode->path);
+    for (const auto& [kind, mode] : modes_worth_a_curve(overview)) {
+      const auto probes = overview.profile.data().probes(operation, mode.path);
       if (probes.empty()) continue;
-      Series& series =
-          add_path_series(panel, overview.profile.data().traits(mode->path), mode->path);
+      Series& series = add_path_series(panel, overview.traits(mode.path), mode.path);
       for (const auto& [bytes, time_us] : probes) series.points.push_back({bytes, time_us});
       series.curve = series.points;
       const auto [bytes, time_us] = probes.back();
       series.label +=
           operation == Operation::sharing
-              ? fmt::format(": {}", name_of(mode->answer))
+              ? fmt::format(": {}", name_of(mode.answer))
               : fmt::format(": {:.3g} GB/s at {}", bytes / time_us / 1e3, bytes_text(bytes));
     }
     if (!panel.series.empty()) plot.panels.push_back(std::move(panel));
@@ -85,7 +81,7 @@ Plot streams_plot(const ReportedRun& run) {
   std::set<std::tuple<Approach, bool, bool>> kinds;
   for (const PathTime& asked : answer.paths) {
     const std::string& path = asked.path;
-    const PathTraits traits = overview.profile.data().traits(path);
+    const PathTraits traits = overview.traits(path);
     if (!kinds.emplace(approach_of(traits), traits.threaded, traits.upstream).second) continue;
     Series& series = add_path_series(panel, traits, path);
     if (traits.memory_mode) series.label = path + " (call by call)";

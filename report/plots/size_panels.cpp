@@ -1,11 +1,9 @@
 // Plots over the size of the matrix.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
-#include "model/predict/selector.h"
-#include "report/plots/panels.h"
+#include "report/report.h"
 #include "report/words.h"
 #include "support/statistics.h"
 
@@ -23,21 +21,18 @@ bool is_plain_dense(const Case& id, const WeightFormat& format) {
          &id.shape->format() == &format;
 }
 
-struct MeasuredRange {
-  double largest_side = 512;
-  int largest_batch = 1;
-};
-
-MeasuredRange plotted_range(const Overview& overview) {
-  MeasuredRange range;
+// The largest side and batch.
+std::pair<double, int> plotted_range(const Overview& overview) {
+  double side = 512;
+  int batch = 1;
   for (const auto& [id, timing] : overview.profile.data().cases) {
     if (!is_plain_dense(id, overview.main_format())) continue;
-    range.largest_side = std::max(range.largest_side, std::sqrt(id.shape->nonzeros()));
-    range.largest_batch = std::max(range.largest_batch, id.shape->batch());
+    side = std::max(side, std::sqrt(id.shape->nonzeros()));
+    batch = std::max(batch, id.shape->batch());
   }
   if (const auto from = overview.square_side(overview.ordinary).break_even)
-    range.largest_side = std::max(range.largest_side, 1.3 * from->at);
-  return {std::min(range.largest_side, longest_side), std::min(range.largest_batch, 1 << 16)};
+    side = std::max(side, 1.3 * from->at);
+  return {std::min(side, longest_side), std::min(batch, 1 << 16)};
 }
 
 // `count` values from `first` to `last` at equal ratios, rounded, each once.
@@ -122,41 +117,33 @@ void add_crossovers(const Overview& overview, double largest_side, Panel& panel)
   if (overview.persistent) add(overview.question.usage, "persistent: meets the CPU", "D");
 }
 
-// The workload's layers of the plot's format that lie within it; `height` gives each its place.
-template <typename Height>
-void add_layer_stars(const Overview& overview, const MeasuredRange& range, Panel& panel,
-                     Height height) {
+// The workload's layers of the plot's format that lie within it. Over several batches a star's
+// height is its batch, and otherwise its time.
+void add_layer_stars(const Overview& overview, double largest_side, int largest_batch,
+                     Panel& panel) {
   Series stars{
       .label = overview.question.workload.is_lpcnet ? "LPCNet's layers" : "the workload's layers",
       .colour = "#F0E442",
       .marker = "*",
       .size = 2};
   for (const Layer& layer : overview.heaviest_layers(12)) {
-    const auto weights = static_cast<double>(layer.shape.nonzeros());
-    if (&layer.shape.format() != &overview.main_format()) continue;
-    const std::optional<double> y = height(layer);
-    if (y && weights >= 256 && weights <= range.largest_side * range.largest_side)
-      stars.points.push_back({weights, *y});
+    const Shape& shape = layer.shape;
+    const auto weights = static_cast<double>(shape.nonzeros());
+    if (&shape.format() != &overview.main_format() || shape.batch() > largest_batch) continue;
+    if (weights >= 256 && weights <= largest_side * largest_side)
+      stars.points.push_back({weights, largest_batch > 1 ? shape.batch() : layer.cpu_us});
   }
   if (!stars.points.empty()) panel.series.push_back(std::move(stars));
 }
 
-enum MapRegion : std::size_t {
-  cpu_region,
-  close_region,
-  offload_region,
-  persistent_region,
-  beyond_region,
-  no_region
-};
+// The areas of the winner's map, in their order.
+enum MapRegion { cpu_region, close_region, gpu_region, persistent_region, far_region, no_region };
 
 // By the times alone where the device is a CPU, whose verdict is always no_gpu.
-MapRegion region_of(const WayTimes& times) {
-  const auto& cpu = times[way::all_cores] ? times[way::all_cores] : times[way::one_core];
-  if (!cpu || !times[way::launch]) return no_region;
-  const Verdict verdict = compare_times(*cpu, *times[way::launch]);
-  if (verdict == Verdict::offload) return offload_region;
-  if (times[way::persistent] && compare_times(*cpu, *times[way::persistent]) == Verdict::offload)
+MapRegion region_of(const PathTime& cpu, const WayTimes& times) {
+  const Verdict verdict = compare_times(cpu, *times[way::launch]);
+  if (verdict == Verdict::offload) return gpu_region;
+  if (times[way::persistent] && compare_times(cpu, *times[way::persistent]) == Verdict::offload)
     return persistent_region;
   return verdict == Verdict::cpu ? cpu_region : close_region;
 }
@@ -164,9 +151,8 @@ MapRegion region_of(const WayTimes& times) {
 // The borders of the cells around values on a logarithmic axis.
 std::vector<double> cell_borders(const std::vector<int>& values) {
   std::vector<double> borders;
-  for (std::size_t i = 1; i < values.size(); ++i) {
+  for (std::size_t i = 1; i < values.size(); ++i)
     borders.push_back(std::sqrt(1.0 * values[i - 1] * values[i]));
-  }
   borders.insert(borders.begin(), 1.0 * values.front() * values.front() / borders.front());
   borders.push_back(1.0 * values.back() * values.back() / borders.back());
   return borders;
@@ -184,7 +170,7 @@ void add_cell(Area& area, const std::array<double, 4>& box) {
 
 Plot size_plot(const ReportedRun& run) {
   const Overview& overview = *run.overview;
-  const MeasuredRange range = plotted_range(overview);
+  const double largest_side = plotted_range(overview).first;
   Panel panel{
       .title = fmt::format(
           "Square{} matrices. Marks are measured. Curves are fitted, with 90% intervals, and "
@@ -192,29 +178,24 @@ Plot size_plot(const ReportedRun& run) {
           format_suffix(overview.main_format())),
       .x = {.label = weights_label},
       .y = {.label = "time of one call at batch 1 (µs)"}};
-  add_way_curves(overview, range.largest_side, panel);
+  add_way_curves(overview, largest_side, panel);
   if (panel.series.empty()) return {};
-  add_crossovers(overview, range.largest_side, panel);
-  add_layer_stars(overview, range, panel, [](const Layer& layer) {
-    return layer.shape.batch() == 1 ? std::optional(layer.cpu_us) : std::nullopt;
-  });
-  std::string finding = size_sentence(overview);
-  finding = finding.substr(0, finding.find(". "));
-  if (finding.empty()) {
-    const Advice advice = advise(overview.profile, near_square(overview, 512), overview.ordinary);
-    finding =
-        fmt::format("The CPU takes {} for a 512x512{} matrix", time_text(advice.best_cpu.time_us),
-                    format_suffix(overview.main_format()));
-  }
-  return {finding, {panel}};
+  add_crossovers(overview, largest_side, panel);
+  add_layer_stars(overview, largest_side, 1, panel);
+  if (const std::string finding = size_sentence(overview); !finding.empty())
+    return {finding.substr(0, finding.find(". ")), {panel}};
+  const Advice advice = advise(overview.profile, near_square(overview, 512), overview.ordinary);
+  return {fmt::format("The CPU takes {} for a 512x512{} matrix", time_text(advice.best_cpu.time_us),
+                      format_suffix(overview.main_format())),
+          {panel}};
 }
 
 Plot winner_plot(const ReportedRun& run) {
   const Overview& overview = *run.overview;
   if (!overview.profile.data().has_offload()) return {};
-  const MeasuredRange range = plotted_range(overview);
-  const std::vector<int> sides = geometric_steps(16, range.largest_side, 90);
-  const std::vector<int> batches = geometric_steps(1, std::max(range.largest_batch, 16), 48);
+  const auto [largest_side, largest_batch] = plotted_range(overview);
+  const std::vector<int> sides = geometric_steps(16, largest_side, 90);
+  const std::vector<int> batches = geometric_steps(1, std::max(largest_batch, 16), 48);
   const std::vector<double> side_borders = cell_borders(sides);
   const std::vector<double> batch_borders = cell_borders(batches);
   Panel panel{.title = fmt::format("Square{} matrices, call by call.",
@@ -237,12 +218,12 @@ Plot winner_plot(const ReportedRun& run) {
       const std::array<double, 4> box = {std::pow(side_borders[column], 2),
                                          std::pow(side_borders[column + 1], 2), batch_borders[row],
                                          batch_borders[row + 1]};
-      const MapRegion region = region_of(times);
+      const auto& cpu = times[way::all_cores] ? times[way::all_cores] : times[way::one_core];
+      const MapRegion region = cpu && times[way::launch] ? region_of(*cpu, times) : no_region;
       add_cell(panel.areas[region], box);
       if (region == no_region) continue;
-      const PathTime& cpu = times[way::all_cores] ? *times[way::all_cores] : *times[way::one_core];
-      if (std::max(cpu.source, times[way::launch]->source) == Source::extrapolated)
-        add_cell(panel.areas[beyond_region], box);
+      if (std::max(cpu->source, times[way::launch]->source) == Source::extrapolated)
+        add_cell(panel.areas[far_region], box);
       has_threads = has_threads || times[way::all_cores];
       const bool is_first = border.curve.empty() || border.curve.back()[1] != batches[row];
       if (is_first && times[way::one_core] &&
@@ -251,22 +232,17 @@ Plot winner_plot(const ReportedRun& run) {
       }
     }
   }
-  const auto& wins = panel.areas[offload_region].boxes;
+  const auto& wins = panel.areas[gpu_region].boxes;
   const auto smallest = std::ranges::min_element(wins, {}, [](const auto& box) { return box[0]; });
-  const std::string finding =
-      smallest == wins.end()
-          ? fmt::format("At no size or batch shown does {} clearly win",
-                        device_text(overview.profile))
-          : fmt::format("At any batch, {0} needs a matrix of at least about {1}x{1} to win clearly",
-                        device_text(overview.profile),
-                        count_text(significant(std::sqrt((*smallest)[0]), 2)));
+  const std::string device = device_text(overview.profile);
+  std::string finding = fmt::format("At no size or batch shown does {} clearly win", device);
+  if (smallest != wins.end())
+    finding = fmt::format("At any batch, {} needs a matrix of at least about {} to win clearly",
+                          device, square_text(significant(std::sqrt((*smallest)[0]), 2)));
   std::erase_if(panel.areas, [](const Area& area) { return area.boxes.empty(); });
   if (panel.areas.front().label == "not measured") return {};
   if (has_threads && !border.curve.empty()) panel.series.push_back(std::move(border));
-  add_layer_stars(overview, range, panel, [&](const Layer& layer) {
-    const int batch = layer.shape.batch();
-    return batch <= batches.back() ? std::optional<double>(batch) : std::nullopt;
-  });
+  add_layer_stars(overview, largest_side, batches.back(), panel);
   return {finding, {panel}};
 }
 

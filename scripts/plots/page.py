@@ -57,7 +57,7 @@ def draw_figure(figure: Fields) -> Figure:
     page.suptitle(wrapped(figure["title"], size[0], 14), fontsize=13, fontweight="bold")
     drawn = []
     for group, place in zip(groups, page.subfigures(down, across, squeeze=False).flat):
-        place.suptitle(wrapped(group["machine"], width * panels_each, 10.5), fontsize=10.5)
+        place.suptitle(wrapped(group["title"], width * panels_each, 10.5), fontsize=10.5)
         places = place.subplots(1, len(group["panels"]), squeeze=False)[0]
         for panel, axes in zip(group["panels"], places):
             inner = width - (3.2 if panel["y"]["rows"] else 0.8)

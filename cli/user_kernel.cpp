@@ -1,16 +1,14 @@
-// breakeven time-kernel: a user's OpenCL kernel against their own CPU function.
+// breakeven check-kernel and time-kernel: a user's OpenCL kernel, built or timed against their own
+// CPU function.
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
-#include <memory>
 #include <sstream>
 
 #include "bench/user/binding.h"
 #include "bench/user/function_build.h"
 #include "cli/command.h"
-#include "cli/driver_process.h"
 #include "cli/sweep.h"
 #include "kernels/user/device.h"
 #include "report/words.h"
@@ -34,6 +32,52 @@ struct KernelRequest {
   std::string device;
   SweepFlags sweep;
 };
+
+using BuildUse = std::function<int(const DevicePtr&, const Device::Build&, const Parent&)>;
+
+// `use` runs in the child, whether or not the build succeeded. Throws InputError for an unknown
+// device, and DeviceError where there is none or its driver crashes or hangs.
+ForkedOutcome build_in_child(const user::Source& source, const std::string& choice,
+                             const BuildUse& use) {
+  // NVIDIA's cache does not see an included file change. Later children inherit this.
+  setenv("CUDA_CACHE_DISABLE", "1", 0);
+  const std::string file = printable(source.file);
+  const auto build = [&](const Parent& parent) {
+    parent.step("opening the device");
+    const auto device = open_device(choice);
+    require(device || choice != "none", "--device none: a build needs a device");
+    if (!device)
+      throw DeviceError("cannot build " + file + ": " + survey_devices().no_device_reason);
+    parent.step(fmt::format("building {} on {}", file, printable(device->info().name)));
+    return use(device, user::build_source(device, source), parent);
+  };
+  return call_driver(build, driver_hang_seconds);
+}
+
+std::string build_failure_text(const user::Source& source, const Device& device,
+                               const Device::Build& build) {
+  return fmt::format("{} does not build on {}: {}{}", printable(source.file),
+                     printable(device.info().name), build.error,
+                     build.log.empty() ? "; the driver gave no build log" : "");
+}
+
+int check_kernel(const KernelRequest& request) {
+  const auto source = user::Source::read(request.kernel_file, request.options);
+  const auto tell = [&](const DevicePtr& device, const Device::Build& build, const Parent& parent) {
+    parent.send(build.log);
+    if (!build.succeeded) {
+      parent.send(build_failure_text(source, *device, build) + '\n');
+      return 1;
+    }
+    parent.send(fmt::format(
+        "{} builds on {}{}{}\n", printable(request.kernel_file), printable(device->info().name),
+        build.kernels.empty() ? ", but has no kernel" : ": ", fmt::join(build.kernels, ", ")));
+    return 0;
+  };
+  const ForkedOutcome outcome = build_in_child(source, request.device, tell);
+  fmt::print("{}", outcome.output);
+  return outcome.status;
+}
 
 std::vector<std::string> chosen_kernels(const KernelRequest& request,
                                         const std::vector<std::string>& kernels) {
@@ -138,6 +182,19 @@ int time_kernel(const KernelRequest& request) {
 }
 
 }  // namespace
+
+void add_check_kernel(Command parent) {
+  const auto request = std::make_shared<KernelRequest>();
+  Command command = parent.subcommand(
+      "check-kernel", "Build an OpenCL source file, and show the build log with its own name",
+      {"breakeven check-kernel blur.cl",
+       "breakeven check-kernel blur.cl --device nvidia --options \"-DRADIUS=3 -Werror\""});
+  command.option("file", request->kernel_file, "OpenCL C source; includes are looked for beside it",
+                 Command::Need::required);
+  command.option("--device", request->device, device_option_help);
+  command.option("--options", request->options, "Options for the OpenCL compiler");
+  command.action([request] { return check_kernel(*request); });
+}
 
 void add_time_kernel(Command parent) {
   const auto request = std::make_shared<KernelRequest>();
