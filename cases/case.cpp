@@ -9,6 +9,7 @@
 
 #include "breakeven/error.h"
 #include "support/lists.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -89,8 +90,7 @@ Case case_of(std::size_t name_index, const std::string& path, const NameAxes& ax
     if (!axes.contains(key)) return value;
     const std::string text = word(key);
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || *end != '\0' || !(value > 0))
-      throw InputError("no positive number");
+    require(error == std::errc{} && *end == '\0' && value > 0, "no positive number");
     return value;
   };
   Case id{.operation = static_cast<Operation>(name_index % first_int8_name),

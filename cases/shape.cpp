@@ -6,16 +6,15 @@
 #include <cmath>
 
 #include "breakeven/error.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
 
 int checked_dimension(const char* name, std::int64_t value) {
-  if (value < 1) throw InputError(fmt::format("{} must be at least 1, not {}", name, value));
-  if (value > Shape::max_dimension) {
-    throw InputError(
-        fmt::format("{} {} is over the limit of {}", name, value, Shape::max_dimension));
-  }
+  require(value >= 1, "{} must be at least 1, not {}", name, value);
+  require(value <= Shape::max_dimension, "{} {} is over the limit of {}", name, value,
+          Shape::max_dimension);
   return static_cast<int>(value);
 }
 
@@ -43,9 +42,7 @@ Shape Shape::dense(std::int64_t rows, std::int64_t cols, std::int64_t stride) {
 }
 
 Shape Shape::sparse(std::int64_t rows, std::int64_t cols, double density) {
-  if (std::isnan(density) || density <= 0 || density > 1) {
-    throw InputError(fmt::format("density must be above 0 and at most 1, not {}", density));
-  }
+  require(density > 0 && density <= 1, "density must be above 0 and at most 1, not {}", density);
   return {rows, cols, 0, density, 1};
 }
 
@@ -54,13 +51,9 @@ Shape Shape::with_batch(std::int64_t batch) const {
 }
 
 Shape Shape::with_format(const WeightFormat& format) const {
-  if (!can_have(format) && is_sparse()) {
-    throw InputError(fmt::format("{} weights cannot be sparse", format.name));
-  }
-  if (!can_have(format)) {
-    throw InputError(fmt::format("{} weights are in blocks of {}x{}, and have no stride",
-                                 format.name, format.block_rows, format.block_cols));
-  }
+  require(can_have(format) || !is_sparse(), "{} weights cannot be sparse", format.name);
+  require(can_have(format), "{} weights are in blocks of {}x{}, and have no stride", format.name,
+          format.block_rows, format.block_cols);
   // Formats are compared by address, so a caller's copy of one is replaced by the original.
   return {rows_, cols_, stride_, density_, batch_, weight_format(format.name)};
 }

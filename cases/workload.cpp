@@ -14,6 +14,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/require.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -46,9 +47,8 @@ Number take_marked(std::string_view& word, std::string_view mark) {
   if (!word.starts_with(mark)) return 0;
   Number value{};
   const auto read = std::from_chars(word.data() + mark.size(), word.data() + word.size(), value);
-  if (read.ec != std::errc{} || !(value > 0) || !std::isfinite(static_cast<double>(value))) {
-    throw InputError("a network's layers hold a bad number");
-  }
+  require(read.ec == std::errc{} && value > 0 && std::isfinite(static_cast<double>(value)),
+          "a network's layers hold a bad number");
   word.remove_prefix(read.ptr - word.data());
   return value;
 }
@@ -91,10 +91,9 @@ bool declares_transfers(const Workload& workload) {
 }  // namespace
 
 void require_few_calls(double calls) {
-  if (calls <= max_calls_per_period) return;
-  throw InputError(
-      fmt::format("the network makes {:.0f} calls in one period, over the limit of {},{:03}", calls,
-                  max_calls_per_period / 1000, max_calls_per_period % 1000));
+  require(calls <= max_calls_per_period,
+          "the network makes {:.0f} calls in one period, over the limit of {},{:03}", calls,
+          max_calls_per_period / 1000, max_calls_per_period % 1000);
 }
 
 double Step::weight_bytes() const {
@@ -166,9 +165,8 @@ Workload with_transfers(Workload workload) {
 }
 
 Workload with_period(Workload workload, double period_us) {
-  if (std::clamp(period_us, 1e-3, 1e18) != period_us) {
-    throw InputError(fmt::format("a period must be from 1 ns to 1e12 s, not {} µs", period_us));
-  }
+  require(period_us >= 1e-3 && period_us <= 1e18, "a period must be from 1 ns to 1e12 s, not {} µs",
+          period_us);
   const double factor = workload.period_us > 0 ? period_us / workload.period_us : 1;
   // A third of a second is written with few digits, and must still hold whole calls.
   for (Step& step : workload.steps) step.calls = significant(step.calls * factor, 9);
@@ -199,7 +197,7 @@ Workload products_of(Workload workload) {
   const double download_bytes = workload.download_bytes();
   std::vector<Step>& steps = workload.steps;
   std::erase_if(steps, [](const Step& step) { return !step.is_matrix(); });
-  if (steps.empty()) throw InputError("the model has no product with weights of its own");
+  require(!steps.empty(), "the model has no product with weights of its own");
   for (Step& step : steps) step = {step.name, step.shape, step.calls};
   steps.front().upload_bytes = upload_bytes / steps.front().calls;
   steps.back().download_bytes = download_bytes / steps.back().calls;
@@ -240,11 +238,11 @@ Workload parse_steps(std::string_view text) {
     const int copies = several ? take_marked(word, "") : 1;
     if (word.starts_with('*')) word.remove_prefix(1);
     const Step step = take_step(word);
-    if (!word.empty()) throw InputError("a network's layer is not ROWSxCOLS");
+    require(word.empty(), "a network's layer is not ROWSxCOLS");
     require_few_calls(static_cast<double>(steps.size()) + copies);
     steps.insert(steps.end(), copies, step);
   }
-  if (steps.empty()) throw InputError("a network has no layer");
+  require(!steps.empty(), "a network has no layer");
   if (declares_transfers(workload)) return workload;
   Step& first = steps.front();
   Step& last = *std::max_element(steps.rbegin(), steps.rend(),
@@ -289,7 +287,7 @@ double network_device_bytes(const Workload& workload, int streams) {
 }
 
 NetworkId network_id(std::string_view name, Workload workload) {
-  if (workload.steps.empty()) throw InputError("the workload has no layer");
+  require(!workload.steps.empty(), "the workload has no layer");
   require_few_calls(workload.calls());
   std::string kept = name.empty() ? "_" : printable(name);
   const auto is_foreign = [](unsigned char c) {

@@ -10,6 +10,7 @@
 #include "kernels/network/network_trial.h"
 #include "kernels/network/paths.h"
 #include "kernels/opencl/paths.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -26,7 +27,7 @@ Case with_batch_as_streams(Case id) {
 // That of a caller's network can where no output is repeated or cut, which would mix its items.
 std::pair<Stack, Case> callers_network(const std::vector<NetworkLayer>& layers, int streams) {
   Stack stack = stack_of(layers);
-  if (streams < 1) throw InputError(fmt::format("streams must be at least 1, not {}", streams));
+  require(streams >= 1, "streams must be at least 1, not {}", streams);
   const Case given = network_case("", network_id("own", stack.workload()), streams);
   for (std::size_t call = 0; call < stack.calls(); ++call) {
     if (stack.passed_floats(call) != stack.shape(call).output_floats()) return {stack, given};
@@ -79,11 +80,9 @@ std::vector<std::string> paths_for(Case id, const Device* device) {
 // Throws InputError where a caller's case cannot run.
 template <typename Factory>
 const Factory& factory_for(const Case& id, const DevicePtr& device) {
-  if (id.cores < 0) throw InputError(fmt::format("cores must not be negative, as {} is", id.cores));
+  require(id.cores >= 0, "cores must not be negative, as {} is", id.cores);
   const CatalogEntry* entry = find_entry(catalog(), id.operation, id.path);
-  if (entry == nullptr) {
-    throw InputError(fmt::format("{} has no path '{}'", operation_name(id), id.path));
-  }
+  require(entry != nullptr, "{} has no path '{}'", operation_name(id), id.path);
   require_runnable(*entry, id, device);
   if (is_offload(id.path)) claim_driver();
   return std::get<Factory>(entry->make);

@@ -1,52 +1,41 @@
 #include "kernels/matrix.h"
 
-#include <fmt/format.h>
-
-#include "breakeven/error.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
 
 void check_index(const Matrix& matrix) {
   const Shape& shape = matrix.shape;
-  if (matrix.idx == nullptr) throw InputError("a sparse matrix needs its idx");
+  require(matrix.idx != nullptr, "a sparse matrix needs its idx");
   const int* idx = matrix.idx;
   for (int group = 0; group < shape.groups(); ++group) {
     const int count = *idx++;
-    if (count < 0) throw InputError(fmt::format("idx: group {} has {} blocks", group, count));
+    require(count >= 0, "idx: group {} has {} blocks", group, count);
     for (const int* end = idx + count; idx != end; ++idx) {
-      if (*idx < 0 || *idx >= shape.cols()) {
-        throw InputError(fmt::format("idx: group {} names column {}, but the matrix has {} columns",
-                                     group, *idx, shape.cols()));
-      }
-      if (*idx % shape.format().block_cols != 0) {
-        throw InputError(fmt::format("idx: group {} names column {}, which is no multiple of {}",
-                                     group, *idx, shape.format().block_cols));
-      }
+      require(*idx >= 0 && *idx < shape.cols(),
+              "idx: group {} names column {}, but the matrix has {} columns", group, *idx,
+              shape.cols());
+      require(*idx % shape.format().block_cols == 0,
+              "idx: group {} names column {}, which is no multiple of {}", group, *idx,
+              shape.format().block_cols);
     }
   }
 }
 
 void check_int8_bounds(const Matrix& matrix) {
-  if (matrix.input_range < 0 || std::isnan(int8::input_scale(matrix.input_range))) {
-    throw InputError(
-        fmt::format("input_range cannot be {}; 0 finds it in each call", matrix.input_range));
-  }
+  require(matrix.input_range >= 0 && !std::isnan(int8::input_scale(matrix.input_range)),
+          "input_range cannot be {}; 0 finds it in each call", matrix.input_range);
   constexpr int most_magnitude = INT32_MAX / 255;
   std::vector<int> magnitudes(matrix.shape.rows());
   for_each_int8(matrix, [&](int row, int col, int weight) {
-    if (weight < -127) {
-      throw InputError(
-          fmt::format("the int8 weight of row {}, column {} is {}; the least allowed is -127", row,
-                      col, weight));
-    }
+    require(weight >= -127, "the int8 weight of row {}, column {} is {}; the least allowed is -127",
+            row, col, weight);
     magnitudes[row] += std::abs(weight);
-    if (magnitudes[row] > most_magnitude) {
-      throw InputError(fmt::format(
-          "the int8 weights of row {} add up to over {} in magnitude, so its sum could overflow 32 "
-          "bits; split the columns",
-          row, most_magnitude));
-    }
+    require(magnitudes[row] <= most_magnitude,
+            "the int8 weights of row {} add up to over {} in magnitude, so its sum could overflow "
+            "32 bits; split the columns",
+            row, most_magnitude);
   });
 }
 
@@ -61,13 +50,10 @@ std::int64_t Matrix::weight_floats() const {
 
 void check_matrix(const Matrix& matrix) {
   if (matrix.shape.is_sparse()) check_index(matrix);
-  if (matrix.data() == nullptr && matrix.weight_floats() > 0) {
-    throw InputError(
-        fmt::format("the matrix has no weights{}",
-                    matrix.shape.is_float32() ? "" : "; give them through Matrix::of"));
-  }
+  require(matrix.data() != nullptr || matrix.weight_floats() == 0, "the matrix has no weights{}",
+          matrix.shape.is_float32() ? "" : "; give them through Matrix::of");
   if (matrix.shape.format().is_quantised) return check_int8_bounds(matrix);
-  if (matrix.scales != nullptr) throw InputError("only int8 weights have scales");
+  require(matrix.scales == nullptr, "only int8 weights have scales");
 }
 
 bool has_large_pairs(const Matrix& matrix) {

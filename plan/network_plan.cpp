@@ -8,6 +8,7 @@
 #include "model/predict/workload.h"
 #include "plan/surroundings.h"
 #include "support/host.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -30,9 +31,8 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
     : layers_(std::move(layers)),
       streams_(streams),
       cores_(options.cores >= 0 && allowed_cores() == 1 ? 1 : options.cores) {
-  if (options.weights != Weights::once)
-    throw InputError(
-        "a network keeps its weights; for weights that change, use a Plan for each layer");
+  require(options.weights == Weights::once,
+          "a network keeps its weights; for weights that change, use a Plan for each layer");
   const std::vector<std::string> on_host = runnable_network_paths(layers_, streams, nullptr);
   const Stack stack = stack_of(layers_);
   const Usage usage{.cores = cores_, .working_set = options.working_set};

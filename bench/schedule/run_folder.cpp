@@ -15,6 +15,7 @@
 #include "support/files.h"
 #include "support/host.h"
 #include "support/own_files.h"
+#include "support/require.h"
 
 namespace breakeven {
 
@@ -107,10 +108,7 @@ RunFolder::RunFolder(std::filesystem::path path, std::vector<std::string> names)
   check(path_, names_);
   std::error_code error;
   std::filesystem::create_directories(path_, error);
-  if (error) {
-    throw InputError(
-        fmt::format("cannot create the folder {}: {}", path_.string(), error.message()));
-  }
+  require(!error, "cannot create the folder {}: {}", path_.string(), error.message());
   lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   // A file system without locks gives another error, and is used all the same.
   if (flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

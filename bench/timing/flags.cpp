@@ -7,6 +7,7 @@
 #include "breakeven/error.h"
 #include "cases/workload.h"
 #include "support/process/command.h"
+#include "support/require.h"
 #include "workloads/files/load.h"
 
 namespace breakeven {
@@ -22,10 +23,8 @@ std::vector<std::string> flag_parts(std::string text, char separator) {
 
 int flag_count(Text text) {
   const auto count = decimal_number<std::int64_t>(text);
-  if (count < 1) throw InputError(fmt::format("it must be at least 1, not {}", count));
-  if (count > Shape::max_dimension) {
-    throw InputError(fmt::format("{} is over the limit of {}", count, Shape::max_dimension));
-  }
+  require(count >= 1, "it must be at least 1, not {}", count);
+  require(count <= Shape::max_dimension, "{} is over the limit of {}", count, Shape::max_dimension);
   return static_cast<int>(count);
 }
 
@@ -45,7 +44,7 @@ ReadValue each_into(std::vector<Value>& values, Parse parse) {
 double flag_seconds(Text text) {
   const auto seconds =
       decimal_number<double>(text.ends_with('s') ? text.substr(0, text.size() - 1) : text);
-  if (seconds < 0) throw InputError("a time cannot be negative");
+  require(seconds >= 0, "a time cannot be negative");
   return seconds;
 }
 
@@ -104,7 +103,7 @@ void declare_library_flags(Command& command, Flags& flags) {
   };
   const auto add_context = [&](Text text) {
     for (Text pair : flag_parts(text, ',')) {
-      if (flag_parts(pair, '=').size() != 2) throw InputError("expected KEY=VALUE,KEY=VALUE");
+      require(flag_parts(pair, '=').size() == 2, "expected KEY=VALUE,KEY=VALUE");
     }
     flags.context += (flags.context.empty() ? "" : ",") + text;
   };
@@ -174,11 +173,9 @@ void finish_flags(const Command& command, Flags& flags, char* program) {
     if (!command.given("--benchmark_enable_random_interleaving")) flags.interleave = true;
   }
   if (flags.batches.empty()) flags.batches = {1};
-  if (!flags.formats.empty() && !flags.networks.empty() && flags.shapes.empty() && !flags.sweep) {
-    throw InputError("--dtype does not apply to --workload, whose layers have their own types");
-  }
-  if (flags.period_us > 0 && flags.networks.empty())
-    throw InputError("--period goes with --workload");
+  require(flags.formats.empty() || flags.networks.empty() || !flags.shapes.empty() || flags.sweep,
+          "--dtype does not apply to --workload, whose layers have their own types");
+  require(flags.period_us <= 0 || !flags.networks.empty(), "--period goes with --workload");
   if (flags.formats.empty()) flags.formats = {&float32_format()};
   // These override the environment's settings, which the library has read too.
   std::vector<std::string> settings = {

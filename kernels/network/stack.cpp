@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <tuple>
 
 #include "breakeven/error.h"
 #include "kernels/problem.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -26,15 +26,13 @@ auto identity_of(const NetworkLayer& layer) {
 }
 
 void check_link(const NetworkLayer& layer, const NetworkLayer* before) {
-  if (layer.activation == Activation::clamp && !(layer.low <= layer.high)) {
-    throw InputError(fmt::format("it cannot clamp between {} and {}", layer.low, layer.high));
-  }
+  require(layer.activation != Activation::clamp || layer.low <= layer.high,
+          "it cannot clamp between {} and {}", layer.low, layer.high);
   if (before == nullptr || layer.fits_input) return;
   const std::int64_t given = before->matrix.shape.output_floats();
-  if (given == layer.matrix.shape.input_floats()) return;
-  throw InputError(fmt::format(
-      "it takes {} inputs, but the layer before gives {}; rows are outputs and cols are inputs",
-      layer.matrix.shape.input_floats(), given));
+  require(given == layer.matrix.shape.input_floats(),
+          "it takes {} inputs, but the layer before gives {}; rows are outputs and cols are inputs",
+          layer.matrix.shape.input_floats(), given);
 }
 
 }  // namespace
@@ -55,7 +53,7 @@ Workload Stack::workload() const {
 }
 
 Stack stack_of(const std::vector<NetworkLayer>& calls) {
-  if (calls.empty()) throw InputError("a network needs at least one layer");
+  require(!calls.empty(), "a network needs at least one layer");
   require_few_calls(static_cast<double>(calls.size()));
   Stack stack;
   std::map<decltype(identity_of(calls[0])), int> known;

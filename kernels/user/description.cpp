@@ -8,6 +8,7 @@
 
 #include "breakeven/error.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven::user {
 namespace {
@@ -84,7 +85,7 @@ Sizes::Sizes(const Description& kernel, std::int64_t n) {
   const auto count = [&](const std::string& flag, const std::string& expression) {
     return naming_flag(flag, expression, n, [&] {
       const std::int64_t number = evaluate(expression, variables);
-      if (number < 1) throw InputError(fmt::format("it must be at least 1, not {}", number));
+      require(number >= 1, "it must be at least 1, not {}", number);
       return std::min(number, most_elements);
     });
   };
@@ -92,12 +93,11 @@ Sizes::Sizes(const Description& kernel, std::int64_t n) {
     const std::string flag = fmt::format("--length {}=", parameter.name);
     bytes.push_back(parameter.type.bytes() *
                     (parameter.is_array() ? count(flag, parameter.expressions[0]) : 1));
-    if (parameter.most_bytes == 0 || bytes.back() <= parameter.most_bytes) continue;
-    throw InputError(
-        fmt::format("at n = {}, {} is over the device's {} bytes of {} memory; give a shorter "
-                    "{}..., or lower --sizes",
-                    n, parameter.name, parameter.most_bytes,
-                    parameter.role == Role::local ? "local" : "constant", flag));
+    require(parameter.most_bytes == 0 || bytes.back() <= parameter.most_bytes,
+            "at n = {}, {} is over the device's {} bytes of {} memory; give a shorter {}..., or "
+            "lower --sizes",
+            n, parameter.name, parameter.most_bytes,
+            parameter.role == Role::local ? "local" : "constant", flag);
   }
   for (const Launch& launch : kernel.launches) {
     auto& [global, local] = grids.emplace_back();

@@ -8,6 +8,7 @@
 #include "breakeven/error.h"
 #include "kernels/user/description.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven::user {
 namespace {
@@ -18,21 +19,21 @@ constexpr std::size_t longest_expression = 200;
 std::int64_t combined(std::int64_t left, char operation, std::int64_t right) {
   std::int64_t result = 0;
   if (operation == '/' || operation == '%') {
-    if (right == 0) throw InputError("it divides by zero");
+    require(right != 0, "it divides by zero");
     if (right == -1) return operation == '/' ? combined(0, '-', left) : 0;
     return operation == '/' ? left / right : left % right;
   }
   const bool overflows = operation == '+'   ? __builtin_add_overflow(left, right, &result)
                          : operation == '-' ? __builtin_sub_overflow(left, right, &result)
                                             : __builtin_mul_overflow(left, right, &result);
-  if (overflows) throw InputError("the result does not fit in 64 bits");
+  require(!overflows, "the result does not fit in 64 bits");
   return result;
 }
 
 double combined(double left, char operation, double right) {
   if (operation == '+' || operation == '-') return operation == '+' ? left + right : left - right;
   if (operation == '*') return left * right;
-  if (right == 0) throw InputError("it divides by zero");
+  require(right != 0, "it divides by zero");
   return operation == '/' ? left / right : std::fmod(left, right);
 }
 
@@ -43,8 +44,8 @@ class Evaluator {
       : rest_(text), variables_(&variables) {}
 
   Number whole() {
-    if (rest_.size() > longest_expression)
-      throw InputError(fmt::format("it is over the limit of {} characters", longest_expression));
+    require(rest_.size() <= longest_expression, "it is over the limit of {} characters",
+            longest_expression);
     const Number value = sum();
     if (!rest_.empty()) expected("one of + - * / %");
     return value;
@@ -108,16 +109,16 @@ class Evaluator {
     const auto read =
         std::from_chars(word.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
     const std::string unit = letters_and_digits({read.ptr, end});
-    if (read.ec != std::errc{} ||
-        (read.ptr != end && (*read.ptr == '.' || !is_among(unit, {"k", "m", "g"}))))
-      throw InputError(fmt::format("{} is not a whole number such as 4096 or 4K", excerpt(word)));
+    require(read.ec == std::errc{} &&
+                (read.ptr == end || (*read.ptr != '.' && is_among(unit, {"k", "m", "g"}))),
+            "{} is not a whole number such as 4096 or 4K", excerpt(word));
     if (unit.empty()) return value;
     return combined(value, '*', std::int64_t{1024} << (10 * std::string_view("kmg").find(unit)));
   }
 
   [[nodiscard]] std::int64_t variable(std::string_view name) const {
     if (const auto found = variables_->find(name); found != variables_->end()) return found->second;
-    if (variables_->empty()) throw InputError(fmt::format("{} is not a number", excerpt(name)));
+    require(!variables_->empty(), "{} is not a number", excerpt(name));
     std::vector<std::string> names;
     for (const auto& known : *variables_) names.push_back(known.first);
     throw InputError(fmt::format("the name {} is unknown; it may use {}", excerpt(name),

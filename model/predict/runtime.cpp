@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "breakeven/error.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -105,8 +105,8 @@ RuntimeModel::RuntimeModel(const Profile& profile, const Workload& workload, con
       host_(host_rates(profile, workload, usage)),
       device_(device_rates(profile)) {
   for (const double time_us : {usage.cpu_us, usage.operator_us}) {
-    if (!(time_us >= 0 && time_us <= max_time_us))
-      throw InputError("--cpu-us and --operator-us must be above 0, and at most 1e12");
+    require(time_us >= 0 && time_us <= max_time_us,
+            "--cpu-us and --operator-us must be above 0, and at most 1e12");
   }
   for (const Step& step : workload.steps) {
     if (passes_ == 0 && step.upload_bytes > 0) passes_ = step.calls;

@@ -6,6 +6,7 @@
 
 #include "breakeven/error.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -105,10 +106,8 @@ std::optional<std::size_t> CsvTable::column(std::string_view key) const {
   const auto found = std::find(keys_.begin(), keys_.end(), key);
   if (found == keys_.end()) return std::nullopt;
   const auto index = static_cast<std::size_t>(found - keys_.begin());
-  if (std::find(found + 1, keys_.end(), key) != keys_.end()) {
-    throw InputError(fmt::format("{}: row {}: two columns are named {}; remove one", source_,
-                                 header_.line, excerpt(header_.cell(index))));
-  }
+  require(std::ranges::count(keys_, key) == 1, "{}: row {}: two columns are named {}; remove one",
+          source_, header_.line, excerpt(header_.cell(index)));
   return index;
 }
 
@@ -120,10 +119,8 @@ bool CsvTable::next(CsvRow& row) {
     row.line = line_;
     take_row(rest_, delimiter_, row);
     line_ += std::count(from_last_row_.begin(), rest_.begin(), '\n');
-    if (row.cells.size() > max_csv_columns) {
-      throw InputError(fmt::format("{}: row {} is over the limit of {} columns", source_, row.line,
-                                   max_csv_columns));
-    }
+    require(row.cells.size() <= max_csv_columns, "{}: row {} is over the limit of {} columns",
+            source_, row.line, max_csv_columns);
     if (std::ranges::any_of(row.cells,
                             [&](const auto& cell) { return holds_rows(cell, delimiter_); })) {
       throw InputError(fmt::format(

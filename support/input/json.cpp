@@ -6,6 +6,7 @@
 
 #include "breakeven/error.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -66,7 +67,7 @@ std::string json_complaint(const nlohmann::json::exception& error) {
 
 nlohmann::json parse_json(std::string_view bytes, const std::string& source) {
   const std::string text = decode_text(bytes, source);
-  if (trimmed(text).empty()) throw InputError(source + ": the file is empty");
+  require(!trimmed(text).empty(), "{}: the file is empty", source);
   std::string_view rest = text;
   const std::string value = take_json_value(rest, source);
   nlohmann::json parsed;
@@ -81,10 +82,8 @@ nlohmann::json parse_json(std::string_view bytes, const std::string& source) {
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("{}: not valid JSON: {}", source, json_complaint(error)));
   }
-  if (!trimmed(rest).empty()) {
-    throw InputError(fmt::format("{}: line {}: text follows the JSON: {}", source,
-                                 1 + line_ends(value), excerpt(trimmed(rest))));
-  }
+  require(trimmed(rest).empty(), "{}: line {}: text follows the JSON: {}", source,
+          1 + line_ends(value), excerpt(trimmed(rest)));
   return parsed;
 }
 

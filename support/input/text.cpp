@@ -12,6 +12,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -50,10 +51,9 @@ std::string read_file(const std::filesystem::path& file) {
 std::string decode_text(std::string_view bytes, const std::string& source,
                         std::vector<std::string>* warnings) {
   if (bytes.size() > max_file_bytes) throw_too_large(source);
-  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0") ||
-      bytes.starts_with("\x1F\x8B")) {
-    throw InputError(source + ": this is a workbook or an archive; save it as CSV, or unpack it");
-  }
+  require(!bytes.starts_with("PK\3\4") && !bytes.starts_with("\xD0\xCF\x11\xE0") &&
+              !bytes.starts_with("\x1F\x8B"),
+          "{}: this is a workbook or an archive; save it as CSV, or unpack it", source);
   // ICU's statistical detector is no help: it takes many a table in Windows-1252 for UTF-16.
   UErrorCode status = U_ZERO_ERROR;
   const auto size = static_cast<int>(bytes.size());

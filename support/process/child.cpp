@@ -19,9 +19,9 @@
 #include <ctime>
 #include <system_error>
 
-#include "breakeven/error.h"
 #include "support/process/clock.h"
 #include "support/process/interrupt.h"
+#include "support/require.h"
 
 namespace breakeven {
 
@@ -30,10 +30,9 @@ double hang_seconds(double usual) {
   if (setting == nullptr || *setting == '\0') return usual;
   const char* end = setting + std::strlen(setting);
   double seconds = 0;
-  if (std::from_chars(setting, end, seconds).ptr != end || !std::isfinite(seconds) ||
-      seconds <= 0) {
-    throw InputError(fmt::format("BREAKEVEN_HANG_SECONDS: '{}' is not a positive number", setting));
-  }
+  require(
+      std::from_chars(setting, end, seconds).ptr == end && std::isfinite(seconds) && seconds > 0,
+      "BREAKEVEN_HANG_SECONDS: '{}' is not a positive number", setting);
   return seconds;
 }
 

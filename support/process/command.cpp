@@ -12,6 +12,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -44,7 +45,7 @@ int parse_and_run(CLI::App& app, int argc, char** argv,
     if (error.get_exit_code() == 0) return app.exit(error);
     throw InputError(fmt::format("{} (see --help)", error.what()));
   }
-  if (!chosen) throw InputError("name a command, such as 'breakeven run' (see --help)");
+  require(chosen != nullptr, "name a command, such as 'breakeven run' (see --help)");
   const int status = chosen();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     throw std::runtime_error(fmt::format("cannot write the output: {}", std::strerror(errno)));
@@ -59,11 +60,9 @@ Number decimal_number(const std::string& text) {
   Number value{};
   const char* end = text.data() + text.size();
   const auto read = std::from_chars(text.data(), end, value);
-  if (read.ec == std::errc::result_out_of_range) throw InputError(text + " is out of range");
-  if (read.ec != std::errc{} || read.ptr != end || !std::isfinite(static_cast<double>(value))) {
-    throw InputError(fmt::format("'{}' is not a {}", text,
-                                 std::is_integral_v<Number> ? "whole number" : "number"));
-  }
+  require(read.ec != std::errc::result_out_of_range, "{} is out of range", text);
+  require(read.ec == std::errc{} && read.ptr == end && std::isfinite(static_cast<double>(value)),
+          "'{}' is not a {}", text, std::is_integral_v<Number> ? "whole number" : "number");
   return value;
 }
 
@@ -77,13 +76,10 @@ std::int64_t size_in_bytes(const std::string& text) {
   const std::size_t power = unit.empty() ? 0 : std::string_view("kmgt").find(unit[0]) + 1;
   const std::string rest = unit.substr(power > 0 ? 1 : 0);
   const bool is_unit = rest.empty() || rest == "b" || (power > 0 && rest == "ib");
-  if (read.ec != std::errc{} || !is_unit) {
-    throw InputError(fmt::format("'{}' is not a size, such as 4096, 64K or 200M", text));
-  }
+  require(read.ec == std::errc{} && is_unit, "'{}' is not a size, such as 4096, 64K or 200M", text);
   const double bytes = std::ldexp(count, 10 * static_cast<int>(power));
-  if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p50) {
-    throw InputError(fmt::format("a size must be from 1 to the limit of 1024T, not {}", text));
-  }
+  require(bytes >= 1 && bytes <= 0x1p50, "a size must be from 1 to the limit of 1024T, not {}",
+          text);
   return std::llround(bytes);
 }
 
@@ -93,10 +89,8 @@ double time_in_us(const std::string& text) {
   double count = 0;
   const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
   const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(read.ptr)));
-  if (read.ec != std::errc{} || unit == units.end() || !(count > 0)) {
-    throw InputError(
-        fmt::format("'{}' is not a time above 0 with its unit, such as 10ms, 250us or 1s", text));
-  }
+  require(read.ec == std::errc{} && unit != units.end() && count > 0,
+          "'{}' is not a time above 0 with its unit, such as 10ms, 250us or 1s", text);
   return count * unit->second;
 }
 

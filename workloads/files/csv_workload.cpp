@@ -13,6 +13,7 @@
 #include "support/input/csv.h"
 #include "support/input/numbers.h"
 #include "support/input/text.h"
+#include "support/require.h"
 #include "support/words.h"
 #include "workloads/files/layer_reader.h"
 
@@ -77,9 +78,7 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
   std::vector<LayerRow> rows;
   const std::size_t width = table.header().cells.size();
   for (CsvRow row; table.next(row);) {
-    if (row.open_quote) {
-      throw InputError(fmt::format("{}: row {}: a quote is never closed", source, row.line));
-    }
+    require(!row.open_quote, "{}: row {}: a quote is never closed", source, row.line);
     if (is_annotation(row, columns)) continue;
     for (std::size_t i = width; i < row.cells.size(); ++i) {
       if (row.cells[i].empty()) continue;
@@ -89,10 +88,8 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
           source, row.line, excerpt(row.cells[i]), width,
           excerpt(std::string(1, table.delimiter()))));
     }
-    if (rows.size() == max_workload_rows) {
-      throw InputError(fmt::format("{}: the workload is over the limit of {} rows", source,
-                                   count_text(max_workload_rows)));
-    }
+    require(rows.size() < max_workload_rows, "{}: the workload is over the limit of {} rows",
+            source, count_text(max_workload_rows));
     rows.push_back({.line = row.line});
     for (const auto& [each, place] : columns) {
       const std::string_view cell = row.cell(place);
@@ -103,7 +100,7 @@ std::vector<LayerRow> take_layer_rows(CsvTable& table, const FieldColumns& colum
 }
 
 [[noreturn]] void throw_no_header(std::string_view text, const std::string& source) {
-  if (trimmed(text).empty()) throw InputError(source + ": the file is empty");
+  require(!trimmed(text).empty(), "{}: the file is empty", source);
   for (const auto& [present, missing] : {std::pair("rows", "cols"), std::pair("cols", "rows")}) {
     const auto half = CsvTable::find(text, source, [key = present](const auto& keys) {
       return std::count(keys.begin(), keys.end(), key) > 0;
@@ -189,7 +186,7 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   if (!table) throw_no_header(text, source);
   const FieldColumns columns = find_fields(*table);
   const std::vector<LayerRow> rows = take_layer_rows(*table, columns, source);
-  if (rows.empty()) throw InputError(source + ": there is no layer below the header");
+  require(!rows.empty(), "{}: there is no layer below the header", source);
 
   const bool percent =
       table->header().cell(columns.at(&field::density)).find('%') != std::string::npos;
@@ -208,18 +205,17 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
       const Step layer = reader.layer(row);
       totals.add(layer.shape);
       const auto copies = reader.size(row, field::copies, 1);
-      if (std::ssize(workload.steps) + copies > max_workload_rows) {
-        throw InputError(fmt::format("the counts add up to more than the limit of {} layers",
-                                     count_text(max_workload_rows)));
-      }
+      require(std::ssize(workload.steps) + copies <= max_workload_rows,
+              "the counts add up to more than the limit of {} layers",
+              count_text(max_workload_rows));
       workload.steps.insert(workload.steps.end(), copies, layer);
       any_rate = any_rate || row.has(field::rate);
       if (!row.has(field::rate) && line_without_rate == 0) line_without_rate = row.line;
       any_bytes = any_bytes || row.has(field::upload) || row.has(field::download);
       if (!row.has(field::period)) continue;
       const double row_period_us = 1e3 * reader.positive(row, field::period);
-      if (own_period_us > 0 && row_period_us != own_period_us)
-        throw InputError("period_ms differs from an earlier row's; a workload has one period");
+      require(own_period_us == 0 || row_period_us == own_period_us,
+              "period_ms differs from an earlier row's; a workload has one period");
       own_period_us = row_period_us;
     } catch (const InputError& error) {
       const std::string name = row[field::name];
@@ -227,11 +223,10 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
                                    name.empty() ? "" : " (" + excerpt(name) + ")", error.what()));
     }
   }
-  if (any_bytes && workload.upload_bytes() + workload.download_bytes() == 0) {
-    throw InputError(source +
-                     ": upload_bytes and download_bytes are all 0, but an offload must move "
-                     "something; leave them empty for the default");
-  }
+  require(!any_bytes || workload.upload_bytes() + workload.download_bytes() > 0,
+          "{}: upload_bytes and download_bytes are all 0, but an offload must move something; "
+          "leave them empty for the default",
+          source);
   if (!any_bytes) {
     workload.assumed.emplace_back(
         "Each rate uploads its first row's input and downloads its last row's output, since no row "
@@ -239,11 +234,9 @@ Workload parse_workload(std::string_view bytes, const std::string& source,
   }
   const bool has_rates = line_without_rate == 0;
   if (period_us == 0) period_us = own_period_us;
-  if (any_rate && !has_rates && period_us > 0) {
-    throw InputError(
-        fmt::format("{}: row {} has no calls_per_second, so its calls in a period are not known",
-                    source, line_without_rate));
-  }
+  require(!any_rate || has_rates || period_us <= 0,
+          "{}: row {} has no calls_per_second, so its calls in a period are not known", source,
+          line_without_rate);
   workload = in_periods(with_transfers(std::move(workload)), has_rates, period_us);
   if (warnings == nullptr) return workload;
   const auto hashed = std::ranges::find_if(
@@ -273,11 +266,9 @@ std::string layers_csv(const Workload& pass, std::optional<double> passes_per_se
   for (const Step& step : pass.steps) {
     const Shape& shape = step.shape;
     const double calls = step.calls * passes_per_second.value_or(1);
-    if (calls < min_calls_per_second || calls > max_calls_per_second) {
-      throw InputError(fmt::format("{} would have {:g} calls a second; the limits are {:g} to {:g}",
-                                   excerpt(step.name), calls, min_calls_per_second,
-                                   max_calls_per_second));
-    }
+    require(calls >= min_calls_per_second && calls <= max_calls_per_second,
+            "{} would have {:g} calls a second; the limits are {:g} to {:g}", excerpt(step.name),
+            calls, min_calls_per_second, max_calls_per_second);
     const std::string dtype = step.weight_bits > 0 ? fmt::format("int{}", step.weight_bits)
                                                    : std::string(shape.format().name);
     text += fmt::format("{},{},{},{},{},{},{},{},{},{:.12g}", name_cell(step.name),

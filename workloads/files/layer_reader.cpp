@@ -10,6 +10,7 @@
 #include "cases/workload.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace {
@@ -101,9 +102,8 @@ Step with_weight_type(Step step, std::string_view type) {
   const std::size_t digits = std::min(type.find_first_of("0123456789"), type.size());
   const int bits = std::atoi(std::string(type.substr(digits, 2)).c_str());
   const bool is_narrow = bits > 0 && bits <= 8;
-  if (!is_narrow && std::ranges::count(weight_formats(), type, &WeightFormat::name) == 0)
-    throw InputError(fmt::format("weights of {} are not measured; give --dtype, such as float32",
-                                 excerpt(type)));
+  require(is_narrow || std::ranges::count(weight_formats(), type, &WeightFormat::name) > 0,
+          "weights of {} are not measured; give --dtype, such as float32", excerpt(type));
   step.shape = step.shape.with_format(weight_format(is_narrow ? "int8" : type));
   step.weight_bits = bits < 8 ? bits : 0;
   return step;
@@ -196,7 +196,7 @@ double LayerReader::number(const LayerRow& row, const Field& column, const Readi
 std::int64_t LayerReader::size(const LayerRow& row, const Field& column,
                                std::optional<std::int64_t> otherwise) const {
   if (!row.has(column) && otherwise) return *otherwise;
-  if (!row.has(column)) throw InputError(fmt::format("{} has no value", column.keys[0]));
+  require(row.has(column), "{} has no value", column.keys[0]);
   const Readings read = read_number(row[column]);
   // In a file with decimal points, 1.152 is a fraction; 1,152 can only be a size anywhere.
   const bool fraction = decimal_.mark() == '.' && read.with_point;

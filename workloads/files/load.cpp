@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
-#include "breakeven/error.h"
 #include "cases/workload.h"
 #include "support/files.h"
+#include "support/require.h"
 
 #include "support/input/text.h"
 #include "support/process/command.h"
@@ -35,11 +35,8 @@ Workload as_named(const std::string& name_or_file, double period_us) {
       }
     }
   }
-  if (!is_there) {
-    throw InputError(
-        fmt::format("{}: no such file; a workload is an ONNX model, {}'lpcnet' or a CSV file",
-                    name_or_file, names));
-  }
+  require(is_there, "{}: no such file; a workload is an ONNX model, {}'lpcnet' or a CSV file",
+          name_or_file, names);
   std::vector<std::string> warnings;
   Workload workload = parse_workload(read_file(name_or_file), name_or_file, &warnings, period_us);
   for (const std::string& warning : warnings) {
@@ -58,8 +55,8 @@ WorkloadSweep load_sweep(const std::string& name_or_file, double period_us,
                         is_model_file(name_or_file);
   WorkloadSweep sweep = is_model ? load_model(name_or_file, options)
                                  : WorkloadSweep{"", {{0, as_named(name_or_file, period_us)}}};
-  if (!is_model && !options.sizes.empty())
-    throw InputError(fmt::format("--dim is for an ONNX model, which {} is not", name_or_file));
+  require(is_model || options.sizes.empty(), "--dim is for an ONNX model, which {} is not",
+          name_or_file);
   for (auto& [size, workload] : sweep.by_size) {
     if (period_us > 0) workload = with_period(std::move(workload), period_us);
     if (options.dtype != nullptr) workload = with_format(std::move(workload), *options.dtype);
@@ -69,14 +66,10 @@ WorkloadSweep load_sweep(const std::string& name_or_file, double period_us,
 
 void add_model_size(const std::string& text, ModelSizes& sizes) {
   const std::size_t sign = text.rfind('=');
-  if (sign == std::string::npos) {
-    throw InputError(fmt::format("{} is not NAME=N, as in sequence_length=128", excerpt(text)));
-  }
+  require(sign != std::string::npos, "{} is not NAME=N, as in sequence_length=128", excerpt(text));
   const auto size = decimal_number<std::int64_t>(text.substr(sign + 1));
-  if (size < 0 || size > Shape::max_dimension) {
-    throw InputError(fmt::format("a size must be from 0 to the limit of {}, not {}",
-                                 Shape::max_dimension, size));
-  }
+  require(size >= 0 && size <= Shape::max_dimension,
+          "a size must be from 0 to the limit of {}, not {}", Shape::max_dimension, size);
   sizes[text.substr(0, sign)] = size;
 }
 

@@ -15,6 +15,7 @@
 #include "support/files.h"
 #include "support/input/text.h"
 #include "support/process/forked.h"
+#include "support/require.h"
 #include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
@@ -107,9 +108,7 @@ WorkloadSweep load_model(const std::string& file, const ModelOptions& options) t
   };
   const ForkedOutcome outcome = run_forked(read, model_hang_seconds);
   if (outcome.interrupted) throw std::runtime_error("interrupted");
-  if (!outcome.death.empty()) {
-    throw InputError(fmt::format("the model may be damaged: its reader {}", outcome.death));
-  }
+  require(outcome.death.empty(), "the model may be damaged: its reader {}", outcome.death);
   WorkloadSweep sweep;
   std::istringstream lines(outcome.output);
   std::getline(lines, sweep.open_size);

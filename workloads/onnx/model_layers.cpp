@@ -11,6 +11,7 @@
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
+#include "support/require.h"
 #include "support/words.h"
 #include "workloads/files/csv_workload.h"
 #include "workloads/files/layer_reader.h"
@@ -80,10 +81,8 @@ std::vector<NodeStep> merged(const std::vector<NodeStep*>& steps) {
 
 Step step_of(const NodeStep& from, const WeightFormat* dtype) try {
   using graph::clamped_integer;
-  if (from.calls > Shape::max_dimension || from.tensor_bytes > max_step_bytes) {
-    throw InputError(fmt::format("it is over the limit of {} calls or {:g} bytes",
-                                 Shape::max_dimension, max_step_bytes));
-  }
+  require(from.calls <= Shape::max_dimension && from.tensor_bytes <= max_step_bytes,
+          "it is over the limit of {} calls or {:g} bytes", Shape::max_dimension, max_step_bytes);
   const Step step{.name = printable(from.name),
                   .shape = Shape::dense(clamped_integer(from.rows), clamped_integer(from.cols))
                                .with_batch(clamped_integer(std::ceil(from.batch))),
@@ -100,9 +99,8 @@ Step step_of(const NodeStep& from, const WeightFormat* dtype) try {
 double bytes_on_the_bus(const std::vector<const Tensor*>& tensors) {
   double bytes = 0;
   for (const Tensor* tensor : tensors) bytes += std::ceil(tensor->count() * tensor->type.bits / 8);
-  if (!(bytes <= max_step_bytes))
-    throw InputError(
-        fmt::format("its inputs or outputs are over the limit of {:g} bytes", max_step_bytes));
+  require(bytes <= max_step_bytes, "its inputs or outputs are over the limit of {:g} bytes",
+          max_step_bytes);
   return std::max(bytes, 1.0);
 }
 
@@ -112,9 +110,8 @@ class Reading {
       : model_(&model), pass_{.sizes = {given}} {
     graph::walk_model(model, pass_);
     for (const auto& [name, size] : given) {
-      if (pass_.sizes.sources.contains(name)) continue;
-      throw InputError(fmt::format("the model has no symbolic size {}; it has {}", excerpt(name),
-                                   some_names(pass_.sizes.names)));
+      require(pass_.sizes.sources.contains(name), "the model has no symbolic size {}; it has {}",
+              excerpt(name), some_names(pass_.sizes.names));
     }
     std::vector<const Tensor*> tensors = pass_.inputs;
     double bounded_work = 0;
@@ -157,15 +154,14 @@ class Reading {
         {"inputs", Shape::dense(1, 1), 1, bytes_on_the_bus(pass_.inputs), 0, Operator::transfer});
     std::map<std::string_view, double> work_by_near_type;
     for (const NodeStep& each : merged(pass_.steps)) {
-      if (static_cast<double>(steps.size()) + each.count >= max_workload_rows)
-        throw InputError(
-            fmt::format("the model is over the limit of {} layers", count_text(max_workload_rows)));
+      require(static_cast<double>(steps.size()) + each.count < max_workload_rows,
+              "the model is over the limit of {} layers", count_text(max_workload_rows));
       steps.insert(steps.end(), static_cast<std::size_t>(each.count), step_of(each, dtype));
       if (each.weights != nullptr && dtype == nullptr &&
           each.weights->type.name != steps.back().shape.format().name)
         work_by_near_type[each.weights->type.name] += each.work();
     }
-    if (steps.size() == 1) throw InputError("the model computes nothing from its inputs");
+    require(steps.size() > 1, "the model computes nothing from its inputs");
     steps.push_back(
         {"outputs", Shape::dense(1, 1), 1, 0, bytes_on_the_bus(pass_.outputs), Operator::transfer});
     for (const auto& [type, work] : work_by_near_type) {
@@ -226,12 +222,10 @@ class Reading {
     const std::string what =
         fmt::format("{} whose work is not known, at or after {}", counted_text(nodes, "node"),
                     some_names({blamed.begin(), blamed.end()}));
-    if (nodes > 0 && !(work < most_unknown_share * work_)) {
-      throw InputError(
-          fmt::format("a tenth of the work or more may be in {}. If the sizes suit the model, "
-                      "measure it in its runtime: breakeven time-model",
-                      what));
-    }
+    require(nodes == 0 || work < most_unknown_share * work_,
+            "a tenth of the work or more may be in {}. If the sizes suit the model, measure it in "
+            "its runtime: breakeven time-model",
+            what);
     if (nodes > 0)
       sentences.push_back(
           fmt::format("{}: perhaps {} of the work.", what, share_text(work / work_)));

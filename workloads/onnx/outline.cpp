@@ -7,6 +7,7 @@
 #include <array>
 
 #include "breakeven/error.h"
+#include "support/require.h"
 #include "support/words.h"
 #include "workloads/onnx/model_layers.h"
 #include "workloads/onnx/tensor.h"
@@ -115,13 +116,11 @@ void throw_graph_too_large() {
 }
 
 onnx::ModelProto parse_outline(std::string_view bytes) {
-  if (bytes.empty()) throw InputError("the file is empty");
-  if (std::ssize(bytes) > max_model_bytes) {
-    throw InputError(fmt::format(
-        "the file is over ONNX's limit of {} GiB; save the model with external data, which need "
-        "not be copied along",
-        max_model_bytes >> 30));
-  }
+  require(!bytes.empty(), "the file is empty");
+  require(std::ssize(bytes) <= max_model_bytes,
+          "the file is over ONNX's limit of {} GiB; save the model with external data, which need "
+          "not be copied along",
+          max_model_bytes >> 30);
   std::string outline;
   append_outline(bytes, *onnx::ModelProto::descriptor(), 0, outline);
   onnx::ModelProto model;

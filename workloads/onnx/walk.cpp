@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "breakeven/error.h"
 #include "support/input/text.h"
+#include "support/require.h"
 #include "workloads/onnx/infer.h"
 
 namespace breakeven::graph {
@@ -159,10 +159,8 @@ class Walk {
   }
 
   void run_nodes(const NodeList& nodes, Scope& scope) {
-    if (scope.depth > max_graph_depth) {
-      throw InputError(fmt::format("subgraphs and functions are nested beyond the limit of {}",
-                                   max_graph_depth));
-    }
+    require(scope.depth <= max_graph_depth,
+            "subgraphs and functions are nested beyond the limit of {}", max_graph_depth);
     // A node with very many inputs or outputs takes as long as several.
     for (const auto& node : nodes) nodes_ += 1 + (node.input_size() + node.output_size()) / 16;
     if (nodes_ > max_graph_nodes) throw_graph_too_large();
@@ -329,9 +327,8 @@ class Walk {
     const std::int64_t scanned = node.integer("num_scan_inputs", 0);
     const std::int64_t states = std::ssize(node.inputs) - scanned;
     if (scanned < 1 || states < 0) node.refuse("has nothing to scan");
-    if (opset_ < 9)
-      throw InputError(
-          "a Scan node of operator set 8 is not read; convert the model to a later one");
+    require(opset_ >= 9,
+            "a Scan node of operator set 8 is not read; convert the model to a later one");
     const Dims axes = *node.integers("scan_input_axes");
     Tensor& trips = add({});
     TensorList inputs;

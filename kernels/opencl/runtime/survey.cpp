@@ -1,12 +1,11 @@
 // Listing the platforms and devices, and choosing one.
 #include <fmt/ranges.h>
 
-#include <cstring>
-
 #include "kernels/fork_guard.h"
 #include "kernels/opencl/runtime/diagnosis.h"
 #include "kernels/opencl/runtime/runtime.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven {
 namespace opencl {
@@ -175,9 +174,7 @@ const FoundDevice& named_device(const Findings& found, const std::string& choice
   }
   const auto& matches = exact.empty() ? partial : exact;
   if (matches.size() == 1) return *matches.front();
-  if (!matches.empty()) {
-    throw InputError(fmt::format("several devices match '{}'; give an index: {}", choice, listing));
-  }
+  require(matches.empty(), "several devices match '{}'; give an index: {}", choice, listing);
   if (!found.error.empty()) throw DeviceError(found.error);
   throw InputError(fmt::format("there is no device '{}': {}", choice,
                                listing.empty() ? found.survey.no_device_reason : listing));

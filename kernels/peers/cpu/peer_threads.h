@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "breakeven/case.h"

@@ -11,6 +11,7 @@
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/user/device.h"
 #include "support/files.h"
+#include "support/require.h"
 
 namespace breakeven::user {
 namespace {
@@ -119,12 +120,10 @@ Parameter read_parameter(const DevicePtr& device, const Source& source, const st
   parameter.type_name.erase(parameter.type_name.find_last_not_of("* ") + 1);
   auto type = ElementType::named(parameter.type_name);
   if (!type) type = type_behind(device, source, parameter.type_name);
-  if (!type) {
-    throw InputError(fmt::format(
-        "{}: the parameter '{}' of {} has the type {}; only numbers, vectors and arrays of them "
-        "can be timed",
-        source.file, parameter.name, name, parameter.type_name));
-  }
+  require(type.has_value(),
+          "{}: the parameter '{}' of {} has the type {}; only numbers, vectors and arrays of them "
+          "can be timed",
+          source.file, parameter.name, name, parameter.type_name);
   parameter.type = *type;
   return parameter;
 }
@@ -141,12 +140,10 @@ std::size_t add_parameter(Description& found, const Parameter& added, const std:
     return std::tuple(each.type.is_real(), each.type.lane_bytes,
                       each.is_array() ? 0 : each.type.lanes, each.role == Role::local);
   };
-  if (kind(*known) != kind(added)) {
-    throw InputError(fmt::format(
-        "{}: the parameter '{}' of {} has another type than in an earlier kernel; parameters of "
-        "one name are one value or buffer, so rename it",
-        found.source.file, added.name, kernel));
-  }
+  require(kind(*known) == kind(added),
+          "{}: the parameter '{}' of {} has another type than in an earlier kernel; parameters of "
+          "one name are one value or buffer, so rename it",
+          found.source.file, added.name, kernel);
   if (added.role == Role::both) known->role = Role::both;
   known->most_bytes = std::max(known->most_bytes, added.most_bytes);
   return known - found.parameters.begin();
