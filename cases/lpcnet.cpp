@@ -23,8 +23,7 @@ Workload lpcnet_workload() {
 }
 
 std::vector<Shape> lpcnet_dense_shapes() {
-  std::vector<Shape> shapes;
-  for (const Step& layer : lpcnet_workload().steps) shapes.push_back(layer.shape);
+  const std::vector<Shape> shapes = transformed(lpcnet_workload().steps, &Step::shape);
   return without_repeats(only(shapes, std::not_fn(&Shape::is_sparse)));
 }
 

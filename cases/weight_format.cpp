@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <limits>
-#include <vector>
 
 #include "breakeven/error.h"
 #include "cases/formats/bfloat16.h"
 #include "cases/formats/float16.h"
 #include "cases/formats/int8.h"
+#include "cases/workload.h"
 #include "support/files.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -57,14 +59,15 @@ constexpr std::array all_formats = {
 
 std::span<const WeightFormat> weight_formats() { return all_formats; }
 
+std::string format_names() {
+  return fmt::to_string(fmt::join(transformed(all_formats, &WeightFormat::name), ", "));
+}
+
 const WeightFormat& weight_format(std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const WeightFormat& format : all_formats) {
-    if (format.name == name) return format;
-    names.push_back(format.name);
-  }
-  throw InputError(fmt::format("there is no weight type '{}'; there are {}", printable(name),
-                               fmt::join(names, ", ")));
+  const auto* found = std::ranges::find(all_formats, name, &WeightFormat::name);
+  if (found != all_formats.end()) return *found;
+  throw InputError(
+      fmt::format("there is no weight type '{}'; there are {}", printable(name), format_names()));
 }
 
 }  // namespace breakeven

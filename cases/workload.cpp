@@ -14,6 +14,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/require.h"
 #include "support/statistics.h"
 
@@ -136,9 +137,7 @@ std::vector<const WeightFormat*> Workload::formats() const {
     if (step.is_matrix()) work[&step.shape.format()] += step.multiply_adds() * step.calls;
   }
   if (work.empty()) return {&float32_format()};
-  std::vector<const WeightFormat*> used;
-  used.reserve(work.size());
-  for (const auto& item : work) used.push_back(item.first);
+  auto used = transformed(work, [](const auto& item) { return item.first; });
   std::ranges::stable_sort(used, std::greater(),
                            [&](const WeightFormat* format) { return work.at(format); });
   return used;

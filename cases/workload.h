@@ -48,6 +48,9 @@ int common_batch(const Workload& workload, int streams = 1);
 /// For each of those streams.
 Workload divided_by(Workload workload, int common_batch);
 
+/// "float32, float16, ...".
+std::string format_names();
+
 /// "16x1".
 std::string block_text(const WeightFormat& format);
 

@@ -34,8 +34,7 @@ void check_operator(Operation operation, Floats& values, const std::function<voi
 }
 
 std::unique_ptr<Trial> make_host_operator_trial(const Case& id, const DevicePtr& /*device*/) {
-  const int threads = traits_of(id.path).threaded ? pool_threads() : 1;
-  const int parts = id.cores > 0 ? std::min(threads, id.cores) : threads;
+  const int parts = traits_of(id.path).threaded ? pool_threads(id.cores) : 1;
   const auto activate = table_for<ActivationKernels>(best_set()).activate;
   const Response response = {
       id.operation == Operation::relu ? ResponseCurve::bounded_line : ResponseCurve::sigmoid, 0,

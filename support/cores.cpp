@@ -1,4 +1,5 @@
 #include "support/cores.h"
+#include "support/lists.h"
 
 #include <algorithm>
 #include <fstream>
@@ -57,9 +58,7 @@ std::vector<int> thread_places(const std::vector<Processor>& processors, int cal
   std::multimap<int, int> by_tier;  // Fast cores, slow cores, and further hyper-threads of either.
   for (const Processor& each : processors)
     by_tier.emplace(!cores.insert(each.core).second ? 2 : each.is_slow ? 1 : 0, each.number);
-  std::vector<int> places;
-  places.reserve(by_tier.size());
-  for (const auto& [tier, number] : by_tier) places.push_back(number);
+  std::vector<int> places = transformed(by_tier, [](const auto& each) { return each.second; });
   const auto caller = std::ranges::find(processors, callers, &Processor::number);
   if (caller == processors.end()) return places;
   // Swaps, so that a caller that moves displaces few workers. First it stands for its whole core.

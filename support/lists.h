@@ -1,4 +1,4 @@
-// Joining, filtering and cutting lists.
+// Joining, filtering, transforming and cutting lists.
 #pragma once
 
 #include <functional>
@@ -17,6 +17,15 @@ template <typename Item, typename Test>
 std::vector<Item> only(std::vector<Item> items, Test is_kept) {
   std::erase_if(items, std::not_fn(is_kept));
   return items;
+}
+
+/// `function` may be a pointer to a member.
+template <typename Items, typename Function>
+auto transformed(const Items& items, Function function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> results;
+  results.reserve(items.size());
+  for (const auto& item : items) results.push_back(std::invoke(function, item));
+  return results;
 }
 
 /// The first of each set of equal items.

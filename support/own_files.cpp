@@ -9,6 +9,7 @@
 
 #include "breakeven/error.h"
 #include "support/files.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -95,11 +96,9 @@ void write_own_file(const std::filesystem::path& file, FileKind kind, const std:
 }
 
 std::vector<std::filesystem::path> own_plots(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> plots = folder_entries(folder);
-  std::erase_if(plots, [](const std::filesystem::path& file) {
-    return kind_by_name(file) != FileKind::plot || !is_own_file(file);
+  return only(folder_entries(folder), [](const std::filesystem::path& file) {
+    return kind_by_name(file) == FileKind::plot && is_own_file(file);
   });
-  return plots;
 }
 
 }  // namespace breakeven

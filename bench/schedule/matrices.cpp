@@ -121,8 +121,7 @@ void Schedule::workload_layers(const Catalog& paths, double share) {
                                       layers_.size(), most_shapes));
     layers_.erase(layers_.begin() + most_shapes, layers_.end());
   }
-  std::vector<Shape> shapes;
-  std::ranges::transform(layers_, std::back_inserter(shapes), &Step::shape);
+  const std::vector<Shape> shapes = transformed(layers_, &Step::shape);
   Cases cases = shape_cases(paths, by_work(shapes));
   Effort effort = layer_effort(plain);
   if (shapes.size() > most_shapes_with_variants) {

@@ -11,7 +11,7 @@
 
 #include "breakeven/error.h"
 #include "breakeven/profile.h"
-#include "kernels/cpu/paths.h"
+#include "kernels/cpu/instruction_set.h"
 #include "support/files.h"
 #include "support/host.h"
 #include "support/own_files.h"
@@ -74,7 +74,7 @@ std::filesystem::path profile_of_this_machine() {
   for (const auto& entry : std::filesystem::directory_iterator("results", no_folder)) {
     try {
       const Machine machine = Profile::load(entry.path() / "profile.json").machine();
-      if (machine.cpu == host_cpu_name() && machine.instruction_set == best_instruction_set())
+      if (machine.cpu == host_cpu_name() && machine.instruction_set == set_name(best_set()))
         runs.push_back(entry.path());
     } catch (const InputError&) {
       continue;  // It is no run, or none that this version reads.

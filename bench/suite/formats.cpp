@@ -10,14 +10,6 @@ void add_formats(Formats& formats, std::string list) {
   formats = without_repeats(formats);
 }
 
-std::string format_names() {
-  std::string names;
-  for (const WeightFormat& format : weight_formats()) {
-    names.append(names.empty() ? "" : ", ").append(format.name);
-  }
-  return names;
-}
-
 std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightFormat& format) {
   std::vector<Shape> held;
   for (const Shape& shape : shapes) {

@@ -14,9 +14,6 @@ using Formats = std::vector<const WeightFormat*>;
 /// Adds those of a list such as "int8,float16". Throws InputError for an unknown name.
 void add_formats(Formats& formats, std::string list);
 
-/// "float32, float16, ...", for a flag's help.
-std::string format_names();
-
 /// Those of `shapes` that the format can hold, in that format.
 std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightFormat& format);
 

@@ -54,8 +54,7 @@ std::vector<CostModel::Known> CostModel::neighbours(const Case& id) const {
     return std::abs(known.log_work - log_work) + std::abs(known.log_batch - log_batch) / 2;
   };
   std::vector<Known> nearest(std::min<std::size_t>(3, found->second.size()));
-  std::partial_sort_copy(found->second.begin(), found->second.end(), nearest.begin(), nearest.end(),
-                         [&](const Known& a, const Known& b) { return distance(a) < distance(b); });
+  std::ranges::partial_sort_copy(found->second, nearest, {}, distance, distance);
   return nearest;
 }
 

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -68,9 +69,7 @@ bool is_rate(const std::string& counter) {
 }
 
 double CaseRecord::median_us() const {
-  std::vector<double> times(repetitions.size());
-  std::ranges::transform(repetitions, times.begin(), &Repetition::real_us);
-  return median(times);
+  return median(transformed(repetitions, &Repetition::real_us));
 }
 
 ResultsLog::~ResultsLog() {

@@ -5,8 +5,7 @@
 namespace breakeven {
 
 Repetition joined_slices(const std::vector<Repetition>& slices) {
-  std::vector<double> times(slices.size());
-  std::ranges::transform(slices, times.begin(), &Repetition::real_us);
+  std::vector<double> times = transformed(slices, &Repetition::real_us);
   std::ranges::sort(times);
   const double longest_us = 2.5 * times[(times.size() - 1) / 2];
 

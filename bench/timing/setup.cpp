@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "bench/timing/program.h"
-#include "kernels/cpu/paths.h"
+#include "kernels/cpu/instruction_set.h"
 #include "support/files.h"
 #include "support/host.h"
 
@@ -47,7 +47,7 @@ Setup open_setup(const Flags& flags, const Catalog& entries) {
   }
   const DeviceInfo* device = setup.device_info();
   context["cpu"] = host_cpu_name();
-  context["instruction_set"] = best_instruction_set();
+  context["instruction_set"] = set_name(best_set());
   context["device"] = device != nullptr ? device->name : "none";
   context["device_type"] = device != nullptr ? device->type : "none";
   context["driver"] = device != nullptr ? device->driver : "none";

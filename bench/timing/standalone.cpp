@@ -50,9 +50,7 @@ bool has_failed(const AnyRow& row) {
 // Version 1.7 takes a wrong median of an even number of repetitions.
 void mend_median(Row& row, const std::vector<Row>& repetitions) {
   const auto median_of = [&](const auto& value_of) {
-    std::vector<double> values(repetitions.size());
-    std::ranges::transform(repetitions, values.begin(), value_of);
-    return median(values);
+    return median(transformed(repetitions, value_of));
   };
   const double scale =
       static_cast<double>(row.iterations) / static_cast<double>(repetitions.front().iterations);

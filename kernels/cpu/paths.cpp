@@ -89,6 +89,4 @@ CatalogEntry host_entry(Operation operation, const std::string& path, HostFactor
                                                  const DevicePtr&) { return make(matrix); })};
 }
 
-std::string best_instruction_set() { return set_name(best_set()); }
-
 }  // namespace breakeven

@@ -10,7 +10,4 @@ void add_cpu_paths(Catalog& entries);
 using HostFactory = std::function<std::unique_ptr<Executor>(const Matrix&)>;
 CatalogEntry host_entry(Operation operation, const std::string& path, HostFactory make);
 
-/// The instruction set that cpu_simd uses here: "sse2", "avx2", "avx512" or "neon".
-std::string best_instruction_set();
-
 }  // namespace breakeven

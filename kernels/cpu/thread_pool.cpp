@@ -283,7 +283,9 @@ class ThreadPool {
 
 }  // namespace
 
-int pool_threads() { return ThreadPool::shared().fit_to_mask(); }
+int pool_threads(int most) {
+  return std::min(ThreadPool::shared().fit_to_mask(), most > 0 ? most : CPU_SETSIZE);
+}
 
 std::vector<int> pool_places() { return ThreadPool::shared().places(); }
 

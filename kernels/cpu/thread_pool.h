@@ -12,7 +12,8 @@ inline constexpr std::chrono::microseconds pool_waking_time{1000};
 /// The threads that a job can have, the caller's included: the caller's `allowed_cores`.
 /// It starts the workers that are missing and gives each one of those cores, so ask once for each
 /// executor. A job of fewer parts gets the fastest cores, and no two hyper-threads of one.
-int pool_threads();
+/// `most` is a further limit, or 0.
+int pool_threads(int most = 0);
 
 /// The processors of those threads, the caller's first.
 std::vector<int> pool_places();

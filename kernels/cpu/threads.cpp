@@ -285,9 +285,8 @@ std::unique_ptr<Executor> make_threads_executor(const Matrix& matrix, int most_t
   const Shape& shape = matrix.shape;
   const double work = product_work(shape);
   ThreadTuning tuning;
-  if (work >= 5 * least_split_work && most_threads != 1) {
-    tuning.threads = most_threads > 0 ? std::min(most_threads, pool_threads()) : pool_threads();
-  }
+  if (work >= 5 * least_split_work && most_threads != 1)
+    tuning.threads = pool_threads(most_threads);
   if (tuning.threads > 1 && work < sure_split_work) {
     tuning = tiles_gain_by_threads(shape, work) ? ThreadTuning{tuning.threads, Wake::if_busy}
                                                 : remembered_tuning(matrix, tuning.threads);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "cases/operation.h"
@@ -13,49 +12,12 @@
 namespace breakeven {
 namespace {
 
-CatalogEntry host_network_entry(const std::string& path, bool threaded) {
-  const auto make = [threaded](const Stack& stack, const Case& id, const DevicePtr& /*device*/) {
-    const int allowed = threaded && id.cores != 1 ? pool_threads() : 1;
-    const int threads = id.cores > 0 ? std::min(id.cores, allowed) : allowed;
-    return make_threads_network(stack, id.streams, threads);
-  };
-  return {.operation = Operation::network,
-          .path = path,
-          .make = make,
-          .formats = every_format,
-          .refuses = network_memory_skip_reason};
-}
-
 SkipReason too_large_for(const char* place, double needed_bytes, std::int64_t limit_bytes) {
   constexpr double gib_bytes = 1 << 30;
   if (needed_bytes <= static_cast<double>(limit_bytes)) return "";
   return fmt::format(
       "the network does not fit the {}'s memory: it needs {:.2f} GiB, and the limit is {:.2f} GiB",
       place, needed_bytes / gib_bytes, static_cast<double>(limit_bytes) / gib_bytes);
-}
-
-}  // namespace
-
-void add_network_paths(Catalog& entries) {
-  entries.push_back(host_network_entry("cpu_simd", false));
-  entries.push_back(host_network_entry("cpu_threads", true));
-  entries.push_back(layer_by_layer_entry(entries, "cpu_split", "cpu_threads"));
-  add_call_by_call_networks(entries);
-}
-
-void add_call_by_call_networks(Catalog& entries) {
-  Catalog added;
-  for (const CatalogEntry& entry : entries) {
-    const PathTraits traits = entry.traits();
-    if (entry.operation != Operation::dense ||
-        find_entry(entries, Operation::network, entry.path) != nullptr) {
-      continue;
-    }
-    if (traits.memory_mode || (traits.peer && !traits.device && !traits.threaded)) {
-      added.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
-    }
-  }
-  entries.insert(entries.end(), added.begin(), added.end());
 }
 
 SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) {
@@ -82,6 +44,42 @@ SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device) 
   }
   static const std::int64_t host_limit_bytes = host_memory_bytes();
   return too_large_for("host", host_bytes, host_limit_bytes);
+}
+
+CatalogEntry host_network_entry(const std::string& path, bool threaded) {
+  const auto make = [threaded](const Stack& stack, const Case& id, const DevicePtr& /*device*/) {
+    const int threads = threaded && id.cores != 1 ? pool_threads(id.cores) : 1;
+    return make_threads_network(stack, id.streams, threads);
+  };
+  return {.operation = Operation::network,
+          .path = path,
+          .make = make,
+          .formats = every_format,
+          .refuses = network_memory_skip_reason};
+}
+
+}  // namespace
+
+void add_network_paths(Catalog& entries) {
+  entries.push_back(host_network_entry("cpu_simd", false));
+  entries.push_back(host_network_entry("cpu_threads", true));
+  entries.push_back(layer_by_layer_entry(entries, "cpu_split", "cpu_threads"));
+  add_call_by_call_networks(entries);
+}
+
+void add_call_by_call_networks(Catalog& entries) {
+  Catalog added;
+  for (const CatalogEntry& entry : entries) {
+    const PathTraits traits = entry.traits();
+    if (entry.operation != Operation::dense ||
+        find_entry(entries, Operation::network, entry.path) != nullptr) {
+      continue;
+    }
+    if (traits.memory_mode || (traits.peer && !traits.device && !traits.threaded)) {
+      added.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
+    }
+  }
+  entries.insert(entries.end(), added.begin(), added.end());
 }
 
 SkipReason layers_skip_reason(const Case& id, const DeviceInfo* device,

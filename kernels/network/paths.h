@@ -15,10 +15,8 @@ void add_call_by_call_networks(Catalog& entries);
 CatalogEntry layer_by_layer_entry(const Catalog& entries, const std::string& path,
                                   const std::string& products_path);
 
-/// Why the case does not fit the host's memory or, for an offload, the device's.
-SkipReason network_memory_skip_reason(const Case& id, const DeviceInfo* device);
-
-/// The same, and the first layer that `refuses` refuses as a single product.
+/// Why the case does not fit the host's memory or, for an offload, the device's; or else the first
+/// layer that `refuses` refuses as a single product.
 SkipReason layers_skip_reason(const Case& id, const DeviceInfo* device,
                               const decltype(CatalogEntry::refuses)& refuses);
 

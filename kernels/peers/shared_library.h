@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 namespace breakeven {
@@ -32,6 +33,13 @@ class SharedLibrary {
     void* address = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
     if (address == nullptr && missing_.empty()) missing_ = std::string(name) + " is missing";
     return reinterpret_cast<Function*>(address);
+  }
+
+  /// For a function that every such library has. Throws where it is absent all the same.
+  template <typename Function>
+  Function* required(const char* name) const {
+    if (void* address = dlsym(handle_, name)) return reinterpret_cast<Function*>(address);
+    throw std::runtime_error(std::string(name) + " is missing");
   }
 
   /// What was asked for and not found; empty where all is there.

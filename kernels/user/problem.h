@@ -30,7 +30,7 @@ class Argument {
 
  private:
   std::size_t margin_;
-  std::vector<std::byte, CacheLineAllocator<std::byte>> memory_;
+  Bytes memory_;
 };
 
 /// By parameter.
@@ -45,7 +45,6 @@ class UserProblem {
   /// `kernel` must outlive it.
   UserProblem(const Description& kernel, Entry* function, std::int64_t n);
   UserProblem(const UserProblem&) = delete;
-  UserProblem& operator=(const UserProblem&) = delete;
 
   [[nodiscard]] const Description& kernel() const { return kernel_; }
   [[nodiscard]] const Sizes& sizes() const { return sizes_; }

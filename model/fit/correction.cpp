@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/lists.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -69,9 +70,8 @@ Anchors choose_anchors(const std::vector<Shape>& shapes) {
 std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
                                    const std::vector<Observation>& observations,
                                    double parameters) {
-  std::vector<PlacedShape> placed;
-  placed.reserve(anchors.shapes.size());
-  for (const Shape& shape : anchors.shapes) placed.emplace_back(shape, anchors);
+  const auto placed =
+      transformed(anchors.shapes, [&](const Shape& shape) { return PlacedShape(shape, anchors); });
   std::vector<double> errors = errors_of(curve.law, observations);
   // Shapes that share an anchor count as one point, which keeps the cost linear in the cases.
   std::map<int, std::vector<std::size_t>> groups;
@@ -81,13 +81,9 @@ std::vector<double> fit_correction(Curve& curve, const Anchors& anchors,
   std::vector<double> trusts;
   for (const auto& [anchor, members] : groups) {
     for (const auto& other : groups) matrix.push_back(placed[anchor].likeness.at(other.first));
-    std::vector<double> own;
     trusts.push_back(0);
-    for (const std::size_t i : members) {
-      own.push_back(errors[i]);
-      trusts.back() += observations[i].trust;
-    }
-    medians.push_back(median(own));
+    for (const std::size_t i : members) trusts.back() += observations[i].trust;
+    medians.push_back(median(transformed(members, [&](std::size_t i) { return errors[i]; })));
   }
   const Smoothing smoothing = smooth_errors(matrix, medians, trusts);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/predict/verdict.h"
+#include "support/lists.h"
 
 namespace breakeven {
 namespace {
@@ -65,9 +66,8 @@ SizeEstimate SizeCurve::at(double size) const {
 
 std::optional<PathTime> fastest_at(const std::vector<SizeCurve>& curves, bool offload,
                                    double size) {
-  std::vector<PathTime> times;
-  times.reserve(curves.size());
-  for (const SizeCurve& curve : curves) times.push_back(curve.at(size).time);
+  const auto times =
+      transformed(curves, [&](const SizeCurve& curve) { return curve.at(size).time; });
   return side_leader(times, offload);
 }
 

@@ -1,10 +1,7 @@
 #include "support/input/csv.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "breakeven/error.h"
 #include "support/input/text.h"
 #include "support/require.h"
 
@@ -121,12 +118,10 @@ bool CsvTable::next(CsvRow& row) {
     line_ += std::count(from_last_row_.begin(), rest_.begin(), '\n');
     require(row.cells.size() <= max_csv_columns, "{}: row {} is over the limit of {} columns",
             source_, row.line, max_csv_columns);
-    if (std::ranges::any_of(row.cells,
-                            [&](const auto& cell) { return holds_rows(cell, delimiter_); })) {
-      throw InputError(fmt::format(
-          "{}: row {}: a quote is never closed on its line, and would swallow the rows below it",
-          source_, row.line));
-    }
+    const auto swallows = [&](const std::string& cell) { return holds_rows(cell, delimiter_); };
+    require(std::ranges::none_of(row.cells, swallows),
+            "{}: row {}: a quote is never closed on its line, and would swallow the rows below it",
+            source_, row.line);
     const auto filled = [](const std::string& cell) { return !cell.empty(); };
     if (std::any_of(row.cells.begin(), row.cells.end(), filled)) return true;
   }

@@ -30,8 +30,8 @@ bool take_whole_part(std::string_view& text, char mark, std::string& plain) {
       mark == '.' ? "," : ".", " ", "'", "_", "\u00A0", "\u2009", "\u2019", "\u202F", "\uFFFD"};
   std::string_view group = take_digits(text);
   plain += group;
-  const auto* separator = std::find_if(separators.begin(), separators.end(),
-                                       [&](std::string_view s) { return text.starts_with(s); });
+  const auto* separator =
+      std::ranges::find_if(separators, [&](std::string_view s) { return text.starts_with(s); });
   if (separator == separators.end()) return true;
   if (group.empty() || group.size() > 3 || group.front() == '0') return false;
   while (take_prefix(text, *separator)) {

@@ -50,8 +50,6 @@ class Child {
   /// `work` runs in the child and gives its exit status. No exit handler runs after it, since a
   /// driver's may hang.
   explicit Child(const std::function<int(Channel&)>& work);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
   ~Child();
 
   void send(std::string_view text) const { channel_->send(text); }

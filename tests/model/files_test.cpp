@@ -8,7 +8,7 @@
 
 #include "breakeven/error.h"
 #include "cases/lpcnet.h"
-#include "kernels/cpu/paths.h"
+#include "kernels/cpu/instruction_set.h"
 #include "model/advise/crossovers.h"
 #include "model/export/c_header.h"
 #include "model/fit/fit.h"
@@ -276,7 +276,7 @@ TEST_F(Commands, AdviseFindsTheOneRunOfThisMachine) {
   };
   const auto store = [&](const std::string& name, const std::string& cpu) {
     Results results = fake_results(discrete_card, {.shapes = 8});
-    results.machine = {.cpu = cpu, .instruction_set = best_instruction_set()};
+    results.machine = {.cpu = cpu, .instruction_set = set_name(best_set())};
     folder_.write("results/" + name + "/profile.json", profile_json(fit_profile(results)));
   };
   store("elsewhere", "Z80");

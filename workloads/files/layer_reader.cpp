@@ -1,7 +1,6 @@
 #include "workloads/files/layer_reader.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -64,13 +63,10 @@ std::string type_name(std::string_view cell) {
 const WeightFormat& read_format(const LayerRow& row) {
   if (!row.has(field::dtype)) return float32_format();
   const std::string name = type_name(row[field::dtype]);
-  std::vector<std::string_view> names;
   for (const WeightFormat& format : weight_formats()) {
     if (format.name == name) return format;
-    names.push_back(format.name);
   }
-  refuse(row, field::dtype,
-         fmt::format("is not measured; the types that are: {}", fmt::join(names, ", ")));
+  refuse(row, field::dtype, "is not measured; the types that are: " + format_names());
 }
 
 bool names_block(const std::string& cell, const WeightFormat& format) {

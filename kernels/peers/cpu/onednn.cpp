@@ -18,51 +18,21 @@ namespace breakeven {
 namespace {
 
 struct OneDnn {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is a declarator.
-#define FROM_LIBRARY(name) decltype(&::dnnl_##name) name = BREAKEVEN_FUNCTION(library, dnnl_##name)
   SharedLibrary library{fmt::format("libdnnl.so.{}", DNNL_VERSION_MAJOR)};
   void (*set_threads)(int) = library.function<void(int)>("omp_set_num_threads");
   int (*thread_number)() = library.function<int()>("omp_get_thread_num");
   int (*pause_threads)(int) = library.function<int(int)>("omp_pause_resource_all");
   using Parallel = void(void (*function)(void*), void* data, unsigned threads, unsigned flags);
   Parallel* parallel = library.function<Parallel>("GOMP_parallel");
-  FROM_LIBRARY(get_effective_cpu_isa);
-  FROM_LIBRARY(engine_create);
-  FROM_LIBRARY(stream_create);
-  FROM_LIBRARY(memory_create);
-  FROM_LIBRARY(memory_destroy);
-  FROM_LIBRARY(memory_set_data_handle);
-  FROM_LIBRARY(post_ops_create);
-  FROM_LIBRARY(post_ops_append_sum);
-  FROM_LIBRARY(post_ops_destroy);
-  FROM_LIBRARY(primitive_attr_create);
-  FROM_LIBRARY(primitive_attr_set_post_ops);
-  FROM_LIBRARY(primitive_attr_destroy);
-  FROM_LIBRARY(reorder_primitive_desc_create);
-  FROM_LIBRARY(primitive_desc_query);
-  FROM_LIBRARY(primitive_desc_query_md);
-  FROM_LIBRARY(primitive_desc_destroy);
-  FROM_LIBRARY(primitive_create);
-  FROM_LIBRARY(primitive_execute);
-  FROM_LIBRARY(primitive_destroy);
-#if DNNL_VERSION_MAJOR >= 3
-  FROM_LIBRARY(memory_desc_create_with_tag);
-  FROM_LIBRARY(memory_desc_destroy);
-  FROM_LIBRARY(inner_product_forward_primitive_desc_create);
-  FROM_LIBRARY(primitive_desc_clone);
-  FROM_LIBRARY(primitive_desc_next_impl);
-#else
-  FROM_LIBRARY(memory_desc_init_by_tag);
-  FROM_LIBRARY(inner_product_forward_desc_init);
-  FROM_LIBRARY(primitive_desc_iterator_create);
-  FROM_LIBRARY(primitive_desc_iterator_fetch);
-  FROM_LIBRARY(primitive_desc_iterator_next);
-  FROM_LIBRARY(primitive_desc_iterator_destroy);
-#endif
-#undef FROM_LIBRARY
+  decltype(&dnnl_memory_set_data_handle) set_data =
+      BREAKEVEN_FUNCTION(library, dnnl_memory_set_data_handle);
+  decltype(&dnnl_primitive_execute) execute = BREAKEVEN_FUNCTION(library, dnnl_primitive_execute);
 };
 
 constexpr auto& dnnl = loaded<OneDnn>;
+
+// The functions of the set-up are looked up at each use. Only those above run in a timed call.
+#define DNNL(name) dnnl().library.required<decltype(dnnl_##name)>("dnnl_" #name)
 
 void check_dnnl(dnnl_status_t status) {
   if (status == dnnl_success) return;
@@ -80,8 +50,8 @@ std::shared_ptr<Object> created(dnnl_status_t (*destroy)(Object*), Create create
 
 struct DnnlQueue {
   DnnlQueue() {
-    check_dnnl(dnnl().engine_create(&engine, dnnl_cpu, 0));
-    check_dnnl(dnnl().stream_create(&stream, engine, dnnl_stream_default_flags));
+    check_dnnl(DNNL(engine_create)(&engine, dnnl_cpu, 0));
+    check_dnnl(DNNL(stream_create)(&stream, engine, dnnl_stream_default_flags));
   }
 
   dnnl_engine_t engine = nullptr;
@@ -113,14 +83,14 @@ using Attributes = std::shared_ptr<dnnl_primitive_attr>;
 
 // With these a product is added to its output.
 Attributes adding() {
-  const auto after = created(dnnl().post_ops_destroy, dnnl().post_ops_create);
+  const auto after = created(DNNL(post_ops_destroy), DNNL(post_ops_create));
 #if DNNL_VERSION_MAJOR >= 3
-  check_dnnl(dnnl().post_ops_append_sum(after.get(), 1, 0, dnnl_f32));
+  check_dnnl(DNNL(post_ops_append_sum)(after.get(), 1, 0, dnnl_f32));
 #else
-  check_dnnl(dnnl().post_ops_append_sum(after.get(), 1));
+  check_dnnl(DNNL(post_ops_append_sum)(after.get(), 1));
 #endif
-  auto attributes = created(dnnl().primitive_attr_destroy, dnnl().primitive_attr_create);
-  check_dnnl(dnnl().primitive_attr_set_post_ops(attributes.get(), after.get()));
+  auto attributes = created(DNNL(primitive_attr_destroy), DNNL(primitive_attr_create));
+  check_dnnl(DNNL(primitive_attr_set_post_ops)(attributes.get(), after.get()));
   return attributes;
 }
 
@@ -130,20 +100,19 @@ using Layout = std::shared_ptr<dnnl_memory_desc>;
 
 Layout layout_of(int outer, int inner, dnnl_data_type_t type, dnnl_format_tag_t tag = dnnl_ab) {
   const dnnl_dims_t sizes = {outer, inner};
-  return created(dnnl().memory_desc_destroy, dnnl().memory_desc_create_with_tag, 2, sizes, type,
-                 tag);
+  return created(DNNL(memory_desc_destroy), DNNL(memory_desc_create_with_tag), 2, sizes, type, tag);
 }
 
 std::vector<Implementation> implementations(const Layout& x, const Layout& weights,
                                             const Layout& sums, const Attributes& attributes) {
   const auto next =
-      created(dnnl().primitive_desc_destroy, dnnl().inner_product_forward_primitive_desc_create,
+      created(DNNL(primitive_desc_destroy), DNNL(inner_product_forward_primitive_desc_create),
               dnnl_queue().engine, dnnl_forward_inference, x.get(), weights.get(), nullptr,
               sums.get(), attributes.get());
   std::vector<Implementation> all;
   do {
-    all.push_back(created(dnnl().primitive_desc_destroy, dnnl().primitive_desc_clone, next.get()));
-  } while (dnnl().primitive_desc_next_impl(next.get()) == dnnl_success);
+    all.push_back(created(DNNL(primitive_desc_destroy), DNNL(primitive_desc_clone), next.get()));
+  } while (DNNL(primitive_desc_next_impl)(next.get()) == dnnl_success);
   return all;
 }
 #else
@@ -152,31 +121,30 @@ using Layout = std::shared_ptr<dnnl_memory_desc_t>;
 Layout layout_of(int outer, int inner, dnnl_data_type_t type, dnnl_format_tag_t tag = dnnl_ab) {
   const dnnl_dims_t sizes = {outer, inner};
   auto layout = std::make_shared<dnnl_memory_desc_t>();
-  check_dnnl(dnnl().memory_desc_init_by_tag(layout.get(), 2, sizes, type, tag));
+  check_dnnl(DNNL(memory_desc_init_by_tag)(layout.get(), 2, sizes, type, tag));
   return layout;
 }
 
 std::vector<Implementation> implementations(const Layout& x, const Layout& weights,
                                             const Layout& sums, const Attributes& attributes) {
   dnnl_inner_product_desc_t product;
-  check_dnnl(dnnl().inner_product_forward_desc_init(&product, dnnl_forward_inference, x.get(),
-                                                    weights.get(), nullptr, sums.get()));
+  check_dnnl(DNNL(inner_product_forward_desc_init)(&product, dnnl_forward_inference, x.get(),
+                                                   weights.get(), nullptr, sums.get()));
   const auto next =
-      created(dnnl().primitive_desc_iterator_destroy, dnnl().primitive_desc_iterator_create,
-              &product, attributes.get(), dnnl_queue().engine, nullptr);
+      created(DNNL(primitive_desc_iterator_destroy), DNNL(primitive_desc_iterator_create), &product,
+              attributes.get(), dnnl_queue().engine, nullptr);
   std::vector<Implementation> all;
   do {
-    all.emplace_back(dnnl().primitive_desc_iterator_fetch(next.get()),
-                     dnnl().primitive_desc_destroy);
-  } while (dnnl().primitive_desc_iterator_next(next.get()) == dnnl_success);
+    all.emplace_back(DNNL(primitive_desc_iterator_fetch)(next.get()), DNNL(primitive_desc_destroy));
+  } while (DNNL(primitive_desc_iterator_next)(next.get()) == dnnl_success);
   return all;
 }
 #endif
 
 bool name_has(const Implementation& implementation, std::string_view word) {
   const char* name = "";
-  check_dnnl(dnnl().primitive_desc_query(implementation.get(), dnnl_query_impl_info_str, 0,
-                                         static_cast<void*>(&name)));
+  check_dnnl(DNNL(primitive_desc_query)(implementation.get(), dnnl_query_impl_info_str, 0,
+                                        static_cast<void*>(&name)));
   return std::string_view(name).find(word) != std::string_view::npos;
 }
 
@@ -184,8 +152,8 @@ bool name_has(const Implementation& implementation, std::string_view word) {
 class DnnlCall {
  public:
   explicit DnnlCall(const Implementation& implementation)
-      : primitive_(
-            created(dnnl().primitive_destroy, dnnl().primitive_create, implementation.get())) {}
+      : primitive_(created(DNNL(primitive_destroy), DNNL(primitive_create), implementation.get())) {
+  }
 
   void bind(int argument, std::shared_ptr<dnnl_memory> memory) {
     arguments_.push_back({argument, memory.get()});
@@ -193,8 +161,8 @@ class DnnlCall {
   }
 
   void run() const {
-    check_dnnl(dnnl().primitive_execute(primitive_.get(), dnnl_queue().stream,
-                                        static_cast<int>(arguments_.size()), arguments_.data()));
+    check_dnnl(dnnl().execute(primitive_.get(), dnnl_queue().stream,
+                              static_cast<int>(arguments_.size()), arguments_.data()));
   }
 
  private:
@@ -205,7 +173,7 @@ class DnnlCall {
 
 template <typename Description>
 std::shared_ptr<dnnl_memory> dnnl_array(Description layout, void* data) {
-  return created(dnnl().memory_destroy, dnnl().memory_create, layout, dnnl_queue().engine, data);
+  return created(DNNL(memory_destroy), DNNL(memory_create), layout, dnnl_queue().engine, data);
 }
 
 // oneDNN rounds in another way than LPCNet, so the two ends of an int8 call are ours.
@@ -267,18 +235,18 @@ class OneDnnExecutor final : public PeerExecutor<OpenMpThreads> {
       return accumulate_sums(out, sums_.data(), shape_);
     }
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it only reads its source.
-    check_dnnl(dnnl().memory_set_data_handle(x_array_.get(), const_cast<float*>(x)));
-    check_dnnl(dnnl().memory_set_data_handle(out_array_.get(), out));
+    check_dnnl(dnnl().set_data(x_array_.get(), const_cast<float*>(x)));
+    check_dnnl(dnnl().set_data(out_array_.get(), out));
     call_->run();
   }
 
  private:
   static std::shared_ptr<dnnl_memory> packed(const Layout& plain, void* rows,
                                              const Implementation& product) {
-    const auto* layout = dnnl().primitive_desc_query_md(product.get(), dnnl_query_weights_md, 0);
+    const auto* layout = DNNL(primitive_desc_query_md)(product.get(), dnnl_query_weights_md, 0);
     auto weights = dnnl_array(layout, DNNL_MEMORY_ALLOCATE);
     dnnl_engine_t engine = dnnl_queue().engine;
-    DnnlCall reorder(created(dnnl().primitive_desc_destroy, dnnl().reorder_primitive_desc_create,
+    DnnlCall reorder(created(DNNL(primitive_desc_destroy), DNNL(reorder_primitive_desc_create),
                              plain.get(), engine, layout, engine, nullptr));
     reorder.bind(DNNL_ARG_FROM, dnnl_array(plain.get(), rows));
     reorder.bind(DNNL_ARG_TO, weights);
@@ -289,7 +257,7 @@ class OneDnnExecutor final : public PeerExecutor<OpenMpThreads> {
   Shape shape_;
   bool is_int8_;
   Bytes inputs_;
-  std::vector<std::int32_t, CacheLineAllocator<std::int32_t>> sums_;
+  AlignedArray<std::int32_t> sums_;
   std::shared_ptr<dnnl_memory> x_array_;
   std::shared_ptr<dnnl_memory> out_array_;
   std::optional<DnnlCall> call_;
@@ -305,7 +273,7 @@ CatalogEntry onednn_entry(bool with_amx) {
   entry.needs = [=](const DeviceInfo*) -> SkipReason {
     if (!dnnl().library.missing().empty()) return dnnl().library.missing();
     constexpr int amx = dnnl_cpu_isa_avx512_core_amx;
-    const bool has_amx = (dnnl().get_effective_cpu_isa() & amx) == amx;
+    const bool has_amx = (DNNL(get_effective_cpu_isa)() & amx) == amx;
     return with_amx && !has_amx ? "this processor does not have AMX" : "";
   };
   return entry;
@@ -315,7 +283,7 @@ CatalogEntry onednn_threads_entry(const CatalogEntry& one_core) {
   return {.operation = Operation::dense,
           .path = "cpu_onednn_threads",
           .make = MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
-            return std::make_unique<OneDnnExecutor>(matrix, true, threads_of_case(id));
+            return std::make_unique<OneDnnExecutor>(matrix, true, pool_threads(id.cores));
           }),
           .formats = {"float32", "int8"},
           .needs = one_core.needs};

@@ -56,7 +56,7 @@ struct OpenBlas {
     set_threads(1);
     const auto fitting = fitting_core_types();
     const auto is_chosen = [&](const char* name) { return strcasecmp(name, core_name()) == 0; };
-    if (fitting.empty() || std::any_of(fitting.begin(), fitting.end(), is_chosen)) return;
+    if (fitting.empty() || std::ranges::any_of(fitting, is_chosen)) return;
     fmt::print(stderr,
                "warning: OpenBLAS uses its kernels for {}, not {}, so cpu_openblas is slower than "
                "it could be; install a build with DYNAMIC_ARCH\n",
@@ -127,7 +127,7 @@ CatalogEntry openblas_threads_entry(const CatalogEntry& one_core) {
   return {.operation = Operation::dense,
           .path = "cpu_openblas_threads",
           .make = MatvecFactory([](const Matrix& matrix, const Case& id, const DevicePtr&) {
-            return std::make_unique<OpenBlasExecutor>(matrix, threads_of_case(id));
+            return std::make_unique<OpenBlasExecutor>(matrix, pool_threads(id.cores));
           }),
           .needs = [needs = one_core.needs](const DeviceInfo* device) -> SkipReason {
             if (SkipReason lack = needs(device); !lack.empty()) return lack;

@@ -3,18 +3,12 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <vector>
 
-#include "breakeven/case.h"
 #include "breakeven/executor.h"
 #include "kernels/cpu/thread_pool.h"
 
 namespace breakeven {
-
-inline int threads_of_case(const Case& id) {
-  return id.cores > 0 ? std::min(id.cores, pool_threads()) : pool_threads();
-}
 
 /// Idle threads of these libraries spin for many milliseconds, which would slow the next case, so
 /// they are ended. `Library` has `start_threads(places)` and `end_threads()`.
@@ -22,8 +16,6 @@ template <typename Library>
 class PeerExecutor : public Executor {
  public:
   explicit PeerExecutor(int threads) : threads_(threads) {}
-  PeerExecutor(const PeerExecutor&) = delete;
-  PeerExecutor& operator=(const PeerExecutor&) = delete;
   ~PeerExecutor() override { PeerExecutor::rest(); }
 
   void rest() final {
