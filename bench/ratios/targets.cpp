@@ -8,6 +8,7 @@
 #include "bench/suite/formats.h"
 #include "cases/lpcnet.h"
 #include "cases/workload.h"
+#include "support/lists.h"
 #include "workloads/built_in.h"
 
 namespace breakeven {
@@ -260,11 +261,9 @@ Comparisons compare_with_float32(const Shape& shape, std::initializer_list<const
 }
 
 std::vector<SpeedTarget> int8_cpu_targets() {
-  std::vector<Shape> dense = quantised_workload_shapes();
-  std::erase_if(dense, std::mem_fn(&Shape::is_float32));
-  std::vector<Shape> sparse = dense;
-  std::erase_if(dense, std::mem_fn(&Shape::is_sparse));
-  std::erase_if(sparse, std::not_fn(&Shape::is_sparse));
+  const auto quantised = only(quantised_workload_shapes(), std::not_fn(&Shape::is_float32));
+  const auto dense = only(quantised, std::not_fn(&Shape::is_sparse));
+  const auto sparse = only(quantised, &Shape::is_sparse);
   const std::vector<Shape> others = in_format(other_dense_shapes(), weight_format("int8"));
   std::vector<Shape> shared = in_format(all_core_shapes(), weight_format("int8"));
   std::erase_if(shared,
@@ -337,10 +336,9 @@ std::vector<SpeedTarget> other_format_targets() {
 const std::vector<SpeedTarget>& speed_targets() {
   static const std::vector<SpeedTarget> all = [] {
     std::vector<SpeedTarget> targets;
-    for (const auto& part : {float32_targets(), int8_cpu_targets(), other_format_targets(),
-                             device_network_targets()}) {
-      targets.insert(targets.end(), part.begin(), part.end());
-    }
+    for (const auto& part :
+         {float32_targets(), int8_cpu_targets(), other_format_targets(), device_network_targets()})
+      append(targets, part);
     return targets;
   }();
   return all;

@@ -25,8 +25,8 @@ struct SoakProblem {
 
   explicit SoakProblem(const Shape& shape) : problem(shape) {
     Random random(2);
-    for (Floats x(problem.x.size()); inputs.size() < 3;) {
-      std::generate(x.begin(), x.end(), [&] { return random.symmetric(); });
+    while (inputs.size() < 3) {
+      const Floats x = random_floats(shape.input_floats(), random);
       inputs.push_back({x, Reference(problem.matrix(), x.data(), problem.starting_out.data())});
     }
   }

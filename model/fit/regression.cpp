@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "support/lists.h"
 #include "support/statistics.h"
 
 namespace breakeven {
@@ -163,11 +164,9 @@ Smoothing ridge(MatrixXd likeness, const VectorXd& errors, const VectorXd& noise
 }  // namespace
 
 std::vector<double> errors_of(const Terms& law, const std::vector<Observation>& observations) {
-  std::vector<double> errors(observations.size());
-  std::ranges::transform(observations, errors.begin(), [&](const Observation& seen) {
+  return transformed(observations, [&](const Observation& seen) {
     return std::log2(seen.time_us / breakeven_law(law.data(), seen.terms.data(), seen.base_us));
   });
-  return errors;
 }
 
 // Gauss-Newton on the logarithm. The first round weights by the measured time, under which a slow

@@ -107,9 +107,8 @@ std::vector<LaunchShape> launch_candidates(const Shape& shape, const DeviceInfo&
   std::erase_if(found, [&](const LaunchShape& launch) {
     return steps_per_row(shape) / launch.slices / depth_of(launch) > most_loop_iterations(device);
   });
-  std::stable_sort(found.begin(), found.end(), [&](const LaunchShape& a, const LaunchShape& b) {
-    return guessed_cost(a, shape, device) < guessed_cost(b, shape, device);
-  });
+  std::ranges::stable_sort(
+      found, {}, [&](const LaunchShape& launch) { return guessed_cost(launch, shape, device); });
   return found;
 }
 

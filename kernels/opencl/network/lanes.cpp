@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <limits>
 
 #include "kernels/cpu/thread_pool.h"
@@ -108,7 +107,7 @@ class LanedNetwork final : public NetworkExecutor {
   void choose_threads(int cores) {
     const auto floats = static_cast<double>(stack_.input_floats() + stack_.output_floats());
     if (sizeof(float) * floats * streams_ < threaded_copy_bytes) return;
-    const std::array counts = {1, std::min(pool_threads(), cores > 0 ? cores : INT_MAX)};
+    const std::array counts = {1, pool_threads(cores)};
     Floats out(streams_ * stack_.output_floats());
     const Floats x(streams_ * stack_.input_floats());
     const auto trial_us = [&](std::size_t i) {
