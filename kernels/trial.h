@@ -9,9 +9,6 @@ namespace breakeven {
 
 class Trial {
  public:
-  Trial() = default;
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
   virtual ~Trial() = default;
 
   /// One timed iteration. Its input differs from the last one's, and values stay finite and normal

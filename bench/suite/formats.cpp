@@ -20,9 +20,8 @@ std::vector<Shape> in_format(const std::vector<Shape>& shapes, const WeightForma
 
 std::vector<Shape> quantised_workload_shapes() {
   std::vector<Shape> shapes;
-  for (const Workload& workload : quantised_workloads()) {
-    for (const Step& layer : workload.steps) shapes.push_back(layer.shape);
-  }
+  for (const Workload& workload : quantised_workloads())
+    append(shapes, transformed(workload.steps, &Step::shape));
   return without_repeats(shapes);
 }
 

@@ -67,13 +67,11 @@ std::vector<Shape> by_work(std::vector<Shape> shapes) {
 }
 
 std::vector<Shape> grid_shapes(int layer) {
-  std::vector<Shape> shapes;
-  for (const GridPoint& point : grid_points(layer)) {
+  return by_work(transformed(grid_points(layer), [](const GridPoint& point) {
     const Shape shape = point.density < 1 ? Shape::sparse(point.rows, point.cols, point.density)
                                           : Shape::dense(point.rows, point.cols);
-    shapes.push_back(shape.with_batch(point.batch));
-  }
-  return by_work(shapes);
+    return shape.with_batch(point.batch);
+  }));
 }
 
 Cases grid_cases(const Catalog& paths, int layer, const WeightFormat& format) {

@@ -76,10 +76,9 @@ void add_workload(Text name_or_file, Flags& flags) {
   const NetworkId network =
       network_id(products_of(load_workload(name_or_file, flags.period_us, {flags.sizes})));
   const auto namesake = std::ranges::find(networks, network);
-  if (namesake != networks.end() &&
-      steps_text(*namesake->workload) != steps_text(*network.workload)) {
-    throw InputError(fmt::format("another workload is called {} too; rename one", network.name));
-  }
+  require(namesake == networks.end() ||
+              steps_text(*namesake->workload) == steps_text(*network.workload),
+          "another workload is called {} too; rename one", network.name);
   networks.push_back(network);
 }
 

@@ -33,8 +33,6 @@ class ThreadPool {
         // A forked child has none of the workers, and perhaps their locks.
         pthread_atfork(nullptr, nullptr, [] { current = new ThreadPool(current); });
       }
-      Lifetime(const Lifetime&) = delete;
-      Lifetime& operator=(const Lifetime&) = delete;
       ~Lifetime() { current->end_workers(); }
     } lifetime;
     return *current;

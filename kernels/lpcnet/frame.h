@@ -46,9 +46,6 @@ struct FrameTrace {
 
 class FrameExecutor {
  public:
-  FrameExecutor() = default;
-  FrameExecutor(const FrameExecutor&) = delete;
-  FrameExecutor& operator=(const FrameExecutor&) = delete;
   virtual ~FrameExecutor() = default;
 
   /// Takes one input for each stream, and blocks until stream s has its 160 samples at

@@ -1,8 +1,6 @@
 // The frame's vector code for one instruction set: table_for<FrameKernels>(set).
 #pragma once
 
-#include "kernels/cpu/instruction_set.h"
-
 namespace breakeven {
 
 /// A tile is a few streams that share each load of the weights. It has a row of this many floats

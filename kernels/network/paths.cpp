@@ -68,18 +68,16 @@ void add_network_paths(Catalog& entries) {
 }
 
 void add_call_by_call_networks(Catalog& entries) {
-  Catalog added;
-  for (const CatalogEntry& entry : entries) {
+  for (const CatalogEntry& entry : Catalog(entries)) {
     const PathTraits traits = entry.traits();
     if (entry.operation != Operation::dense ||
         find_entry(entries, Operation::network, entry.path) != nullptr) {
       continue;
     }
     if (traits.memory_mode || (traits.peer && !traits.device && !traits.threaded)) {
-      added.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
+      entries.push_back(layer_by_layer_entry(entries, entry.path, entry.path));
     }
   }
-  entries.insert(entries.end(), added.begin(), added.end());
 }
 
 SkipReason layers_skip_reason(const Case& id, const DeviceInfo* device,

@@ -40,8 +40,7 @@ void add_opencl_paths(Catalog& entries) {
   for (const Operation operation : {Operation::dense, Operation::sparse, Operation::launch})
     entries.push_back(persistent_entry(operation));
   entries.push_back(fused_entry());
-  entries.push_back(chain_entry());
-  entries.push_back(cooperative_entry());
+  for (const bool cooperates : {false, true}) entries.push_back(chain_entry(cooperates));
   entries.push_back(fused_network_entry());
 }
 

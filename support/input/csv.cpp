@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/input/text.h"
+#include "support/lists.h"
 #include "support/require.h"
 
 namespace breakeven {
@@ -72,9 +73,7 @@ std::optional<CsvTable> CsvTable::find(std::string_view text, const std::string&
       for (const char delimiter : {',', ';', '\t', '|'}) {
         std::string_view candidate = text.substr(start, max_header_bytes);
         take_row(candidate, delimiter, table.header_);
-        table.keys_.clear();
-        for (const auto& cell : table.header_.cells)
-          table.keys_.push_back(letters_and_digits(cell));
+        table.keys_ = transformed(table.header_.cells, letters_and_digits);
         if (is_comment(text.substr(filled)) != in_comments || !is_header(table.keys_)) continue;
         table.delimiter_ = delimiter;
         table.preamble_ = text.substr(0, start);

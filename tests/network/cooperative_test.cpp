@@ -51,7 +51,7 @@ TEST_F(CooperativeKernel, KeepsRecurrentStepsBetweenLargeLayers) {
 TEST_F(CooperativeKernel, NeedsALayerThatCanJoin) {
   const auto reason = [](const char* layers, int streams) {
     const Case id = network_case("cl_cooperative", network_id("n", parse_steps(layers)), streams);
-    return case_skip_reason(cooperative_entry(), id, &test_device()->info());
+    return case_skip_reason(chain_entry(true), id, &test_device()->info());
   };
   EXPECT_EQ(reason("8x8#2 8x8#100", 8), "");
   EXPECT_THAT(reason("8x8#2", 9), testing::HasSubstr("at most 16 vectors"));

@@ -92,12 +92,11 @@ bool is_model_file(const std::string& file) {
 
 WorkloadSweep load_model(const std::string& file, const ModelOptions& options) try {
   std::error_code cause;
-  if (!std::filesystem::is_regular_file(file, cause)) {
-    throw InputError(cause ? cause.message() : "this is a folder or a pipe; name the .onnx file");
-  }
-  if (const std::string_view format = other_format(file, first_bytes(file)); !format.empty()) {
-    throw InputError(fmt::format("this is {}", format));
-  }
+  const bool is_file = std::filesystem::is_regular_file(file, cause);
+  require(is_file, "{}",
+          cause ? cause.message() : "this is a folder or a pipe; name the .onnx file");
+  const std::string_view format = other_format(file, first_bytes(file));
+  require(format.empty(), "this is {}", format);
   // It sends the open size's name, and then each size with its workload.
   const auto read = [&](const Parent& parent) {
     const WorkloadSweep sweep = read_model(mapped(file), options);

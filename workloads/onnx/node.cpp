@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/input/text.h"
+#include "support/lists.h"
 
 namespace breakeven::graph {
 namespace {
@@ -157,9 +158,7 @@ std::optional<Dims> Node::integers(const std::string& key, std::optional<std::si
     if (!tensor->values) return std::nullopt;
     values = *tensor->values;
   }
-  Dims list(values.size());
-  std::ranges::transform(values, list.begin(), clamped_integer);
-  return list;
+  return transformed(values, clamped_integer);
 }
 
 void Node::refuse(std::string_view why) const {
@@ -173,8 +172,7 @@ Node in_plain_form(Node node, Tensors& tensors) {
   if (form == plain_forms.end() ||
       node.integer("transBatchA", 0) + node.integer("transBatchB", 0) != 0)
     return node;
-  std::vector<const Tensor*> inputs;
-  for (const std::size_t index : form->inputs) inputs.push_back(node.input(index));
+  auto inputs = transformed(form->inputs, [&](std::size_t index) { return node.input(index); });
   // Each tensor to be joined is followed by its scale and its zero point.
   for (std::size_t i = 2; form->inputs.empty() && i < node.inputs.size(); i += 3)
     inputs.push_back(node.inputs[i]);

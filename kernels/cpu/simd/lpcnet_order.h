@@ -2,8 +2,6 @@
 // multiply-adds for each vector, stores them, and takes the next 16.
 #pragma once
 
-#include <algorithm>
-
 #include "breakeven/shape.h"
 #include "kernels/cpu/simd/vector.h"
 

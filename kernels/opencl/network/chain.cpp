@@ -349,19 +349,6 @@ SkipReason cooperative_skip_reason(const Case& id, const DeviceInfo* device) {
   return memory_skip_reason({floats * std::int64_t{sizeof(float)}}, *device);
 }
 
-CatalogEntry entry_of_chain(const char* path, bool cooperates) {
-  const auto make = [cooperates](const Stack& stack, const Case& id, const DevicePtr& device) {
-    ChainChoices choices{.cores = id.cores};
-    if (cooperates) choices.cooperation.emplace();
-    return make_chain(stack, id.streams, runtime_of(device), choices);
-  };
-  return {.operation = Operation::network,
-          .path = path,
-          .make = make,
-          .formats = every_format,
-          .refuses = cooperates ? cooperative_skip_reason : device_network_skip_reason};
-}
-
 }  // namespace
 
 std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Runtime& runtime,
@@ -383,7 +370,17 @@ std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Run
   return chain;
 }
 
-CatalogEntry chain_entry() { return entry_of_chain("cl_chain", false); }
-CatalogEntry cooperative_entry() { return entry_of_chain("cl_cooperative", true); }
+CatalogEntry chain_entry(bool cooperates) {
+  const auto make = [cooperates](const Stack& stack, const Case& id, const DevicePtr& device) {
+    ChainChoices choices{.cores = id.cores};
+    if (cooperates) choices.cooperation.emplace();
+    return make_chain(stack, id.streams, runtime_of(device), choices);
+  };
+  return {.operation = Operation::network,
+          .path = cooperates ? "cl_cooperative" : "cl_chain",
+          .make = make,
+          .formats = every_format,
+          .refuses = cooperates ? cooperative_skip_reason : device_network_skip_reason};
+}
 
 }  // namespace breakeven::opencl

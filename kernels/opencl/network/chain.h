@@ -24,7 +24,6 @@ struct ChainChoices {
 std::unique_ptr<NetworkExecutor> make_chain(const Stack& stack, int streams, Runtime& runtime,
                                             ChainChoices choices = {});
 
-CatalogEntry chain_entry();
-CatalogEntry cooperative_entry();
+CatalogEntry chain_entry(bool cooperates);
 
 }  // namespace breakeven::opencl

@@ -22,9 +22,6 @@ struct Lane {
 /// The kernels that take a lane's streams from its `x` to its `out`.
 class LaneKernels {
  public:
-  LaneKernels() = default;
-  LaneKernels(const LaneKernels&) = delete;
-  LaneKernels& operator=(const LaneKernels&) = delete;
   virtual ~LaneKernels() = default;
 
   virtual void enqueue_all() = 0;

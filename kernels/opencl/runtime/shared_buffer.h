@@ -19,7 +19,6 @@ class SharedBuffer {
   SharedBuffer(Runtime& runtime, std::size_t bytes, Flow flow)
       : runtime_(runtime), bytes_(bytes), flow_(flow) {}
   SharedBuffer(const SharedBuffer&) = delete;
-  SharedBuffer& operator=(const SharedBuffer&) = delete;
   virtual ~SharedBuffer() = default;
 
   /// The host's view, once the queue has finished `to_host`. It may move from call to call.
