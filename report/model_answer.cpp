@@ -21,7 +21,7 @@ std::string path_time_text(const Answer& answer, const std::string& path) {
 }
 
 std::string times_text(const Answer& answer) {
-  const std::string text = "the CPU takes about " + time_text(answer.best_cpu.time_us);
+  std::string text = "the CPU takes about " + time_text(answer.best_cpu.time_us);
   if (!answer.operator_budget_us) return text;
   return fmt::format("{}, and the GPU {} in one submission or {} operator by operator", text,
                      path_time_text(answer, submission_path),

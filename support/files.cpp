@@ -50,7 +50,7 @@ std::size_t utf8_length(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   std::size_t length = 0;
   UChar32 code = 0;
-  U8_NEXT(bytes, length, text.size(), code);
+  U8_NEXT(bytes, length, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions)
   return code < 0 ? 0 : length;
 }
 

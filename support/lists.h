@@ -14,7 +14,7 @@ void append(std::vector<Item>& items, const std::vector<Item>& more) {
 }
 
 template <typename Item, typename Test>
-std::vector<Item> only(std::vector<Item> items, Test is_kept) {
+std::vector<Item> only(std::vector<Item> items, const Test& is_kept) {
   std::erase_if(items, std::not_fn(is_kept));
   return items;
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "bench/suite/formats.h"
 #include "cases/lpcnet.h"

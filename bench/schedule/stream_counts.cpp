@@ -46,7 +46,9 @@ std::vector<CountSample> count_samples(const ResultsLog& log, const Case& like) 
 // Each work-group of a fused path reads all the weights, which pays only while a cache holds them.
 bool may_pay(const Case& id) {
   constexpr double most_fused_bytes = 40e6;
-  return !traits_of(id.path).fused || id.network.workload->weight_bytes() <= most_fused_bytes;
+  if (traits_of(id.path).cooperative) return id.streams <= most_joined_batch;
+  return !traits_of(id.path).fused || !id.network.workload ||
+         id.network.workload->weight_bytes() <= most_fused_bytes;
 }
 
 Effort brief_stream_effort(const Catalog& paths) {
@@ -199,7 +201,8 @@ void Schedule::short_ladder(const Case& work, double share) {
   Effort effort = brief_stream_effort(paths_);
   effort.longest_call_seconds = 0.05;  // Several periods say nothing more about real time.
   measure_each_side(supervisor_, "The network " + work.network.name,
-                    stream_cases(leading_paths(paths_), work, counts), effort, share);
+                    only(stream_cases(leading_paths(paths_), work, counts), may_pay), effort,
+                    share);
 }
 
 void Schedule::near_break_even(double share) {
@@ -219,7 +222,8 @@ void Schedule::stream_limits(const Case& work, int steps, double share) {
   for (int step = 1; step <= steps && supervisor_.seconds_left() > keep_seconds; ++step) {
     Cases cases;
     for (const Case& search : searches) {
-      if (const auto next = next_stream_count(log_, search, step == 1)) cases.push_back(*next);
+      const auto next = next_stream_count(log_, search, step == 1);
+      if (next && may_pay(*next)) cases.push_back(*next);
     }
     // The path of each side that holds the most decides the answer, so it comes first, and is the
     // only one to go on.

@@ -197,8 +197,11 @@ struct NetworkSide {
   }
 
   void bound(NetworkFit& fit, const WeightFormat* format) const {
-    // For a format without networks. It makes the interval about a factor of 1.5 each way.
-    const double unmeasured_spread = ranges.contains(format) ? 0 : 0.5;
+    // For a format without networks, a factor of about 1.5 each way. Real quantised networks mix
+    // in sparse and float32 layers, which the calibration networks do not show.
+    const double unmeasured_spread = !ranges.contains(format) ? 0.5
+                                     : format->is_quantised   ? 0.4
+                                                              : 0;
     const double ignorance = 1.2 / static_cast<double>(misses.size());
     const double spread = std::hypot(quantile(misses, 0.9), least_network_spread, ignorance);
     fit.spread = static_cast<float>(std::min(std::hypot(spread, unmeasured_spread), 8.0));

@@ -8,7 +8,7 @@
 namespace breakeven {
 namespace {
 
-const Workload& checked(const Workload& workload) {
+Workload checked(Workload workload) {
   const auto is_amount = [](double value) { return value >= 0 && value <= 1e40; };
   require(!workload.steps.empty(), "the workload has no layer");
   require(is_amount(workload.period_us), "the workload's period must not be negative");

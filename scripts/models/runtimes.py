@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import onnxruntime  # type: ignore[import-not-found]
+import onnxruntime  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import torch  # type: ignore[import-not-found]
 
 from models.networks import TUNED_ON, build

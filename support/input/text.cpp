@@ -57,9 +57,10 @@ std::string decode_text(std::string_view bytes, const std::string& source,
   // ICU's statistical detector is no help: it takes many a table in Windows-1252 for UTF-16.
   UErrorCode status = U_ZERO_ERROR;
   const auto size = static_cast<int>(bytes.size());
-  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, nullptr, &status);
+  const char* marked = ucnv_detectUnicodeSignature(std::data(bytes), size, nullptr, &status);
   std::string text;
-  icu::UnicodeString(bytes.data(), size, marked != nullptr ? marked : "UTF-8").toUTF8String(text);
+  icu::UnicodeString(std::data(bytes), size, marked != nullptr ? marked : "UTF-8")
+      .toUTF8String(text);
   if (warnings != nullptr && marked == nullptr && text != bytes) {
     warnings->push_back(source + ": the file is not UTF-8; if names look wrong, save it as UTF-8");
   }

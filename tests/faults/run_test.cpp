@@ -56,8 +56,9 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Values(
         RunFault{"NoBuffer", "call=clCreateBuffer error=-6 at=2",
                  named_case + "failed: clCreateBuffer .*\\(-6\\) on [0-9]+ bytes", true},
-        RunFault{"LateAllocation", "call=clEnqueueNDRangeKernel error=-4 at=500",
-                 named_case + "failed: clEnqueueNDRangeKernel .*\\(-4\\)", true},
+        // A launch might be one of tuning's, which passes over a candidate that fails.
+        RunFault{"LateAllocation", "call=clEnqueueWriteBuffer error=-4 at=60",
+                 named_case + "failed: clEnqueueWriteBuffer .*\\(-4\\)", true},
         RunFault{"NoLaunch", "call=clEnqueueNDRangeKernel error=-5",
                  named_case + "failed: .*CL_OUT_OF_RESOURCES \\(-5\\)", false},
         RunFault{"BuildLog", "broken_compiler", "\\(-11\\).*[a-z]+\\.cl:[0-9]+:.*is broken", false},

@@ -2,6 +2,7 @@ find_package(benchmark REQUIRED)
 
 breakeven_test(model breakeven::report breakeven::kernels)
 file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/format_2/whole_runs.tar.xz DESTINATION frozen)
+file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/format_3/whole_run.tar.xz DESTINATION frozen)
 target_compile_definitions(test_model PRIVATE BREAKEVEN_C_COMPILER="${CMAKE_C_COMPILER}"
                                               BREAKEVEN_FROZEN_RUNS="${CMAKE_CURRENT_BINARY_DIR}/frozen"
                                               BREAKEVEN_CXX_COMPILER="${CMAKE_CXX_COMPILER}")

@@ -1,4 +1,5 @@
-// Two whole runs in format 2, which never change: "h200" of a GPU, and "pocl" of a CPU alone.
+// Whole runs that never change. In format 2, "h200" is of a GPU and "pocl" of a CPU alone;
+// "h200_3" is in format 3.
 #pragma once
 
 #include <map>

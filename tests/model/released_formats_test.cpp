@@ -1,6 +1,6 @@
 // Files that a release wrote must keep opening, whole. Never regenerate those in format_1/,
-// format_2/ and format_3/: the results of each are a few cases of an H100 run (in dtypes/, of a CPU
-// and PoCL), and its profile is their fit.
+// format_2/ and format_3/: each has results, whole runs or a few of their cases, and the profile
+// that its release fitted to them.
 #include <gmock/gmock.h>
 
 #include "breakeven/advice.h"
@@ -75,6 +75,14 @@ TEST(Format2, AProfileKeepsItsPredictions) {
   // It is refitted from its medians, which moves a prediction by under 1%.
   EXPECT_NEAR(advise(profile, shape).best_cpu.time_us, 12.35, 0.12);
   EXPECT_NEAR(advise(profile, shape, {.working_set = 16 << 20}).best_cpu.time_us, 25.84, 0.25);
+}
+
+TEST(Format3, ARunHoldsEveryCaseAndKeepsItsPredictions) {
+  expect_every_case(frozen_folder("h200_3"), 3449);
+  const Profile& profile = frozen_profile("h200_3");
+  EXPECT_NEAR(advise(profile, Shape::dense(1000, 700)).best_cpu.time_us, 7.64, 0.08);
+  EXPECT_TRUE(profile.data().traits("cl_cooperative").cooperative);
+  EXPECT_TRUE(profile.data().networks.contains({"cl_cooperative", &float32_format()}));
 }
 
 }  // namespace

@@ -118,5 +118,30 @@ TEST(WorkloadAnswer, SaysWhatWasTimedOnOtherCoresThanThoseAskedFor) {
   EXPECT_THAT(assumed(0), Not(is_estimate));
 }
 
+// On the path, or 0 where it has no time.
+double path_us(const char* steps, const std::string& path, int streams, const Usage& usage = {}) {
+  const Answer answer = advise(frozen_profile("h200_3"), parse_steps(steps), usage, streams);
+  const auto found = std::ranges::find(answer.paths, path, &PathTime::path);
+  return found != answer.paths.end() ? found->time_us : 0;
+}
+
+TEST(WorkloadAnswer, OnlyLayersWithFewVectorsShareALaunch) {
+  EXPECT_LT(path_us("50*500x500", "cl_cooperative", 1), path_us("50*500x500", "cl_chain", 1) / 2);
+  EXPECT_GT(path_us("50*500x500", "cl_cooperative", 16), 0);
+  EXPECT_EQ(path_us("50*500x500", "cl_cooperative", 17), 0);
+  const char* mostly_large = "20*2000x2000#256 8x8";
+  EXPECT_NEAR(path_us(mostly_large, "cl_cooperative", 1) / path_us(mostly_large, "cl_chain", 1), 1,
+              0.1);
+}
+
+TEST(WorkloadAnswer, OneCoreTakesLongerToCopyLargeVectorsToTheDevice) {
+  const auto slowdown = [](int streams) {
+    return path_us("4000x64", "cl_chain", streams, {.cores = 1}) /
+           path_us("4000x64", "cl_chain", streams);
+  };
+  EXPECT_EQ(slowdown(64), 1);
+  EXPECT_GT(slowdown(4096), 1.2);
+}
+
 }  // namespace
 }  // namespace breakeven::test

@@ -204,7 +204,7 @@ TEST_P(WorkloadProperty, TheJsonSaysWhatTheTextDoes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(FrozenRun, WorkloadProperty, testing::Values("h200", "pocl"));
+INSTANTIATE_TEST_SUITE_P(FrozenRun, WorkloadProperty, testing::Values("h200", "h200_3", "pocl"));
 
 }  // namespace
 }  // namespace breakeven::test

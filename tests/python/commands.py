@@ -5,11 +5,21 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+def frozen_run(folder):
+    """Unpacks a GPU's whole run, which never changes, and gives its folder."""
+    with tarfile.open(Path(__file__).parents[1] / "model/format_3/whole_run.tar.xz") as archive:
+        for name in ("results.json", "profile.json"):
+            (folder / "frozen").mkdir(exist_ok=True)
+            (folder / "frozen" / name).write_bytes(archive.extractfile(f"h200_3/{name}").read())
+    return folder / "frozen"
 
 
 class CommandTest(unittest.TestCase):

@@ -1,6 +1,7 @@
 """time-python, and the package."""
 
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from breakeven._functions import Functions
 from breakeven._results import difference, outputs_of
 from breakeven._server import Server
-from commands import CommandTest
+from commands import CommandTest, frozen_run
 
 WORK = """
 import os, signal, subprocess, time
@@ -159,7 +160,7 @@ class Package(CommandTest):
         self.assertNotIn("<b>", raised.exception.answer._repr_html_())
 
     def test_advises(self):
-        profile = Path(__file__).parents[2] / "results/h200"
+        profile = frozen_run(Path(self.enterContext(tempfile.TemporaryDirectory())))
         answer = breakeven.advise(profile, rows=16, cols=16, batch=2)
         self.assertEqual(answer.verdict, "cpu")
         self.assertIn("stay on the CPU", str(answer))

@@ -1,12 +1,11 @@
 """time-model in the real ONNX Runtime, which has no GPU provider here."""
 
 import json
-from pathlib import Path
 
 import breakeven
 import numpy as np
 import onnx
-from commands import CommandTest
+from commands import CommandTest, frozen_run
 from onnx import TensorProto, helper, numpy_helper
 
 FLOAT, INT = TensorProto.FLOAT, TensorProto.INT64
@@ -73,7 +72,7 @@ class TimeModel(CommandTest):
         self.time_model()
         self.assertRegex(self.answer["text"], "No estimate from .* no run of this machine")
         here = json.loads((self.folder / "out/results.json").read_text())["context"]["cpu"]
-        stored = json.loads((Path(__file__).parents[2] / "results/h200/profile.json").read_text())
+        stored = json.loads((frozen_run(self.folder) / "profile.json").read_text())
         for name in ("sse2", "avx2", "avx512", "neon"):  # One of them is this machine's.
             stored["machine"].update(cpu=here, instruction_set=name)
             (self.folder / "results" / name).mkdir(parents=True)

@@ -11,8 +11,8 @@ import unittest
 from pathlib import Path
 
 from browser import DOWN, END, ENTER, HOME, RIGHT, TAB, Browser
+from commands import frozen_run
 
-STORED = Path(__file__).resolve().parents[2] / "results/h200"
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 UNITS_US = {"ns": 1e-3, "µs": 1, "ms": 1e3, "s": 1e6}
 VERDICTS = {
@@ -98,7 +98,7 @@ class PageTest(unittest.TestCase):
         self.assertEqual(self.browser.value("document.scripts.length"), 2)
 
     def test_each_control_gives_the_figures_of_advise(self):
-        shutil.copy(STORED / "results.json", self.folder)
+        shutil.copy(frozen_run(self.folder) / "results.json", self.folder)
         self.shell("breakeven fit results.json && breakeven report .", plots=True)
         self.assertLess(self.page.stat().st_size, 3e6)
         browser = self.browser
@@ -142,7 +142,7 @@ class PageTest(unittest.TestCase):
         self.assertEqual(len(browser.texts("img")), 2)
 
     def test_names_stay_text_and_commands_keep_the_question(self):
-        results = json.loads((STORED / "results.json").read_text())
+        results = json.loads((frozen_run(self.folder) / "results.json").read_text())
         results["context"]["device"] = HOSTILE
         (self.folder / "results.json").write_text(json.dumps(results))
         file = "<img src=x onerror=alert(1)> it's $(exit 3).csv"
@@ -160,7 +160,7 @@ class PageTest(unittest.TestCase):
             self.assertIn(time, answer)
 
     def test_a_model_that_only_the_results_name_has_both_gpu_times(self):
-        results = json.loads((STORED / "results.json").read_text())
+        results = json.loads((frozen_run(self.folder) / "results.json").read_text())
         record = {"name": HOSTILE, "names": ["a", "b"], "assumed": [HOSTILE], "left_out": []}
         record |= {"steps": "512x512#64>2048 512x1#64<2048=softmax", "is_lpcnet": False}
         results["context"]["run_workload"] = json.dumps(record)

@@ -96,7 +96,8 @@ void check_block(const LayerRow& row, const Shape& shape) {
 
 Step with_weight_type(Step step, std::string_view type) {
   const std::size_t digits = std::min(type.find_first_of("0123456789"), type.size());
-  const int bits = std::atoi(std::string(type.substr(digits, 2)).c_str());
+  const auto bits =
+      static_cast<int>(std::strtol(std::string(type.substr(digits, 2)).c_str(), nullptr, 10));
   const bool is_narrow = bits > 0 && bits <= 8;
   require(is_narrow || std::ranges::count(weight_formats(), type, &WeightFormat::name) > 0,
           "weights of {} are not measured; give --dtype, such as float32", excerpt(type));

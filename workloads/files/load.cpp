@@ -12,7 +12,6 @@
 #include "support/process/command.h"
 #include "workloads/built_in.h"
 #include "workloads/files/csv_workload.h"
-#include "workloads/onnx/model_layers.h"
 
 namespace breakeven {
 namespace {

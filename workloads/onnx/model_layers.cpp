@@ -191,6 +191,7 @@ class Reading {
 
   [[nodiscard]] std::vector<std::string> assumed() const {
     std::vector<std::string> sentences;
+    sentences.reserve(pass_.sizes.batches.size());
     for (const std::string& name : pass_.sizes.batches)
       sentences.push_back(
           fmt::format("{} is the count of streams: 1, or --streams.", excerpt(name)));

@@ -87,9 +87,9 @@ std::optional<Dims> resized(const Node& node, Dims dims) {
   const bool has_sizes = node.input(3) != nullptr && node.inputs[3]->count() > 0;
   const auto& given = node.required(has_sizes ? 3 : node.inputs.size() == 2 ? 1 : 2).values;
   if (!axes || !given || given->size() != axes->size() || element_count(dims) == 0) return {};
-  std::vector<double> factors;
+  std::vector<double> factors(axes->size());
   for (std::size_t i = 0; i < axes->size(); ++i)
-    factors.push_back((*given)[i] / static_cast<double>(dims[(*axes)[i]]));
+    factors[i] = (*given)[i] / static_cast<double>(dims[(*axes)[i]]);
   const std::string policy = node.text("keep_aspect_ratio_policy");
   for (std::size_t i = 0; i < axes->size(); ++i) {
     std::int64_t& size = dims[(*axes)[i]];
