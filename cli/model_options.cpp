@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "bench/schedule/run_folder.h"
-#include "cases/workload.h"
 #include "model/advise/explain.h"
 #include "support/files.h"
 #include "support/own_files.h"

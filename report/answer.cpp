@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "cases/workload.h"
 #include "report/words.h"
 #include "support/input/text.h"
 #include "support/lists.h"

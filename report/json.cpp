@@ -5,7 +5,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "cases/workload.h"
 #include "model/advise/capacity.h"
 #include "report/report.h"
 #include "report/words.h"

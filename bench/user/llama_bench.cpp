@@ -12,8 +12,6 @@
 #include "breakeven/error.h"
 #include "support/files.h"
 #include "support/input/text.h"
-#include "support/lists.h"
-#include "support/process/child.h"
 #include "support/process/temporary_folder.h"
 
 namespace breakeven {

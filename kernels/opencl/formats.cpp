@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "breakeven/error.h"
 #include "cases/formats/int8.h"
 #include "kernels/opencl/runtime/measured.h"
 

@@ -4,7 +4,6 @@
 
 #include <cstdio>
 
-#include "cases/workload.h"
 #include "support/files.h"
 #include "support/require.h"
 

@@ -8,7 +8,6 @@
 #include <tuple>
 #include <utility>
 
-#include "breakeven/error.h"
 #include "kernels/matrix.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/formats.h"

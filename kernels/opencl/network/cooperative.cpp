@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 
-#include "breakeven/error.h"
 #include "kernels/opencl/runtime/measured.h"
 
 namespace breakeven::opencl {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "breakeven/error.h"
 #include "kernels/matrix.h"
 #include "kernels/offload.h"
 #include "kernels/opencl/network/calls.h"

@@ -7,7 +7,6 @@
 #include <array>
 #include <filesystem>
 
-#include "breakeven/error.h"
 #include "kernels/opencl/runtime/kernel.h"
 #include "kernels/user/device.h"
 #include "support/files.h"
