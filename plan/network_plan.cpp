@@ -57,7 +57,7 @@ NetworkPlan::NetworkPlan(const Profile& profile, std::vector<NetworkLayer> layer
                           device->info().name, path_));
       }
       if (is_offload(path_)) {
-        executor_ = make_network_executor(path_, layers_, streams, device);
+        executor_ = make_network_executor(path_, layers_, streams, device, cores_);
         check_network(*executor_, stack, streams, Signs::unknown);
       }
     } catch (const std::runtime_error& error) {  // DeviceError, WrongAnswer, or the path refuses

@@ -55,8 +55,8 @@ class NetworkExecutor {
 std::vector<std::string> runnable_network_paths(const std::vector<NetworkLayer>& layers,
                                                 int streams, const Device* device);
 
-/// `cores` limits a threaded path; 0 allows all. Throws InputError also where the path is unknown
-/// or cannot run this here, and DeviceError.
+/// `cores` limits the threads of any path; 0 allows all. Throws InputError also where the path is
+/// unknown or cannot run this here, and DeviceError.
 std::unique_ptr<NetworkExecutor> make_network_executor(
     const std::string& path, const std::vector<NetworkLayer>& layers, int streams,
     const std::shared_ptr<Device>& device = nullptr, int cores = 0);
