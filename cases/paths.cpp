@@ -123,8 +123,6 @@ std::string_view path_summary(const std::string& path) { return known_path(path)
 
 std::string one_core_path() { return "cpu_simd"; }
 
-std::string chain_path() { return "cl_chain"; }
-
 std::string plain_offload_path() { return "cl_copy"; }
 
 }  // namespace breakeven

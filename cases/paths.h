@@ -58,9 +58,6 @@ std::string_view path_summary(const std::string& path);
 /// Our kernel for one core, which every machine can run.
 std::string one_core_path();
 
-/// What a cooperative path runs its other calls as.
-std::string chain_path();
-
 /// The memory mode that every OpenCL device has.
 std::string plain_offload_path();
 

@@ -266,6 +266,13 @@ Workload divided_by(Workload workload, int common_batch) {
   return workload;
 }
 
+bool is_one_launch(const Workload& workload, int streams) {
+  const int common = common_batch(workload);
+  return std::ranges::all_of(workload.steps, [&](const Step& step) {
+    return joins_launch(step.shape.with_batch(step.shape.batch() / common), 1.0 * streams * common);
+  });
+}
+
 std::int64_t fused_local_bytes(const Workload& workload) {
   std::int64_t input = 0;
   std::int64_t output = 0;

@@ -75,6 +75,8 @@ inline constexpr int most_joined_floats = 4096;
 inline bool joins_launch(const Shape& shape, double streams) {
   return shape.batch() * streams <= most_joined_batch && shape.input_floats() <= most_joined_floats;
 }
+/// Whether that holds for every step, with their common batch taken as streams.
+bool is_one_launch(const Workload& workload, int streams);
 
 /// From so many bytes in a round trip, the host may copy them on several threads.
 inline constexpr double threaded_copy_bytes = 2e6;

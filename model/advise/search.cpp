@@ -37,7 +37,8 @@ Leads try_values(const Search& search) {
 Crossing crossing_within(const Leads& leads, double low, double high, bool offload_wins) {
   std::vector<double> meetings;
   for (auto at = leads.upper_bound(low); at != leads.end() && at->first <= high; ++at) {
-    if ((at->second.doublings > 0) != (std::prev(at)->second.doublings > 0))
+    if ((at->second.doublings > 0) == offload_wins &&
+        (std::prev(at)->second.doublings > 0) != offload_wins)
       meetings.push_back(at->first);
   }
   return {meetings.empty() ? low : meetings[meetings.size() / 2], low, high, offload_wins};

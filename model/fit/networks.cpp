@@ -279,7 +279,9 @@ NetworkFits fit_networks(const Profile& profile, const std::set<std::string>& hi
         models.try_emplace(id.network.name, selector, *id.network.workload).first->second;
     auto steps =
         id.streams <= model.most_streams() ? model.steps(id.path, id.streams) : std::nullopt;
-    if (!steps || std::ranges::any_of(*steps, &StepCost::is_apart)) continue;
+    if (!steps) continue;
+    if (data.traits(id.path).cooperative && !is_one_launch(*id.network.workload, id.streams))
+      continue;
     samples[network_kind(data, id.path)].push_back(
         {id.path, &main_format(id), std::move(*steps), model.trip_us(start_of(id.path), id.streams),
          runs_step_by_step(data.traits(id.path)) ? 0

@@ -146,7 +146,6 @@ std::optional<std::vector<StepCost>> NetworkModel::steps(const std::string& path
       }
       const Place place = Features(shape).place;
       costs.push_back({&shape.format(),
-                       traits.cooperative && !joins_launch(one, streams),
                        count,
                        count * static_cast<double>(shape.nonzeros()) * shape.batch(),
                        *alone,
@@ -182,18 +181,17 @@ std::optional<PathTime> NetworkModel::time(const NetworkFits& fits, const std::s
   const auto costs = steps(path, streams);
   if (!costs) return {};
   PathTime total{.path = path};
-  double trip = 0;
   double work = 0;
   double spread = 0;
   double outside = 0;
   for (const StepCost& cost : *costs) {
-    const auto found = fits.find({cost.is_apart ? chain_path() : path, cost.format});
+    const auto found = fits.find({path, cost.format});
     if (found == fits.end()) return sum(path, streams);
     const NetworkFit& fit = found->second;
     double correction = 0;
     for (const auto& [point, share] : support_points(cost.place))
       correction += share * fit.corrections.at(point);
-    trip = std::max(trip, trip_us(fit, streams));
+    if (&cost == &costs->front()) total.time_us = trip_us(fit, streams);
     total.time_us += cost.calls * std::exp2(correction) *
                      breakeven_law(fit.law.data(), cost.terms.data(), cost.alone.time_us);
     const double weight = cost.multiply_adds + cost.calls;
@@ -201,7 +199,6 @@ std::optional<PathTime> NetworkModel::time(const NetworkFits& fits, const std::s
     spread += weight * fit.spread;
     outside += weight * doublings_outside(fit, cost.place);
   }
-  total.time_us += trip;
   const double doubt = std::min(network_doubt_rate * outside / work, most_network_doubt);
   const double factor = std::exp2(std::hypot(spread / work, doubt));
   total.low_us = total.time_us / factor;

@@ -19,8 +19,6 @@ bool runs_step_by_step(const PathTraits& traits);
 /// Equal steps at some count of streams, in the form that a `NetworkFit` takes.
 struct StepCost {
   const WeightFormat* format = nullptr;
-  /// On a cooperative path, whether it has a launch of its own, as in a chain.
-  bool is_apart = false;
   double calls = 0;
   double multiply_adds = 0;
   /// One call by itself, in its working set; 0 on a path that keeps its vectors on the device.

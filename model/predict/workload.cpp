@@ -191,8 +191,9 @@ std::optional<PathTime> WorkloadModel::time(const std::string& path, int streams
   if (!fits_host(streams) || (is_offload(path) && !fits_device(streams))) return {};
   if (runtime_) return runtime_->time(path, streams);
   const PathTraits traits = profile_.data().traits(path);
-  const auto joins = [&](const Step& step) { return joins_launch(step.shape, streams); };
-  if (traits.cooperative && std::ranges::none_of(workload_.steps, joins)) return {};
+  // Where only some steps share a launch, the time is known only as far as it was measured.
+  const bool is_timed = measured(path) != nullptr && streams <= measured(path)->largest_size();
+  if (traits.cooperative && !is_timed && !is_one_launch(workload_, streams)) return {};
   std::optional<PathTime> time = as_timed(path, streams);
   const std::optional<double> upload = upload_us(path, streams);
   if (!time || !upload) return {};

@@ -129,9 +129,9 @@ TEST(WorkloadAnswer, OnlyLayersWithFewVectorsShareALaunch) {
   EXPECT_LT(path_us("50*500x500", "cl_cooperative", 1), path_us("50*500x500", "cl_chain", 1) / 2);
   EXPECT_GT(path_us("50*500x500", "cl_cooperative", 16), 0);
   EXPECT_EQ(path_us("50*500x500", "cl_cooperative", 17), 0);
-  const char* mostly_large = "20*2000x2000#256 8x8";
-  EXPECT_NEAR(path_us(mostly_large, "cl_cooperative", 1) / path_us(mostly_large, "cl_chain", 1), 1,
-              0.1);
+  EXPECT_EQ(path_us("50*500x500#16", "cl_cooperative", 1),
+            path_us("50*500x500", "cl_cooperative", 16));
+  EXPECT_EQ(path_us("20*2000x2000#256 8x8", "cl_cooperative", 1), 0);
 }
 
 TEST(WorkloadAnswer, OneCoreTakesLongerToCopyLargeVectorsToTheDevice) {
