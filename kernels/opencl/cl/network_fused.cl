@@ -10,26 +10,27 @@ INLINE void clear_ranges(const Call* call, local Streams* input, int input_room)
   }
 }
 
-INLINE void widen_range(const Call* call, local Streams* input, int at, StreamValues values) {
+INLINE void widen_range(const Call* call, local Streams* input, int at, Streams all) {
+  const StreamValues values = {all};
   local uint* ranges = (local uint*)(input + call->ranges_at + at / call->cols);
   for (int s = 0; s < STREAMS; ++s) atomic_max(ranges + s, magnitude_bits(values.each[s]));
 }
 #endif
 
 // What a pack's inputs for one item are divided by, beyond a stated range.
-INLINE StreamValues found_scales(const Call* call, local const Streams* input, uint item) {
+INLINE Streams found_scales(const Call* call, local const Streams* input, uint item) {
   StreamValues scales = {(Streams)1};
 #if FINDS_RANGES
   local const uint* ranges = (local const uint*)(input + call->ranges_at + item);
   for (int s = 0; s < STREAMS && call->ranges_at != 0; ++s) scales.each[s] = input_scale(ranges[s]);
 #endif
-  return scales;
+  return scales.all;
 }
 
 // Element `at` of the first call's input, where `x` has `given` floats for each stream. The
 // pieces of a longer upload, which start every `piece` floats, are added as in take_upload.
-INLINE StreamValues given_at(global const float* x, uint given, uint piece, int streams, int pack,
-                             uint at) {
+INLINE Streams given_at(global const float* x, uint given, uint piece, int streams, int pack,
+                        uint at) {
   const int first_stream = (get_group_id(0) * PACKS + pack) * STREAMS;
   StreamValues values;
 #pragma unroll
@@ -42,7 +43,7 @@ INLINE StreamValues given_at(global const float* x, uint given, uint piece, int 
       if (first_stream + s < streams) values.each[s] += x[(first_stream + s) * given + at];
     }
   }
-  return values;
+  return values.all;
 }
 
 // Element `at` of the call's output, which repeats without end. `input` is that of the pack.
@@ -55,22 +56,22 @@ INLINE Streams output_at(const Call* call, global const float* weights, local co
   parts += (4 * pack * call->slices + row % 4) * all_quads + item * quads + row / 4;
   global const float2* terms =
       row_terms_at(weights + call->weights_at + call->bias_at, call->rows, row);
-  const StreamValues scales = found_scales(call, input, item);
+  const Streams scales = found_scales(call, input, item);
   Streams sum = 0;
-#define TOTAL(number)           \
-  if (HAS_FORMAT(call, number)) \
-    sum = total_##number(parts, call->slices, all_quads, terms, scales.all);
+#define TOTAL(number) \
+  if (HAS_FORMAT(call, number)) sum = total_##number(parts, call->slices, all_quads, terms, scales);
   EACH_FORMAT(TOTAL)
   return respond(sum, call->curve, call->low, call->high);
 }
 
 // Stores element `at` of a pack's input as the call reads it.
-INLINE void put_input(const Call* call, local Streams* input, int at, StreamValues values) {
+INLINE void put_input(const Call* call, local Streams* input, int at, Streams all) {
+  const StreamValues values = {all};
 #ifdef ROUNDS
   if (call->is_quantised) {
     // Each item of a stream's own batch starts on a word.
     const uint col = call->items == 1 ? at : at + at / call->cols * (-call->cols & 3);
-    const StreamValues scales = found_scales(call, input, at / call->cols);
+    const StreamValues scales = {found_scales(call, input, at / call->cols)};
 #pragma unroll
     for (int s = 0; s < STREAMS; ++s) {
       const float scaled = values.each[s] * call->reciprocal * reciprocal_of(scales.each[s]);
@@ -121,8 +122,8 @@ kernel void run_calls(global const float* restrict weights, global const Call* r
     const int next_floats = index < last && next.ranges_at != 0 ? PACKS * call.passed : 0;
     for (int i = get_local_id(0); i < next_floats; i += get_local_size(0)) {
       local Streams* own = input + i % PACKS * input_room;
-      const StreamValues values = {output_at(&call, weights, own, parts, i % PACKS, i / PACKS)};
-      widen_range(&next, own, i / PACKS, values);
+      widen_range(&next, own, i / PACKS,
+                  output_at(&call, weights, own, parts, i % PACKS, i / PACKS));
     }
 #endif
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -133,7 +134,7 @@ kernel void run_calls(global const float* restrict weights, global const Call* r
         const StreamValues values = {
             output_at(&call, weights, input + pack * input_room, parts, pack, at)};
         if (index < last) {
-          put_input(&next, input + pack * input_room, at, values);
+          put_input(&next, input + pack * input_room, at, values.all);
           continue;
         }
         const int first_stream = (get_group_id(0) * PACKS + pack) * STREAMS;
