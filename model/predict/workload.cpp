@@ -75,7 +75,7 @@ WorkloadModel::WorkloadModel(const Profile& profile, const Workload& workload, c
     return;
   }
   require(usage.cpu_us == 0 && usage.operator_us == 0,
-          "with --workload, --cpu-us and --operator-us are for a model: an ONNX file, or what "
+          "with --workload, --cpu-us and --operator-us are for a model file, or for what "
           "'breakeven layers' writes");
   const ProfileData& data = profile.data();
   const PathSelector asked(
